@@ -1,0 +1,6 @@
+package roster
+
+// maxLosingSignatures is how many of a steward's signatures on children that were not
+// adopted stay in the set, for each parent. They are the evidence of a rival; the bound
+// keeps a dropped steward from filling every disk with them. It is part of the protocol.
+const maxLosingSignatures = 2
