@@ -1,0 +1,193 @@
+package search
+
+import (
+	"iter"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// A token is a unit of matching, in lower case and without accents.
+type token struct {
+	text string
+	kind tokenKind
+}
+
+type tokenKind uint8
+
+const (
+	word     tokenKind = iota // letters only: stemmed, and corrected if unknown
+	literal                   // a number, or a character of a script without spaces
+	compound                  // other tokens joined: an identifier, or two such characters
+)
+
+// tokens splits text. An identifier such as getUser_v2 or ORD-1234 gives its
+// parts and then their concatenation, so that it is found however it is
+// punctuated, and ranks above texts that merely have the parts.
+func tokens(text string) iter.Seq[token] {
+	return func(yield func(token) bool) {
+		rest := fold(text)
+		for rest != "" {
+			r, size := utf8.DecodeRuneInString(rest)
+			more := true
+			switch {
+			case unspaced(r):
+				rest, more = yieldCharacters(rest, yield)
+			case inWord(r):
+				rest, more = yieldIdentifier(rest, yield)
+			default:
+				rest = rest[size:]
+			}
+			if !more {
+				return
+			}
+		}
+	}
+}
+
+// yieldCharacters gives each leading character of s and each adjacent pair,
+// which finds words without a dictionary of them.
+func yieldCharacters(s string, yield func(token) bool) (rest string, more bool) {
+	previous := 0
+	for i, r := range s {
+		if !unspaced(r) {
+			return s[i:], true
+		}
+		end := i + utf8.RuneLen(r)
+		if !yield(token{s[i:end], literal}) || i > 0 && !yield(token{s[previous:end], compound}) {
+			return "", false
+		}
+		previous = i
+	}
+	return "", true
+}
+
+// yieldIdentifier gives the word, number or identifier that s begins with.
+func yieldIdentifier(s string, yield func(token) bool) (rest string, more bool) {
+	var whole string
+	for parts := 1; ; parts++ {
+		var part token
+		part, s = cutPart(s)
+		if !yield(part) {
+			return "", false
+		}
+		if len(whole) < maxTermBytes {
+			whole += part.text
+		}
+		after := strings.TrimLeft(s[:min(len(s), 2)], "_-.@")
+		joint := min(len(s), 2) - len(after)
+		if next, _ := utf8.DecodeRuneInString(s[joint:]); !inWord(next) {
+			return s, parts == 1 || yield(token{clip(whole, maxTermBytes), compound})
+		}
+		s = s[joint:]
+	}
+}
+
+// cutPart takes a number, or letters up to a change of case, from the start of s.
+func cutPart(s string) (part token, rest string) {
+	if isDigit(s[0]) {
+		return cutNumber(s)
+	}
+	end, previous := len(s), rune(0)
+	for i, r := range s {
+		if !inWord(r) || isDigit(s[i]) || unicode.IsUpper(r) && unicode.IsLower(previous) {
+			end = i
+			break
+		}
+		previous = r
+	}
+	rest = s[end:]
+	for _, ending := range [...]string{"'s", "'t", "'m", "'d", "'re", "'ve", "'ll"} {
+		if after, ok := strings.CutPrefix(rest, ending); ok {
+			if next, _ := utf8.DecodeRuneInString(after); !inWord(next) {
+				rest = after
+			}
+		}
+	}
+	return token{clip(strings.ToLower(s[:end]), maxTermBytes), word}, rest
+}
+
+// cutNumber reads 2,500.00 as 2500.
+func cutNumber(s string) (number token, rest string) {
+	end := digits(s)
+	for strings.HasPrefix(s[end:], ",") && digits(s[end+1:]) == 3 {
+		end += len(",000")
+	}
+	rest = s[end:]
+	if strings.HasPrefix(rest, ".00") && digits(rest[1:]) == 2 {
+		rest = rest[len(".00"):]
+	}
+	return token{clip(strings.ReplaceAll(s[:end], ",", ""), maxTermBytes), literal}, rest
+}
+
+func digits(s string) (n int) {
+	for n < len(s) && isDigit(s[n]) {
+		n++
+	}
+	return n
+}
+
+func isDigit(b byte) bool { return '0' <= b && b <= '9' }
+
+func inWord(r rune) bool {
+	if r < utf8.RuneSelf {
+		return isDigit(byte(r)) || 'a' <= r|0x20 && r|0x20 <= 'z'
+	}
+	return unicode.In(r, unicode.L, unicode.M, unicode.N) && !unspaced(r)
+}
+
+// unspaced reports whether r is of a script that puts no space between words
+// or, like Korean, none before their endings.
+func unspaced(r rune) bool {
+	return r >= 0x0e00 && (r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana,
+		unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar))
+}
+
+// optionalMarks are the accents and vowel points that people often leave out.
+var optionalMarks = &unicode.RangeTable{R16: []unicode.Range16{
+	{Lo: 0x0300, Hi: 0x036f, Stride: 1}, // Latin, Greek, Cyrillic
+	{Lo: 0x0591, Hi: 0x05bd, Stride: 1}, // Hebrew
+	{Lo: 0x05c1, Hi: 0x05c2, Stride: 1},
+	{Lo: 0x0640, Hi: 0x0640, Stride: 1}, // Arabic
+	{Lo: 0x064b, Hi: 0x065f, Stride: 1},
+}}
+
+var plainLetters = map[rune]string{
+	'’': "'", 'ß': "ss", 'ς': "σ", 'ı': "i", 'ø': "o", 'Ø': "O", 'ł': "l", 'Ł': "L",
+	'đ': "d", 'Đ': "D", 'æ': "ae", 'Æ': "Ae", 'œ': "oe", 'Œ': "Oe",
+}
+
+// fold drops accents, widths, ligatures and invisible characters. It keeps case.
+func fold(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return text
+	}
+	var b strings.Builder
+	var previous rune
+	for _, r := range norm.NFKD.String(text) {
+		shortI := r == '\u0306' && unicode.ToLower(previous) == 'и' // й is a letter of its own
+		switch {
+		case r < utf8.RuneSelf || shortI:
+			b.WriteRune(r)
+		case plainLetters[r] != "":
+			b.WriteString(plainLetters[r])
+		case !unicode.In(r, optionalMarks, unicode.Cf, unicode.Variation_Selector):
+			b.WriteRune(r)
+		}
+		previous = r
+	}
+	return norm.NFC.String(b.String())
+}
+
+// clip cuts s to at most n bytes, between characters.
+func clip(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	for n > 0 && !utf8.RuneStart(s[n]) {
+		n--
+	}
+	return s[:n]
+}
