@@ -1,0 +1,56 @@
+package visible
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var secrets = []struct {
+	kind    string
+	pattern *regexp.Regexp
+	verify  func(match string) bool // nil if the pattern is enough
+}{
+	{"private key", regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY|AGE-SECRET-KEY-1[0-9A-Z]{20}`), nil},
+	{"AWS access key", regexp.MustCompile(`\b(?:AKIA|ASIA)[0-9A-Z]{16}\b`), nil},
+	{"GitHub token", regexp.MustCompile(`\b(?:gh[pousr]_[0-9A-Za-z]{30}|github_pat_\w{30})`), nil},
+	{"Slack token", regexp.MustCompile(`\bxox[abeprs]-[0-9A-Za-z-]{10}|hooks\.slack\.com/services/\w+/\w+/\w+`), nil},
+	{"API key", regexp.MustCompile(`\b(?:sk-|[sr]k_(?:live|test)_|AIza|glpat-|hf_|npm_|pypi-)[\w-]{20,}`), hasDigit},
+	{"JSON web token", regexp.MustCompile(`\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8}`), nil},
+	{"bearer token", regexp.MustCompile(`(?i)\bbearer [\w.~+/-]{20,}`), hasDigit},
+	{"password in a URL", regexp.MustCompile(`://[^\s/:@]*:[^\s/@$<{][^\s/@]*@`), nil},
+	{"password or key", regexp.MustCompile(`(?i)(?:password|passwd|passphrase|secret|token|(?:api|access|secret)[ _-]?key)["']?(?: *[:=]| is) *["']?[^\s"'$<{]{6,}`), hasDigit},
+	{"payment card number", regexp.MustCompile(`\b(?:[3-6]\d{14,15}|[2-6]\d{3}(?:[ -]\d{4}){3}|3\d{3}[ -]\d{6}[ -]\d{5})\b`), passesLuhn},
+	{"US social security number", regexp.MustCompile(`\b[0-8]\d\d-\d\d-\d{4}\b`), nil},
+}
+
+// Secrets names the kinds of credential and personal number that s seems to
+// hold, without quoting them. It knows common shapes only: finding none proves nothing.
+func Secrets(s string) []string {
+	var kinds []string
+	for _, secret := range secrets {
+		matches := secret.pattern.FindAllString(s, -1)
+		if len(matches) > 0 && (secret.verify == nil || slices.ContainsFunc(matches, secret.verify)) {
+			kinds = append(kinds, secret.kind)
+		}
+	}
+	return kinds
+}
+
+// hasDigit tells a real value from prose such as "the password is required".
+func hasDigit(s string) bool { return strings.ContainsAny(s, "0123456789") }
+
+func passesLuhn(number string) bool {
+	sum, double := 0, false
+	for _, c := range slices.Backward([]byte(number)) {
+		if c == ' ' || c == '-' {
+			continue
+		}
+		digit := int(c - '0')
+		if double {
+			digit = digit*2/10 + digit*2%10
+		}
+		sum, double = sum+digit, !double
+	}
+	return sum%10 == 0
+}

@@ -1,0 +1,44 @@
+package visible
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+)
+
+var kindWarnings = []struct {
+	kind   Kind
+	phrase string
+}{
+	{Control, "has control characters or terminal escapes"},
+	{Direction, "has characters that change the direction of text"},
+	{Invisible, "has invisible characters"},
+	{Tag, "has hidden text in tag characters"},
+	{LookAlike, "has look-alike characters"},
+	{Invalid, "has bytes that are not valid UTF-8"},
+}
+
+var (
+	longGap  = regexp.MustCompile(fmt.Sprintf(`(?:\n[\pZ\t\r]*){%d}\S|[\pZ\t]{%d}\S`, suspectBlankLines+1, suspectSpaces))
+	punycode = regexp.MustCompile(`(?i)\bxn--[a-z0-9-]+\.|\.xn--`)
+	userInfo = regexp.MustCompile(`(?i)\bhttps?://[^\s/@:]+\.[^\s/@]+@`)
+)
+
+// Warnings says what a reviewer of s could overlook. The phrases are fixed and
+// never quote s, so they may stand among attested facts.
+func Warnings(s string) []string {
+	var warnings []string
+	chars := classify(s)
+	for _, w := range kindWarnings {
+		if slices.ContainsFunc(chars, func(c char) bool { return c.kind == w.kind }) {
+			warnings = append(warnings, w.phrase)
+		}
+	}
+	if longGap.MatchString(s) {
+		warnings = append(warnings, "has more text after a long blank gap")
+	}
+	if punycode.MatchString(s) || userInfo.MatchString(s) {
+		warnings = append(warnings, "has an address that may disguise its host")
+	}
+	return warnings
+}
