@@ -1,0 +1,27 @@
+package llm
+
+import "time"
+
+const (
+	// DefaultTimeout bounds one attempt. It leaves room for a model on a laptop.
+	DefaultTimeout = 2 * time.Minute
+
+	// Retries follow the providers' own clients: two, after half a second and
+	// then a second, unless the server names a pause of up to a minute.
+	maxRetries = 2
+	firstPause = 500 * time.Millisecond
+	maxPause   = time.Minute
+
+	// maxAtOnce keeps a burst of requests from tripping a provider's limits.
+	maxAtOnce = 4
+	// maxTokens bounds an answer's cost, with room for a model that reasons first.
+	maxTokens = 4096
+	// maxResponse bounds the memory that an answer can take.
+	maxResponse = 1 << 20
+
+	// Some servers silently cut a prompt to fit. No ordinary text has this many
+	// bytes a token, so a count that low means that the model saw only part.
+	maxBytesPerToken = 8
+	// Shorter prompts fit every context, and are not checked.
+	minCheckedPrompt = 8 << 10
+)
