@@ -55,6 +55,20 @@ func newLink() *link {
 // Connect makes a link its own mcp.Transport.
 func (l *link) Connect(context.Context) (mcp.Connection, error) { return l, nil }
 
+// Close returns once a child has ended.
+func (l *link) Close() error {
+	l.fail(errClosed)
+	return l.Connection.Close()
+}
+
+// fault returns what the server did to end the link, if anything.
+func (l *link) fault() error {
+	if cause := context.Cause(l.life); !errors.Is(cause, errClosed) {
+		return cause
+	}
+	return nil
+}
+
 func (l *link) Write(ctx context.Context, message jsonrpc.Message) error {
 	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() {
 		result, _ := ctx.Value(resultKey{}).(chan json.RawMessage)

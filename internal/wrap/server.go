@@ -103,7 +103,7 @@ func (s *Server) ready(ctx context.Context, fresh bool) (*session, Listing, erro
 }
 
 func (s *Server) refresh(fresh bool) error {
-	if s.session != nil && !s.session.crashed() {
+	if s.session != nil && s.session.life.Err() == nil {
 		if stale := s.session.changed.Swap(false) || time.Since(s.listedAt) > recheckAfter; !stale && !fresh {
 			return nil
 		}
@@ -139,7 +139,7 @@ func (s *Server) relist() (err error) {
 
 func (s *Server) drop() {
 	if s.session != nil {
-		s.session.close()
+		s.session.Close()
 		s.session = nil
 	}
 }

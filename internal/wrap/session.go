@@ -51,38 +51,30 @@ func handshake(ctx context.Context, spec Spec, version string) (_ *session, refu
 	})
 	err = s.bounded(ctx, func(ctx context.Context) (err error) {
 		s.client, err = client.Connect(ctx, s.link, &mcp.ClientSessionOptions{ProtocolVersion: version})
-		refused = err != nil && ctx.Err() == nil && !s.crashed()
 		return err
 	})
 	if err != nil {
-		s.close()
-		return nil, refused, err
+		s.Close()
+		return nil, s.fault() == nil && !errors.Is(err, errTimeout) && ctx.Err() == nil, err
 	}
 	return s, false, nil
 }
 
-func (s *session) crashed() bool { return s.life.Err() != nil }
-
-// close returns once a child has ended.
-func (s *session) close() {
-	s.fail(errClosed)
-	s.Connection.Close()
-}
-
 // bounded runs an SDK call under the time-out, and words its failure for the owner.
 func (s *session) bounded(ctx context.Context, call func(context.Context) error) (err error) {
-	ctx, cancel := s.spec.withTimeout(ctx)
+	timed, stop := s.spec.withTimeout(ctx)
+	defer stop()
+	ctx, cancel := context.WithCancel(timed)
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
 	defer recoverAs(&err) // the SDK trusts a server's messages more than we do
-	err = call(ctx)
-	switch {
+	switch err = call(ctx); {
 	case err == nil:
 		return nil
-	case ctx.Err() != nil && !s.crashed():
-		return context.Cause(ctx)
-	case s.crashed():
-		err = context.Cause(s.life)
+	case s.fault() != nil:
+		err = s.fault()
+	case timed.Err() != nil:
+		return context.Cause(timed)
 	}
 	return errors.New(clip(child.Redact(err.Error(), s.secrets...), 600))
 }
