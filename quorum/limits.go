@@ -6,4 +6,11 @@ const (
 	maxCount = 1000
 	// maxWeight keeps a score far from overflow: a million rejects fit in 32 bits.
 	maxWeight = 100
+	// maxVoters bounds the look-by-look work of an exact rate. Larger communities behave as unlimited ones.
+	maxVoters = 100_000
+	// maxWork bounds the state updates behind one set of rates to a few seconds, and maxStates their memory.
+	maxWork   = 1_000_000_000
+	maxStates = 1 << 19
+	// trackedFamilies is how many families' outside support the benign rates follow: each multiplies the states.
+	trackedFamilies = 3
 )

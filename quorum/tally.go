@@ -17,7 +17,8 @@ func (p Params) Tally() Tally {
 	return Tally{rule: p.Machine(), outside: margin{int32(p.Outside), int32(p.Weight), int32(p.Evict)}}
 }
 
-// Add counts the next standing. The caller numbers families from 0, without large gaps.
+// Add counts the next standing. The caller numbers families from 0, without large gaps. A negative
+// family is outside every family.
 func (t *Tally) Add(k Kind, family int) {
 	t.state = t.rule.Step(t.state, k)
 	if t.outside.quorum == 0 {
