@@ -1,0 +1,61 @@
+package mesh
+
+import (
+	"crypto/sha256"
+	"maps"
+	"slices"
+
+	"github.com/witan/witan/internal/rangeset"
+)
+
+// set is a collection of items that catch-up can reconcile.
+type set interface {
+	Index() *rangeset.Index
+	Scan(r rangeset.Range, yield func(Item) bool) error
+}
+
+// smallSet is a snapshot of a set with a few items for each member, each under
+// the SHA-256 of its bytes.
+type smallSet struct {
+	items map[rangeset.Key][]byte
+	keys  rangeset.Sorted
+	index *rangeset.Index
+}
+
+func newSmallSet(items [][]byte) *smallSet {
+	s := &smallSet{items: make(map[rangeset.Key][]byte, len(items))}
+	for _, item := range items {
+		s.items[sha256.Sum256(item)] = item
+	}
+	s.keys = slices.SortedFunc(maps.Keys(s.items), rangeset.Key.Compare)
+	s.index = rangeset.NewIndex(s.keys)
+	return s
+}
+
+func (s *smallSet) Index() *rangeset.Index { return s.index }
+
+func (s *smallSet) Scan(r rangeset.Range, yield func(Item) bool) error {
+	return s.keys.Keys(r, func(k rangeset.Key) bool { return yield(Item{Signed: s.items[k]}) })
+}
+
+// holdings is all that this peer has to offer in one catch-up.
+type holdings struct {
+	sets  map[Kind]set
+	hello hello
+}
+
+func (m *Mesh) holdings() (h holdings, err error) {
+	h.hello.community = m.ledger.Community()
+	h.sets = map[Kind]set{
+		Roster:    newSmallSet(m.ledger.Roster()),
+		address:   newSmallSet(m.book.records()),
+		Record:    m.ledger,
+		Heartbeat: newSmallSet(m.ledger.Heartbeats()),
+	}
+	for kind, s := range h.sets {
+		if h.hello.sums[kind], err = s.Index().Summary(rangeset.Range{}); err != nil {
+			return holdings{}, err
+		}
+	}
+	return h, nil
+}
