@@ -1,0 +1,230 @@
+// Package e2e tests the built peer binary, as its users run it.
+package e2e
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// patience bounds every wait. It is long because the machine may be loaded.
+const patience = 2 * time.Minute
+
+// binary is the path of peer, built once for all tests.
+var binary string
+
+func TestMain(m *testing.M) { os.Exit(buildAndRun(m)) }
+
+func buildAndRun(m *testing.M) int {
+	dir, err := os.MkdirTemp("", "witan-e2e")
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	defer os.RemoveAll(dir)
+	if binary = filepath.Join(dir, "peer"); runtime.GOOS == "windows" {
+		binary += ".exe"
+	}
+	if out, err := exec.Command("go", "build", "-o", binary, "../cmd/peer").CombinedOutput(); err != nil {
+		fmt.Fprintf(os.Stderr, "build peer: %v\n%s", err, out)
+		return 1
+	}
+	return m.Run()
+}
+
+// cleanEnv is the environment without the settings of whoever runs the tests.
+func cleanEnv() []string {
+	return slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "WITAN_") })
+}
+
+// peer is one home, and the "peer up" process on it if there is one.
+type peer struct {
+	t    testing.TB
+	home string
+	env  []string // added to every command's environment
+
+	process *exec.Cmd
+	exited  chan struct{}
+	log     lockedBuffer // what "peer up" wrote to standard error
+}
+
+// newPeer returns a fresh home with nothing running.
+func newPeer(t testing.TB) *peer {
+	p := &peer{t: t, home: filepath.Join(t.TempDir(), "home")}
+	t.Cleanup(func() {
+		p.kill()
+		if log := p.log.String(); t.Failed() && log != "" {
+			t.Logf("log of %s:\n%s", p.home, log)
+		}
+	})
+	return p
+}
+
+func (p *peer) command(args ...string) *exec.Cmd {
+	cmd := exec.Command(binary, args...)
+	cmd.Env = slices.Concat(cleanEnv(), []string{"WITAN_HOME=" + p.home}, p.env)
+	return cmd
+}
+
+// result is how a command ended.
+type result struct {
+	stdout, stderr string
+	code           int
+}
+
+// try runs a command, which may fail. It is safe for concurrent use.
+func (p *peer) try(args ...string) result {
+	var stdout, stderr bytes.Buffer
+	cmd := p.command(args...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
+		return result{stderr: err.Error(), code: -1}
+	}
+	return result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}
+
+// run runs a command that must succeed, and returns its standard output.
+func (p *peer) run(args ...string) string {
+	p.t.Helper()
+	r := p.try(args...)
+	if r.code != 0 {
+		p.t.Fatalf("peer %s: exit %d\n%s", strings.Join(args, " "), r.code, r.stderr)
+	}
+	return r.stdout
+}
+
+// fails runs a command that must exit with 1 and name cause.
+func (p *peer) fails(cause string, args ...string) {
+	p.t.Helper()
+	if r := p.try(args...); r.code != 1 || !strings.Contains(r.stderr, cause) {
+		p.t.Fatalf("peer %s: want exit 1 naming %q, got exit %d\n%s", strings.Join(args, " "), cause, r.code, r.stderr)
+	}
+}
+
+// ask runs a command with --json and decodes what it prints.
+func ask[T any](p *peer, args ...string) (value T) {
+	p.t.Helper()
+	out := p.run(append([]string{"--json"}, args...)...)
+	if err := json.Unmarshal([]byte(out), &value); err != nil {
+		p.t.Fatalf("peer %s: %v\n%s", strings.Join(args, " "), err, out)
+	}
+	return value
+}
+
+// status holds the fields of "peer status" that scripts rely on.
+type status struct {
+	Running                              bool
+	ID, API, Community, Digest           string
+	Members, Connected, Waiting, Records int
+}
+
+func (p *peer) status() status {
+	p.t.Helper()
+	return ask[status](p, "status")
+}
+
+// up starts "peer up" with args, and returns once it is ready.
+func (p *peer) up(args ...string) *peer {
+	p.t.Helper()
+	var stdout lockedBuffer
+	cmd, exited := p.command(append([]string{"up", "--json"}, args...)...), make(chan struct{})
+	cmd.Stdout, cmd.Stderr = &stdout, &p.log
+	if err := cmd.Start(); err != nil {
+		p.t.Fatal(err)
+	}
+	p.process, p.exited = cmd, exited
+	go func() {
+		defer close(exited)
+		_ = cmd.Wait() // stop reads the exit code
+	}()
+	eventually(p.t, "the peer is up", func() bool {
+		select {
+		case <-exited:
+			p.t.Fatalf("peer up exited with %d", cmd.ProcessState.ExitCode())
+		default:
+		}
+		return json.Valid([]byte(stdout.String()))
+	})
+	return p
+}
+
+// kill ends the peer with SIGKILL, if it runs.
+func (p *peer) kill() {
+	if p.process != nil {
+		_ = p.process.Process.Kill() // it may have exited
+		<-p.exited
+		p.process = nil
+	}
+}
+
+// stop ends the peer with SIGTERM, after which it must exit with 0.
+func (p *peer) stop() {
+	p.t.Helper()
+	if runtime.GOOS == "windows" {
+		p.kill()
+		return
+	}
+	if err := p.process.Process.Signal(syscall.SIGTERM); err != nil {
+		p.t.Fatal(err)
+	}
+	select {
+	case <-p.exited:
+	case <-time.After(patience):
+		p.t.Fatal("the peer ignored SIGTERM")
+	}
+	if code := p.process.ProcessState.ExitCode(); code != 0 {
+		p.t.Fatalf("after SIGTERM the peer exited with %d", code)
+	}
+	p.process = nil
+}
+
+// eventually waits until holds returns true.
+func eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(25 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+// corpus returns a path in the shared corpus, and skips the test without it.
+func corpus(t testing.TB, name string) string {
+	t.Helper()
+	path, err := filepath.Abs(filepath.Join("..", "..", "shared", "corpus", name))
+	if err == nil {
+		_, err = os.Stat(path)
+	}
+	if err != nil {
+		t.Skipf("no corpus: %v", err)
+	}
+	return path
+}
+
+type lockedBuffer struct {
+	mu     sync.Mutex
+	buffer bytes.Buffer
+}
+
+func (b *lockedBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.buffer.Write(p)
+}
+
+func (b *lockedBuffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.buffer.String()
+}

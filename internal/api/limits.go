@@ -1,0 +1,20 @@
+package api
+
+import "time"
+
+const (
+	// maxBody bounds the memory that one request can claim. It holds the
+	// largest content even if JSON escapes every byte.
+	maxBody = 1 << 20
+	// maxLargeBody is the same for the routes that take a batch.
+	maxLargeBody = 32 << 20
+	// maxHeader leaves room for a long query and nothing more.
+	maxHeader = 64 << 10
+	// maxErrorBody bounds what a client reads of a refusal.
+	maxErrorBody = 64 << 10
+
+	// These end connections that hold a socket and say nothing.
+	headerTimeout = 10 * time.Second
+	bodyTimeout   = time.Minute
+	idleTimeout   = 2 * time.Minute
+)

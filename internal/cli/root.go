@@ -1,0 +1,143 @@
+// Package cli is the peer command. Every command that touches a home is a
+// client of the HTTP API, so it works the same whether or not a peer runs.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/witan/witan/internal/api"
+	"github.com/witan/witan/internal/visible"
+)
+
+// The groups of the help page.
+const (
+	groupPeer      = "peer"
+	groupMemory    = "memory"
+	groupCommunity = "community"
+	groupAgents    = "agents"
+	groupResearch  = "research"
+)
+
+var commands = map[string][]func(*env) *cobra.Command{}
+
+// register adds top-level commands to a group. Call it from init.
+func register(group string, build ...func(*env) *cobra.Command) {
+	commands[group] = append(commands[group], build...)
+}
+
+// Main runs the command line and returns its exit code: 0 for success, 1 for
+// failure and 2 for wrong usage.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	return Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+}
+
+// Run is Main with the given arguments and streams.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	e := &env{ctx: ctx, stdin: stdin, stdout: stdout, stderr: stderr}
+	root := newRoot(e)
+	root.SetArgs(append([]string{}, args...))
+	cmd, err := root.ExecuteContextC(ctx)
+	misused := err != nil && !e.began || errors.As(err, new(usageError))
+	if err = errors.Join(err, e.release()); err == nil {
+		return 0
+	}
+	code, problem := 1, api.Explain(err)
+	if misused {
+		code, problem.Code, problem.Next = 2, "usage", "see: "+cmd.CommandPath()+" --help"
+	} else if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		problem.Detail = "interrupted"
+	}
+	fmt.Fprintln(stderr, "peer:", visible.Text(strings.TrimSpace(problem.Detail)))
+	if problem.Next != "" {
+		fmt.Fprintln(stderr, "hint:", visible.Text(problem.Next))
+	}
+	return code
+}
+
+func newRoot(e *env) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "peer",
+		Short: "Witan: a governed memory for AI agents",
+		Long: "Witan is a governed memory for AI agents. What they read stays in quarantine until\n" +
+			"a reviewer or a community confirms it.\n\nSee it work with \"peer demo\", or start a peer with \"peer up\".",
+		Version:       version().Version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetIn(e.stdin)
+	root.SetOut(e.stdout)
+	root.SetErr(e.stderr)
+	flags := root.PersistentFlags()
+	flags.StringVar(&e.home, "home", "", "the peer's folder (default $WITAN_HOME, or witan in your state directory)")
+	flags.BoolVar(&e.json, "json", false, "print one JSON value")
+	flags.BoolVarP(&e.yes, "yes", "y", false, "answer yes for the owner")
+	_ = root.MarkPersistentFlagDirname("home") // the flag exists
+	for _, group := range []*cobra.Group{
+		{ID: groupPeer, Title: "A peer:"},
+		{ID: groupMemory, Title: "The owner's memory:"},
+		{ID: groupCommunity, Title: "The community:"},
+		{ID: groupAgents, Title: "Agents:"},
+		{ID: groupResearch, Title: "Experiments:"},
+	} {
+		if len(commands[group.ID]) > 0 {
+			root.AddGroup(group)
+		}
+		for _, build := range commands[group.ID] {
+			cmd := build(e)
+			cmd.GroupID = group.ID
+			root.AddCommand(cmd)
+		}
+	}
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		prepare(e, cmd)
+	}
+	return root
+}
+
+// prepare makes every error before a command's RunE count as wrong usage, and
+// makes a mistyped subcommand one.
+func prepare(e *env, cmd *cobra.Command) {
+	for _, sub := range cmd.Commands() {
+		prepare(e, sub)
+	}
+	run := cmd.RunE
+	if !cmd.Runnable() {
+		run = func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return usagef("unknown command %q for %q", args[0], cmd.CommandPath())
+			}
+			return cmd.Help()
+		}
+	}
+	if run != nil {
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			e.began = true
+			return run(cmd, args)
+		}
+	}
+}
+
+type usageError struct{ error }
+
+// usagef returns an error that exits with 2.
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// parent returns a command that only holds others.
+func parent(use, short string, subs ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short}
+	cmd.AddCommand(subs...)
+	return cmd
+}

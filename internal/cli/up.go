@@ -1,0 +1,209 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/witan/witan/internal/api"
+	"github.com/witan/witan/internal/attach"
+	"github.com/witan/witan/internal/home"
+	"github.com/witan/witan/internal/node"
+)
+
+func init() { register(groupPeer, upCommand) }
+
+type upFlags struct {
+	network             node.Network
+	api                 apiFlags
+	joinFile            string
+	settings            []string
+	logFormat, logLevel string
+}
+
+// joinFromFile joins the community whose invitation is in a file, unless the
+// peer is a member already.
+var joinFromFile = func(context.Context, *node.Node, string) error {
+	return errors.New("--join-file is not wired")
+}
+
+func upCommand(e *env) *cobra.Command {
+	var f upFlags
+	cmd := &cobra.Command{
+		Use:   "up",
+		Short: "Run the peer in the foreground",
+		Long: "Run the peer in the foreground, until SIGINT or SIGTERM. It listens on loopback and contacts\n" +
+			"nobody unless told to.\n\nEach flag and each setting can come from the environment: --join-file from WITAN_JOIN_FILE,\n" +
+			"gate.wait from WITAN_GATE_WAIT.",
+		Example: "  peer up\n  peer up --listen /ip4/0.0.0.0/tcp/7420 --join-file invitation.txt",
+		Args:    cobra.NoArgs,
+		PreRunE: func(cmd *cobra.Command, _ []string) error { return flagsFromEnvironment(cmd.LocalFlags()) },
+		RunE:    func(*cobra.Command, []string) error { return up(e, f) },
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&f.network.Listen, "listen", nil, "a `MULTIADDR` for other peers to reach (default: as last time, or a free loopback port)")
+	flags.StringVar(&f.joinFile, "join-file", "", "join with the invitation at `PATH`, unless already a member")
+	flags.StringArrayVar(&f.settings, "set", nil, "fix a setting for this run, as `KEY=VALUE`")
+	flags.StringVar(&f.logFormat, "log-format", "text", "text or json")
+	flags.StringVar(&f.logLevel, "log-level", "info", "debug, info, warn or error")
+	f.api.declare(flags)
+	return cmd
+}
+
+func flagsFromEnvironment(flags *pflag.FlagSet) (err error) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		name := home.EnvName(strings.ReplaceAll(flag.Name, "-", "_"))
+		if value := os.Getenv(name); value != "" && !flag.Changed && flag.Value.Set(value) != nil {
+			err = fmt.Errorf("%s cannot be %q", name, value)
+		}
+	})
+	return err
+}
+
+func up(e *env, f upFlags) (err error) {
+	log, err := newLogger(e.stderr, f.logFormat, f.logLevel)
+	if err != nil {
+		return err
+	}
+	dir, err := e.dir()
+	if err != nil {
+		return err
+	}
+	h, release, err := attach.Claim(e.ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, release()) }()
+	host, err := openHost(h, f, log)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, host.Close()) }()
+	if err := start(e, host, f); err != nil && e.ctx.Err() == nil {
+		return err
+	}
+	return run(e.ctx, host.Node)
+}
+
+// openHost owns h, also if it fails.
+func openHost(h *home.Home, f upFlags, log *slog.Logger) (*attach.Host, error) {
+	if err := override(h.Config, f.settings); err != nil {
+		return nil, errors.Join(err, h.Close())
+	}
+	n, err := node.Open(h, node.Options{Log: log})
+	if err != nil {
+		return nil, err
+	}
+	listener, options, err := f.api.listen(h.Dir, log)
+	if err != nil {
+		return nil, errors.Join(err, n.Close())
+	}
+	host := attach.NewHost(n, options)
+	host.Serve(listener)
+	return host, nil
+}
+
+func start(e *env, host *attach.Host, f upFlags) error {
+	n := host.Node
+	if err := n.Start(e.ctx, f.network); err != nil {
+		return err
+	}
+	if err := host.Publish(); err != nil {
+		return err
+	}
+	if f.joinFile != "" {
+		if err := joinFromFile(e.ctx, n, f.joinFile); err != nil {
+			return err
+		}
+	}
+	status, err := api.Status.Call(e.ctx, host.Server.Client(n.Home.OwnerToken), api.None{})
+	if err != nil {
+		return err
+	}
+	n.Log.Info("peer is up", "id", status.ID, "api", status.API, "version", version().Version)
+	return e.print(status, func(w io.Writer) { welcome(w, e, status) })
+}
+
+// run lasts until ctx ends, and rereads the settings on SIGHUP.
+func run(ctx context.Context, n *node.Node) error {
+	hangup := make(chan os.Signal, 1)
+	signal.Notify(hangup, syscall.SIGHUP)
+	defer signal.Stop(hangup)
+	for {
+		select {
+		case <-ctx.Done():
+			n.Log.Info("peer is stopping")
+			return nil
+		case <-hangup:
+			if err := n.Home.Config.Reload(); err != nil {
+				n.Log.Error("the old settings stay", "error", err)
+			} else {
+				n.Log.Info("settings reloaded")
+			}
+		}
+	}
+}
+
+// override applies the environment, and then --set.
+func override(config *home.Config, settings []string) error {
+	for _, key := range home.Keys() {
+		if value := os.Getenv(home.EnvName(key)); value != "" {
+			if err := config.Override(key, value); err != nil {
+				return fmt.Errorf("%s: %w", home.EnvName(key), err)
+			}
+		}
+	}
+	for _, setting := range settings {
+		key, value, ok := strings.Cut(setting, "=")
+		if !ok {
+			return usagef("--set takes KEY=VALUE, not %q", setting)
+		}
+		if err := config.Override(key, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func newLogger(w io.Writer, format, levelName string) (*slog.Logger, error) {
+	var level slog.Level
+	if level.UnmarshalText([]byte(levelName)) != nil {
+		return nil, usagef("--log-level is debug, info, warn or error, not %q", levelName)
+	}
+	switch options := (&slog.HandlerOptions{Level: level}); format {
+	case "text":
+		return slog.New(slog.NewTextHandler(w, options)), nil
+	case "json":
+		return slog.New(slog.NewJSONHandler(w, options)), nil
+	}
+	return nil, usagef("--log-format is text or json, not %q", format)
+}
+
+func welcome(w io.Writer, e *env, s node.Status) {
+	describeStatus(w, s)
+	fmt.Fprintln(w, "\nNext, in another terminal:")
+	if e.home != "" {
+		fmt.Fprintln(w, "  (with the same --home, or WITAN_HOME set to it)")
+	}
+	steps := [][]string{
+		{"  peer import PATH", "bring documents into quarantine"},
+		{"  peer review", "judge what waits for you"},
+		{"  peer agent add NAME", "give an agent a token"},
+	}
+	if s.Community == "" {
+		steps = append(steps,
+			[]string{"  peer community create NAME", "start a community"},
+			[]string{"  peer community join INVITATION", "or join one"})
+	}
+	table(w, steps...)
+	fmt.Fprintln(w, "\nStop the peer with Ctrl-C.")
+}

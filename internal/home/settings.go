@@ -1,0 +1,36 @@
+package home
+
+import "time"
+
+// The settings, in the order of config.toml. Each applies at once to a
+// running peer.
+var (
+	GateWait = define("gate.wait", 4*time.Second, duration(0, 10*time.Minute),
+		"how long an agent's call waits for a reviewer before the reply is pending")
+	NotifyCommand = define("notify.command", "", text,
+		"a shell command run when something waits for the owner; it is given counts and never content")
+
+	Settle = define("community.settle", 30*time.Second, duration(10*time.Millisecond, 24*time.Hour),
+		"how long a claim must stay confirmed before it is released")
+	MaxSilenceRead = define("community.max_silence_read", 72*time.Hour, duration(10*time.Millisecond, year),
+		"how long claims are released for reading with no word from any member")
+	MaxSilenceTool = define("community.max_silence_tool", 10*time.Minute, duration(10*time.Millisecond, year),
+		"the same for claims that are passed to tools")
+	Strict = define("community.strict", false, boolean,
+		"release a claim only after hearing from all voters but the hostile allowance")
+	SharedNamespaces = define("community.namespaces", []string(nil), list,
+		"the namespaces whose verdicts are signed and sent; all others are private")
+	Volunteer = define("community.volunteer", true, boolean,
+		"let automatic reviewers judge claims that no agent here has asked for")
+	Budget = define("community.budget", 60, integer(0, 1_000_000),
+		"the most claims that automatic reviewers judge for the community in an hour")
+	SpotChecks = define("community.spot_checks", true, boolean,
+		"let automatic reviewers look again at a few confirmed claims")
+)
+
+// aliases are keys that set several settings at once.
+var aliases = map[string][]string{
+	"community.max_silence": {MaxSilenceRead.key, MaxSilenceTool.key},
+}
+
+const year = 365 * 24 * time.Hour
