@@ -1,0 +1,26 @@
+package importer
+
+const (
+	// MaxPieceBytes is the most that a piece ever holds, so that any piece can be offered to a community.
+	MaxPieceBytes = 64 << 10
+	// maxFileBytes bounds memory, since a file is decoded whole. It applies
+	// again after unpacking. Witan's own export is read in parts and has no bound.
+	maxFileBytes = 64 << 20
+	// exportPartBytes is the size of those parts.
+	exportPartBytes = 4 << 20
+
+	// pieceBytes is about what a reviewer will read with care: a screenful.
+	pieceBytes = 2 << 10
+	// minPieceBytes keeps a long section from being cut into scraps.
+	minPieceBytes = 256
+	// maxHeadingBytes bounds what is repeated in every piece: a heading, a
+	// table's header, a record's other fields.
+	maxHeadingBytes = 512
+
+	// maxNesting bounds recursion into lists of records, and the copying at each level.
+	maxNesting = 8
+	// rereadFactor bounds the work spent on damaged JSON, as a multiple of the file's size.
+	rereadFactor = 8
+	// sniffLines is how many lines decide a file's format.
+	sniffLines = 20
+)

@@ -1,0 +1,134 @@
+package importer
+
+import (
+	"strings"
+	"time"
+)
+
+// readRecord recognises the system that wrote r by its fields.
+func (in input) readRecord(r record, where string) {
+	if r.has(exportMarker) {
+		in.readExported(r, where)
+		return
+	}
+	p := Piece{Where: where, Time: r.time(timeNames...)}
+	var notes []note
+	why := r.withdrawn()
+	switch unit := r.knowledgeUnit(); {
+	case why != "":
+	case unit != nil:
+		p.Time = unit.object("evidence").time("first_observed")
+		notes, why = cqUnit(unit, r.text("status"))
+	case r.has("entityType") && r.has("name"):
+		notes = entity(r)
+	case r.has("relationType") && r.has("from") && r.has("to"):
+		notes = relation(r.text("from"), r.text("relationType"), r.text("to"))
+	case r.has("relationship") && r.has("source") && (r.has("target") || r.has("destination")):
+		notes = relation(r.text("source"), r.text("relationship"), r.text("target", "destination"))
+	case r.has("new_memory") && r.has("event"):
+		why = "a row of mem0's history, which keeps deleted memories; export with get_all instead"
+	case r.has("memory") && r.has("id") && (r.has("hash") || r.has("user_id") || r.has("metadata") || r.has("event")):
+		p.Subject = r.text("user_id")
+		notes, p.Expires, why = mem0Memory(r)
+	case r.has("content") && r.has("state") && (r.has("app_id") || r.has("app")):
+		notes, why = openMemory(r)
+	default:
+		notes = []note{r.article()}
+	}
+	before := in.seen
+	for _, n := range notes {
+		in.sendNote(n, p)
+	}
+	if why == "" && in.seen == before {
+		why = "the record has no text"
+	}
+	if why != "" {
+		in.skip(where, why)
+	}
+}
+
+// entity makes a note of each observation in the MCP memory server's graph, so
+// that each is judged alone and a new one leaves the others as they were.
+func entity(r record) []note {
+	name := r.text("name")
+	if kind := r.text("entityType"); kind != "" {
+		name += " (" + kind + ")"
+	}
+	observations := r.list("observations")
+	if len(observations) == 0 {
+		return []note{{body: name}}
+	}
+	if len(name) > maxHeadingBytes {
+		return []note{{title: name, body: strings.Join(observations, "\n")}}
+	}
+	var notes []note
+	for _, observation := range observations {
+		if len(observation) > pieceBytes {
+			notes = append(notes, note{title: name, body: observation})
+		} else {
+			notes = append(notes, note{body: name + ": " + observation})
+		}
+	}
+	return notes
+}
+
+func relation(from, verb, to string) []note {
+	return []note{{body: from + " " + strings.ReplaceAll(verb, "_", " ") + " " + to}}
+}
+
+func mem0Memory(r record) (notes []note, expires time.Time, why string) {
+	if r.text("event") == "DELETE" {
+		return nil, expires, "deleted in mem0"
+	}
+	if expires = r.time("expiration_date"); len(r.text("expiration_date")) == len(time.DateOnly) && !expires.IsZero() {
+		expires = expires.AddDate(0, 0, 1) // mem0 serves a memory through its last day
+	}
+	return []note{{body: r.text("memory")}}, expires, ""
+}
+
+func openMemory(r record) (notes []note, why string) {
+	if state := r.text("state"); state == "paused" || state == "archived" {
+		return nil, state + " in OpenMemory; make it active there to import it"
+	}
+	return []note{{body: r.text("content")}}, ""
+}
+
+// knowledgeUnit returns the cq unit that r is, or holds as a review item or database row does.
+func (r record) knowledgeUnit() record {
+	for _, unit := range []record{r, r.object("knowledge_unit"), r.object("data")} {
+		if unit.object("insight").has("summary") {
+			return unit
+		}
+	}
+	return nil
+}
+
+// cqUnit leaves out the unit's confidence and confirmations: they are not endorsements.
+func cqUnit(unit record, status string) (notes []note, why string) {
+	switch {
+	case status == "rejected":
+		return nil, "rejected in cq"
+	case unit.text("superseded_by") != "":
+		return nil, "superseded in cq"
+	}
+	insight, context := unit.object("insight"), unit.object("context")
+	n := note{title: insight.text("summary"), body: insight.text("detail")}
+	if action := insight.text("action"); action != "" {
+		n.body += "\n\nAction: " + action
+	}
+	var flags []string
+	for _, flag := range unit.list("flags") {
+		flags = append(flags, parseRecord([]byte(flag)).text("reason"))
+	}
+	detail := func(label string, values []string) {
+		if len(values) > 0 {
+			n.details += label + ": " + strings.Join(values, ", ") + "\n"
+		}
+	}
+	detail("Domains", unit.list("domains"))
+	detail("Languages", context.list("languages"))
+	detail("Frameworks", context.list("frameworks"))
+	detail("Pattern", context.list("pattern"))
+	detail("Flagged in cq", flags)
+	return []note{n}, ""
+}
