@@ -1,0 +1,162 @@
+package shared
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+
+	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/quorum"
+)
+
+// Errors from looking a claim up.
+var (
+	ErrUnknownClaim = errors.New("no such claim")
+	ErrAmbiguous    = errors.New("more than one claim has an id that starts with")
+)
+
+// Claim is what this peer knows of one claim.
+type Claim struct {
+	ID endorse.ID
+
+	// Offered means that the next four are known. Verdicts count without them.
+	Offered  bool
+	Content  endorse.ContentID
+	Use      string
+	Expires  endorse.Time
+	Replaces endorse.ID
+
+	// Text is the content, if HasText. It is untrusted unless Released.
+	Text    string
+	HasText bool
+	Erased  bool
+
+	Status           quorum.Status
+	Accepts, Rejects int // standings; a dispute is among the rejects
+	// Outlook says whether an unsettled claim is stuck, and what it needs.
+	quorum.Outlook
+	// Own is the highest verdict by this peer's key or by its voter, or zero.
+	Own quorum.Kind
+
+	// Released means confirmed, and withheld by no guard.
+	Released   bool
+	Withheld   Guard      // only for a confirmed claim
+	ReplacedBy endorse.ID // the next claim in the chain that hides it
+	Expired    bool
+
+	// When this peer first saw the claim, and last saw it become confirmed.
+	Seen, ConfirmedAt endorse.Time
+}
+
+func (v *view) describe(id endorse.ID, row *claimRow) Claim {
+	c := Claim{
+		ID: id, Status: row.Status, Accepts: row.Accepts, Rejects: row.Rejects, Own: row.Own,
+		Erased: row.Content == contentErased, ReplacedBy: row.replacedBy(), Seen: row.Seen, ConfirmedAt: row.ConfirmedAt,
+	}
+	if t := row.Terms; t != nil {
+		c.Offered, c.Content, c.Use, c.Expires, c.Replaces = true, t.Content, t.Use, t.Expires, t.Replaces
+		state, text := loadContent(v.tx, t.Content)
+		c.Text, c.HasText, c.Expired = string(text), state == contentHeld, t.expired(v.now)
+	}
+	if row.Status == quorum.Confirmed {
+		c.Withheld = v.withholds(row)
+		c.Released = c.Withheld == ""
+	}
+	if !row.Status.Settled() {
+		c.Outlook = v.council.rule.Outlook(votes(loadEntries(v.tx, v.council, id)), v.council.Voters())
+	}
+	return c
+}
+
+func (v *view) find(id endorse.ID) (claimRow, error) {
+	row := loadClaim(v.tx, id)
+	if !row.listed() {
+		return row, fmt.Errorf("%w: %s", ErrUnknownClaim, id)
+	}
+	return row, nil
+}
+
+// Claim returns one claim, or [ErrUnknownClaim] if no record in the set names it.
+func (t *Tier) Claim(id endorse.ID) (Claim, error) {
+	return query(t, func(v *view) (Claim, error) {
+		row, err := v.find(id)
+		if err != nil {
+			return Claim{}, err
+		}
+		return v.describe(id, &row), nil
+	})
+}
+
+// ClaimsFor returns the claims on exactly this content and use. Among them is
+// the one with no expiry that replaces nothing, even if nobody has offered it:
+// members who each met the content can confirm it without ever sending it.
+func (t *Tier) ClaimsFor(content endorse.ContentID, use string) ([]Claim, error) {
+	return query(t, func(v *view) (claims []Claim, _ error) {
+		for id, row := range v.claimsOn(content, use) {
+			claims = append(claims, v.describe(id, row))
+		}
+		return claims, nil
+	})
+}
+
+func (v *view) claimsOn(content endorse.ContentID, use string) iter.Seq2[endorse.ID, *claimRow] {
+	return func(yield func(endorse.ID, *claimRow) bool) {
+		plain := endorse.Claim{Community: v.community, Content: content, Use: use}.ID()
+		if row := loadClaim(v.tx, plain); row.listed() && row.Terms == nil {
+			row.Terms = &terms{Content: content, Use: use}
+			row.Content, _ = loadContent(v.tx, content)
+			if !yield(plain, &row) {
+				return
+			}
+		}
+		for key := range v.tx.Scan(kv.Bounds{Prefix: rowKey(byContent, content[:], []byte(use+"\x00"))}) {
+			if row := loadClaim(v.tx, claimOf(key)); row.listed() && row.Terms.Use == use && !yield(claimOf(key), &row) {
+				return
+			}
+		}
+	}
+}
+
+// Resolve returns the one claim whose id starts with prefix. Its errors wrap
+// [ErrUnknownClaim] or [ErrAmbiguous].
+func (t *Tier) Resolve(prefix string) (endorse.ID, error) {
+	unknown := fmt.Errorf("%w: %.80q", ErrUnknownClaim, prefix)
+	zeros := endorse.ID{}.CID().String()
+	if prefix == "" || len(prefix) > len(zeros) {
+		return endorse.ID{}, unknown
+	}
+	least, err := endorse.ParseID(prefix + zeros[len(prefix):])
+	if err != nil {
+		return endorse.ID{}, unknown
+	}
+	return query(t, func(v *view) (found endorse.ID, _ error) {
+		for key := range v.tx.Scan(kv.Bounds{Prefix: []byte{byID}, From: rowKey(byID, least[:])}) {
+			if !strings.HasPrefix(claimOf(key).String(), prefix) {
+				break
+			}
+			if !found.IsZero() {
+				return found, fmt.Errorf("%w %q: give more of it", ErrAmbiguous, prefix)
+			}
+			found = claimOf(key)
+		}
+		if found.IsZero() {
+			return found, unknown
+		}
+		return found, nil
+	})
+}
+
+// query is read for a function with a result, which it discards on an error.
+func query[T any](t *Tier, fn func(*view) (T, error)) (T, error) {
+	var result, zero T
+	err := t.read(func(v *view) (err error) {
+		result, err = fn(v)
+		return err
+	})
+	if err != nil {
+		return zero, err
+	}
+	return result, nil
+}

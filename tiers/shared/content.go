@@ -1,0 +1,132 @@
+package shared
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/kv"
+)
+
+// ErrNoContent means that the tier does not hold a content.
+var ErrNoContent = errors.New("this peer does not hold the content")
+
+type contentState byte
+
+const (
+	contentUnknown contentState = iota // no offer names it
+	contentMissing
+	contentHeld
+	contentErased
+)
+
+func loadContent(tx *kv.Tx, id endorse.ContentID) (contentState, []byte) {
+	if id.IsEmpty() {
+		return contentHeld, nil
+	}
+	raw, _ := tx.Get(rowKey(contentRows, id[:]))
+	if len(raw) == 0 {
+		return contentUnknown, nil
+	}
+	return contentState(raw[0]), raw[1:]
+}
+
+func storeContent(tx *kv.Tx, id endorse.ContentID, state contentState, content []byte) {
+	tx.Set(rowKey(contentRows, id[:]), append([]byte{byte(state)}, content...))
+}
+
+// offerContent notes that an offer names id, and keeps content unless that is
+// nil or was erased. It also reports whether earlier offers were waiting for it.
+func (u *update) offerContent(id endorse.ContentID, content []byte) (state contentState, waited bool) {
+	was, _ := loadContent(u.tx, id)
+	switch {
+	case content != nil && (was == contentUnknown || was == contentMissing):
+		state = contentHeld
+	case was == contentUnknown:
+		state = contentMissing
+	default:
+		return was, false
+	}
+	storeContent(u.tx, id, state, content)
+	return state, was == contentMissing
+}
+
+// spreadContent tells every claim on a content of its new state.
+func (u *update) spreadContent(id endorse.ContentID, state contentState) {
+	for key := range u.tx.Scan(kv.Bounds{Prefix: rowKey(byContent, id[:])}) {
+		old := loadClaim(u.tx, claimOf(key))
+		row := old
+		row.Content = state
+		u.save(claimOf(key), old, row)
+	}
+}
+
+// Content returns the bytes that id names, or [ErrNoContent].
+func (t *Tier) Content(id endorse.ContentID) (content []byte, err error) {
+	err = t.read(func(v *view) error {
+		var state contentState
+		if state, content = loadContent(v.tx, id); state != contentHeld {
+			return fmt.Errorf("%w %s", ErrNoContent, id)
+		}
+		return nil
+	})
+	return content, err
+}
+
+// MissingContent returns up to limit contents that the set offers and the tier
+// lacks, in order, starting past after. Erased ones are not missing.
+func (t *Tier) MissingContent(after endorse.ContentID, limit int) (missing []endorse.ContentID, err error) {
+	err = t.read(func(v *view) error {
+		for key := range v.tx.Scan(kv.Bounds{Prefix: []byte{byMissing}, From: rowKey(byMissing, after[:])}) {
+			if len(missing) >= limit {
+				break
+			}
+			if id := endorse.ContentID(key[1:]); id != after {
+				missing, after = append(missing, id), id
+			}
+		}
+		return nil
+	})
+	return missing, err
+}
+
+// AddContent stores those of the contents that are missing, and ignores the rest.
+func (t *Tier) AddContent(contents ...[]byte) error {
+	return t.write(func(u *update) {
+		for _, content := range contents {
+			id := endorse.ContentIDOf(content)
+			if was, _ := loadContent(u.tx, id); was == contentMissing && len(content) <= endorse.MaxContent {
+				storeContent(u.tx, id, contentHeld, content)
+				u.spreadContent(id, contentHeld)
+			}
+		}
+	})
+}
+
+// Erase deletes a claim's content from this peer, and refuses it from then on.
+// Every claim on that content is withheld, and keeps its records and status.
+// The bytes leave the store's files at its next scrub.
+func (t *Tier) Erase(claim endorse.ID) error {
+	c, err := t.Claim(claim)
+	if err != nil {
+		return err
+	}
+	if !c.Offered || c.Content.IsEmpty() {
+		return fmt.Errorf("%w of %s, so there is nothing to erase", ErrNoContent, claim)
+	}
+	return t.write(func(u *update) {
+		storeContent(u.tx, c.Content, contentErased, nil)
+		u.spreadContent(c.Content, contentErased)
+	})
+}
+
+// Unerase takes back an Erase, for an owner who shares that content again.
+func (t *Tier) Unerase(content []byte) error {
+	return t.write(func(u *update) {
+		id := endorse.ContentIDOf(content)
+		if was, _ := loadContent(u.tx, id); was == contentErased {
+			storeContent(u.tx, id, contentHeld, content)
+			u.spreadContent(id, contentHeld)
+		}
+	})
+}

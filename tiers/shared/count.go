@@ -1,0 +1,122 @@
+package shared
+
+import (
+	"slices"
+
+	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/quorum"
+)
+
+// count derives a claim's row afresh from all its entries, stored and new, and
+// writes what differs. An arrival and a recount both come through here, which
+// is why they cannot disagree.
+func (u *update) count(id endorse.ID, old claimRow, entries []*entry) {
+	selectSet(entries)
+	row := old
+	row.Stored, row.InSet, row.Own = 0, 0, 0
+	var content []byte
+	for _, e := range entries {
+		if len(e.content) > 0 {
+			content = e.content
+		}
+		if e.dropped {
+			continue
+		}
+		row.Stored++
+		if e.inSet {
+			row.InSet++
+		}
+		if e.author == u.self || e.votes() && e.seat.voter == u.state.council.ownVoter {
+			row.Own = max(row.Own, e.kind)
+		}
+		if offer, ok := e.record.Body().(endorse.Offer); ok && row.Terms == nil {
+			c := offer.Claim
+			row.Terms = &terms{Content: c.Content, Use: c.Use, Expires: c.Expires, Replaces: c.Replaces}
+		}
+	}
+	if row.Stored == 0 {
+		return
+	}
+	u.tally(&row, votes(entries))
+	for _, e := range entries {
+		u.storeEntry(e)
+		u.account(e, old.Status, row.Status)
+	}
+	var waited bool
+	if row.Terms != nil && (old.Terms == nil || old.Content == contentMissing && content != nil) {
+		row.Content, waited = u.offerContent(row.Terms.Content, content)
+	}
+	u.save(id, old, row)
+	if waited {
+		u.spreadContent(row.Terms.Content, row.Content)
+	}
+}
+
+// selectSet decides which of one claim's entries are in the set, and gives each
+// new one its outcome. It leaves their order alone, which is that of the disk.
+func selectSet(entries []*entry) {
+	slots := slices.Clone(entries)
+	slices.SortStableFunc(slots, bySlot) // stable: a stored record precedes its copy
+	var named bool
+	for i, e := range slots {
+		e.dropped = i > 0 && e.sameSlot(slots[i-1])
+		e.inSet = !e.dropped && e.counts()
+		named = named || e.inSet && !e.isOffer()
+	}
+	for _, e := range entries {
+		// A removed member's offer stays while it explains somebody's verdict.
+		e.inSet = e.inSet || named && e.isOffer() && !e.dropped && e.seat != nil
+		switch {
+		case e.isStored():
+		case e.dropped:
+			e.result.Outcome = Duplicate
+		case e.inSet:
+			e.result.Outcome = Stored
+		default:
+			e.dropped, *e.result = true, Result{Early, errUnnamed}
+		}
+	}
+}
+
+func (u *update) tally(row *claimRow, verdicts []quorum.Verdict) {
+	standings := quorum.Standings(verdicts)
+	row.Status, row.Accepts, row.Rejects = u.state.council.rule.Status(standings), 0, 0
+	for _, s := range standings {
+		if s.Kind == quorum.Accept {
+			row.Accepts++
+		} else if s.Kind.Objects() {
+			row.Rejects++
+		}
+	}
+	if row.Seen == 0 {
+		row.Seen = u.now
+	}
+	row.Upheld = row.Status == quorum.Confirmed || row.Status == quorum.Disputed && row.Upheld
+	if row.Status != quorum.Confirmed {
+		row.ConfirmedAt = 0
+	} else if row.ConfirmedAt == 0 {
+		row.ConfirmedAt = u.confirmationTime()
+	}
+}
+
+// confirmationTime is now, unless the clock has gone back: a heartbeat from
+// before a confirmation must never pass for one from after it.
+func (u *update) confirmationTime() endorse.Time { return max(u.now, u.state.contact.latest) }
+
+func (u *update) storeEntry(e *entry) {
+	if e.inSet != e.wasInSet {
+		u.keys = append(u.keys, e.key)
+	}
+	switch {
+	case e.dropped && e.isStored():
+		u.tx.Delete(rowKey(recordRows, e.key[:]))
+	case e.inSet != e.wasInSet:
+		mark := markAside
+		if e.inSet {
+			mark = markInSet
+		}
+		const keyLen = 1 + len(e.key)
+		u.scratch = append(append(append(append(u.scratch[:0], recordRows), e.key[:]...), mark), e.record.Bytes()...)
+		u.tx.Set(u.scratch[:keyLen], u.scratch[keyLen:])
+	}
+}

@@ -1,0 +1,27 @@
+package shared
+
+import "github.com/witan/witan/endorse"
+
+const (
+	// maxSkew is [endorse.MaxSkew] in a record's unit of time.
+	maxSkew = endorse.Time(endorse.MaxSkew / 1000)
+
+	// batchRecords is about how many records one update takes, in an ingest or
+	// a recount. It bounds how long a reader waits for either.
+	batchRecords = 4096
+
+	// batchBytes bounds an update's memory when its offers carry large contents.
+	batchBytes = 4 << 20
+
+	// recentVerdicts is how many of a member's verdicts may overtake its
+	// heartbeat before the peer has to wait for the next one. It bounds memory
+	// to 10 KiB a member. The number is a guess.
+	recentVerdicts = 128
+
+	// maxStale bounds the memory spent on changes while nobody searches. Past
+	// it, the next search builds the index again.
+	maxStale = 1 << 16
+
+	// maxJournal bounds the changed keys that a start after a crash replays.
+	maxJournal = 1 << 13
+)

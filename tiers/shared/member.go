@@ -1,0 +1,147 @@
+package shared
+
+import (
+	"encoding/hex"
+
+	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/quorum"
+)
+
+// Conduct is what one key has in the set, and how its verdicts fared. It is for
+// stewards to read: it never enters the rule.
+type Conduct struct {
+	Offers      int `json:"offers"`
+	Accepts     int `json:"accepts"`
+	Rejects     int `json:"rejects"`
+	Disputes    int `json:"disputes"`
+	Withdrawals int `json:"withdrawals"`
+	// AcceptedEvicted counts its accepts of claims that are now evicted. A later
+	// verdict does not take one off, or a member could clean its own record.
+	AcceptedEvicted int `json:"accepted_evicted"`
+	// DisputesLost counts its disputes of claims that are now confirmed.
+	DisputesLost int `json:"disputes_lost"`
+}
+
+// ledger sums up one key's records in the set.
+type ledger struct {
+	Conduct  Conduct      `json:"conduct"`
+	Verdicts verdictSum   `json:"verdicts"`
+	Newest   endorse.Time `json:"newest"` // no verdict of its is later
+}
+
+// member is what the tier keeps in memory about one key.
+type member struct {
+	ledger
+	pulse
+	row      kv.Key
+	authored bool // some record of its is on disk
+	dirty    bool
+	recent   recent
+}
+
+func (t *Tier) member(key endorse.Key) *member {
+	m := t.members[key]
+	if m == nil {
+		m = &member{row: kv.Key{hex.EncodeToString(key[:])}}
+		t.members[key] = m
+	}
+	return m
+}
+
+func (t *Tier) loadMembers(tx *kv.Tx) {
+	named := func(row kv.Key) *member {
+		var key endorse.Key
+		raw, err := hex.DecodeString(row[0])
+		tx.Fail(damaged(err))
+		copy(key[:], raw)
+		return t.member(key)
+	}
+	for row, l := range ledgerTable.Under(tx) {
+		m := named(row)
+		m.ledger, m.authored, m.recent.floor = l, true, l.Newest
+	}
+	for row, p := range pulseTable.Under(tx) {
+		named(row).pulse = p
+	}
+}
+
+// account moves an entry's share of its author's ledger, as the entry enters or
+// leaves the set and as its claim goes from one status to another.
+func (u *update) account(e *entry, from, to quorum.Status) {
+	moved := count(e.inSet) - count(e.wasInSet)
+	blamed := count(e.inSet && isBlamed(e.kind, to)) - count(e.wasInSet && isBlamed(e.kind, from))
+	if moved == 0 && blamed == 0 {
+		return
+	}
+	m := u.member(e.author)
+	if !m.dirty {
+		m.dirty, m.authored, u.authors = true, true, append(u.authors, m)
+	}
+	switch c := &m.Conduct; e.kind {
+	case quorum.Accept:
+		c.Accepts += moved
+		c.AcceptedEvicted += blamed
+	case quorum.Reject:
+		c.Rejects += moved
+	case quorum.Dispute:
+		c.Disputes += moved
+		c.DisputesLost += blamed
+	case quorum.Withdraw:
+		c.Withdrawals += moved
+	default:
+		c.Offers += moved
+		return
+	}
+	if id := e.record.ID(); moved > 0 {
+		m.Verdicts.add(id)
+		m.recent.add(stamp{e.time, id})
+		m.Newest = max(m.Newest, e.time)
+	} else if moved < 0 {
+		m.Verdicts.remove(id)
+		m.recent.remove(stamp{e.time, id})
+	}
+}
+
+func isBlamed(kind quorum.Kind, status quorum.Status) bool {
+	return kind == quorum.Accept && status == quorum.Evicted || kind == quorum.Dispute && status == quorum.Confirmed
+}
+
+func count(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func (u *update) saveLedgers() {
+	for _, m := range u.authors {
+		m.dirty = false
+		ledgerTable.Put(u.tx, m.row, m.ledger)
+		if u.match(m) {
+			pulseTable.Put(u.tx, m.row, m.pulse)
+		}
+	}
+}
+
+// Activity is what this peer knows of one member.
+type Activity struct {
+	Conduct
+	// HeardAt is the time as of which this peer is sure to hold all the member's
+	// verdicts. It is zero if it has never been.
+	HeardAt endorse.Time
+}
+
+// Activity returns that of every key with a record or a heartbeat here.
+func (t *Tier) Activity() (map[endorse.Key]Activity, error) {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	if t.err != nil {
+		return nil, t.err
+	}
+	all := make(map[endorse.Key]Activity, len(t.members))
+	for key, m := range t.members {
+		all[key] = Activity{m.Conduct, m.HeardAt}
+	}
+	return all, nil
+}

@@ -1,0 +1,112 @@
+package shared
+
+import (
+	"sync"
+
+	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/search"
+)
+
+// releasedIndex is the search index of released read claims. Text that was
+// never released stays out of it, or it could steer the ranking of the rest.
+type releasedIndex struct {
+	// stale holds the claims that changed since the last search, and is nil if
+	// the index must be built afresh. Writers use it under Tier.mu; a search
+	// needs both mu and Tier.mu for reading.
+	stale map[endorse.ID]struct{}
+
+	mu         sync.Mutex
+	index      *search.Index
+	through    endorse.Time // the index covers the claims confirmed up to then
+	expiries   map[endorse.ID]endorse.Time
+	nextExpiry endorse.Time
+}
+
+func (x *releasedIndex) invalidate(id endorse.ID) {
+	if len(x.stale) >= maxStale {
+		x.stale = nil
+	}
+	if x.stale != nil {
+		x.stale[id] = struct{}{}
+	}
+}
+
+// Index returns the released read claims, each under the text of its id, or nil
+// while a guard withholds them all. Call it for each search, and check each hit
+// with [Tier.Claim], since a dispute can arrive in between. The first call
+// builds the index; a later one costs as much as what has changed.
+func (t *Tier) Index() (*search.Index, error) {
+	x := &t.released
+	x.mu.Lock()
+	defer x.mu.Unlock()
+
+	t.mu.RLock()
+	now, through := t.now(), max(0, t.state.settledThrough())
+	if t.err != nil || t.state.withholdsAll(endorse.UseRead, now) != "" {
+		defer t.mu.RUnlock()
+		return nil, t.err
+	}
+	stale := x.stale
+	if stale == nil || x.index == nil {
+		x.index, x.through, x.expiries, x.nextExpiry = search.New(), 0, map[endorse.ID]endorse.Time{}, always
+	} else if len(stale) == 0 && through == x.through && now < x.nextExpiry {
+		t.mu.RUnlock()
+		return x.index, nil
+	}
+	x.stale = map[endorse.ID]struct{}{}
+	err := t.readAndUnlock(func(v *view) error {
+		x.catchUp(v, stale, through)
+		return nil
+	})
+	if err != nil {
+		x.index = nil
+	}
+	return x.index, err
+}
+
+func (x *releasedIndex) catchUp(v *view, stale map[endorse.ID]struct{}, through endorse.Time) {
+	// Stricter settings or a new roster can also move the boundary back.
+	crossed := kv.Bounds{
+		Prefix: []byte{byConfirmedAt},
+		From:   rowKey(byConfirmedAt, timeKey(min(x.through, through)+1)),
+		Before: rowKey(byConfirmedAt, timeKey(max(x.through, through)+1)),
+	}
+	x.through = through
+	for key := range v.tx.Scan(crossed) {
+		delete(stale, claimOf(key))
+		x.refresh(v, claimOf(key))
+	}
+	for id := range stale {
+		x.refresh(v, id)
+	}
+	if v.now < x.nextExpiry {
+		return
+	}
+	x.nextExpiry = always
+	for id, expires := range x.expiries {
+		if v.now >= expires {
+			x.remove(id)
+		} else {
+			x.nextExpiry = min(x.nextExpiry, expires)
+		}
+	}
+}
+
+func (x *releasedIndex) refresh(v *view, id endorse.ID) {
+	row := loadClaim(v.tx, id)
+	if !row.searchable() || row.ConfirmedAt > x.through || row.Terms.Content.IsEmpty() || row.Terms.expired(v.now) {
+		x.remove(id)
+		return
+	}
+	_, text := loadContent(v.tx, row.Terms.Content)
+	x.index.Add(id.String(), string(text))
+	if expires := row.Terms.Expires; expires != 0 {
+		x.expiries[id], x.nextExpiry = expires, min(x.nextExpiry, expires)
+	}
+}
+
+func (x *releasedIndex) remove(id endorse.ID) {
+	x.index.Remove(id.String())
+	delete(x.expiries, id)
+}

@@ -1,0 +1,154 @@
+package shared
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+
+	"github.com/fxamacker/cbor/v2"
+
+	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/rangeset"
+	"github.com/witan/witan/quorum"
+)
+
+// This file is the tier's stored format. A change to it changes [kv.Format].
+
+// Tables that grow with the records have binary keys, which start with one of these.
+const (
+	recordRows    byte = iota + 1 // set key → whether it is in the set, then the record
+	claimRows                     // locator, claim → claimRow
+	contentRows                   // content → contentState, then the bytes
+	byID                          // claim → its status
+	byContent                     // content, use, 0, claim
+	byConfirmedAt                 // time, claim: confirmed claims
+	bySeen                        // time, claim: the review queue
+	byMissing                     // content, claim: offers whose content has not come
+)
+
+// Tables that grow with the members, and single rows.
+const (
+	rosterTable     kv.Table[[]byte]  = "roster"  // by record
+	adoptedTable    kv.Table[adopted] = "adopted" // one row
+	ledgerTable     kv.Table[ledger]  = "ledger"  // by member
+	pulseTable      kv.Table[pulse]   = "pulse"   // by member
+	totalsTable     kv.Table[totals]  = "totals"  // one row
+	recountTable    kv.Set            = "recount" // one row, while a recount is owed
+	checkpointTable kv.Table[[]byte]  = "ranges"  // one row: the saved range fingerprints
+	journalTable    kv.Table[setDiff] = "journal" // by sequence: keys changed since then
+)
+
+// A locator keeps a claim's records together, on disk and in catch-up. It is a
+// hash of the claim's id because a verdict can name any id: with the id's own
+// prefix, a member could bury somebody's claim among verdicts on made-up ones.
+type locator [8]byte
+
+func locate(claim endorse.ID) locator {
+	sum := sha256.Sum256(claim[:])
+	return locator(sum[:])
+}
+
+// setKey names an offer or verdict in the set.
+func setKey(at locator, record endorse.ID) (key rangeset.Key) {
+	copy(key[copy(key[:], at[:]):], record[:])
+	return key
+}
+
+func rowKey(table byte, parts ...[]byte) []byte {
+	key := append(make([]byte, 0, 80), table)
+	for _, part := range parts {
+		key = append(key, part...)
+	}
+	return key
+}
+
+func timeKey(at endorse.Time) []byte { return binary.BigEndian.AppendUint64(nil, uint64(at)) }
+
+// claimOf returns the claim that ends the key of an index.
+func claimOf(key []byte) endorse.ID { return endorse.ID(key[len(key)-len(endorse.ID{}):]) }
+
+// claimRow is all that is derived from one claim's records.
+type claimRow struct {
+	Stored      int           `cbor:"1,keyasint,omitempty"` // records on disk
+	InSet       int           `cbor:"2,keyasint,omitempty"` // those of them in the set
+	Status      quorum.Status `cbor:"3,keyasint,omitempty"`
+	Accepts     int           `cbor:"4,keyasint,omitempty"`
+	Rejects     int           `cbor:"5,keyasint,omitempty"`
+	Own         quorum.Kind   `cbor:"6,keyasint,omitempty"`
+	Seen        endorse.Time  `cbor:"7,keyasint,omitempty"`
+	ConfirmedAt endorse.Time  `cbor:"8,keyasint,omitempty"` // zero unless confirmed
+	Terms       *terms        `cbor:"9,keyasint,omitempty"` // nil until an offer comes
+	Content     contentState  `cbor:"10,keyasint,omitempty"`
+	// Upheld means confirmed, or disputed ever since this peer saw it confirmed.
+	Upheld bool `cbor:"11,keyasint,omitempty"`
+	// Successors replace this claim, and are upheld or themselves replaced.
+	Successors []successor `cbor:"12,keyasint,omitempty"`
+}
+
+// terms are what an offer spells out.
+type terms struct {
+	Content  endorse.ContentID `cbor:"1,keyasint"`
+	Use      string            `cbor:"2,keyasint"`
+	Expires  endorse.Time      `cbor:"3,keyasint,omitempty"`
+	Replaces endorse.ID        `cbor:"4,keyasint,omitzero"`
+}
+
+// successor keeps its use because the replaced claim's may not be known yet.
+type successor struct {
+	Claim endorse.ID `cbor:"1,keyasint"`
+	Use   string     `cbor:"2,keyasint"`
+}
+
+// totals count the claims that have a record in the set.
+type totals struct {
+	ByStatus [quorum.Evicted + 1]int `json:"by_status"`
+	Waiting  int                     `json:"waiting"`
+}
+
+func claimKey(id endorse.ID) []byte {
+	at := locate(id)
+	return rowKey(claimRows, at[:], id[:])
+}
+
+// loadClaim returns the zero row for a claim that is not known.
+func loadClaim(tx *kv.Tx, id endorse.ID) (row claimRow) {
+	if raw, ok := tx.Get(claimKey(id)); ok {
+		tx.Fail(damaged(cbor.Unmarshal(raw, &row)))
+	}
+	return row
+}
+
+func storeClaim(tx *kv.Tx, id endorse.ID, row *claimRow) {
+	raw, err := cbor.Marshal(row)
+	tx.Fail(err)
+	tx.Set(claimKey(id), raw)
+}
+
+// indexKeys returns the row's key in each index, or nil where it has none.
+func (r *claimRow) indexKeys(id endorse.ID) (keys [5][]byte) {
+	if r.Terms != nil { // even if it is not listed: it must learn of an erasure
+		keys[0] = rowKey(byContent, r.Terms.Content[:], []byte(r.Terms.Use+"\x00"), id[:])
+	}
+	if !r.listed() {
+		return keys
+	}
+	keys[1] = rowKey(byID, id[:])
+	if r.Status == quorum.Confirmed {
+		keys[2] = rowKey(byConfirmedAt, timeKey(r.ConfirmedAt), id[:])
+	}
+	if r.waiting() {
+		keys[3] = rowKey(bySeen, timeKey(r.Seen), id[:])
+	}
+	if r.Content == contentMissing {
+		keys[4] = rowKey(byMissing, r.Terms.Content[:], id[:])
+	}
+	return keys
+}
+
+func damaged(cause error) error {
+	if cause == nil {
+		return nil
+	}
+	return fmt.Errorf("the store is damaged; restore it from a backup: %w", cause)
+}

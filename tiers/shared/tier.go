@@ -1,0 +1,205 @@
+// Package shared is the tier that a community holds in common. It keeps the
+// signed records, derives each claim's status from them, and decides which
+// confirmed claims this peer may release.
+//
+// A status is a function of the records alone, so peers that hold the same
+// records agree. Release also depends on this peer's clock and on whom it has
+// heard from: each such [Guard] can withhold a claim, and none can grant one.
+//
+// The package has no network and holds no private key.
+package shared
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/rangeset"
+)
+
+// ErrClosed is returned by a Tier after Close.
+var ErrClosed = errors.New("the shared tier is closed")
+
+// Options say whose tier is opened.
+type Options struct {
+	Community endorse.ID
+	Self      endorse.Key
+	// Charter is the one that an invitation names, or zero. A tier that is still
+	// empty then takes only roster records that lead to it, never a rival's.
+	Charter endorse.ID
+	// Now is the clock. Nil means time.Now.
+	Now func() time.Time
+	// OnChange, if set, is told of durable changes by the call that made them.
+	// It must not ingest roster records. Calls can overlap, so ask the
+	// tier for a claim's present state.
+	OnChange func([]Change)
+}
+
+// Tier is one peer's copy of one community's records. It is safe for concurrent
+// use, and all that it returns is on disk. After a storage error every method
+// fails, until it is opened again.
+type Tier struct {
+	space     *kv.Space
+	community endorse.ID
+	self      endorse.Key
+	invitedTo endorse.ID
+	clock     func() time.Time
+	onChange  func([]Change)
+	ranges    *rangeset.Index
+	released  releasedIndex
+
+	// amending lets one roster change finish its recount before the next starts.
+	amending sync.Mutex
+
+	// mu is held until a write is synced, and a reader needs it to take its
+	// snapshot. So nobody sees a record that a power cut could take back.
+	mu      sync.RWMutex
+	state   state
+	members map[endorse.Key]*member
+	journal journal
+	err     error
+}
+
+// state is what a reader needs beside its snapshot. It is copied, never shared.
+type state struct {
+	council    *council
+	recounting bool
+	totals     totals
+	guards     Guards
+	contact    contact
+}
+
+// Open opens the shared tier in db, with [DefaultGuards]. A new one is empty
+// until it ingests the community's first charter. Open reads one row for each
+// member and none for each record, unless it has to finish a recount that a
+// crash interrupted.
+func Open(db *kv.DB, o Options) (*Tier, error) {
+	t := &Tier{
+		space:     db.Space(kv.Shared),
+		community: o.Community,
+		self:      o.Self,
+		invitedTo: o.Charter,
+		clock:     o.Now,
+		members:   map[endorse.Key]*member{},
+		state:     state{guards: DefaultGuards()},
+	}
+	if t.clock == nil {
+		t.clock = time.Now
+	}
+	t.ranges = rangeset.NewIndex(setKeys{t})
+	err := t.space.View(t.load)
+	if err == nil && t.state.recounting {
+		err = t.recount(everyAuthor)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open the shared tier: %w", err)
+	}
+	t.onChange = o.OnChange
+	return t, nil
+}
+
+func (t *Tier) load(tx *kv.Tx) (err error) {
+	if t.state.council, err = t.loadCouncil(tx); err != nil {
+		return err
+	}
+	t.state.recounting = recountTable.Has(tx, nil)
+	t.state.totals, _ = totalsTable.Get(tx, nil)
+	t.loadMembers(tx)
+	t.state.contact = t.measureContact()
+	t.journal.load(tx, t.ranges)
+	return nil
+}
+
+// Close makes the next Open quick. It does not close the database.
+func (t *Tier) Close() error {
+	err := t.checkpoint(0)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.err = cmp.Or(t.err, ErrClosed)
+	if errors.Is(err, ErrClosed) {
+		return nil
+	}
+	return err
+}
+
+func (t *Tier) now() endorse.Time { return endorse.TimeOf(t.clock()) }
+
+// view is a durable snapshot of the tier.
+type view struct {
+	state
+	tx        *kv.Tx
+	community endorse.ID
+	now       endorse.Time
+}
+
+// read runs fn on a view. It does not hold up writers.
+func (t *Tier) read(fn func(*view) error) error {
+	t.mu.RLock()
+	return t.readAndUnlock(fn)
+}
+
+// readAndUnlock is read for a caller that holds mu for reading.
+func (t *Tier) readAndUnlock(fn func(*view) error) error {
+	unlock := sync.OnceFunc(t.mu.RUnlock)
+	defer unlock()
+	if t.err != nil {
+		return t.err
+	}
+	return t.space.View(func(tx *kv.Tx) error {
+		v := &view{state: t.state, tx: tx, community: t.community}
+		unlock()
+		v.now = t.now()
+		return fn(v)
+	})
+}
+
+// update is one atomic write. It changes the Tier's memory as it goes: if it
+// fails, the Tier stops, so nothing has to be undone.
+type update struct {
+	*Tier
+	tx      *kv.Tx
+	now     endorse.Time
+	keys    []rangeset.Key // that entered or left the set
+	authors []*member      // whose ledgers changed
+	changes []Change
+	heard   bool // whether contact must be measured again
+	scratch []byte
+}
+
+// write runs fn as one update, and returns once that is on disk.
+func (t *Tier) write(fn func(*update)) error {
+	changes, err := t.commit(fn)
+	if err == nil && len(changes) > 0 && t.onChange != nil {
+		t.onChange(changes)
+	}
+	return err
+}
+
+func (t *Tier) commit(fn func(*update)) ([]Change, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.err != nil {
+		return nil, t.err
+	}
+	u := &update{Tier: t, now: t.now()}
+	t.err = t.space.Update(func(tx *kv.Tx) error {
+		u.tx = tx
+		before := t.state.totals
+		fn(u)
+		u.saveLedgers()
+		t.journal.append(tx, u.keys)
+		if t.state.totals != before {
+			totalsTable.Put(tx, nil, t.state.totals)
+		}
+		return nil
+	})
+	t.ranges.Touch(u.keys...)
+	if u.heard {
+		t.state.contact = t.measureContact()
+	}
+	return u.changes, t.err
+}
