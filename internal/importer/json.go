@@ -33,7 +33,7 @@ func isJSON(text, extension string) bool {
 			records++
 		}
 	}
-	return records > 0 && 2*records >= lines && !isMarkdown(extension)
+	return records > 0 && 2*records > lines && !isMarkdown(extension)
 }
 
 func isMarkdown(extension string) bool {
@@ -58,7 +58,7 @@ func (in input) readJSON(text string, line int) {
 			} else if budget -= read; budget < 0 {
 				in.skip(in.at(line), "too much damaged JSON; the rest of the file was not read")
 				return
-			} else if list := listStart.FindStringIndex(rest[:read]); list != nil && at == start {
+			} else if list := listStart.FindStringIndex(rest[:read]); list != nil && at == start && !strings.Contains(rest[:read], "\n{") {
 				in.skip(in.at(line), "the JSON around the list of records is damaged or cut short; only whole records were read")
 				size, inList = list[1], true
 			} else {

@@ -23,4 +23,6 @@ const (
 	rereadFactor = 8
 	// sniffLines is how many lines decide a file's format.
 	sniffLines = 20
+	// maxTitleRows keeps a document that quotes a table from being read as one.
+	maxTitleRows = 3
 )

@@ -115,7 +115,7 @@ var (
 	titleNames = []string{"title", "question", "heading", "subject", "name"}
 	timeNames  = []string{"updated_at", "created_at"}
 	// noiseNames are of no use to a reader, or are another system's opinion of the record.
-	noiseNames = []string{"embedding", "embeddings", "vector", "confidence", "confirmations", "createdat", "updatedat"}
+	noiseNames = []string{"embedding", "embeddings", "vector", "confidence", "confirmations", "createdat", "updatedat", "deleted", "isdeleted", "deletedat"}
 	opaqueID   = regexp.MustCompile(`^[0-9a-fA-F-]+$`)
 )
 

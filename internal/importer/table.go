@@ -17,7 +17,7 @@ func asTable(text, extension string) *textfile.Table {
 	}
 	if !declared {
 		head := text[:min(len(text), MaxPieceBytes)]
-		if t := findTable(head); t == nil || !convincing(t) {
+		if t := findTable(head); t == nil || !convincing(t, head) {
 			return nil
 		}
 	}
@@ -46,7 +46,11 @@ func areNames(cells []string) bool {
 	return !slices.ContainsFunc(cells, func(cell string) bool { return !columnName.MatchString(cell) })
 }
 
-func convincing(t *textfile.Table) bool {
+func convincing(t *textfile.Table, text string) bool {
+	separator := string(t.Separator)
+	if punctuation := 2*strings.Count(text, separator+" ") > strings.Count(text, separator); punctuation && !namesText(t.Header) {
+		return false
+	}
 	even := 0
 	for _, row := range t.Rows {
 		if row.Err == nil && !row.Short {
@@ -55,7 +59,7 @@ func convincing(t *textfile.Table) bool {
 	}
 	enough := even >= 2 || even == 1 && namesText(t.Header)
 	return enough && 4*even >= 3*(len(t.Rows)-1) && len(t.Header) > 1 && t.Header[1] != "" &&
-		areNames(t.Header) && len(t.Above) <= 3 && (t.Separator != '|' || t.Header[0] != "")
+		areNames(t.Header) && len(t.Above) <= maxTitleRows && (t.Separator != '|' || t.Header[0] != "") // nor a Markdown table
 }
 
 func (in input) readTable(t *textfile.Table) {

@@ -61,7 +61,7 @@ func wideEncoding(data []byte) encoding.Encoding {
 			zeros[i%2]++
 		}
 	}
-	alternate := func(side int) bool { return zeros[side] > len(head)/4 && zeros[1-side] <= zeros[side]/16 }
+	alternate := func(side int) bool { return zeros[side] > max(len(head)/4, 1) && zeros[1-side] <= zeros[side]/16 }
 	switch starts := func(mark string) bool { return bytes.HasPrefix(data, []byte(mark)) }; {
 	case starts("\xff\xfe\x00\x00"), starts("\x00\x00\xfe\xff"):
 		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)

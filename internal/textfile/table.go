@@ -102,7 +102,8 @@ func findHeader(rows []Row, isHeader func([]string) bool) int {
 }
 
 // fit is how well a separator explains rows, the first of which is the header:
-// by the rows that agree with it, then by its columns. One column explains little.
+// by the rows that agree with it less half those that do not, then by its columns.
+// One column explains little.
 func fit(rows []Row) int {
 	columns, agreeing := width(rows[0].Cells), 0
 	if columns == 1 {
@@ -113,7 +114,7 @@ func fit(rows []Row) int {
 			agreeing++
 		}
 	}
-	return agreeing<<16 + columns
+	return max(3*agreeing-len(rows), 1)<<16 + columns
 }
 
 // width counts cells up to the last that is not empty.
