@@ -13,6 +13,11 @@ const (
 	// maxErrorBody bounds what a client reads of a refusal.
 	maxErrorBody = 64 << 10
 
+	// eventGap folds a burst of changes into one event.
+	eventGap = 200 * time.Millisecond
+	// eventKeepAlive stops a proxy from closing a quiet event stream.
+	eventKeepAlive = 25 * time.Second
+
 	// These end connections that hold a socket and say nothing.
 	headerTimeout = 10 * time.Second
 	bodyTimeout   = time.Minute

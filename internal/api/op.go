@@ -88,6 +88,23 @@ func mount(pattern string, who role, h func(*Server) http.Handler) {
 	})
 }
 
+// stream mounts an owner's GET whose reply is not JSON, and describes it in
+// the OpenAPI document.
+func stream(id, path, summary, contentType string, h func(*Server, http.ResponseWriter, *http.Request)) {
+	mount("GET "+path, owner, func(s *Server) http.Handler {
+		op := s.operation(newRoute(http.MethodGet, id, path, summary, nil))
+		op.Responses = map[string]*huma.Response{
+			"200":     {Description: "OK", Content: map[string]*huma.MediaType{contentType: {}}},
+			"default": {Description: "Error"},
+		}
+		s.api.OpenAPI().AddOperation(&op)
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Content-Type", contentType)
+			h(s, w, r)
+		})
+	})
+}
+
 type body[T any] struct{ Body T }
 
 func newRoute(method, id, path, summary string, options []option) route {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -31,6 +32,8 @@ type Server struct {
 	mux     *http.ServeMux
 	api     huma.API
 	origins *http.CrossOriginProtection
+	metrics *metrics
+	ready   atomic.Bool
 
 	mu       sync.Mutex
 	running  sync.WaitGroup
@@ -43,6 +46,7 @@ type Server struct {
 // NewServer returns the API of n. Drain it before closing n.
 func NewServer(n *node.Node, o Options) *Server {
 	s := &Server{node: n, options: o, mux: http.NewServeMux(), origins: http.NewCrossOriginProtection()}
+	s.metrics = newMetrics(n)
 	s.draining, s.drain = context.WithCancel(context.Background())
 	s.aborted, s.abort = context.WithCancel(context.Background())
 	s.api = humago.New(s.mux, huma.Config{
@@ -82,6 +86,11 @@ type serverKey struct{}
 func serverOf(ctx context.Context) *Server { return ctx.Value(serverKey{}).(*Server) }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	s.guard(http.HandlerFunc(s.observe), w, r)
+}
+
+// guard runs next unless the request comes from a foreign page, or too late.
+func (s *Server) guard(next http.Handler, w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
 	header.Set("Cache-Control", "no-store")
 	header.Set("X-Content-Type-Options", "nosniff")
@@ -101,7 +110,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithCancel(context.WithValue(r.Context(), serverKey{}, s))
 		defer cancel()
 		defer context.AfterFunc(s.aborted, cancel)()
-		s.mux.ServeHTTP(w, r.WithContext(ctx))
+		next.ServeHTTP(w, r.WithContext(ctx))
 	}
 }
 

@@ -35,10 +35,8 @@ func NewHost(n *node.Node, o api.Options) *Host {
 	return &Host{Node: n, Server: api.NewServer(n, o), url: o.URL}
 }
 
-// Serve answers the API on l until the host closes.
-func (h *Host) Serve(l net.Listener) { h.serve(l, h.Server) }
-
-func (h *Host) serve(l net.Listener, handler http.Handler) {
+// Serve runs handler on l until the host closes.
+func (h *Host) Serve(l net.Listener, handler http.Handler) {
 	server := api.HTTPServer(handler)
 	server.ErrorLog = log.New(io.Discard, "", 0) // it quotes what strangers send
 	h.mu.Lock()
@@ -61,7 +59,7 @@ func (h *Host) publish(guest bool) error {
 		return err
 	}
 	e.Guest, e.API = guest, h.url
-	h.serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	h.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// The request needs no token: only a process that can open the home
 		// can hold the lock that makes it true.
 		if guest && r.URL.Path == yieldPath && upWantsHome(h.Node.Home.Dir) {

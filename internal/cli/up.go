@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net"
 	"os"
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -25,6 +27,7 @@ func init() { register(groupPeer, upCommand) }
 type upFlags struct {
 	network             node.Network
 	api                 apiFlags
+	metrics             string
 	joinFile            string
 	settings            []string
 	logFormat, logLevel string
@@ -51,8 +54,10 @@ func upCommand(e *env) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.network.Listen, "listen", nil, "a `MULTIADDR` for other peers to reach (default: as last time, or a free loopback port)")
+	flags.StringSliceVar(&f.network.Announce, "announce", nil, "the `MULTIADDR` to tell other peers, if they dial a forwarded port or a DNS name")
 	flags.StringVar(&f.joinFile, "join-file", "", "join with the invitation at `PATH`, unless already a member")
 	flags.StringArrayVar(&f.settings, "set", nil, "fix a setting for this run, as `KEY=VALUE`")
+	flags.StringVar(&f.metrics, "metrics", "", "also serve /metrics, /healthz and /readyz at `HOST:PORT`, with no credential")
 	flags.StringVar(&f.logFormat, "log-format", "text", "text or json")
 	flags.StringVar(&f.logLevel, "log-level", "info", "debug, info, warn or error")
 	f.api.declare(flags)
@@ -108,7 +113,15 @@ func openHost(h *home.Home, f upFlags, log *slog.Logger) (*attach.Host, error) {
 		return nil, errors.Join(err, n.Close())
 	}
 	host := attach.NewHost(n, options)
-	host.Serve(listener)
+	host.Serve(listener, host.Server)
+	if f.metrics != "" {
+		listener, err := net.Listen("tcp", f.metrics)
+		if err != nil {
+			return nil, errors.Join(fmt.Errorf("serve --metrics: %w", err), host.Close())
+		}
+		host.Serve(listener, host.Server.Monitor())
+		log.Info("serving metrics", "address", listener.Addr().String())
+	}
 	return host, nil
 }
 
@@ -129,11 +142,19 @@ func start(e *env, host *attach.Host, f upFlags) error {
 	if err != nil {
 		return err
 	}
+	host.Server.Ready()
+	for _, warning := range status.Warnings {
+		n.Log.Warn(warning)
+	}
 	n.Log.Info("peer is up", "id", status.ID, "api", status.API, "version", version().Version)
+	if f.logFormat == "json" && !e.json {
+		return nil // a collector reads both streams, and wants nothing but JSON
+	}
 	return e.print(status, func(w io.Writer) { welcome(w, e, status) })
 }
 
-// run lasts until ctx ends, and rereads the settings on SIGHUP.
+// run lasts until ctx ends or the store fails, which only a restart can mend.
+// It rereads the settings on SIGHUP.
 func run(ctx context.Context, n *node.Node) error {
 	hangup := make(chan os.Signal, 1)
 	signal.Notify(hangup, syscall.SIGHUP)
@@ -143,6 +164,10 @@ func run(ctx context.Context, n *node.Node) error {
 		case <-ctx.Done():
 			n.Log.Info("peer is stopping")
 			return nil
+		case <-time.After(5 * time.Second):
+			if err := n.Home.Store.Err(); err != nil {
+				return err
+			}
 		case <-hangup:
 			if err := n.Home.Config.Reload(); err != nil {
 				n.Log.Error("the old settings stay", "error", err)

@@ -85,6 +85,13 @@ func (c *Config) read() ([]byte, values, error) {
 	return file, saved, nil
 }
 
+// text returns config.toml as it was last read or written.
+func (c *Config) text() []byte {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.file
+}
+
 // Set validates a value, saves it and applies it.
 func (c *Config) Set(key, value string) error {
 	return c.edit(key, func(saved values) error { return saved.set(key, value) })

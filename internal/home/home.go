@@ -24,10 +24,11 @@ const (
 	StoreDir     = "store"
 	EndpointFile = "endpoint.json" // where the holder of the lock can be reached
 	UpLockFile   = "up.lock"       // held by "peer up" for as long as it runs
-	ScratchDir   = "tmp"           // emptied whenever the home is opened
+	ScratchDir   = "scratch.witan" // emptied whenever the home is opened
 
-	lockFile     = "lock"
-	creatingFile = "creating" // present until a new home is whole
+	lockFile      = "lock"
+	creatingFile  = "creating"  // present until a new home is whole
+	restoringFile = "restoring" // the same for a restored one
 )
 
 // ErrLocked means that another process holds the home.
@@ -78,7 +79,7 @@ func (d Dir) has(name string) bool {
 
 // Used reports whether the folder holds, or once held, a whole peer.
 func (d Dir) Used() bool {
-	return !d.has(creatingFile) && slices.ContainsFunc([]string{KeyFile, StoreDir, TokenFile}, d.has)
+	return !d.has(creatingFile) && !d.has(restoringFile) && slices.ContainsFunc([]string{KeyFile, StoreDir, TokenFile}, d.has)
 }
 
 // Make creates the folder if it is missing.

@@ -64,8 +64,11 @@ func (h *Home) Close() error {
 
 func (l *Lock) open() (*Home, error) {
 	d := l.Dir
+	if d.has(restoringFile) {
+		return nil, hint.With(fmt.Errorf("%w: a restore into %s did not finish", ErrIncomplete, d), "run it again: peer restore BACKUP")
+	}
 	if !d.Used() {
-		if err := l.create(d.populate); err != nil {
+		if err := l.create(creatingFile, d.populate); err != nil {
 			return nil, err
 		}
 	}
@@ -107,20 +110,15 @@ func (d Dir) incomplete(cause error) error {
 
 // create brackets fill with a marker, so that a crash leaves a folder that is
 // known to be unfinished and is begun again.
-func (l *Lock) create(fill func() error) error {
+func (l *Lock) create(marker string, fill func() error) error {
 	d := l.Dir
 	if err := d.makePrivate(); err != nil {
 		return err
 	}
-	if err := d.WriteFile(creatingFile, nil); err != nil {
+	if err := d.WriteFile(marker, nil); err != nil {
 		return fmt.Errorf("create the home: %w", err)
 	}
-	for _, name := range []string{KeyFile, TokenFile, StoreDir} {
-		if err := os.RemoveAll(d.Path(name)); err != nil {
-			return err
-		}
-	}
-	if err := os.Mkdir(d.Path(StoreDir), 0o700); err != nil {
+	if err := errors.Join(d.wipe(), os.Mkdir(d.Path(StoreDir), 0o700)); err != nil {
 		return err
 	}
 	if err := fill(); err != nil {
@@ -129,10 +127,15 @@ func (l *Lock) create(fill func() error) error {
 	if _, err := d.ensureToken(); err != nil {
 		return err
 	}
-	if err := os.Remove(d.Path(creatingFile)); err != nil {
+	if err := errors.Join(os.RemoveAll(d.Path(creatingFile)), os.RemoveAll(d.Path(marker))); err != nil {
 		return err
 	}
 	return syncDir(string(d))
+}
+
+// wipe removes what an unfinished creation or restore has left.
+func (d Dir) wipe() error {
+	return errors.Join(os.RemoveAll(d.Path(TokenFile)), os.RemoveAll(d.Path(KeyFile)), os.RemoveAll(d.Path(StoreDir)))
 }
 
 func (d Dir) populate() error {

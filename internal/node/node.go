@@ -32,6 +32,9 @@ type Network struct {
 	// Listen holds multiaddrs. If it is empty the node listens where it did
 	// last time, or else on a free loopback port.
 	Listen []string
+	// Announce holds the multiaddrs that others should dial, where those
+	// differ: a forwarded port, or a DNS name.
+	Announce []string
 }
 
 // Node is one peer. It is safe for concurrent use, and many can share a process.

@@ -1,0 +1,30 @@
+package api
+
+import (
+	"context"
+	"io"
+	"net/http"
+)
+
+const backupPath = "/v1/backup"
+
+func init() {
+	stream("backup", backupPath, "Download a backup, which holds the peer's private key", "application/gzip",
+		func(s *Server, w http.ResponseWriter, _ *http.Request) {
+			snapshot, err := s.node.Home.Snapshot(s.node.Now())
+			if err != nil {
+				refuse(w, Explain(err))
+				return
+			}
+			defer snapshot.Close()
+			if err := snapshot.Archive(w); err != nil {
+				s.node.Log.Error("a backup was cut short", "error", err)
+			}
+		})
+}
+
+// Backup returns a backup of the peer, to be read and closed. Only
+// home.CheckBackup tells whether all of it arrived.
+func (c *Client) Backup(ctx context.Context) (io.ReadCloser, error) {
+	return c.Open(ctx, http.MethodGet, backupPath, nil)
+}
