@@ -132,6 +132,9 @@ func (g *gossip) inspect(from peer.ID, rpc *pubsub.RPC) error {
 		n.wake.raise()
 		return errFlood
 	}
+	if len(rpc.Subscriptions) > 0 {
+		n.hurry() // gossip starts now, and missed whatever came since the last catch-up
+	}
 	// Gossipsub forgets a subscription when an old connection closes, even if it
 	// came on the new one. Every neighbour subscribes, so say so again.
 	rpc.Subscriptions = subscribed

@@ -2,7 +2,6 @@ package mesh
 
 import (
 	"context"
-	"log/slog"
 
 	pubsub "github.com/libp2p/go-libp2p-pubsub"
 	"github.com/libp2p/go-libp2p/core/event"
@@ -12,8 +11,6 @@ import (
 	"github.com/libp2p/go-libp2p/core/protocol"
 	"github.com/libp2p/go-libp2p/p2p/host/eventbus"
 )
-
-var quiet = slog.New(slog.DiscardHandler)
 
 // membersOnly is the host as gossipsub sees it: one with streams to neighbours
 // and nobody else. Gossipsub's own peer filter is not enough, because a

@@ -33,13 +33,16 @@ func (s *stream) trust() { s.limit, s.timeout = maxFrame, frameTimeout }
 
 func (s *stream) peer() peer.ID { return s.raw.Conn().RemotePeer() }
 
+func frame(t frameType, body []byte) []byte {
+	out := append(make([]byte, 0, frameHeader+len(body)), byte(t))
+	return append(binary.BigEndian.AppendUint32(out, uint32(len(body))), body...)
+}
+
 func (s *stream) write(t frameType, body []byte) error {
-	frame := append(make([]byte, 0, frameHeader+len(body)), byte(t))
-	frame = append(binary.BigEndian.AppendUint32(frame, uint32(len(body))), body...)
 	if err := s.raw.SetWriteDeadline(time.Now().Add(s.timeout)); err != nil {
 		return err
 	}
-	n, err := s.raw.Write(frame)
+	n, err := s.raw.Write(frame(t, body))
 	s.traffic.Add(int64(n))
 	return err
 }
