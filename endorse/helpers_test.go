@@ -79,3 +79,14 @@ func samples(t testing.TB) (community endorse.ID, all []sample) {
 	add("heartbeat", "c", endorse.Heartbeat{Fingerprint: sha256.Sum256(nil)}, "")
 	return community, all
 }
+
+func find(t testing.TB, all []sample, name string) sample {
+	t.Helper()
+	for _, s := range all {
+		if s.name == name {
+			return s
+		}
+	}
+	t.Fatalf("no sample %q", name)
+	return sample{}
+}

@@ -23,7 +23,13 @@ func ContentIDOf(content []byte) ContentID { return sha256.Sum256(content) }
 var emptyContent = ContentIDOf(nil)
 
 // ParseID reads what [ID.String] wrote for an ID other than zero.
-func ParseID(s string) (ID, error) { return parseCID(s, cid.DagCBOR) }
+func ParseID(s string) (ID, error) {
+	id, err := parseCID(s, cid.DagCBOR)
+	if err == nil && ID(id).IsZero() {
+		return id, fmt.Errorf("%w %q: it names nothing", ErrID, s)
+	}
+	return id, err
+}
 
 // ParseContentID reads what [ContentID.String] wrote.
 func ParseContentID(s string) (ContentID, error) { return parseCID(s, cid.Raw) }

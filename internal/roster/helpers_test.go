@@ -11,12 +11,6 @@ import (
 	"github.com/witan/witan/quorum"
 )
 
-// fataler is what *testing.T and *rapid.T share.
-type fataler interface {
-	Helper()
-	Fatalf(format string, args ...any)
-}
-
 func secret(name string) ed25519.PrivateKey {
 	seed := sha256.Sum256([]byte(name))
 	return ed25519.NewKeyFromSeed(seed[:])
@@ -38,13 +32,13 @@ func margin(n int) quorum.Params {
 // A world is one peer's roster, and a clock that ticks with each signature.
 type world struct {
 	*roster.Roster
-	t     fataler
+	t     testing.TB
 	now   endorse.Time
 	first endorse.Verified
 }
 
 // found makes a community whose creator is the first of stewards.
-func found(t fataler, stewards ...string) *world {
+func found(t testing.TB, stewards ...string) *world {
 	w := &world{Roster: roster.New(endorse.ID{}), t: t}
 	w.first = w.sign(stewards[0], endorse.Charter{Format: endorse.Format, Name: "test", Stewards: keys(stewards...), Rule: roster.RuleOf(margin(3))})
 	w.Roster = roster.New(w.first.Community())

@@ -1,17 +1,36 @@
 // Package zip215 verifies Ed25519 signatures, singly and in batches, under the
-// cofactored rule of ZIP-215, which makes the two agree on every input.
+// cofactored rule of ZIP-215, which makes the two agree on every input. Unlike ZIP-215,
+// it refuses the keys that [CheckKey] refuses.
+//
+// A signature (R, s) by the key A holds if its residue, R + [h]A - [s]B, has small order,
+// where h is the hash of R, A and the message, and B is the base point.
+//
+// Nothing here is constant-time: keys, messages and signatures are all public.
 package zip215
 
 import (
 	"bytes"
-	"crypto/rand"
 	"crypto/sha512"
 	"errors"
 
 	"filippo.io/edwards25519"
+	"filippo.io/edwards25519/field"
 )
 
-// CheckKey refuses keys that are off the curve, not canonical, or of small order.
+// Verify checks one signature. It is the plain statement of the rule that a [Verifier] speeds up.
+func Verify(key [32]byte, message []byte, signature [64]byte) bool {
+	a, errA := decodeKey(key)
+	r, errR := new(edwards25519.Point).SetBytes(signature[:32])
+	s, errS := new(edwards25519.Scalar).SetCanonicalBytes(signature[32:])
+	if errA != nil || errR != nil || errS != nil {
+		return false
+	}
+	h := NewSigned(key, message, signature).challenge
+	residue := new(edwards25519.Point).VarTimeDoubleScalarBaseMult(&h, a, s.Negate(s))
+	return isSmall(residue.Add(residue, r))
+}
+
+// CheckKey refuses keys that are off the curve, of small order, or not canonical.
 func CheckKey(key [32]byte) error {
 	_, err := decodeKey(key)
 	return err
@@ -19,12 +38,15 @@ func CheckKey(key [32]byte) error {
 
 func decodeKey(key [32]byte) (*edwards25519.Point, error) {
 	p, err := new(edwards25519.Point).SetBytes(key[:])
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, errors.New("not a point on the curve")
-	case isSmall(p):
+	}
+	if isSmall(p) {
 		return nil, errors.New("of small order, so anyone could sign with it")
-	case !bytes.Equal(p.Bytes(), key[:]):
+	}
+	// Only y can be misspelt here: the sign of x is ambiguous at points of small order alone.
+	key[31] &^= 0x80
+	if y, _ := new(field.Element).SetBytes(key[:]); !bytes.Equal(y.Bytes(), key[:]) {
 		return nil, errors.New("not in its canonical encoding")
 	}
 	return p, nil
@@ -43,47 +65,9 @@ type Signed struct {
 
 // NewSigned does not keep message.
 func NewSigned(key [32]byte, message []byte, signature [64]byte) Signed {
+	input := append(append(append(make([]byte, 0, 512), signature[:32]...), key[:]...), message...)
+	digest := sha512.Sum512(input)
 	s := Signed{key: key, signature: signature}
-	h := sha512.New()
-	h.Write(signature[:32])
-	h.Write(key[:])
-	h.Write(message)
-	_, _ = s.challenge.SetUniformBytes(h.Sum(nil))
+	_, _ = s.challenge.SetUniformBytes(digest[:]) // fails only on another length
 	return s
-}
-
-// Verify checks one signature.
-func Verify(key [32]byte, message []byte, signature [64]byte) bool {
-	return holds([]Signed{NewSigned(key, message, signature)})
-}
-
-// A Verifier checks batches.
-type Verifier struct{}
-
-// Verify reports which signatures hold.
-func (*Verifier) Verify(batch []Signed) []bool {
-	valid, all := make([]bool, len(batch)), holds(batch)
-	for i := range batch {
-		valid[i] = all || holds(batch[i:i+1])
-	}
-	return valid
-}
-
-func holds(batch []Signed) bool {
-	base := edwards25519.NewScalar()
-	scalars, points := []*edwards25519.Scalar{base}, []*edwards25519.Point{edwards25519.NewGeneratorPoint()}
-	for _, s := range batch {
-		a, errA := decodeKey(s.key)
-		r, errR := new(edwards25519.Point).SetBytes(s.signature[:32])
-		response, errS := edwards25519.NewScalar().SetCanonicalBytes(s.signature[32:])
-		if errors.Join(errA, errR, errS) != nil {
-			return false
-		}
-		var random [32]byte
-		rand.Read(random[:16])
-		z, _ := edwards25519.NewScalar().SetCanonicalBytes(random[:])
-		base.Subtract(base, response.Multiply(response, z))
-		scalars, points = append(scalars, z, edwards25519.NewScalar().Multiply(z, &s.challenge)), append(points, r, a)
-	}
-	return isSmall(edwards25519.NewIdentityPoint().VarTimeMultiScalarMult(scalars, points))
 }
