@@ -17,6 +17,9 @@ func (p Params) Tally() Tally {
 	return Tally{rule: p.Machine(), outside: margin{int32(p.Outside), int32(p.Weight), int32(p.Evict)}}
 }
 
+// NewTally returns an empty count under a rule of your own.
+func NewTally(rule Rule) Tally { return Tally{rule: rule} }
+
 // Add counts the next standing. The caller numbers families from 0, without large gaps. A negative
 // family is outside every family.
 func (t *Tally) Add(k Kind, family int) {
