@@ -5,6 +5,10 @@ import (
 	"os"
 
 	"github.com/witan/witan/internal/cli"
+	"github.com/witan/witan/internal/mesh"
 )
 
-func main() { os.Exit(cli.Main()) }
+func main() {
+	mesh.Hush()
+	os.Exit(cli.Main())
+}

@@ -14,6 +14,7 @@ import (
 	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/libp2p/go-libp2p/core/record"
 	ma "github.com/multiformats/go-multiaddr"
+	"golang.org/x/time/rate"
 
 	"github.com/witan/witan/internal/kv"
 )
@@ -35,6 +36,7 @@ type contact struct {
 	addrs []ma.Multiaddr
 	rank  uint64 // in this peer's order of preference
 
+	changes  *rate.Limiter
 	dialling bool
 	failures int
 	nextDial time.Time
@@ -93,6 +95,9 @@ func parseContact(wire []byte) (contact, bool) {
 }
 
 func (b *addressBook) put(c contact) {
+	if c.changes == nil {
+		c.changes = rate.NewLimiter(rate.Every(moveInterval), moveBurst)
+	}
 	c.rank = maphash.String(b.order, string(c.id))
 	b.contacts[c.id] = c
 }
@@ -113,7 +118,7 @@ func (b *addressBook) receive(items []Item) ([]Outcome, error) {
 	return outcomes, b.save(changed...)
 }
 
-// replace keeps c if it is its member's latest.
+// replace keeps c if it is its member's latest, and not too soon.
 func (b *addressBook) replace(c contact) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -121,7 +126,10 @@ func (b *addressBook) replace(c contact) bool {
 	if cmp.Or(cmp.Compare(c.seq, old.seq), bytes.Compare(c.Record, old.Record)) <= 0 {
 		return false
 	}
-	c.Reached, c.dialling = old.Reached, old.dialling
+	if old.changes != nil && c.id != b.self && !old.changes.Allow() {
+		return false
+	}
+	c.Reached, c.dialling, c.changes = old.Reached, old.dialling, old.changes
 	b.put(c)
 	return true
 }

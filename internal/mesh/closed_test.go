@@ -227,6 +227,14 @@ func TestOnlyAMemberSignsItsOwnAddresses(t *testing.T) {
 			}
 		}
 
+		var restless []Item
+		for i := range uint64(2 * moveBurst) {
+			restless = append(restless, seal(peers[2], peers[2], 1<<63+i))
+		}
+		if got, err := peers[0].receive(address, restless); err != nil || count(got, Stored) != moveBurst {
+			t.Errorf("a member that keeps moving: %v, %v", got, err)
+		}
+
 		// A record from before a restore, or a clock set back, is outranked.
 		peers[0].Publish(address, seal(peers[1], peers[1], 1<<63))
 		within(t, patience, "the true address wins", func() bool {

@@ -82,6 +82,10 @@ const (
 	minBackoff        = 500 * time.Millisecond
 	maxBackoff        = 15 * time.Second
 	backoffPerContact = 500 * time.Millisecond
+	// A member's addresses change moveBurst times at once, then once in every
+	// moveInterval. Each change costs every peer a write and a dial.
+	moveBurst    = 8
+	moveInterval = 5 * time.Second
 	// Two connections that open within sameMoment are a simultaneous dial.
 	// Otherwise the newer one shows that the older is dead.
 	sameMoment = 2 * time.Second
