@@ -167,6 +167,8 @@ func TestDamageCostsOnlyTheDamagedRecord(t *testing.T) {
 func TestTablesAreToldFromProse(t *testing.T) {
 	expect(t, "title and semicolons", read("Prices, May\n\nitem;price\ntea;2,50\nbun;1,10\n"),
 		"! f:1: above the table's header", "item: tea\nprice: 2,50", "item: bun\nprice: 1,10")
+	expect(t, "CR", read("id,text\r1,\"a\nb\"\r2,c\r"), "a\nb", "c")
+	expect(t, "no rows", outcome(Read("f.csv", strings.NewReader("id,text\n"))), "! f.csv: empty: there is nothing to import")
 	for _, prose := range []string{
 		"Hello, world\nThis is one line.\nAnd here, at last, is another.",
 		"First, stop the server.\nThen, copy the files.\nLast, start it again.",

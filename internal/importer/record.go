@@ -83,7 +83,7 @@ func (r record) list(name string) (texts []string) {
 // time reads ISO 8601, as UTC if it has no zone, and Unix seconds. Anything else is the zero time.
 func (r record) time(names ...string) time.Time {
 	text := strings.Replace(r.text(names...), " ", "T", 1)
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateOnly} {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07", "2006-01-02T15:04:05", time.DateOnly} {
 		if t, err := time.Parse(layout, text); err == nil {
 			return t.UTC()
 		}

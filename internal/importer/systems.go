@@ -96,7 +96,7 @@ func openMemory(r record) (notes []note, why string) {
 // knowledgeUnit returns the cq unit that r is, or holds as a review item or database row does.
 func (r record) knowledgeUnit() record {
 	for _, unit := range []record{r, r.object("knowledge_unit"), r.object("data")} {
-		if unit.object("insight").has("summary") {
+		if insight := unit.object("insight"); insight.has("summary") || insight.has("action") {
 			return unit
 		}
 	}

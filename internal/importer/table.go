@@ -26,7 +26,7 @@ func asTable(text, extension string) *textfile.Table {
 
 func findTable(text string) *textfile.Table {
 	for _, isHeader := range []func([]string) bool{namesText, nil} {
-		if t, err := textfile.ReadTable(text, isHeader); err == nil && len(t.Rows) > 0 {
+		if t, err := textfile.ReadTable(text, isHeader); err == nil && (len(t.Rows) > 0 || len(t.Above) == 0 && areNames(t.Header)) {
 			return t
 		}
 	}

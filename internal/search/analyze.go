@@ -11,7 +11,7 @@ import (
 )
 
 // How many times a word counts, by where it stands.
-var (
+const (
 	bodyCount    = 1
 	headingCount = 2
 	titleCount   = 4
@@ -26,10 +26,14 @@ func analyze(text string) (counts map[string]int, length int) {
 	counts = map[string]int{}
 	for line := range strings.Lines(text) {
 		count := lineCount(line)
-		for t := range tokens(line) {
+		all := tokens(line)
+		if count == titleCount {
+			all = withPairs(all)
+		}
+		for t := range all {
 			key := t.key()
 			counts[key] += count
-			if t.kind != compound {
+			if t.kind == word || t.kind == literal {
 				length++
 			}
 			if t.kind == word && len(t.text) >= lettersForOneMistake-1 {

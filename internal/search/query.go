@@ -7,8 +7,12 @@ import (
 	"strings"
 )
 
-// correctedWeight discounts a term that is only a guess at what was meant.
-var correctedWeight = 0.7
+const (
+	// correctedWeight discounts a term that is only a guess at what was meant.
+	correctedWeight = 0.7
+	// pairWeight discounts a pair, whose words have each counted already.
+	pairWeight = 0.3
+)
 
 // A queryTerm is a term that some document has, and what having it is worth.
 type queryTerm struct {
@@ -23,7 +27,11 @@ func (p pool) weigh(query []token) []queryTerm {
 	for _, t := range query {
 		key := t.key()
 		if p.frequency(key) > 0 {
-			shares[key] = 1
+			share := 1.0
+			if t.kind == pair {
+				share = pairWeight
+			}
+			shares[key] = max(shares[key], share)
 		} else if t.kind == word && corrected < maxCorrected {
 			corrected++
 			for _, guess := range p.corrections(t.text) {
@@ -46,7 +54,7 @@ func (p pool) weigh(query []token) []queryTerm {
 
 // parseQuery returns a query's tokens, less its filler words unless it has no others.
 func parseQuery(query string) []token {
-	all := slices.Collect(tokens(clip(query, maxQueryBytes)))
+	all := slices.Collect(withPairs(tokens(clip(query, maxQueryBytes))))
 	filler := func(t token) bool { return fillers[t.text] }
 	if !slices.ContainsFunc(all, func(t token) bool { return !filler(t) }) {
 		return all
@@ -57,10 +65,11 @@ func parseQuery(query string) []token {
 // fillers are common in questions and rare in answers, so rarity alone would overrate them.
 var fillers = func() map[string]bool {
 	set := map[string]bool{}
-	for w := range strings.FieldsSeq(`a about am an and any anything are aren as at be been but by can could did didn do does
-		doesn don for from had has have hello hi how i if in is isn it its just me my of on or our please should so some
-		than that the their them then there these they this those to us was wasn we were what when where which who why
-		will with would you your`) {
+	for w := range strings.FieldsSeq(`a about also am an and any anything are aren as at be been but by can could did didn do does
+		doesn don exactly for from get give got had has have hello hi how i if in into is isn it its
+		just know many me much my need of on or our please really should so some tell than that the
+		their them then there these they this those to us want was wasn we were what when where which
+		who why will with would you your`) {
 		set[w] = true
 	}
 	return set

@@ -8,9 +8,9 @@ import (
 )
 
 // BM25's parameters.
-var (
+const (
 	saturation    = 1.2
-	lengthPenalty = 0.75
+	lengthPenalty = 0.5
 )
 
 // Scores are integers, in units of 1/scoreUnit, so that a sum is the same in any

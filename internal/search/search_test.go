@@ -36,7 +36,7 @@ func TestFindsWhatWasMeant(t *testing.T) {
 		x.Add(id, text)
 	}
 	for query, want := range map[string]string{
-		"how is it refunded?": "refund", "refnud": "refund", "elligibilty": "eligible", "overdarft": "eligible",
+		"how is it refunded?": "refund", "refnud": "refund", "elligibilty": "eligible", "overdarft": "eligible", "over draft": "eligible",
 		"open_bank_account_4821": "tool", "openBankAccount4821": "tool",
 		"ord77123": "order", "77123": "order", "maria.lopez@example.com": "order", "2500": "order", "ＯＲＤ－７７１２３": "order",
 		"user details": "camel", "get_user_details": "camel", "cafe": "accents", "HAUPTSTRASSE": "accents",
@@ -47,10 +47,20 @@ func TestFindsWhatWasMeant(t *testing.T) {
 			t.Errorf("Rank(%q) = %v, want %s", query, got, want)
 		}
 	}
-	for _, query := range []string{"", " ?! ", "zebra", "where is the zebra", "77124", "\xff"} {
+	for _, query := range []string{"", " ?! ", "zebra", "where is the zebra", "77124", "tank", "\xff"} {
 		if got := Rank(query, 5, nil, x); len(got) > 0 {
 			t.Errorf("Rank(%q) = %v, want nothing", query, got)
 		}
+	}
+}
+
+func TestTitlesOutrankHeadingsAndHeadingsTheBody(t *testing.T) {
+	x := New()
+	x.Add("a", "# Cards\n## Limits\nfees")
+	x.Add("b", "# Cards\n## Fees\nlimits")
+	x.Add("c", "# Fees\n## Cards\nlimits")
+	if got := ids(Rank("fee", 5, nil, x)); !slices.Equal(got, []string{"c", "b", "a"}) {
+		t.Errorf("got %v", got)
 	}
 }
 

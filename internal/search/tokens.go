@@ -21,6 +21,7 @@ const (
 	word     tokenKind = iota // letters only: stemmed, and corrected if unknown
 	literal                   // a number, or a character of a script without spaces
 	compound                  // other tokens joined: an identifier, or two such characters
+	pair                      // two neighbouring words joined
 )
 
 // tokens splits text. An identifier such as getUser_v2 or ORD-1234 gives its
@@ -42,6 +43,22 @@ func tokens(text string) iter.Seq[token] {
 			}
 			if !more {
 				return
+			}
+		}
+	}
+}
+
+// withPairs adds each two neighbouring words as one, so that "cash back" meets
+// "cashback", and a name of two words ranks above the two words apart.
+func withPairs(all iter.Seq[token]) iter.Seq[token] {
+	return func(yield func(token) bool) {
+		var previous string
+		for t := range all {
+			if !yield(t) || t.kind == word && previous != "" && !fillers[t.text] && !yield(token{previous + t.text, pair}) {
+				return
+			}
+			if previous = ""; t.kind == word && !fillers[t.text] {
+				previous = t.text
 			}
 		}
 	}

@@ -7,10 +7,11 @@ import (
 	"slices"
 )
 
-// Shorter words have too many neighbours to be corrected safely.
+// The shorter a word, the more real words lie near it, and the less is corrected.
 const (
-	lettersForOneMistake  = 4
-	lettersForTwoMistakes = 8
+	lettersForOneMistake  = 4 // a letter dropped, added or swapped
+	lettersForWrongLetter = 5
+	lettersForTwoMistakes = 9
 	correctionsPerWord    = 2
 )
 
@@ -31,15 +32,17 @@ func (p pool) corrections(word string) []string {
 	if len(typed) < lettersForOneMistake {
 		return nil
 	}
-	allowed := 1
+	allowed, changedBits := 1, 1
 	if len(typed) >= lettersForTwoMistakes {
-		allowed = 2
+		allowed, changedBits = 2, 4
+	} else if len(typed) >= lettersForWrongLetter {
+		changedBits = 2
 	}
 	nearest := map[string]int{}
 	for _, x := range p {
 		for n := len(typed) - allowed; n <= len(typed)+allowed; n++ {
 			for _, s := range x.lexicon.spellings[n] {
-				if bits.OnesCount32(uint32(s.letters^letters)) > 2*allowed {
+				if bits.OnesCount32(uint32(s.letters^letters)) > changedBits {
 					continue
 				}
 				known := x.lexicon.terms[s.term].key[len(spellingMark):]

@@ -39,12 +39,12 @@ func Decode(data []byte) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if !strings.Contains(strings.TrimRight(text, "\n"), "\n") {
-		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n") // classic Mac OS
-	}
 	if strings.ContainsAny(text, "\r\ufeff") {
 		text = lineEnds.Replace(text)
 		text = strings.ReplaceAll(text, "\n\ufeff", "\n") // files joined end to end
+	}
+	if strings.Count(text, "\r") > strings.Count(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n") // classic Mac OS, and Excel there
 	}
 	return strings.TrimLeft(text, "\ufeff"), nil
 }
