@@ -1,0 +1,106 @@
+package local
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/witan/witan/internal/kv"
+)
+
+// catalog lists the blocks under each facet that an owner can filter by.
+const catalog kv.Table[string] = "catalog" // facet, value, seq → id
+
+type facet struct{ name, value string }
+
+var everything = facet{"all", ""}
+
+func facetsOf(b Block) []facet {
+	facets := []facet{everything, {"label", string(b.Label)}, {"status", string(b.Status)}, {"namespace", b.Namespace}}
+	for _, source := range b.Sources {
+		facets = append(facets, facet{"source", source})
+	}
+	if b.Held {
+		facets = append(facets, facet{"held", ""})
+	}
+	return facets
+}
+
+func (tx *Tx) catalog(b Block) {
+	for _, f := range facetsOf(b) {
+		catalog.Put(tx.Tx, kv.Key{f.name, f.value, kv.Seq(b.Seq)}, b.ID)
+	}
+}
+
+func (tx *Tx) uncatalog(b Block) {
+	for _, f := range facetsOf(b) {
+		catalog.Delete(tx.Tx, kv.Key{f.name, f.value, kv.Seq(b.Seq)})
+	}
+}
+
+// A Filter selects blocks. Its zero fields select everything.
+type Filter struct {
+	Source    string `json:"source,omitempty"`
+	Label     Label  `json:"label,omitempty"`
+	Status    Status `json:"status,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	Held      bool   `json:"held,omitempty"`
+	// Newest lists the latest block first.
+	Newest bool `json:"newest,omitempty"`
+	// After continues a listing past the block with this Seq.
+	After uint64 `json:"after,omitempty"`
+}
+
+// facets returns what the filter asks for, the likeliest to be rare first.
+func (f Filter) facets() []facet {
+	facets := slices.DeleteFunc([]facet{
+		{"source", f.Source}, {"label", string(f.Label)}, {"status", string(f.Status)}, {"namespace", f.Namespace},
+	}, func(f facet) bool { return f.value == "" })
+	if f.Held {
+		facets = slices.Insert(facets, 0, facet{"held", ""})
+	}
+	return append(facets, everything)
+}
+
+// Matches reports whether the filter selects b.
+func (f Filter) Matches(b Block) bool {
+	has := facetsOf(b)
+	return !slices.ContainsFunc(f.facets(), func(want facet) bool { return !slices.Contains(has, want) })
+}
+
+// List yields the blocks that f selects, in the order of storing.
+func (tx *Tx) List(f Filter) iter.Seq[Block] {
+	rarest := f.facets()[0]
+	r := kv.Range{Under: kv.Key{rarest.name, rarest.value}, Reverse: f.Newest}
+	switch {
+	case f.After > 0 && f.Newest:
+		r.Before = kv.Seq(f.After)
+	case f.After > 0:
+		r.From = kv.Seq(f.After + 1)
+	}
+	return func(yield func(Block) bool) {
+		for _, id := range catalog.Scan(tx.Tx, r) {
+			if b, ok := tx.Block(id); ok && f.Matches(b) && !yield(b) {
+				return
+			}
+		}
+	}
+}
+
+// Sources yields the name of every source, in order.
+func (tx *Tx) Sources() iter.Seq[string] { return distinct(tx, catalog, "source") }
+
+// Namespaces yields the name of every namespace that holds a block, in order.
+func (tx *Tx) Namespaces() iter.Seq[string] { return distinct(tx, catalog, "namespace") }
+
+// distinct yields each key part that follows under, with one seek apiece.
+func distinct[T any](tx *Tx, table kv.Table[T], under ...string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for r, more := (kv.Range{Under: under}), true; more; {
+			more = false
+			for key := range table.Scan(tx.Tx, r) {
+				r.From, more = key[0]+"\x01", yield(key[0])
+				break
+			}
+		}
+	}
+}

@@ -1,0 +1,182 @@
+package local
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/witan/witan/internal/kv"
+)
+
+// ErrLedgerBroken means that the ledger is not as it was written.
+var ErrLedgerBroken = errors.New("the ledger does not verify")
+
+// Event is a kind of ledger entry.
+type Event string
+
+// The events that the ledger records.
+const (
+	EventWrite    Event = "write"    // blocks were stored
+	EventRequest  Event = "request"  // something began to wait at the gate
+	EventDecision Event = "decision" // the gate accepted or rejected exact content for a use
+	EventRelease  Event = "release"  // a planner was given trusted text
+	EventCall     Event = "call"     // a tool was about to run
+	EventDisplay  Event = "display"  // a planner showed the owner something
+	EventRevoke   Event = "revoke"   // blocks became unavailable
+	EventErase    Event = "erase"
+	EventPolicy   Event = "policy"
+)
+
+// An Entry is one event in the ledger. It names content and never holds it, so
+// erasure leaves the chain whole.
+type Entry struct {
+	Seq   uint64    `json:"seq"`
+	Time  time.Time `json:"time"`
+	Event Event     `json:"event"`
+	// Actor is an agent's name, "owner", or "gate" for the gate's own rules.
+	Actor string `json:"actor"`
+	// Agent and Conversation say for whom it happened.
+	Agent        string   `json:"agent,omitempty"`
+	Conversation string   `json:"conversation,omitempty"`
+	Sources      []string `json:"sources"`
+	Policy       string   `json:"policy"`
+	Result       string   `json:"result"`
+	Reason       string   `json:"reason,omitempty"`
+	Request      string   `json:"request,omitempty"`
+	Reviewers    []string `json:"reviewers,omitempty"`
+	Tool         string   `json:"tool,omitempty"`
+	Use          string   `json:"use,omitempty"`
+	Content      string   `json:"content,omitempty"`
+	// Blocks lists the blocks and claims concerned. In a decision they are those displayed.
+	Blocks    []string   `json:"blocks,omitempty"`
+	Arguments []Argument `json:"arguments,omitempty"`
+	Checks    []Check    `json:"checks,omitempty"`
+}
+
+// An Argument is one leaf of a tool call, and why it passed.
+type Argument struct {
+	Use     string `json:"use"`
+	Content string `json:"content"`
+	Reason  string `json:"reason"`
+	// Basis is the block or claim that it passed on or came from, if any.
+	Basis string `json:"basis,omitempty"`
+}
+
+// A Check is one question put to the policy, with all that is needed to ask it again.
+type Check struct {
+	Action string          `json:"action"`
+	Facts  json.RawMessage `json:"facts"`
+	Allow  bool            `json:"allow"`
+	Reason string          `json:"reason"`
+}
+
+// A link holds an entry's bytes as they were hashed, so that a later release
+// with more fields still verifies it.
+type link struct {
+	Entry []byte `json:"entry"`
+	Hash  []byte `json:"hash"`
+}
+
+type head struct {
+	Seq  uint64 `json:"seq"`
+	Hash []byte `json:"hash"`
+}
+
+const (
+	ledger     kv.Table[link] = "ledger" // seq
+	ledgerHead kv.Table[head] = "ledger-head"
+	callsUsing kv.Set         = "calls-using" // block or claim, seq
+)
+
+func chain(previous, entry []byte) []byte {
+	h := sha256.New()
+	h.Write(previous)
+	h.Write(entry)
+	return h.Sum(nil)
+}
+
+// Log appends an entry, dated now, and returns its number.
+func (tx *Tx) Log(e Entry) uint64 {
+	last, _ := ledgerHead.Get(tx.Tx, nil)
+	e.Seq, e.Time = last.Seq+1, tx.Now
+	raw, err := json.Marshal(e)
+	tx.Fail(err)
+	hash := chain(last.Hash, raw)
+	ledger.Put(tx.Tx, kv.Key{kv.Seq(e.Seq)}, link{raw, hash})
+	ledgerHead.Put(tx.Tx, nil, head{e.Seq, hash})
+	for _, argument := range e.Arguments {
+		if argument.Basis != "" {
+			callsUsing.Add(tx.Tx, kv.Key{argument.Basis, kv.Seq(e.Seq)})
+		}
+	}
+	return e.Seq
+}
+
+func (tx *Tx) decodeEntry(l link) (e Entry, ok bool) {
+	if err := json.Unmarshal(l.Entry, &e); err != nil {
+		tx.Fail(fmt.Errorf("%w: an entry does not decode: %w", ErrLedgerBroken, err))
+		return e, false
+	}
+	return e, true
+}
+
+// Entry returns the entry with the given number.
+func (tx *Tx) Entry(seq uint64) (Entry, bool) {
+	l, ok := ledger.Get(tx.Tx, kv.Key{kv.Seq(seq)})
+	if !ok {
+		return Entry{}, false
+	}
+	return tx.decodeEntry(l)
+}
+
+// Entries yields the entries before the given number, or all if it is 0, newest first.
+func (tx *Tx) Entries(before uint64) iter.Seq[Entry] {
+	r := kv.Range{Reverse: true}
+	if before > 0 {
+		r.Before = kv.Seq(before)
+	}
+	return func(yield func(Entry) bool) {
+		for _, l := range ledger.Scan(tx.Tx, r) {
+			if e, ok := tx.decodeEntry(l); !ok || !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+// CallsUsing returns the numbers of the calls with an argument that rested on a block or claim.
+func (tx *Tx) CallsUsing(id string) (calls []uint64) {
+	for key := range callsUsing.Under(tx.Tx, id) {
+		calls = append(calls, kv.ParseSeq(key[0]))
+	}
+	return calls
+}
+
+// VerifyLedger checks the chain from its start, passing each entry to check,
+// and returns the hash at its end. The chain has no key: only a copy of that
+// hash, kept elsewhere, shows that the whole was not rewritten.
+func (tx *Tx) VerifyLedger(check func(Entry) error) (string, error) {
+	var at head
+	for key, l := range ledger.Under(tx.Tx) {
+		at = head{at.Seq + 1, chain(at.Hash, l.Entry)}
+		if kv.ParseSeq(key[0]) != at.Seq {
+			return "", fmt.Errorf("%w: entry %d is missing", ErrLedgerBroken, at.Seq)
+		}
+		e, ok := tx.decodeEntry(l)
+		if !ok || !bytes.Equal(l.Hash, at.Hash) {
+			return "", fmt.Errorf("%w: entry %d was altered", ErrLedgerBroken, at.Seq)
+		}
+		if err := check(e); err != nil {
+			return "", fmt.Errorf("%w: entry %d: %w", ErrLedgerBroken, at.Seq, err)
+		}
+	}
+	if last, _ := ledgerHead.Get(tx.Tx, nil); last.Seq != at.Seq || !bytes.Equal(last.Hash, at.Hash) {
+		return "", fmt.Errorf("%w: it ends at entry %d of %d", ErrLedgerBroken, at.Seq, last.Seq)
+	}
+	return hex.EncodeToString(at.Hash), nil
+}
