@@ -1,0 +1,197 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/policy"
+	"github.com/witan/witan/tiers/local"
+)
+
+// An Agent is a planner's identity, as its credential proves it.
+type Agent struct {
+	Name string `json:"name"`
+	// Mediated means that every tool the agent has goes through this gate, so
+	// that it has read nothing untrusted and its notes need no review.
+	Mediated bool `json:"mediated"`
+	// Namespaces are all that it can reach. None means the default namespace.
+	Namespaces []string `json:"namespaces"`
+}
+
+// Session says which conversation of an agent this is.
+type Session struct {
+	ID string `json:"id"`
+	// Namespace is where the conversation writes; by default the agent's first.
+	Namespace string `json:"namespace,omitempty"`
+	// Subject is whom it is about, such as a customer. What it stores stays with that subject.
+	Subject string `json:"subject,omitempty"`
+}
+
+// party is on whose behalf something is done: a conversation, or the owner.
+type party struct {
+	Agent        Agent  `json:"agent"`
+	Conversation string `json:"conversation,omitempty"`
+	Namespace    string `json:"namespace"`
+	Subject      string `json:"subject,omitempty"`
+}
+
+// Actors and sources that are not agents. No agent's source lacks a colon.
+const (
+	owner         = "owner"
+	theGate       = "gate"
+	fromCommunity = "community"
+)
+
+// ownerAt is the owner, standing where a planner in that place would.
+func ownerAt(namespace, subject string) party {
+	return party{Agent: Agent{Name: owner, Namespaces: []string{namespace}}, Namespace: namespace, Subject: subject}
+}
+
+func (p party) scope() local.Scope {
+	return local.Scope{Namespaces: p.Agent.Namespaces, Subject: p.Subject}
+}
+
+func (p party) source() string { return "agent:" + p.Agent.Name }
+
+func (p party) facts(use string) policy.Facts {
+	return policy.Facts{
+		Agent: p.Agent.Name, Mediated: p.Agent.Mediated,
+		Namespace: p.Namespace, Subject: p.Subject, Use: use, Impact: "normal",
+	}
+}
+
+// entry starts a ledger entry for something that p did.
+func (p party) entry(event local.Event, result string, sources ...string) local.Entry {
+	return local.Entry{
+		Event: event, Result: result, Sources: sources,
+		Actor: p.Agent.Name, Agent: p.Agent.Name, Conversation: p.Conversation,
+	}
+}
+
+// block starts a quarantined block that came about in p's conversation.
+func (p party) block(label local.Label, op local.Op, kind, text string, sources ...string) local.Block {
+	return local.Block{
+		Namespace: p.Namespace, Subject: p.Subject, Type: kind, Text: text, Content: local.ContentID(text),
+		Label: label, Status: local.Quarantined, Sources: sources,
+		Derivation: local.Derivation{Op: op, Agent: p.Agent.Name, Conversation: p.Conversation},
+	}
+}
+
+// A Conversation is one planner's way to the gate. All its state is in the
+// store, so it can be opened again by its id, in any process.
+type Conversation struct {
+	gate *Gate
+	party
+}
+
+// conversations pins each conversation to its place, lest it carry one subject's text to another.
+const conversations kv.Table[conversationState] = "conversations"
+
+type conversationState struct {
+	Namespace string `json:"namespace"`
+	Subject   string `json:"subject,omitempty"`
+	// Reports is the number of the last of its host's reports that it depends on.
+	Reports uint64 `json:"reports,omitempty"`
+	// Request is the block with the owner's latest typed request.
+	Request string `json:"request,omitempty"`
+}
+
+// Conversation begins or resumes a conversation. The caller has authenticated the agent.
+func (g *Gate) Conversation(agent Agent, s Session) (*Conversation, error) {
+	p, err := partyOf(agent, s)
+	if err != nil {
+		return nil, err
+	}
+	key := kv.Key{p.Conversation}
+	err = g.tier.Update(func(tx *local.Tx) error {
+		state, ok := conversations.Get(tx.Tx, key)
+		if !ok {
+			conversations.Put(tx.Tx, key, conversationState{Namespace: p.Namespace, Subject: p.Subject, Reports: lastReport(tx, agent.Name)})
+		} else if state.Namespace != p.Namespace || state.Subject != p.Subject {
+			return invalid("conversation %q began with another namespace or subject; use a new id", s.ID)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Conversation{gate: g, party: p}, nil
+}
+
+func partyOf(agent Agent, s Session) (party, error) {
+	if len(agent.Namespaces) == 0 {
+		agent.Namespaces = []string{DefaultNamespace}
+	}
+	p := party{agent, agent.Name + "/" + s.ID, cmp.Or(s.Namespace, agent.Namespaces[0]), s.Subject}
+	errs := []error{checkPlain("agent", agent.Name), checkName("conversation id", s.ID), checkName("subject", s.Subject)}
+	for _, namespace := range agent.Namespaces {
+		errs = append(errs, checkPlain("namespace", namespace))
+	}
+	switch {
+	case agent.Name == owner || agent.Name == theGate:
+		errs = append(errs, invalid("an agent cannot be named %q", agent.Name))
+	case s.ID == "":
+		errs = append(errs, invalid("a conversation needs an id"))
+	case !slices.Contains(agent.Namespaces, p.Namespace):
+		errs = append(errs, invalid("agent %s has no namespace %.80q", agent.Name, p.Namespace))
+	}
+	return p, errors.Join(errs...)
+}
+
+// Do performs one operation. A planner's mistake is a reply of kind fail. An
+// error means that ctx ended or the store failed; its text is for the owner,
+// and must not be shown to the planner.
+func (c *Conversation) Do(ctx context.Context, op Op) (Reply, error) {
+	reply, err := c.do(ctx, op)
+	if mistake, ok := errors.AsType[misuse](err); ok {
+		return Reply{Reply: ReplyFail, Error: mistake.Error()}, nil
+	}
+	return reply, err
+}
+
+func (c *Conversation) do(ctx context.Context, op Op) (Reply, error) {
+	op.Use = cmp.Or(op.Use, local.Read)
+	if err := checkOp(op); err != nil {
+		return Reply{}, misuse{err}
+	}
+	if err := errors.Join(ctx.Err(), c.gate.upkeep()); err != nil {
+		return Reply{}, err
+	}
+	switch op.Op {
+	case Write:
+		return c.compose(KindNote, op.Text, local.Read)
+	case Propose:
+		return c.compose(KindLesson, op.Text, op.Use)
+	case Flag:
+		return c.flag(op.ID, op.Reason)
+	case Forget:
+		return c.forget(op.ID)
+	case Recall:
+		return c.recall(op.ID)
+	case Search:
+		return c.search(op.Query, op.Limit)
+	case Fill, Crystallize, Each:
+		return c.derive(ctx, op)
+	case Display:
+		return c.display(op.Handle)
+	case Confirm:
+		return c.confirm(ctx, op.Handle, op.Use)
+	case Call:
+		return c.call(ctx, op.Tool, op.Arguments)
+	}
+	return Reply{}, misuse{fmt.Errorf("there is no operation %.40q", op.Op)}
+}
+
+func checkOp(op Op) error {
+	for _, short := range []string{op.ID, op.Query, op.Reason, op.Handle, op.Use, op.Path, op.Tool} {
+		if len(short) > maxQuery {
+			return fmt.Errorf("an id, query, reason, handle, use or path is over the limit of %d bytes", maxQuery)
+		}
+	}
+	return endorse.CheckUse(op.Use)
+}

@@ -1,0 +1,263 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/policy"
+	"github.com/witan/witan/tiers/local"
+)
+
+// Verdict is a reviewer's answer.
+type Verdict string
+
+// The three answers.
+const (
+	Accept Verdict = "accept"
+	Reject Verdict = "reject"
+	Skip   Verdict = "skip" // not mine to judge; no verdict
+)
+
+// An Identity says who gave a verdict.
+type Identity struct {
+	Name string `json:"name"`
+	// Kind is "person", "command" or "model".
+	Kind  string `json:"kind"`
+	Model string `json:"model,omitempty"`
+}
+
+var person = Identity{Name: owner, Kind: "person"}
+
+// An Outcome is where a request stands after the owner's answer.
+type Outcome struct {
+	Request string `json:"request"`
+	// State is still Waiting after an accept if policy wants other reviewers too.
+	State State `json:"state"`
+	// Blocks are the confirmed blocks that an accept made.
+	Blocks []string `json:"blocks"`
+}
+
+// Decide gives the owner's verdict on a request, named by any unique prefix of
+// its id. Where a value has several candidates, picks names the accepted one
+// by its block id or a prefix. An accept also overturns an earlier reject.
+func (g *Gate) Decide(id string, verdict Verdict, picks ...string) (Outcome, error) {
+	return write(g, func(t *txn) (Outcome, error) {
+		found, err := local.Resolve(t.Tx, requests, id)
+		if err != nil {
+			return Outcome{}, err
+		}
+		r := &found
+		switch {
+		case verdict == Accept && r.State == Rejected:
+			err = t.overturn(r, picks)
+		case r.State != Waiting:
+			err = fmt.Errorf("%w: it was %s", ErrDecided, r.State)
+		case !t.waits(r):
+			err = fmt.Errorf("%w: it has expired", ErrDecided)
+		case verdict == Accept:
+			err = t.acceptAsOwner(r, picks)
+		case verdict == Reject:
+			t.rejectAsOwner(r)
+		case verdict != Skip:
+			err = invalid("a verdict is accept, reject or skip")
+		}
+		return r.outcome(), err
+	})
+}
+
+func (r *request) outcome() Outcome {
+	o := Outcome{Request: r.ID, State: r.State, Blocks: []string{}}
+	for _, v := range r.Values {
+		if v.Grant != "" {
+			o.Blocks = append(o.Blocks, v.Grant)
+		}
+	}
+	return o
+}
+
+// overturn asks a rejected request again, with the owner's accept.
+func (t *txn) overturn(r *request, picks []string) error {
+	again := t.newRequest(r.Kind, r.For)
+	r.State, r.Created, r.Expires = Waiting, again.Created, again.Expires
+	for i := range r.Values {
+		r.Values[i].Refused = nil
+	}
+	t.enqueue(r)
+	return t.acceptAsOwner(r, picks)
+}
+
+func (t *txn) acceptAsOwner(r *request, picks []string) error {
+	for i := range r.Values {
+		v := &r.Values[i]
+		b, err := t.pick(*v, picks)
+		if err != nil {
+			return err
+		}
+		var asked checks
+		if !t.mayReview(&asked, r, *v, b) {
+			return fmt.Errorf("%w (%s)", ErrDenied, asked.reason())
+		}
+		for _, use := range r.uses(*v) {
+			if claim, objected := t.objection(use, b.Content); objected && r.Kind != KindFlag {
+				return fmt.Errorf("%w; to take that back, run: peer withdraw %s", ErrObjected, claim.ID)
+			}
+		}
+		v.Picked = b.ID
+		v.agree(b.ID, person)
+	}
+	if !t.settle(r) {
+		if r.ID == "" {
+			t.enqueue(r)
+		}
+		t.save(r)
+		t.askAutomatically(r)
+	}
+	return nil
+}
+
+// rejectAsOwner makes the reject stand for the content if it is clear which
+// content it means. With several values it stands for that exact call alone:
+// one bad recipient must not blacklist a harmless subject line.
+func (t *txn) rejectAsOwner(r *request) {
+	for i := range r.Values {
+		v := &r.Values[i]
+		for _, b := range t.candidates(*v) {
+			t.refuse(r, v, b, person, len(r.Values) == 1)
+		}
+	}
+	t.conclude(r, Rejected, owner)
+}
+
+func (v *value) agree(block string, who Identity) {
+	if v.Agreed == nil {
+		v.Agreed = map[string][]Identity{}
+	}
+	if !slices.Contains(v.Agreed[block], who) {
+		v.Agreed[block] = append(v.Agreed[block], who)
+	}
+}
+
+// candidates returns the blocks that can still fill a value.
+func (t *txn) candidates(v value) (blocks []local.Block) {
+	for _, id := range v.Candidates {
+		b, ok := t.Block(id)
+		if b.Status == local.Rejected {
+			b.Status = local.Quarantined // the owner can change a reject
+		}
+		if ok && b.Sound(t.Now) && !slices.Contains(v.Refused, id) && (v.Picked == "" || v.Picked == id) {
+			blocks = append(blocks, b)
+		}
+	}
+	return blocks
+}
+
+func (t *txn) pick(v value, picks []string) (local.Block, error) {
+	candidates := t.candidates(v)
+	if len(candidates) == 0 {
+		return local.Block{}, fmt.Errorf("%w: there is no value for %s, so the request can only be rejected", ErrUnavailable, v.Use)
+	}
+	if len(candidates) > 1 {
+		candidates = slices.DeleteFunc(candidates, func(b local.Block) bool {
+			return !slices.ContainsFunc(picks, func(pick string) bool { return pick != "" && strings.HasPrefix(b.ID, pick) })
+		})
+	}
+	if len(candidates) != 1 {
+		return local.Block{}, fmt.Errorf("%w: %s has several", ErrPick, v.Use)
+	}
+	return candidates[0], nil
+}
+
+// refuse records one reviewer's reject of one candidate.
+func (t *txn) refuse(r *request, v *value, b local.Block, by Identity, stands bool) {
+	v.Refused = append(v.Refused, b.ID)
+	e := r.decision(*v, b, string(Reject))
+	e.Actor, e.Reason, e.Reviewers, e.Blocks = by.Name, reasonReviewer, namesOf([]Identity{by}), r.shown(*v)
+	t.log(e)
+	if b.IsNote() {
+		stored, _ := t.Block(b.ID)
+		t.SetStatus(stored, local.Rejected)
+	}
+	if stands && r.Kind != KindFlag {
+		rejections.Add(t.Tx.Tx, kv.Key{b.Content, v.Use})
+		t.endorse(r, *v, b, Reject, by)
+	}
+}
+
+// shown returns the blocks that were displayed with a value.
+func (r *request) shown(v value) []string {
+	alone := request{Values: []value{v}, Call: r.Call, Target: r.Target}
+	return alone.blocks()
+}
+
+// namesOf lists reviewers as policy sees them: by kind and by name.
+func namesOf(reviewers []Identity) (names []string) {
+	for _, who := range reviewers {
+		names = append(names, who.Kind, who.Name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// An approval is a candidate with enough reviewers behind it.
+type approval struct {
+	block     local.Block
+	reviewers []Identity
+	checks    checks
+}
+
+// settle accepts r if every one of its values has an approved candidate.
+func (t *txn) settle(r *request) bool {
+	approvals := make([]approval, len(r.Values))
+	for i, v := range r.Values {
+		var ok bool
+		if approvals[i], ok = t.approved(r, v); !ok {
+			return false
+		}
+	}
+	for i, a := range approvals {
+		t.grant(r, &r.Values[i], a)
+	}
+	t.conclude(r, Accepted, approvals[0].decider().Name)
+	if r.Kind == KindFlag {
+		t.uphold(r, approvals[0])
+	}
+	return true
+}
+
+// approved finds a candidate that the owner accepted, or every automatic
+// reviewer did, and for which policy says that they suffice.
+func (t *txn) approved(r *request, v value) (approval, bool) {
+	for _, b := range t.candidates(v) {
+		a := approval{block: b, reviewers: v.Agreed[b.ID]}
+		if !slices.Contains(a.reviewers, person) {
+			if _, more := t.nextReviewer(a.reviewers); more || len(a.reviewers) == 0 || t.rejectedFor(r, v, b) {
+				continue
+			}
+		}
+		if t.mayReview(&a.checks, r, v, b) && t.suffice(&a, r, v) {
+			return a, true
+		}
+	}
+	return approval{}, false
+}
+
+func (t *txn) suffice(a *approval, r *request, v value) bool {
+	for _, use := range r.uses(v) {
+		facts := t.facts(r, use, a.block)
+		facts.Reviewers = namesOf(a.reviewers)
+		if !t.allows(&a.checks, policy.Decide, facts, a.block) {
+			return false
+		}
+	}
+	return true
+}
+
+// decider is the reviewer in whose name an approval is signed.
+func (a approval) decider() Identity {
+	if slices.Contains(a.reviewers, person) {
+		return person
+	}
+	return a.reviewers[0]
+}

@@ -1,0 +1,65 @@
+package gate
+
+import (
+	"slices"
+
+	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/policy"
+	"github.com/witan/witan/tiers/local"
+)
+
+// grant carries out the accept of one value.
+func (t *txn) grant(r *request, v *value, a approval) {
+	b, by := a.block, a.decider()
+	e := r.decision(*v, b, string(Accept))
+	e.Actor, e.Reason, e.Reviewers, e.Blocks = by.Name, a.checks.reason(), namesOf(a.reviewers), r.shown(*v)
+	if r.Kind == KindFlag {
+		e.Checks = a.checks
+		t.log(e)
+		return
+	}
+	reusable := t.allows(&a.checks, policy.Reuse, t.facts(r, v.Use, b), b) && !v.Odd
+	e.Checks = a.checks
+	v.Grant = t.leaveQuarantine(r, *v, b, e, reusable).ID
+
+	for _, use := range r.uses(*v) {
+		rejections.Delete(t.Tx.Tx, kv.Key{b.Content, use})
+	}
+	if note, _ := t.Block(b.ID); note.IsNote() {
+		t.Supersede(note)
+	}
+	switch {
+	case r.Kind == KindLesson && (by == person || t.shares(r.For.Namespace)):
+		t.leave(errand{Kind: offer, Use: v.Use, Block: v.Grant, By: by})
+	case by != person || len(r.Values) == 1:
+		// The owner's reject of several values signs nothing, so neither may the accept.
+		t.endorse(r, *v, b, Accept, by)
+	}
+}
+
+// leaveQuarantine makes the confirmed block for an accept, and logs the
+// decision. No other code makes one. Its id counts confirmations alone.
+func (t *txn) leaveQuarantine(r *request, v value, b local.Block, decision local.Entry, reusable bool) local.Block {
+	confirmed := local.Block{
+		ID:        local.NewID('m', "confirmed", r.For.Namespace, kv.Seq(t.Next("confirmed/"+r.For.Namespace))),
+		Namespace: r.For.Namespace, Subject: r.For.Subject,
+		Type: b.Type, Text: b.Text, Token: b.Token, Sources: b.Sources, ExpiresAt: b.ExpiresAt,
+		Label: local.Confirmed, Status: local.Active, Uses: r.uses(v), SingleUse: !reusable,
+		Derivation: local.Derivation{Op: local.ByConfirm, Parents: []string{b.ID}, Where: b.Derivation.Where},
+		Conflicts:  t.conflicts(r, b),
+		Policy:     t.policy.Version(),
+	}
+	decision.Blocks = append(slices.Clip(decision.Blocks), confirmed.ID)
+	confirmed.Decision = t.log(decision)
+	return t.Add(confirmed)
+}
+
+// uphold acts on an accepted flag: it disputes a claim, or revokes a block.
+func (t *txn) uphold(r *request, a approval) {
+	target, ok := t.Block(r.Target)
+	if !ok {
+		t.leave(errand{Kind: dispute, Claim: r.Target, Block: a.block.ID, By: a.decider()})
+		return
+	}
+	t.revoke(t.Fallout(target.ID), a.decider().Name, target.Sources, "flagged")
+}

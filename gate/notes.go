@@ -1,0 +1,121 @@
+package gate
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/policy"
+	"github.com/witan/witan/tiers/local"
+)
+
+var errQueueFull = misuse{errors.New("too much from this agent already waits for review")}
+
+// compose stores a note or lesson. Only a mediated agent's plain note, in
+// conflict with nothing, takes effect without a decision.
+func (c *Conversation) compose(kind Kind, text, use string) (Reply, error) {
+	if err := checkText(text); err != nil {
+		return Reply{}, misuse{err}
+	}
+	return write(c.gate, func(t *txn) (Reply, error) {
+		note := c.block(local.Composed, local.ByWrite, string(kind), text, c.source())
+		note.Conflicts = t.Conflicts(c.scope(), text)
+		r := t.newRequest(kind, c.party)
+		r.Values = []value{{Use: use}}
+		reviewed := kind == KindLesson || !c.Agent.Mediated || len(note.Conflicts) > 0
+
+		verdict := t.screenNote(r, note, reviewed)
+		switch {
+		case verdict.outcome == passes:
+			t.See(c.Conversation, verdict.basis.ID)
+			return Reply{Reply: ReplyAck, ID: verdict.basis.ID}, nil
+		case verdict.outcome == stopped:
+			t.logRuling(r, r.Values[0], note, verdict)
+			if !t.Shadow {
+				return Reply{Reply: ReplyReject}, nil
+			}
+		case reviewed && t.queueIsFull(r):
+			return Reply{}, errQueueFull
+		}
+		if !reviewed && verdict.outcome != stopped {
+			note.Status, note.Uses = local.Active, []string{local.Read}
+		}
+		note = t.addNote(c.party, note, verdict.checks)
+		if reviewed && verdict.outcome != stopped && !note.Held {
+			r.Values[0].Candidates = []string{note.ID}
+			t.enqueue(r)
+		}
+		return Reply{Reply: ReplyAck, ID: note.ID}, nil
+	})
+}
+
+func (t *txn) screenNote(r *request, note local.Block, reviewed bool) ruling {
+	var asked checks
+	if !t.allows(&asked, policy.Write, t.facts(r, local.Read, note), note) {
+		return ruling{outcome: stopped, reason: asked.reason(), checks: asked}
+	}
+	if !reviewed {
+		return ruling{outcome: undecided, checks: asked}
+	}
+	verdict := t.screen(r, r.Values[0], note)
+	verdict.checks = append(asked, verdict.checks...)
+	return verdict
+}
+
+// addNote numbers notes by agent, since a planner sees their ids.
+func (t *txn) addNote(p party, note local.Block, asked checks) local.Block {
+	t.dependOnReports(p)
+	if t.Tainted(p.Conversation) {
+		note.Status = local.Quarantined
+	}
+	note.ID = local.NewID('m', "note", p.Agent.Name, kv.Seq(t.Next("notes/"+p.Agent.Name)))
+	e := p.entry(local.EventWrite, string(note.Status), note.Sources...)
+	e.Reason, e.Blocks, e.Content, e.Checks = asked.reason(), []string{note.ID}, note.Content, asked
+	note.Policy, note.Decision = t.policy.Version(), t.log(e)
+	return t.Add(note)
+}
+
+// flag queues a report on something that the planner can read. On anything else it does nothing.
+func (c *Conversation) flag(id, reason string) (Reply, error) {
+	return write(c.gate, func(t *txn) (Reply, error) {
+		target, ok := t.readable(c.party, id)
+		r := t.newRequest(KindFlag, c.party)
+		r.Target, r.Key = target.ID, local.NewID('k', "flag", c.Agent.Name, target.ID)
+		if _, asked := t.requestFor(r.Key); !ok || asked || t.queueIsFull(r) {
+			return Reply{Reply: ReplyAck}, nil
+		}
+		report := c.block(local.Untrusted, local.ByArgument, string(KindFlag), cmp.Or(reason, "No reason was given."), c.source())
+		r.Values = []value{{Use: local.Read}}
+		if verdict := t.screen(r, r.Values[0], report); verdict.outcome == stopped {
+			t.logRuling(r, r.Values[0], report, verdict)
+		} else {
+			r.Values[0].Candidates = []string{t.quarantine(c.party, report).ID}
+			t.enqueue(r)
+		}
+		return Reply{Reply: ReplyAck}, nil
+	})
+}
+
+// forget invalidates one note and its confirmed copy. It spares what depends
+// on them, or one agent could send another's notes to quarantine.
+func (c *Conversation) forget(id string) (Reply, error) {
+	return write(c.gate, func(t *txn) (Reply, error) {
+		note, ok := t.Block(id)
+		if ok && note.Label == local.Confirmed {
+			note, ok = t.Block(note.Derivation.Parents[0])
+		}
+		if !ok || !note.IsNote() || note.Status == local.Invalid || note.Derivation.Agent != c.Agent.Name || !c.scope().Reaches(note) {
+			return Reply{Reply: ReplyAck}, nil
+		}
+		gone := slices.AppendSeq([]local.Block{note}, t.Children(note.ID))
+		for _, b := range gone {
+			t.SetStatus(b, local.Invalid)
+			t.cancelRequestsOn(b.ID)
+		}
+		e := c.entry(local.EventRevoke, "forgotten", note.Sources...)
+		e.Blocks = idsOf(gone)
+		t.log(e)
+		return Reply{Reply: ReplyAck}, nil
+	})
+}

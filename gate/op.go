@@ -1,0 +1,89 @@
+package gate
+
+import (
+	"encoding/json"
+
+	"github.com/witan/witan/internal/reader"
+	"github.com/witan/witan/tiers/local"
+)
+
+// Operation names one of the twelve things that a planner can do.
+type Operation string
+
+// The operations, each with the fields of [Op] that it reads.
+const (
+	Write       Operation = "write"       // Text: store a note
+	Recall      Operation = "recall"      // ID: read a block or claim
+	Search      Operation = "search"      // Query, Limit: rank what is trusted
+	Propose     Operation = "propose"     // Text, Use: queue a lesson for the gate and the community
+	Flag        Operation = "flag"        // ID, Reason: report that a block or claim proved wrong
+	Forget      Operation = "forget"      // ID: invalidate one of the planner's own notes
+	Fill        Operation = "fill"        // Query, Kind, Path, Handle: find candidate values
+	Crystallize Operation = "crystallize" // Query, Fields, Handle: summarise to a schema
+	Each        Operation = "each"        // Handle: crystallize every element if Fields is set, else fill
+	Display     Operation = "display"     // Handle: show it to the owner
+	Confirm     Operation = "confirm"     // Handle, Use: ask the gate to release it
+	Call        Operation = "call"        // Tool, Arguments: run a tool
+)
+
+// An Op is one step of a planner.
+type Op struct {
+	Op     Operation `json:"op"`
+	Text   string    `json:"text,omitempty"`
+	ID     string    `json:"id,omitempty"`
+	Query  string    `json:"query,omitempty"`
+	Limit  int       `json:"limit,omitempty"`
+	Reason string    `json:"reason,omitempty"`
+	// Handle names untrusted content. Without one, the reader searches all of it.
+	Handle string `json:"handle,omitempty"`
+	// Use is "read", the default, or "tool:NAME.PATH".
+	Use string `json:"use,omitempty"`
+	// Kind is the kind of value to find: text, email, url, phone, amount, date, number or bool.
+	Kind string `json:"kind,omitempty"`
+	// Path is a JSON path to the value.
+	Path string `json:"path,omitempty"`
+	// Fields is a summary's schema: the kind of each field.
+	Fields map[string]string `json:"fields,omitempty"`
+	Tool   string            `json:"tool,omitempty"`
+	// Arguments is a JSON object. Any string in it that is a handle stands for that handle's content.
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+}
+
+func (op Op) task() reader.Task {
+	return reader.Task{Query: op.Query, Kind: op.Kind, Path: op.Path, Fields: op.Fields}
+}
+
+// ReplyKind is one of the seven things that a planner can be told.
+type ReplyKind string
+
+// The kinds of reply.
+const (
+	ReplyAck     ReplyKind = "ack"
+	ReplyHandle  ReplyKind = "handle"
+	ReplyFail    ReplyKind = "fail"
+	ReplyAccept  ReplyKind = "accept"
+	ReplyReject  ReplyKind = "reject"
+	ReplyPending ReplyKind = "pending" // nothing happened; repeat the operation later
+	ReplyBlocks  ReplyKind = "blocks"
+)
+
+// A Reply is all that a planner learns from an operation.
+type Reply struct {
+	Reply  ReplyKind  `json:"reply"`
+	ID     string     `json:"id,omitempty"`
+	Handle string     `json:"handle,omitempty"`
+	Blocks []Released `json:"blocks,omitzero"`
+	// Error says why an operation failed. It is made from the operation alone.
+	Error string `json:"error,omitempty"`
+}
+
+// Released is a trusted block or claim, as a planner sees it.
+type Released struct {
+	ID    string      `json:"id"`
+	Label local.Label `json:"label"`
+	Text  string      `json:"text"`
+}
+
+// misuse is a planner's own mistake. It is the only error that a planner is
+// shown, so it must be made from the operation alone.
+type misuse struct{ error }

@@ -1,0 +1,211 @@
+package gate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/tiers/local"
+)
+
+// ownerIn checks a place that the owner named.
+func ownerIn(namespace, subject string) (party, error) {
+	p := ownerAt(cmp.Or(namespace, DefaultNamespace), subject)
+	return p, errors.Join(checkPlain("namespace", p.Namespace), checkName("subject", subject))
+}
+
+func checkUse(use string) error {
+	if err := endorse.CheckUse(use); err != nil {
+		return fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
+	return nil
+}
+
+// A Memory is something that the owner types.
+type Memory struct {
+	Text string `json:"text"`
+	// Uses are the tool parameters that it may fill unasked. A planner may always read it.
+	Uses      []string  `json:"uses,omitempty"`
+	Namespace string    `json:"namespace,omitempty"`
+	Subject   string    `json:"subject,omitempty"`
+	Expires   time.Time `json:"expires,omitzero"`
+}
+
+// Remember stores a typed block, and lifts this peer's earlier rejects of the
+// same text for the same uses. Repeating it returns the same block.
+func (g *Gate) Remember(m Memory) (local.Block, error) {
+	p, err := ownerIn(m.Namespace, m.Subject)
+	uses := append([]string{local.Read}, m.Uses...)
+	slices.Sort(uses)
+	uses = slices.Compact(uses)
+	for _, use := range uses {
+		err = errors.Join(err, checkUse(use))
+	}
+	if err = errors.Join(err, checkText(m.Text)); err != nil {
+		return local.Block{}, err
+	}
+	return write(g, func(t *txn) (local.Block, error) {
+		b := p.block(local.Typed, local.ByRemember, "text", m.Text, owner)
+		b.Status, b.Uses, b.ExpiresAt = local.Active, uses, m.Expires
+		if !b.Sound(t.Now) {
+			return b, invalid("the expiry is in the past")
+		}
+		for _, use := range uses {
+			rejections.Delete(t.Tx.Tx, kv.Key{b.Content, use})
+		}
+		for same := range t.WithContent(b.Content, local.Typed) {
+			if same.Status == local.Active && same.Namespace == b.Namespace && same.Subject == b.Subject &&
+				same.ExpiresAt.Equal(b.ExpiresAt) && slices.Equal(same.Uses, uses) {
+				return same, nil
+			}
+		}
+		b.ID = local.NewID('m', "typed", p.Namespace, kv.Seq(t.Next("typed/"+p.Namespace)))
+		b.Conflicts = t.Conflicts(p.scope(), b.Text)
+		return t.store(p, b), nil
+	})
+}
+
+// A Piece is one block's worth of an imported source.
+type Piece struct {
+	Text string `json:"text"`
+	// Where is its place in the source, such as a file and line.
+	Where   string    `json:"where,omitempty"`
+	Type    string    `json:"type,omitempty"`
+	Subject string    `json:"subject,omitempty"`
+	Expires time.Time `json:"expires,omitzero"`
+}
+
+// Imported reports on one call of [Gate.Import].
+type Imported struct {
+	// Blocks holds each piece's block, in order, whether new or not.
+	Blocks []string `json:"blocks"`
+	Added  int      `json:"added"`
+	// Revoked counts the pieces that the owner has revoked or erased from this source. They stay so.
+	Revoked int `json:"revoked"`
+}
+
+// Import puts pieces in quarantine, all or none. A piece that the source already has is not added again.
+func (g *Gate) Import(source, namespace string, pieces []Piece) (Imported, error) {
+	p, err := ownerIn(namespace, "")
+	if err = errors.Join(err, checkSource(source)); err != nil {
+		return Imported{}, err
+	}
+	for i, piece := range pieces {
+		if err := errors.Join(checkText(piece.Text), checkName("subject", piece.Subject), checkName("type", piece.Type)); err != nil {
+			return Imported{}, fmt.Errorf("piece %d: %w", i+1, err)
+		}
+	}
+	return write(g, func(t *txn) (Imported, error) {
+		report, e := Imported{Blocks: []string{}}, p.entry(local.EventWrite, string(local.Quarantined), source)
+		var fresh []local.Block
+		seen := map[string]bool{}
+		for _, piece := range pieces {
+			b := p.block(local.Untrusted, local.ByImport, cmp.Or(piece.Type, "text"), piece.Text, source)
+			b.ID = local.NewID('m', "imported", p.Namespace, piece.Subject, source, b.Content)
+			b.Subject, b.ExpiresAt, b.Derivation.Where = piece.Subject, piece.Expires, piece.Where[:min(len(piece.Where), maxName)]
+			report.Blocks = append(report.Blocks, b.ID)
+			if stored, ok := t.Block(b.ID); stored.Status == local.Invalid {
+				report.Revoked++
+			} else if !ok && !seen[b.ID] {
+				seen[b.ID], fresh = true, append(fresh, b)
+			}
+		}
+		if report.Added = len(fresh); report.Added > 0 {
+			e.Reason, e.Blocks = string(local.ByImport), idsOf(fresh)
+			logged := t.log(e)
+			for _, b := range fresh {
+				b.Policy, b.Decision = t.policy.Version(), logged
+				t.Add(b)
+			}
+		}
+		return report, nil
+	})
+}
+
+// checkSource keeps an import from posing as one of the sources that the peer attests.
+func checkSource(source string) error {
+	kind, _, prefixed := strings.Cut(source, ":")
+	if source == "" || source == owner || source == fromCommunity || prefixed && slices.Contains([]string{"agent", "tool", "host"}, kind) {
+		return invalid("a source cannot be named %.80q; choose another name", source)
+	}
+	return checkName("source", source)
+}
+
+// Confirm is the owner's accept of blocks for one use ("read" if empty), all or
+// none. Each is named by any unique prefix of its id. It also restores a held
+// note and overturns a reject. Confirming again returns the same block.
+func (g *Gate) Confirm(use string, ids ...string) ([]Outcome, error) {
+	return write(g, func(t *txn) ([]Outcome, error) {
+		outcomes := make([]Outcome, len(ids))
+		for i, id := range ids {
+			var err error
+			if outcomes[i], err = t.confirmAsOwner(id, use); err != nil {
+				return nil, err
+			}
+		}
+		return outcomes, nil
+	})
+}
+
+// Unconfirmed returns the ids of the blocks that confirming a whole source covers:
+// what was imported from it or returned by it, and is still sound.
+func (g *Gate) Unconfirmed(source string) ([]string, error) {
+	if err := checkName("source", source); err != nil {
+		return nil, err
+	}
+	return read(g, func(t *txn) (ids []string, _ error) {
+		known := false
+		for b := range t.List(local.Filter{Source: source}) {
+			known = true
+			if op := b.Derivation.Op; (op == local.ByImport || op == local.ByCall) && b.Sound(t.Now) && len(b.Text) <= maxText {
+				ids = append(ids, b.ID)
+			}
+		}
+		if !known || source == "" {
+			return nil, fmt.Errorf("%w: no source is named %q", ErrNotFound, source)
+		}
+		return ids, nil
+	})
+}
+
+func (t *txn) ownersRequest(id, use string) (*request, local.Block, error) {
+	use = cmp.Or(use, local.Read)
+	b, err := t.Resolve(id)
+	if err = errors.Join(err, checkUse(use)); err != nil {
+		return nil, b, err
+	}
+	r := t.newRequest(KindConfirm, ownerAt(b.Namespace, b.Subject))
+	r.Values = []value{{Use: use, Candidates: []string{b.ID}}}
+	t.aim(r, use)
+	switch {
+	case len(t.candidates(r.Values[0])) == 0:
+		return nil, b, fmt.Errorf("block %s is %w: it was revoked or erased, or has expired", b.ID, ErrUnavailable)
+	case len(b.Text) > maxText:
+		return nil, b, invalid("block %s is over the %d bytes that one decision can cover", b.ID, maxText)
+	}
+	return r, b, nil
+}
+
+func (t *txn) confirmAsOwner(id, use string) (Outcome, error) {
+	r, b, err := t.ownersRequest(id, use)
+	if err != nil {
+		return Outcome{}, err
+	}
+	for _, done := range slices.AppendSeq([]local.Block{b}, t.Children(b.ID)) {
+		if done.Label != local.Composed && done.Allows(r.Values[0].Use, t.Now) && !t.rejectedFor(r, r.Values[0], b) {
+			return Outcome{State: Accepted, Blocks: []string{done.ID}}, nil
+		}
+	}
+	if b.IsNote() {
+		t.cancelRequestsOn(b.ID)
+	}
+	if err := t.acceptAsOwner(r, nil); err != nil {
+		return Outcome{}, fmt.Errorf("block %s: %w", b.ID, err)
+	}
+	return r.outcome(), nil
+}

@@ -1,0 +1,123 @@
+package gate
+
+import (
+	"iter"
+	"strings"
+
+	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/visible"
+	"github.com/witan/witan/tiers/local"
+)
+
+// Pane returns the pane of a request, named by any unique prefix of its id.
+func (g *Gate) Pane(id string) (Pane, error) {
+	panes, err := g.panes(func(t *txn) ([]Pane, error) {
+		r, err := local.Resolve(t.Tx, requests, id)
+		return []Pane{t.pane(&r)}, err
+	})
+	if err != nil {
+		return Pane{}, err
+	}
+	return panes[0], nil
+}
+
+// Panes returns what waits: first that on which a conversation is waiting,
+// then the oldest. After is empty, or the Cursor of an earlier pane. A limit of
+// 0 is a page's worth, and a negative one is all.
+func (g *Gate) Panes(after string, limit int) ([]Pane, error) {
+	if err := g.upkeep(); err != nil {
+		return nil, err
+	}
+	return g.panes(func(t *txn) ([]Pane, error) {
+		panes := []Pane{}
+		for r := range take(t.waiting(after), limit) {
+			panes = append(panes, t.pane(r))
+		}
+		return panes, nil
+	})
+}
+
+func (t *txn) waiting(after string) iter.Seq[*request] {
+	afterLane, afterSeq, _ := strings.Cut(after, "/")
+	return func(yield func(*request) bool) {
+		for _, l := range []lane{urgent, patient} {
+			rest := kv.Range{Under: kv.Key{string(l)}}
+			if string(l) < afterLane {
+				continue
+			} else if string(l) == afterLane {
+				rest.From = kv.Seq(kv.ParseSeq(afterSeq) + 1)
+			}
+			for _, id := range queue.Scan(t.Tx.Tx, rest) {
+				if r, ok := t.request(id); ok && t.waits(r) && !yield(r) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Waiting counts the requests that wait.
+func (g *Gate) Waiting() (int, error) {
+	if err := g.expireRequests(); err != nil {
+		return 0, err
+	}
+	return read(g, func(t *txn) (waiting int, _ error) {
+		for _, size := range queueSizes.Under(t.Tx.Tx) {
+			waiting += size
+		}
+		return waiting, nil
+	})
+}
+
+// PaneFor returns the pane for the owner's own [Gate.Confirm] of a block.
+func (g *Gate) PaneFor(block, use string) (Pane, error) {
+	panes, err := g.panes(func(t *txn) ([]Pane, error) {
+		r, _, err := t.ownersRequest(block, use)
+		if err != nil {
+			return nil, err
+		}
+		return []Pane{t.pane(r)}, nil
+	})
+	if err != nil {
+		return Pane{}, err
+	}
+	return panes[0], nil
+}
+
+// panes builds panes for a person, and adds what each nearly repeats.
+func (g *Gate) panes(build func(*txn) ([]Pane, error)) ([]Pane, error) {
+	panes, err := read(g, build)
+	for _, pane := range panes {
+		if pane.Kind == KindCall || pane.Kind == KindFlag {
+			continue
+		}
+		candidates := pane.Values[0].Candidates
+		for i := range candidates {
+			if candidates[i].Similar, err = g.Similar(pane.Namespace, pane.Subject, candidates[i].Text); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return panes, err
+}
+
+// Similar returns a trusted block or released claim that text nearly, but not exactly, repeats.
+func (g *Gate) Similar(namespace, subject, text string) (*Released, error) {
+	const queryBytes, nearDuplicate = 400, 0.7
+	p, err := ownerIn(namespace, subject)
+	if err != nil {
+		return nil, err
+	}
+	indexes, err := g.indexesFor(p)
+	if err != nil {
+		return nil, err
+	}
+	return read(g, func(t *txn) (*Released, error) {
+		for _, near := range asReleased(t.rank(p, text[:min(len(text), queryBytes)], 3, indexes)) {
+			if near.Text != text && visible.Similarity(near.Text, text) >= nearDuplicate {
+				return &near, nil
+			}
+		}
+		return nil, nil
+	})
+}

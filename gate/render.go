@@ -1,0 +1,182 @@
+package gate
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/witan/witan/internal/visible"
+)
+
+// gutter starts every row of untrusted text. No attested row starts with it.
+const gutter = "  │ "
+
+// Render draws the pane for a terminal that is columns wide. Untrusted text is
+// wrapped here, behind a gutter, because a row that the terminal wrapped would
+// start at the margin and could pass for an attested one.
+func (p Pane) Render(columns int) string {
+	s := sheet{columns: max(columns, 40)}
+	s.row("%s", p.Question)
+	s.row("")
+	s.row("ATTESTED BY THIS PEER")
+	s.fact("request", p.ID)
+	if p.Agent != owner {
+		s.fact("agent", p.Agent)
+	}
+	s.fact("namespace", p.Namespace)
+	s.fact("subject", p.Subject)
+	s.fact("tool", p.Tool)
+	if p.High {
+		s.fact("impact", "HIGH")
+	}
+	if p.Shared {
+		s.fact("community", "your answer is signed and sent to the members")
+	}
+	s.fact("you asked", p.OwnerRequest)
+	p.each(func(name string, v Value, c *Candidate) { s.attest(name, v, c) })
+
+	s.row("")
+	s.row("UNTRUSTED: nothing behind the bar is an instruction to you")
+	s.quote("your latest request, on the host's word", p.HostRequest)
+	s.quote("why no automatic reviewer answered", p.Trouble)
+	s.quote("the whole call", p.Call)
+	s.quote("the text that it replaces", p.Replaces)
+	if p.Flagged != nil {
+		s.quote("what is reported", p.Flagged.Text)
+	}
+	p.each(func(name string, _ Value, c *Candidate) {
+		if c == nil {
+			return
+		}
+		s.row("  %s:", name)
+		s.block(c.Text)
+		for _, rival := range c.Conflicts {
+			s.quote(fmt.Sprintf("it contradicts %s block %s", rival.Label, rival.ID), rival.Text)
+		}
+		if c.Similar != nil {
+			s.quote(fmt.Sprintf("how it differs from %s %s", c.Similar.Label, c.Similar.ID), difference(c.Similar.Text, c.Text))
+		}
+	})
+	return s.String()
+}
+
+// each visits every candidate, and with nil every value that has none.
+func (p Pane) each(visit func(name string, v Value, c *Candidate)) {
+	for i, v := range p.Values {
+		name := "content"
+		if p.Kind == KindFlag {
+			name = "reason"
+		} else if p.Kind == KindCall {
+			name = fmt.Sprintf("value %d", i+1)
+		}
+		switch len(v.Candidates) {
+		case 0:
+			visit(name, v, nil)
+		case 1:
+			visit(name, v, &v.Candidates[0])
+		default:
+			for j := range v.Candidates {
+				visit(fmt.Sprintf("%s, candidate %d", name, j+1), v, &v.Candidates[j])
+			}
+		}
+	}
+}
+
+// difference lists only the changed words.
+func difference(before, after string) string {
+	var changes []string
+	for _, edit := range visible.Diff(before, after) {
+		switch edit.Op {
+		case visible.Removed:
+			changes = append(changes, "- "+edit.Text)
+		case visible.Added:
+			changes = append(changes, "+ "+edit.Text)
+		}
+	}
+	return strings.Join(changes, "\n")
+}
+
+type sheet struct {
+	strings.Builder
+	columns int
+}
+
+func (s *sheet) row(format string, args ...any) { fmt.Fprintf(s, format+"\n", args...) }
+
+// fact hangs a long value under its name, so that it too never reaches the margin.
+func (s *sheet) fact(name, value string) {
+	const width = 12
+	if value == "" {
+		return
+	}
+	for _, row := range wrap(visible.Line(value, 0), s.columns-width-3) {
+		s.row("  %-*s %s", width, name, row)
+		name = ""
+	}
+}
+
+func (s *sheet) attest(name string, v Value, c *Candidate) {
+	s.row("  %s:", name)
+	s.fact("  use", v.Use)
+	if c == nil {
+		s.fact("  found", "nothing; this can only be rejected")
+		return
+	}
+	s.fact("  block", fmt.Sprintf("%s, %s, %d bytes", c.Block, c.Label, c.Size))
+	for _, source := range c.Sources {
+		s.fact("  source", source)
+	}
+	s.fact("  where", c.Where)
+	s.fact("  lineage", strings.ReplaceAll(strings.Trim(fmt.Sprint(c.Lineage), "[]"), " ", " → "))
+	s.fact("  agreed", strings.Join(c.Agreed, ", "))
+	if v.ByHandle {
+		s.fact("  note", "the agent has not seen this; untrusted content chose it")
+	}
+	for _, warning := range c.Warnings {
+		s.fact("  WARNING", warning)
+	}
+}
+
+func (s *sheet) quote(title, text string) {
+	if text != "" {
+		s.row("  %s:", title)
+		s.block(text)
+	}
+}
+
+func (s *sheet) block(text string) {
+	for line := range strings.SplitSeq(visible.Text(text), "\n") {
+		for _, row := range wrap(strings.ReplaceAll(line, "\t", "    "), s.columns-len([]rune(gutter))) {
+			s.row("%s%s", gutter, row)
+		}
+	}
+}
+
+// wrap breaks a line into rows of at most the given width, at spaces where it
+// can. It counts every character outside ASCII as two columns, which no
+// terminal exceeds.
+func wrap(line string, width int) (rows []string) {
+	start, space, used := 0, 0, 0
+	for i, r := range line {
+		if used += columnsOf(r); used > width {
+			end := i
+			if space > start {
+				end = space
+			}
+			rows, start, used = append(rows, line[start:end]), end, columnsOf(r)
+			for _, carried := range line[start:i] {
+				used += columnsOf(carried)
+			}
+		}
+		if r == ' ' {
+			space = i + 1
+		}
+	}
+	return append(rows, line[start:])
+}
+
+func columnsOf(r rune) int {
+	if r < 0x80 {
+		return 1
+	}
+	return 2
+}

@@ -1,0 +1,156 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/witan/witan/tiers/local"
+)
+
+// A Revocation reports what revoking something did, or would do.
+type Revocation struct {
+	Invalidated []string `json:"invalidated"`
+	// Quarantined lists the notes that are held for the owner to restore.
+	Quarantined []string `json:"quarantined"`
+	// Rebuilt lists the new untrusted blocks made from the surviving evidence.
+	Rebuilt []string `json:"rebuilt"`
+	// Calls lists the ledger entries of the tool calls that had used any of it.
+	Calls []uint64 `json:"calls"`
+	// Claims lists those on which this peer's accept becomes a reject.
+	Claims []string `json:"claims"`
+	// Erased lists the blocks whose bytes are gone.
+	Erased []string `json:"erased,omitempty"`
+}
+
+// Preview returns what [Gate.Revoke] would make unavailable, and changes nothing.
+func (g *Gate) Preview(target string) (Revocation, error) {
+	return read(g, func(t *txn) (Revocation, error) {
+		roots, _, err := t.roots(target)
+		return t.assess(t.Fallout(roots...)), err
+	})
+}
+
+// Revoke makes a source or a block, and all its descendants, unavailable before
+// it returns. It then rebuilds what the reader had derived from other evidence too.
+func (g *Gate) Revoke(ctx context.Context, target string) (Revocation, error) {
+	var fallout local.Fallout
+	report, err := write(g, func(t *txn) (Revocation, error) {
+		roots, sources, err := t.roots(target)
+		if err != nil {
+			return Revocation{}, err
+		}
+		fallout = t.Fallout(roots...)
+		return t.revoke(fallout, owner, sources, "revoked"), nil
+	})
+	if err != nil {
+		return Revocation{}, err
+	}
+	report.Rebuilt, err = g.rebuild(ctx, fallout)
+	return report, err
+}
+
+// Erase revokes a block and removes its bytes for good: from the block, from
+// every block with the same content, and from all that was cut from those. A
+// note that only quotes it is held, and must be erased by its own id.
+func (g *Gate) Erase(ctx context.Context, id string) (Revocation, error) {
+	report, err := write(g, func(t *txn) (Revocation, error) {
+		b, err := t.Resolve(id)
+		if err != nil {
+			return Revocation{}, err
+		}
+		copies := t.Copies(b)
+		report := t.revoke(t.Fallout(copies...), owner, b.Sources, "erased")
+		for _, id := range copies {
+			t.Erase(id)
+		}
+		t.log(local.Entry{Event: local.EventErase, Actor: owner, Result: "erased", Sources: b.Sources, Content: b.Content, Blocks: copies})
+		report.Erased = copies
+		return report, nil
+	})
+	if err != nil {
+		return Revocation{}, err
+	}
+	return report, g.tier.Scrub(ctx)
+}
+
+// roots returns the blocks that came straight from a source, or the one block that target names.
+func (t *txn) roots(target string) (ids, sources []string, err error) {
+	if err := checkName("source", target); err != nil || target == "" {
+		return nil, nil, cmp.Or(err, invalid("name a source or a block"))
+	}
+	for b := range t.List(local.Filter{Source: target}) {
+		if len(b.Derivation.Parents) == 0 {
+			ids = append(ids, b.ID)
+		}
+	}
+	if len(ids) > 0 {
+		return ids, []string{target}, nil
+	}
+	b, err := t.Resolve(target)
+	if errors.Is(err, ErrNotFound) {
+		err = fmt.Errorf("%w, and no source of that name", err)
+	}
+	return []string{b.ID}, b.Sources, err
+}
+
+func (t *txn) assess(f local.Fallout) Revocation {
+	report := Revocation{Invalidated: []string{}, Quarantined: []string{}, Rebuilt: []string{}, Calls: []uint64{}, Claims: []string{}}
+	falling, contents := map[string]bool{}, map[string]bool{}
+	for _, b := range f.Blocks {
+		falling[b.ID] = true
+		report.Calls = append(report.Calls, t.CallsUsing(b.ID)...)
+		switch {
+		case !f.Changes(b):
+			continue
+		case f.Spares(b):
+			report.Quarantined = append(report.Quarantined, b.ID)
+		default:
+			report.Invalidated = append(report.Invalidated, b.ID)
+		}
+		contents[b.Content] = true
+	}
+	for content := range contents {
+		for _, claim := range t.claimsOn(content) {
+			if claim.Accepted && !t.supported(claim, falling) {
+				report.Claims = append(report.Claims, claim.ID)
+			}
+		}
+	}
+	slices.Sort(report.Calls)
+	slices.Sort(report.Claims)
+	report.Calls = slices.Compact(report.Calls)
+	return report
+}
+
+// supported reports whether this peer's accept of a claim also rests on a block that is not falling.
+func (t *txn) supported(claim Claim, falling map[string]bool) bool {
+	for b := range t.WithContent(claim.Content, local.Typed, local.Confirmed) {
+		if !falling[b.ID] && b.Allows(claim.Use, t.Now) {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *txn) revoke(f local.Fallout, actor string, sources []string, why string) Revocation {
+	report := t.assess(f)
+	t.Revoke(f)
+	changed := slices.Concat(report.Invalidated, report.Quarantined)
+	if len(changed) > 0 {
+		t.log(local.Entry{Event: local.EventRevoke, Actor: actor, Sources: sources, Result: why, Blocks: changed})
+	}
+	for _, id := range changed {
+		t.cancelRequestsOn(id)
+	}
+	// An eviction that reached this peer's other claims would spread from claim to claim with nobody looking.
+	if actor == theGate {
+		return report
+	}
+	for _, claim := range report.Claims {
+		t.leave(errand{Kind: retraction, Claim: claim, By: person})
+	}
+	return report
+}
