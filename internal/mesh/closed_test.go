@@ -47,8 +47,8 @@ func TestAStrangerGetsNothingFromGossip(t *testing.T) {
 		if msg, err := sub.Next(ctx); err == nil {
 			t.Fatalf("the stranger heard %q", msg.Data)
 		}
-		if heard := topic.ListPeers(); len(heard) > 0 {
-			t.Fatal("the member opened a gossip stream to the stranger")
+		for _, s := range h.Network().ConnsToPeer(member.host.ID())[0].GetStreams() {
+			t.Errorf("a stream of %s is open, %s", s.Protocol(), s.Stat().Direction)
 		}
 		within(t, strangerGrace, "the stranger is expelled", func() bool { return !member.isConnected(h.ID()) })
 	})
@@ -118,6 +118,8 @@ func TestARemovedMemberIsCutOffAndToldSo(t *testing.T) {
 		peers := newCommunity(t, net, 3, noProbes)
 		rest()
 		steward, removed := peers[0], peers[2]
+		peers[1].keep(Roster, removed.removal()) // or it might pass the offer on before it hears
+		peers[1].rosterChanged()
 		steward.say(Roster, removed.removal())
 		steward.say(Record, steward.offer("just after the removal"))
 		within(t, patience, "the others hear", allHold(1, peers[:2]...))
