@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/witan/witan/internal/community"
 	"github.com/witan/witan/internal/home"
 )
 
@@ -42,6 +43,8 @@ type Node struct {
 	Home *home.Home
 	Now  func() time.Time
 	Log  *slog.Logger
+
+	Community *community.Member
 
 	// What the parts ask for while they open.
 	workers  []func(context.Context)
@@ -79,7 +82,7 @@ func Open(h *home.Home, o Options) (*Node, error) {
 
 // parts lists what a node is made of. Each may use those before it.
 func (n *Node) parts() []func() error {
-	return []func() error{}
+	return []func() error{n.openCommunity}
 }
 
 // onWake runs work from Wake until its context ends. Close waits for it.

@@ -1,0 +1,149 @@
+package community
+
+import (
+	"errors"
+
+	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/mesh"
+	"github.com/witan/witan/internal/roster"
+	"github.com/witan/witan/quorum"
+	"github.com/witan/witan/tiers/shared"
+)
+
+// Receive is the one way in for what others signed: parse, verify as a batch,
+// charge each author's quota, store.
+func (l ledger) Receive(kind mesh.Kind, items []mesh.Item) ([]mesh.Outcome, error) {
+	m, outcomes := l.m, make([]mesh.Outcome, len(items))
+	tier := m.tier.Load()
+	if tier == nil {
+		return outcomes, nil
+	}
+	if kind == mesh.Content {
+		return outcomes, receiveContent(tier, items, outcomes)
+	}
+	r, began := tier.Roster(), m.now()
+	var (
+		batch   []shared.Item
+		places  []int
+		charges []charge
+	)
+	for i, record := range m.verify(r, kind, items, outcomes) {
+		if record.Kind() == 0 {
+			continue
+		}
+		var c charge
+		if author, known := r.Member(record.Author()); known && kind != mesh.Roster && author.Key != m.self {
+			if c = chargeFor(record, items[i].Content); !m.quotas.take(c, author.Since.Time(), began) {
+				continue // Ignored: catch-up brings it again
+			}
+		}
+		batch, places, charges = append(batch, shared.Item{Record: record, Content: items[i].Content}), append(places, i), append(charges, c)
+	}
+	results, err := tier.Ingest(batch)
+	if err != nil {
+		return nil, err
+	}
+	var beats []endorse.Verified
+	for j, result := range results {
+		outcomes[places[j]] = outcomeOf(result)
+		if result.Outcome != shared.Stored && charges[j].cost > 0 {
+			m.quotas.refund(charges[j])
+		} else if result.Outcome == shared.Stored && kind == mesh.Heartbeat {
+			beats = append(beats, batch[j].Record)
+		}
+	}
+	return outcomes, m.chase(tier, beats, endorse.TimeOf(began))
+}
+
+// verify returns a record for each item. It is zero where the item failed, and outcomes says how.
+func (m *Member) verify(r *roster.Roster, kind mesh.Kind, items []mesh.Item, outcomes []mesh.Outcome) []endorse.Verified {
+	records := make([]endorse.Record, len(items))
+	for i, item := range items {
+		switch record, err := endorse.Parse(item.Signed); {
+		case errors.Is(err, endorse.ErrFormat): // its sender may just have upgraded first
+		case err != nil || meshKind(record.Kind()) != kind:
+			outcomes[i] = mesh.Invalid
+		default:
+			records[i] = record
+		}
+	}
+	verified, errs := m.verifier.Verify(records, r.Community())
+	for i, err := range errs {
+		if err != nil && records[i].Kind() != 0 {
+			outcomes[i] = mesh.Invalid
+		}
+	}
+	return verified
+}
+
+func outcomeOf(result shared.Result) mesh.Outcome {
+	switch {
+	case result.Outcome == shared.Stored:
+		return mesh.Stored
+	case result.Outcome == shared.Invalid:
+		return mesh.Invalid
+	case result.Outcome == shared.Early && errors.Is(result.Err, roster.ErrEarly): // and not merely dated ahead
+		return mesh.Early
+	}
+	return mesh.Ignored
+}
+
+func receiveContent(tier *shared.Tier, items []mesh.Item, outcomes []mesh.Outcome) error {
+	held := func(content []byte) bool {
+		_, err := tier.Content(endorse.ContentIDOf(content))
+		return err == nil
+	}
+	var fresh [][]byte
+	var places []int
+	for i, item := range items {
+		if !held(item.Content) {
+			fresh, places = append(fresh, item.Content), append(places, i)
+		}
+	}
+	if err := tier.AddContent(fresh...); err != nil {
+		return err
+	}
+	for j, content := range fresh {
+		if held(content) {
+			outcomes[places[j]] = mesh.Stored
+		}
+	}
+	return nil
+}
+
+// chase starts a catch-up if a heartbeat vouches for verdicts that have not come.
+func (m *Member) chase(tier *shared.Tier, beats []endorse.Verified, arrived endorse.Time) error {
+	net := m.mesh.Load()
+	if net == nil || len(beats) == 0 {
+		return nil
+	}
+	activity, err := tier.Activity()
+	for _, beat := range beats {
+		if activity[beat.Author()].HeardAt < min(beat.Time(), arrived) {
+			net.Hurry()
+			break
+		}
+	}
+	return err
+}
+
+// changed hears of every change to a claim, whoever caused it.
+func (m *Member) changed(changes []shared.Change) {
+	var disputed []endorse.ID
+	for _, c := range changes {
+		if c.Own != quorum.Accept || c.From == c.To || c.To != quorum.Disputed && c.To != quorum.Evicted {
+			continue
+		}
+		m.log.Warn("a claim that this peer accepted is now "+c.To.String(), "claim", c.Claim)
+		if c.To == quorum.Disputed {
+			disputed = append(disputed, c.Claim)
+		}
+	}
+	if err := m.mark(disputedSet, disputed...); err != nil {
+		m.log.Error("cannot note a dispute", "error", err)
+	}
+	m.inbox.post(changes)
+	if m.onChange != nil {
+		m.onChange(changes)
+	}
+}

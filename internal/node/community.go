@@ -1,0 +1,49 @@
+package node
+
+import (
+	"context"
+
+	"github.com/witan/witan/internal/community"
+	"github.com/witan/witan/internal/home"
+	"github.com/witan/witan/internal/mesh"
+	"github.com/witan/witan/tiers/shared"
+)
+
+func (n *Node) openCommunity() (err error) {
+	n.Community, err = community.Open(community.Config{
+		DB: n.Home.Store, Key: n.Home.Key, Settings: new(communitySettings(n.Home.Config)),
+		OnChange: n.claimsChanged, Now: n.Now, Log: n.Log,
+	})
+	if err != nil {
+		return err
+	}
+	n.onClose(n.Community.Close)
+	n.Home.Config.Watch(func() { n.Community.Configure(communitySettings(n.Home.Config)) })
+	n.onWake(n.Community.Run)
+	n.onStart(func(_ context.Context, network Network) error {
+		return n.Community.Start(mesh.Options{Listen: network.Listen, Announce: network.Announce})
+	})
+	n.onStatus(n.reportCommunity)
+	return nil
+}
+
+func communitySettings(c *home.Config) community.Settings {
+	return community.Settings{
+		Guards: shared.Guards{
+			Settle: home.Settle.Get(c), Strict: home.Strict.Get(c),
+			ReadSilence: home.MaxSilenceRead.Get(c), ToolSilence: home.MaxSilenceTool.Get(c),
+		},
+		Volunteer: home.Volunteer.Get(c), SpotChecks: home.SpotChecks.Get(c), Budget: home.Budget.Get(c),
+	}
+}
+
+func (n *Node) claimsChanged([]shared.Change) { n.Changed() }
+
+func (n *Node) reportCommunity(s *Status) error {
+	c, err := n.Community.Status()
+	s.ID, s.Listen, s.Community, s.Members, s.Connected = c.ID, c.Listen, c.Community, c.Members, c.Connected
+	s.Records, s.Digest = c.Records, c.Digest
+	s.Waiting += c.Waiting
+	s.Warnings = append(s.Warnings, c.Warnings...)
+	return err
+}
