@@ -2,13 +2,17 @@ package endorse_test
 
 import (
 	"bytes"
+	"crypto/ed25519"
+	"crypto/sha512"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"flag"
 	"os"
+	"slices"
 	"testing"
 
+	"filippo.io/edwards25519"
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/witan/witan/endorse"
@@ -19,9 +23,10 @@ var update = flag.Bool("update", false, "rewrite testdata/vectors.json; a change
 const vectorsPath = "testdata/vectors.json"
 
 type vectors struct {
-	Community endorse.ID      `json:"community"`
-	Valid     []validVector   `json:"valid"`
-	Invalid   []invalidVector `json:"invalid"`
+	Community  endorse.ID      `json:"community"`
+	Valid      []validVector   `json:"valid"`
+	Cofactored string          `json:"holds_only_with_cofactor"`
+	Invalid    []invalidVector `json:"invalid"`
 }
 
 type validVector struct {
@@ -61,6 +66,7 @@ func TestWireFormatIsThatOfTheVectors(t *testing.T) {
 	}
 
 	accept, offer := find(t, all, "accept"), find(t, all, "offer")
+	got.Cofactored = hex.EncodeToString(withSmallNonce(t, accept))
 	edit := func(s sample, old, with string) []byte { return bytes.Replace(s.Bytes(), []byte(old), []byte(with), 1) }
 	identity, member := endorse.Key{1}, endorse.KeyOf(keyFor("c"))
 	anyoneCanSign := bytes.Clone(accept.Bytes())
@@ -111,4 +117,24 @@ func TestWireFormatIsThatOfTheVectors(t *testing.T) {
 	if diff := cmp.Diff(string(want), string(text)); diff != "" {
 		t.Errorf("the wire format changed:\n%s", diff)
 	}
+}
+
+// withSmallNonce signs s again with an R of order four, which crypto/ed25519 refuses.
+func withSmallNonce(t *testing.T, s sample) []byte {
+	wire := bytes.Clone(s.Bytes())
+	author, message, signature := signedParts(wire)
+	clear(signature)
+	expanded, digest := sha512.Sum512(keyFor(s.signer).Seed()), sha512.Sum512(slices.Concat(signature[:32], author, message))
+	secret, _ := edwards25519.NewScalar().SetBytesWithClamping(expanded[:32])
+	challenge, _ := edwards25519.NewScalar().SetUniformBytes(digest[:])
+	copy(signature[32:], challenge.Multiply(challenge, secret).Bytes())
+
+	r, err := endorse.Parse(wire)
+	if err == nil {
+		_, err = endorse.Verify(r, s.Community())
+	}
+	if plain := ed25519.Verify(author, message, signature); err != nil || plain {
+		t.Errorf("a nonce of small order: Verify says %v, and crypto/ed25519 %v", err, plain)
+	}
+	return wire
 }
