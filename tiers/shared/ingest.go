@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/rangeset"
 )
 
 // Item is a record of any kind. An offer may come with its content.
@@ -111,6 +112,7 @@ func (t *Tier) add(entries []entry) error {
 	claims := groupByClaim(entries)
 	for len(claims) > 0 {
 		err := t.write(func(u *update) {
+			u.keys = make([]rangeset.Key, 0, min(len(entries), batchRecords))
 			for records, size := 0, 0; len(claims) > 0 && records < batchRecords && size < batchBytes; claims = claims[1:] {
 				for _, e := range claims[0] {
 					records, size = records+1, size+len(e.content)
