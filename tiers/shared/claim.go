@@ -127,8 +127,9 @@ func (t *Tier) Resolve(prefix string) (endorse.ID, error) {
 	if prefix == "" || len(prefix) > len(zeros) {
 		return endorse.ID{}, unknown
 	}
+	// Ids with one prefix have neighbouring digests, from that of the prefix padded with zeros.
 	least, err := endorse.ParseID(prefix + zeros[len(prefix):])
-	if err != nil {
+	if err != nil && !strings.HasPrefix(zeros, prefix) {
 		return endorse.ID{}, unknown
 	}
 	return query(t, func(v *view) (found endorse.ID, _ error) {

@@ -152,6 +152,7 @@ func TestRestartDoesNotScanTheSet(t *testing.T) {
 	for i := range maxJournal + 1 {
 		items = append(items, p.verdicts(endorse.ID{1, byte(i), byte(i >> 8)}, endorse.Accept, 1)...)
 	}
+	must(p.Summary()) // takes a checkpoint, which so large a write must give up
 	p.store(items...)
 	scanned := func() int {
 		keys := &countedKeys{Store: setKeys{p.Tier}}

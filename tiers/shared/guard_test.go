@@ -44,6 +44,31 @@ func TestReleaseWaitsForEnoughVotersAfterSettle(t *testing.T) {
 	p.wantGuard(id, "")
 }
 
+func TestRemovedMembersHeartbeatsStopCounting(t *testing.T) {
+	p := newWorld(t, team, 6).peer(0)
+	id := p.confirm(p.claim("refunds"), "refunds")
+	p.wait(time.Minute)
+	p.hearFrom(4, 5)
+	p.wantGuard(id, "")
+	p.store(p.revoke(5))
+	p.wantGuard(id, GuardSettle)
+}
+
+func TestHeartbeatFarBehindItsAuthorsVerdictsWaitsForTheNext(t *testing.T) {
+	p := newWorld(t, team, 6).peer(0)
+	id := p.confirm(p.claim("refunds"), "refunds")
+	p.wait(time.Minute)
+	p.hearFrom(1)
+	overtaken := p.heartbeat(2, p.held())
+	for i := range 2 * recentVerdicts {
+		p.store(p.verdicts(endorse.ID{1, byte(i)}, endorse.Accept, 2)...)
+	}
+	p.store(overtaken)
+	p.wantGuard(id, GuardSettle)
+	p.hearFrom(2)
+	p.wantGuard(id, "")
+}
+
 func TestRelayCannotHideARejectBehindAHeartbeat(t *testing.T) {
 	p := newWorld(t, team, 6).peer(0)
 	id := p.confirm(p.claim("refunds"), "refunds")

@@ -147,6 +147,16 @@ func TestQueueHoldsWhatIsUnsettledAndUnjudgedOldestFirst(t *testing.T) {
 	}
 }
 
+func TestKeyAdmittedUnderAVoterTakesOnItsStandings(t *testing.T) {
+	w := newWorld(t, team, 3)
+	p := w.peer(7)
+	p.store(append(w.verdicts(w.claim("a").ID(), endorse.Accept, 1), w.offer(2, w.claim("a"), "a"))...)
+	p.store(w.sign(0, endorse.Admission{Member: w.key(7), Voter: w.key(1).String()}))
+	if got := must(p.Queue(endorse.ID{}, 0)); got != nil {
+		t.Fatalf("its voter would get a second look at %+v", got)
+	}
+}
+
 func TestClaimsArePagedFilteredAndFoundByPrefix(t *testing.T) {
 	p := newWorld(t, team, 4).peer(0)
 	for i := range 40 {
