@@ -31,13 +31,19 @@ func (in input) readWhole(r io.Reader) error {
 	extension := path.Ext(strings.TrimSuffix(strings.ToLower(in.name), ".gz"))
 	if isJSON(text, extension) {
 		in.readJSON(text, 1)
-	} else if table := asTable(text, extension); table != nil {
+		return nil
+	}
+	table, err := asTable(text, extension)
+	if err != nil {
+		return err
+	}
+	if table != nil {
 		in.readTable(table)
-	} else {
-		for line, piece := range splitMarkdown("", text) {
-			if in.send(Piece{Text: piece, Where: in.at(line)}, nil); in.stopped {
-				break
-			}
+		return nil
+	}
+	for line, piece := range splitMarkdown("", text) {
+		if in.send(Piece{Text: piece, Where: in.at(line)}, nil); in.stopped {
+			break
 		}
 	}
 	return nil

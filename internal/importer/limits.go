@@ -17,6 +17,8 @@ const (
 	// table's header, a record's other fields.
 	maxHeadingBytes = 512
 
+	// maxSectionLines bounds the memory for splitting a section of very many short lines.
+	maxSectionLines = 1 << 16
 	// maxNesting bounds recursion into lists of records, and the copying at each level.
 	maxNesting = 8
 	// rereadFactor bounds the work spent on damaged JSON, as a multiple of the file's size.

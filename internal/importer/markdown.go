@@ -81,6 +81,12 @@ func sections(title, text string) iter.Seq[*section] {
 			}
 			h, underlined := b.heading(line, rest)
 			if h.level == 0 || inMatter {
+				if len(s.cuts) == maxSectionLines && line != "" {
+					if !yield(s) {
+						return
+					}
+					s = &section{headings: s.headings}
+				}
 				b.add(s, line, number)
 				continue
 			}

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,27 +11,24 @@ import (
 
 // asTable returns text as a table, or nil if it is prose. Prose has commas too,
 // so without a table's extension the header and rows must be convincing.
-func asTable(text, extension string) *textfile.Table {
-	declared := extension == ".csv" || extension == ".tsv"
-	if isMarkdown(extension) {
-		return nil
-	}
-	if !declared {
+func asTable(text, extension string) (*textfile.Table, error) {
+	if extension != ".csv" && extension != ".tsv" {
 		head := text[:min(len(text), MaxPieceBytes)]
-		if t := findTable(head); t == nil || !convincing(t, head) {
-			return nil
+		if t, _ := findTable(head); t == nil || isMarkdown(extension) || !convincing(t, head) {
+			return nil, nil
 		}
 	}
 	return findTable(text)
 }
 
-func findTable(text string) *textfile.Table {
+func findTable(text string) (*textfile.Table, error) {
 	for _, isHeader := range []func([]string) bool{namesText, nil} {
-		if t, err := textfile.ReadTable(text, isHeader); err == nil && (len(t.Rows) > 0 || len(t.Above) == 0 && areNames(t.Header)) {
-			return t
+		t, err := textfile.ReadTable(text, isHeader)
+		if errors.Is(err, textfile.ErrTooManyCells) || err == nil && (len(t.Rows) > 0 || len(t.Above) == 0 && areNames(t.Header)) {
+			return t, err
 		}
 	}
-	return nil
+	return nil, nil
 }
 
 // namesText reports whether cells are names, and one of them is a usual name of a record's text.

@@ -16,7 +16,8 @@ type extractor struct {
 }
 
 const (
-	figure   = `(?:\d{1,3}(?:[,.'\x{a0}\x{202f}]\d{3})+|\d{1,2}(?:,\d\d)+,\d{3}|\d+)(?:[.,]\d+)?`
+	// figure bounds its groups, or each match in a long run of them would scan to its end.
+	figure   = `(?:\d{1,3}(?:[,.'\x{a0}\x{202f}]\d{3}){1,6}|\d{1,2}(?:,\d\d){1,6},\d{3}|\d+)(?:[.,]\d+)?`
 	currency = `(?:USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|INR|BRL|MXN|SEK|NOK|DKK|PLN|KRW|SGD|HKD|ZAR|BTC|ETH)`
 	gap      = `[ \x{a0}\x{202f}]?`
 	month    = `(?i:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)`
@@ -32,7 +33,7 @@ var extractors = map[string]extractor{
 	"url":   {longest(`(?i:https?://|www\.)[^\s<>"\x60，。）]+`), trimURL},
 	"phone": {longest(`(?:\+\d{1,3}[ .-]?)?(?:\(\d{1,4}\)[ .-]?)?\d+(?:[ .-]\d{2,8}){0,5}`), checkPhone},
 	"amount": {longest(`-?(?:(?:US|CA|AU|NZ|HK|[ACR])?\p{Sc}|` + currency + `)` + gap + `-?` + figure + `(?:[kKM]| (?:million|billion))?` +
-		`|-?(?:` + figure + `|\d{1,3}(?: \d{3})+(?:,\d\d)?)` + gap + `(?:\p{Sc}|` + currency + `|(?i:dollars?|euros?|pounds?|yen)|元|円)`), nil},
+		`|-?(?:` + figure + `|\d{1,3}(?: \d{3}){1,6}(?:,\d\d)?)` + gap + `(?:\p{Sc}|` + currency + `|(?i:dollars?|euros?|pounds?|yen)|元|円)`), nil},
 	"date": {longest(`\d{4}-\d\d-\d\d(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?` +
 		`|\d{4}/\d\d?/\d\d?|\d{4}年\d\d?月\d\d?日|` + day + `/` + day + `/(?:\d\d)?\d\d|` + day + `[.-]` + day + `[.-]\d{4}` +
 		`|` + month + `\.? ` + ordinal + `(?:,? \d{4})?|` + ordinal + ` (?:of )?` + month + `(?:,? \d{4})?`), checkDate},

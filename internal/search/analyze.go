@@ -23,21 +23,27 @@ const spellingMark = "~"
 // analyze returns text's terms with their counts, and its length in words.
 // Spellings have the count 0.
 func analyze(text string) (counts map[string]int, length int) {
-	counts = map[string]int{}
+	distinct := make(map[token]int, min(len(text)/8, 1024)) // so that each is stemmed once
 	for line := range strings.Lines(text) {
-		count := lineCount(line)
-		all := tokens(line)
+		count, all := lineCount(line), tokens(line)
 		if count == titleCount {
 			all = withPairs(all)
 		}
 		for t := range all {
-			key := t.key()
-			counts[key] += count
+			distinct[t] += count
 			if t.kind == word || t.kind == literal {
 				length++
 			}
-			if t.kind == word && len(t.text) >= lettersForOneMistake-1 {
-				counts[spellingMark+t.text], counts[spellingMark+key] = 0, 0
+		}
+	}
+	counts = make(map[string]int, 2*len(distinct))
+	for t, count := range distinct {
+		key := t.key()
+		counts[key] += count
+		if t.kind == word && len(t.text) >= lettersForOneMistake-1 {
+			counts[spellingMark+t.text] = 0
+			if key != t.text {
+				counts[spellingMark+key] = 0
 			}
 		}
 	}

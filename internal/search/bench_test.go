@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 )
 
 // A workload makes notes and queries at random.
@@ -55,30 +56,56 @@ func heapBytes() float64 {
 	return float64(stats.HeapAlloc)
 }
 
-// BenchmarkScale is to be read as ratios between its two sizes.
+// fastest keeps each of a thousand operations' best time over several rounds,
+// which takes out what else the machine was doing.
+type fastest [1000]time.Duration
+
+func (f *fastest) round(operation func(i int)) {
+	for i := range f {
+		start := time.Now()
+		operation(i)
+		if took := time.Since(start); f[i] == 0 || took < f[i] {
+			f[i] = took
+		}
+	}
+}
+
+func (f *fastest) meanMicroseconds() (mean float64) {
+	for _, took := range f {
+		mean += took.Seconds() * 1e6 / float64(len(f))
+	}
+	return mean
+}
+
+// BenchmarkScale compares an index of 100,000 notes with one of 10,000, in alternating rounds.
 func BenchmarkScale(b *testing.B) {
 	for _, w := range workloads() {
-		for _, size := range []int{10_000, 100_000} {
-			b.Run(fmt.Sprint(w.name, "/", size), func(b *testing.B) {
-				random, x, before := rand.New(rand.NewPCG(3, 4)), New(), heapBytes()
-				w.fill(x, random, size)
-				perNote := (heapBytes() - before) / float64(size)
-				var queries, notes [1000]string
-				for i := range queries {
-					queries[i], notes[i] = w.query(random, random.IntN(size)), w.note(random, size+i)
+		b.Run(w.name, func(b *testing.B) {
+			random := rand.New(rand.NewPCG(3, 4))
+			small, large, before := New(), New(), heapBytes()
+			w.fill(large, random, 100_000)
+			perNote := (heapBytes() - before) / 100_000
+			w.fill(small, random, 10_000)
+			var queries, notes [len(fastest{})]string
+			for i := range queries {
+				queries[i], notes[i] = w.query(random, random.IntN(10_000)), w.note(random, 100_000+i)
+			}
+			var rank, add [2]fastest
+			for b.Loop() {
+				for size, x := range []*Index{small, large} {
+					rank[size].round(func(i int) { Rank(queries[i], 10, nil, x) })
+					add[size].round(func(i int) { x.Add(notes[i], notes[i]) })
+					for _, id := range notes {
+						x.Remove(id)
+					}
 				}
-				b.Run("rank", func(b *testing.B) {
-					for i := 0; b.Loop(); i++ {
-						Rank(queries[i%len(queries)], 10, nil, x)
-					}
-					b.ReportMetric(perNote, "B/note")
-				})
-				b.Run("add", func(b *testing.B) {
-					for i := 0; b.Loop(); i++ {
-						x.Add(fmt.Sprint(i%len(notes)), notes[i%len(notes)]) // replaces, so that the size holds
-					}
-				})
-			})
-		}
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(perNote, "B/note")
+			for name, times := range map[string]*[2]fastest{"rank": &rank, "add": &add} {
+				b.ReportMetric(times[1].meanMicroseconds(), name+"-µs")
+				b.ReportMetric(times[1].meanMicroseconds()/times[0].meanMicroseconds(), name+"-ratio")
+			}
+		})
 	}
 }

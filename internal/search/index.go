@@ -22,7 +22,7 @@ type Index struct {
 
 	places  map[string]place
 	shelves []shelf
-	roomy   map[uint32][]uint32 // by length: the shelves that have a free slot
+	roomy   map[lengthClass][]uint32 // by length: the shelves that have a free slot
 	lexicon lexicon
 	length  int64 // of all documents together
 }
@@ -30,10 +30,10 @@ type Index struct {
 // A shelf holds up to 64 documents of one rounded length. One machine word then
 // says which of them have a term, and all that have the same terms score alike.
 type shelf struct {
-	length uint32
-	used   uint64
-	least  string // the smallest id here, which decides ties for the whole shelf
-	docs   []document
+	class lengthClass
+	used  uint64
+	least string // the smallest id here, which decides ties for the whole shelf
+	docs  []document
 }
 
 const shelfSize = 64
@@ -53,6 +53,7 @@ type posting struct {
 	docs  uint64
 	shelf uint32
 	count uint8
+	class lengthClass // the shelf's, to save looking it up
 }
 
 func comparePostings(a, b posting) int {
@@ -79,13 +80,14 @@ func (x *Index) Add(id, text string) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.remove(id)
-	at := x.shelve(id, roundLength(length))
+	class := classOf(length)
+	at := x.shelve(id, class)
 	terms := make([]termID, 0, len(counts))
 	for key, count := range counts {
 		term := x.lexicon.retain(key)
 		terms = append(terms, term)
 		if count > 0 {
-			x.lexicon.terms[term].post(at, uint8(min(count, maxCount)))
+			x.lexicon.terms[term].post(posting{1 << at.slot, at.shelf, uint8(min(count, maxCount)), class})
 		}
 	}
 	x.shelves[at.shelf].docs[at.slot].terms = terms
@@ -98,22 +100,32 @@ func (x *Index) Remove(id string) {
 	x.remove(id)
 }
 
-// roundLength keeps a length's four leading bits, so that few shelves stand part empty.
-func roundLength(n int) uint32 {
-	drop := max(bits.Len32(uint32(n))-4, 0)
-	return uint32(n) >> drop << drop
+// A lengthClass is a length in words, rounded to its four leading bits so that
+// few shelves stand part empty. Longer documents have higher classes.
+type lengthClass uint8
+
+const lengthClasses = 128 // the last takes every document of a quarter of a million words or more
+
+func classOf(length int) lengthClass {
+	drop := max(bits.Len(uint(length))-4, 0)
+	return lengthClass(min(8*drop+length>>drop, lengthClasses-1))
+}
+
+func (c lengthClass) length() int64 {
+	drop := max(int64(c)/8-1, 0)
+	return (int64(c) - 8*drop) << drop
 }
 
 // shelve gives id a free slot among the documents of its length.
-func (x *Index) shelve(id string, length uint32) place {
+func (x *Index) shelve(id string, class lengthClass) place {
 	if x.places == nil {
-		x.places, x.roomy = map[string]place{}, map[uint32][]uint32{}
+		x.places, x.roomy = map[string]place{}, map[lengthClass][]uint32{}
 	}
-	if len(x.roomy[length]) == 0 {
-		x.roomy[length] = append(x.roomy[length], uint32(len(x.shelves)))
-		x.shelves = append(x.shelves, shelf{length: length})
+	if len(x.roomy[class]) == 0 {
+		x.roomy[class] = append(x.roomy[class], uint32(len(x.shelves)))
+		x.shelves = append(x.shelves, shelf{class: class})
 	}
-	roomy := x.roomy[length]
+	roomy := x.roomy[class]
 	number := roomy[len(roomy)-1]
 	s := &x.shelves[number]
 	slot := bits.TrailingZeros64(^s.used)
@@ -126,11 +138,11 @@ func (x *Index) shelve(id string, length uint32) place {
 	s.docs[slot].id = id
 	s.used |= 1 << slot
 	if bits.OnesCount64(s.used) == shelfSize {
-		x.roomy[length] = roomy[:len(roomy)-1]
+		x.roomy[class] = roomy[:len(roomy)-1]
 	}
 	at := place{number, uint8(slot)}
 	x.places[id] = at
-	x.length += int64(length)
+	x.length += class.length()
 	return at
 }
 
@@ -145,7 +157,7 @@ func (x *Index) remove(id string) {
 		x.lexicon.release(term)
 	}
 	if bits.OnesCount64(s.used) == shelfSize {
-		x.roomy[s.length] = append(x.roomy[s.length], at.shelf)
+		x.roomy[s.class] = append(x.roomy[s.class], at.shelf)
 	}
 	s.used &^= 1 << at.slot
 	s.docs[at.slot] = document{}
@@ -156,11 +168,13 @@ func (x *Index) remove(id string) {
 		}
 	}
 	delete(x.places, id)
-	x.length -= int64(s.length)
+	x.length -= s.class.length()
 }
 
-func (t *term) post(at place, count uint8) {
-	p := posting{docs: 1 << at.slot, shelf: at.shelf, count: count}
+func (t *term) post(p posting) {
+	if t.peak = max(t.peak, p.count); len(t.postings) == 0 || p.class < t.shortest {
+		t.shortest = p.class
+	}
 	if i, found := slices.BinarySearchFunc(t.postings, p, comparePostings); found {
 		t.postings[i].docs |= p.docs
 	} else {

@@ -15,6 +15,11 @@ type term struct {
 	postings []posting // sorted by comparePostings
 	docs     uint32
 	spelling uint32 // a spelling's position in lexicon.spellings
+
+	// Bounds on any posting's count and class. Removals leave them loose, which
+	// costs time and changes no result.
+	peak     uint8
+	shortest lengthClass
 }
 
 // A lexicon holds the terms of the live documents and no others.

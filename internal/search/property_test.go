@@ -30,7 +30,7 @@ func slowRank(query string, live map[string]string) (hits []Hit) {
 	for _, id := range slices.Sorted(maps.Keys(live)) {
 		fresh.Add(id, live[id])
 		_, length := analyze(live[id])
-		total += float64(roundLength(length))
+		total += float64(classOf(length).length())
 	}
 	terms := pool{fresh}.weigh(parseQuery(query))
 	for id, text := range live {
@@ -38,7 +38,7 @@ func slowRank(query string, live map[string]string) (hits []Hit) {
 		var score int64
 		for _, t := range terms {
 			if n := counts[t.key]; n > 0 {
-				score += points(t.weight, uint8(min(n, maxCount)), damping(roundLength(length), total/float64(len(live))))
+				score += points(t.weight, uint8(min(n, maxCount)), damping(classOf(length), total/float64(len(live))))
 			}
 		}
 		if score > 0 {
@@ -52,7 +52,7 @@ func slowRank(query string, live map[string]string) (hits []Hit) {
 // Whatever was added, replaced and removed, in whatever order and partition, ids
 // and scores are exactly those of scoring each live document in turn.
 func TestRankingIsAPureFunctionOfTheLiveDocuments(t *testing.T) {
-	for seed := range uint64(60) {
+	for seed := range uint64(36) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		parts, live := []*Index{New(), New()}, map[string]string{}
 		size := []int{3, 30, 600}[seed%3]

@@ -62,7 +62,7 @@ func (p pool) top(query []token, k int) []match {
 	for _, x := range p {
 		s.index(x, terms)
 	}
-	return s.best.sorted()
+	return s.finish()
 }
 
 // frequency returns how many documents have the term.

@@ -1,8 +1,6 @@
 package search
 
 import (
-	"cmp"
-	"math"
 	"math/bits"
 	"slices"
 )
@@ -23,119 +21,159 @@ func points(weight float64, count uint8, damping float64) int64 {
 }
 
 // damping is the count at which a term earns half its points in a document of that length.
-func damping(length uint32, mean float64) float64 {
-	return saturation * (1 - lengthPenalty + lengthPenalty*float64(length)/mean)
+func damping(class lengthClass, mean float64) float64 {
+	return saturation * (1 - lengthPenalty + lengthPenalty*float64(class.length())/mean)
 }
 
-// A scan finds the best matches a shelf at a time, scoring sets of documents at once.
+// A scan finds the best matches. It takes the documents of the heaviest term
+// first, which raises the bar early, and stops at the first term that cannot
+// reach the bar with all lighter ones together. Within a shelf it scores sets of
+// documents at once.
 type scan struct {
 	best       podium
 	meanLength float64
+	// tied are level with the bar, which may yet rise. Their ids are not read until it is known that they matter.
+	tied []batch
+
+	// Of the current index:
+	cursors []cursor
+	tariffs [lengthClasses]*tariff // filled on demand
+	lead    int                    // documents that have an earlier term are done
 
 	// Of the current shelf:
-	shelf   *shelf
-	damping float64
-	present []cursor
+	number uint32
+	shelf  *shelf
+	*tariff
 }
 
-// A cursor is the part of a term's postings that is of interest.
+// A tariff is what the query's terms are worth to documents of one length.
+type tariff struct {
+	damping float64
+	ceiling []int64 // ceiling[i] is the most that cursors[i:] can add
+}
+
+// A batch is documents of one shelf with one score.
+type batch struct {
+	shelf *shelf
+	docs  uint64
+	score int64
+}
+
+// A cursor moves forward through a query term's postings.
 type cursor struct {
-	weight   float64
-	postings []posting
-	ceiling  int64 // the most that this term and all after it can add
+	*term
+	weight float64
+	at     int
 }
 
 func (s *scan) index(x *Index, terms []queryTerm) {
-	var cursors []cursor
-	next := uint32(math.MaxUint32)
+	s.cursors, s.tariffs = s.cursors[:0], [lengthClasses]*tariff{}
+	shortest := lengthClass(lengthClasses - 1)
 	for _, q := range terms {
 		if t := x.lexicon.find(q.key); t != nil {
-			cursors = append(cursors, cursor{weight: q.weight, postings: t.postings})
-			next = min(next, t.postings[0].shelf)
+			s.cursors, shortest = append(s.cursors, cursor{term: t, weight: q.weight}), min(shortest, t.shortest)
 		}
 	}
-	for next != math.MaxUint32 {
-		current := next
-		next, s.present = math.MaxUint32, s.present[:0]
-		for i := range cursors {
-			c, n := &cursors[i], 0
-			for n < len(c.postings) && c.postings[n].shelf == current {
-				n++
-			}
-			if n > 0 {
-				s.present = append(s.present, cursor{weight: c.weight, postings: c.postings[:n]})
-				c.postings = c.postings[n:]
-			}
-			if len(c.postings) > 0 {
-				next = min(next, c.postings[0].shelf)
+	for s.lead = range s.cursors {
+		if s.tariffFor(shortest).ceiling[s.lead] < s.best.bar.score {
+			return
+		}
+		for i := range s.cursors {
+			s.cursors[i].at = 0
+		}
+		lead := s.cursors[s.lead]
+		for _, p := range lead.postings {
+			t := s.tariffFor(p.class)
+			if score := points(lead.weight, p.count, t.damping); score+t.ceiling[s.lead+1] >= s.best.bar.score {
+				s.number, s.shelf, s.tariff = p.shelf, &x.shelves[p.shelf], t
+				s.split(p.docs, score, s.lead+1)
 			}
 		}
-		s.shelf = &x.shelves[current]
-		s.damping = damping(s.shelf.length, s.meanLength)
-		var ceiling int64
-		for i := len(s.present) - 1; i >= 0; i-- {
-			c := &s.present[i]
-			ceiling += points(c.weight, c.postings[0].count, s.damping)
-			c.ceiling = ceiling
-		}
-		s.split(s.shelf.used, 0, s.present)
 	}
 }
 
-// split divides docs, which all have score so far, by how often they have the
-// next term. It drops every set that could not reach the podium.
-func (s *scan) split(docs uint64, score int64, terms []cursor) {
-	for i := range terms {
-		c := &terms[i]
-		if docs == 0 || !s.best.admits(score+c.ceiling, s.shelf.least) {
+func (s *scan) tariffFor(class lengthClass) *tariff {
+	if s.tariffs[class] == nil {
+		s.tariffs[class] = newTariff(s.cursors, class, s.meanLength)
+	}
+	return s.tariffs[class]
+}
+
+func newTariff(cursors []cursor, class lengthClass, meanLength float64) *tariff {
+	t := &tariff{damping(class, meanLength), make([]int64, len(cursors)+1)}
+	for i, c := range slices.Backward(cursors) {
+		t.ceiling[i] = t.ceiling[i+1] + points(c.weight, c.peak, t.damping)
+	}
+	return t
+}
+
+// split divides docs, which all have score so far, by how often they have each
+// term from next on. It drops every set that could not reach the podium.
+func (s *scan) split(docs uint64, score int64, next int) {
+	for ; docs != 0 && s.best.admits(score+s.ceiling[next], s.shelf.least); next++ {
+		if next == len(s.cursors) {
+			s.offer(docs, score)
 			return
 		}
-		for _, p := range c.postings {
+		c := &s.cursors[next]
+		for _, p := range c.seek(s.number) {
 			if having := docs & p.docs; having != 0 {
-				s.split(having, score+points(c.weight, p.count, s.damping), terms[i+1:])
+				s.split(having, score+points(c.weight, p.count, s.damping), next+1)
 				docs &^= having
 			}
 		}
 	}
-	if score == 0 || !s.best.admits(score, s.shelf.least) {
-		return
+}
+
+func (s *scan) offer(docs uint64, score int64) {
+	for i := range s.lead {
+		for _, p := range s.cursors[i].seek(s.number) {
+			docs &^= p.docs
+		}
 	}
-	for ; docs != 0; docs &= docs - 1 {
-		if id := s.shelf.docs[bits.TrailingZeros64(docs)].id; s.best.admits(score, id) {
-			s.best.add(match{id, score})
+	if len(s.tied) > 0 && s.tied[0].score < s.best.bar.score {
+		s.tied = s.tied[:0]
+	}
+	if b := (batch{s.shelf, docs, score}); score == s.best.bar.score && score < s.ceiling[s.lead] {
+		s.tied = append(s.tied, b)
+	} else {
+		s.place(b)
+	}
+}
+
+func (s *scan) place(b batch) {
+	for docs := b.docs; docs != 0; docs &= docs - 1 {
+		if id := b.shelf.docs[bits.TrailingZeros64(docs)].id; s.best.admits(b.score, id) {
+			s.best.add(match{id, b.score})
 		}
 	}
 }
 
-type match struct {
-	id    string
-	score int64
-}
-
-// A podium collects the size best matches. It sorts only when it holds twice as many.
-type podium struct {
-	size    int
-	matches []match
-	bar     match // a match must beat this one
-}
-
-func (p *podium) admits(score int64, id string) bool {
-	return score > p.bar.score || score == p.bar.score && id < p.bar.id
-}
-
-func (p *podium) add(m match) {
-	if p.matches = append(p.matches, m); len(p.matches)/2 >= p.size {
-		p.bar = p.sorted()[p.size-1]
-	}
-}
-
-func (p *podium) sorted() []match {
-	slices.SortFunc(p.matches, func(a, b match) int {
-		if a.score != b.score {
-			return cmp.Compare(b.score, a.score)
+// finish returns the best matches of the indexes scanned.
+func (s *scan) finish() []match {
+	for _, b := range s.tied {
+		if s.best.admits(b.score, b.shelf.least) {
+			s.place(b)
 		}
-		return cmp.Compare(a.id, b.id)
-	})
-	p.matches = p.matches[:min(len(p.matches), p.size)]
-	return p.matches
+	}
+	return s.best.sorted()
+}
+
+// seek returns the postings of a shelf no earlier than the last one sought.
+func (c *cursor) seek(shelf uint32) []posting {
+	at, all := c.at, c.postings
+	for _, stride := range [...]int{512, 64, 8} {
+		for at+stride < len(all) && all[at+stride].shelf < shelf {
+			at += stride
+		}
+	}
+	for at < len(all) && all[at].shelf < shelf {
+		at++
+	}
+	end := at
+	for end < len(all) && all[end].shelf == shelf {
+		end++
+	}
+	c.at = at
+	return all[at:end]
 }

@@ -9,6 +9,10 @@ const (
 	maxAccentRun = 3
 	// sniffRows is how many rows decide a table's separator and header.
 	sniffRows = 50
-	// maxOpenQuotes bounds how often the rest of a file is searched for a closing quote.
-	maxOpenQuotes = 20
+	// maxColumns and maxCells bound memory, which is many times the size of a
+	// file of tiny or missing cells. The first is Excel's own limit.
+	maxColumns = 1 << 14
+	maxCells   = 1 << 22
+	// maxBadRows bounds how often the rest of a file is searched for a closing quote.
+	maxBadRows = 20
 )

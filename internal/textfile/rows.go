@@ -12,11 +12,11 @@ var errOpenQuote = errors.New("a quote is not closed")
 // because there one stray quote fails the file or, if lazy, swallows the rows after it.
 func readRows(text string, separator rune, limit int) []Row {
 	var rows []Row
-	for line, open := 1, 0; text != "" && len(rows) < limit; {
+	for line, bad := 1, 0; text != "" && len(rows) < limit; {
 		cells, rest, err := cutRow(text, string(separator))
 		if err != nil {
 			_, rest, _ = strings.Cut(text, "\n")
-			if open++; open > maxOpenQuotes {
+			if bad++; bad > maxBadRows {
 				rest, err = "", fmt.Errorf("%w, as in too many rows before; the rest was not read", err)
 			}
 		}
@@ -31,6 +31,9 @@ func readRows(text string, separator rune, limit int) []Row {
 func cutRow(text, separator string) (cells []string, rest string, err error) {
 	ends := separator + "\n"
 	for more := true; more; {
+		if len(cells) == maxColumns {
+			return nil, "", fmt.Errorf("more than %d cells in a row", maxColumns)
+		}
 		var cell string
 		if cell, text, err = cutCell(strings.TrimLeft(text, " "), ends); err != nil {
 			return nil, "", err

@@ -11,6 +11,9 @@ import (
 // ErrNoHeader means that no row near the top names the table's columns.
 var ErrNoHeader = errors.New("no header row found; name the columns in the first row")
 
+// ErrTooManyCells means that the table is too large to hold.
+var ErrTooManyCells = fmt.Errorf("too large: a table has at most %d cells; split it", maxCells)
+
 // A Table is a spreadsheet's rows below its header.
 type Table struct {
 	Header []string
@@ -59,27 +62,32 @@ func ReadTable(text string, isHeader func(cells []string) bool) (*Table, error) 
 	if declared, ok := strings.CutPrefix(strings.Trim(first, `"`), "sep="); ok && len(declared) == 1 {
 		separators, text = declared, "\n"+rest // Excel's own hint
 	}
-	t, header, best := &Table{}, -1, 0
+	t, header, columns, best := &Table{}, -1, 0, 0
 	for _, separator := range separators {
 		rows := readRows(text, separator, sniffRows)
 		if at := findHeader(rows, isHeader); at >= 0 && fit(rows[at:]) > best {
-			t.Separator, header, best = separator, at, fit(rows[at:])
+			t.Separator, header, columns, best = separator, at, len(rows[at].Cells), fit(rows[at:])
 		}
 	}
 	if header < 0 {
 		return nil, ErrNoHeader
 	}
-	rows := readRows(text, t.Separator, len(text))
+	limit := header + 1 + maxCells/columns
+	rows := readRows(text, t.Separator, limit+1)
+	if len(rows) > limit {
+		return nil, ErrTooManyCells
+	}
 	t.Above, t.Header = rows[:header], rows[header].Cells
+	named := width(t.Header)
 	for _, row := range rows[header+1:] {
-		switch columns := len(t.Header); {
+		switch {
 		case row.Err != nil:
 		case slices.Equal(row.Cells, t.Header):
 			continue
 		case width(row.Cells) > columns:
 			row.Cells, row.Err = nil, fmt.Errorf("%d cells under %d columns; quote any cell that holds %q", width(row.Cells), columns, t.Separator)
 		default:
-			row.Short = len(row.Cells) < width(t.Header)
+			row.Short = len(row.Cells) < named
 			row.Cells = append(row.Cells, make([]string, max(columns-len(row.Cells), 0))...)[:columns]
 		}
 		t.Rows = append(t.Rows, row)

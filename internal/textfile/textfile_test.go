@@ -106,6 +106,13 @@ func TestABadRowIsNamedAndSparesTheOthers(t *testing.T) {
 	}
 }
 
+func TestATableThatWouldFillMemoryIsRefused(t *testing.T) {
+	wide := strings.Repeat("h,", maxColumns-1) + "h\n"
+	if _, err := ReadTable(wide+strings.Repeat("1,2\n", 1000), func([]string) bool { return true }); !errors.Is(err, ErrTooManyCells) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func FuzzAnyBytesGiveTextAndEvenRows(f *testing.F) {
 	f.Add([]byte("\xff\xfea\x00;\x00b\x00"))
 	f.Add([]byte("sep=;\na;\"b\"\"\n\xe9;\"\n"))
