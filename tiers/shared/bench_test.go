@@ -150,8 +150,8 @@ func BenchmarkAtRest(b *testing.B) {
 			}
 		})
 		b.Run(fmt.Sprint("verdict-and-summary/", records), func(b *testing.B) {
-			for i := 0; b.Loop(); i++ {
-				p.store(w.verdicts(w.claim(fmt.Sprint(i)).ID(), endorse.Accept, 2)...)
+			for b.Loop() {
+				p.store(w.verdicts(w.claim(w.now().String()).ID(), endorse.Accept, 2)...)
 				must(p.Summary())
 			}
 		})

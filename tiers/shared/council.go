@@ -175,14 +175,13 @@ func refusal(judgement error) Result {
 }
 
 // affectedBy says whose records count differently under next. It returns nil
-// if nobody's do, as when a new member is admitted.
+// if nobody's do, as when a member is admitted or retires.
 func (u *update) affectedBy(next *council) func(endorse.Key) bool {
 	old := u.state.council
 	everyone := old.rule != next.rule || old.ownVoter != next.ownVoter
 	affected := map[endorse.Key]bool{}
 	for key, m := range u.members {
-		was, is := old.seats[key], next.seats[key]
-		if m.authored && (everyone || was != is && (was == nil || is == nil || *was != *is)) {
+		if m.authored && (everyone || !countAlike(old.seats[key], next.seats[key], m.Newest)) {
 			affected[key] = true
 		}
 	}
@@ -190,4 +189,14 @@ func (u *update) affectedBy(next *council) func(endorse.Key) bool {
 		return nil
 	}
 	return func(key endorse.Key) bool { return affected[key] }
+}
+
+// countAlike reports whether a key's stored records, none later than newest,
+// count the same from either seat.
+func countAlike(a, b *seat, newest endorse.Time) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	coversAll := func(s *seat) bool { return !s.removed || newest < s.cutoff }
+	return *a == *b || a.voter == b.voter && a.family == b.family && coversAll(a) && coversAll(b)
 }

@@ -60,6 +60,18 @@ func TestRevokedMembersOfferStaysOnlyWhileAVerdictNamesIt(t *testing.T) {
 	}
 }
 
+func TestAdmittingAndRetiringNeedNoRecount(t *testing.T) {
+	p, id := released(t)
+	next, _ := p.Roster().With(
+		p.sign(0, endorse.Admission{Member: p.key(9)}).Record,
+		p.sign(0, endorse.Removal{Member: p.key(3), Cutoff: p.world.now()}).Record)
+	if (&update{Tier: p.Tier}).affectedBy(newCouncil(next, p.self)) != nil {
+		t.Fatal("every claim would be withheld for a recount")
+	}
+	p.store(p.sign(0, endorse.Removal{Member: p.key(3), Cutoff: endorse.TimeOf(epoch)}))
+	p.wantStatus(id, quorum.Candidate)
+}
+
 func TestStatusFollowsTheCharter(t *testing.T) {
 	p, id := released(t)
 	p.store(p.amendment(func(c *endorse.Charter) { c.Rule.Quorum, c.Stewards = 4, []endorse.Key{p.key(0), p.key(5)} }))

@@ -27,7 +27,7 @@ type Conduct struct {
 type ledger struct {
 	Conduct  Conduct      `json:"conduct"`
 	Verdicts verdictSum   `json:"verdicts"`
-	Newest   endorse.Time `json:"newest"` // no verdict of its is later
+	Newest   endorse.Time `json:"newest"` // none of them is later
 }
 
 // member is what the tier keeps in memory about one key.
@@ -78,6 +78,7 @@ func (u *update) account(e *entry, from, to quorum.Status) {
 	if !m.dirty {
 		m.dirty, m.authored, u.authors = true, true, append(u.authors, m)
 	}
+	m.Newest = max(m.Newest, e.time)
 	switch c := &m.Conduct; e.kind {
 	case quorum.Accept:
 		c.Accepts += moved
@@ -96,7 +97,6 @@ func (u *update) account(e *entry, from, to quorum.Status) {
 	if id := e.record.ID(); moved > 0 {
 		m.Verdicts.add(id)
 		m.recent.add(stamp{e.time, id})
-		m.Newest = max(m.Newest, e.time)
 	} else if moved < 0 {
 		m.Verdicts.remove(id)
 		m.recent.remove(stamp{e.time, id})

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -211,4 +212,41 @@ func TestIncrementalStateEqualsAFullRecount(t *testing.T) {
 			}
 		})
 	})
+}
+
+func TestConcurrentIngestRecountAndSearchEndInTheSameState(t *testing.T) {
+	w := newWorld(t, team, benchMembers)
+	p := w.peer(0)
+	p.onChange = nil
+	items := slices.Concat(slices.Collect(w.history(batchRecords/4, 4))...)
+	items = slices.Insert(items, len(items)-200, w.revoke(1))
+	w.wait(time.Minute)
+	p.store(w.sign(0, endorse.Admission{Member: w.key(benchMembers), Hub: true}), w.heartbeat(benchMembers, nil))
+
+	const writers = 4
+	var group sync.WaitGroup
+	batches := slices.Collect(slices.Chunk(items, 50))
+	for writer := range writers {
+		group.Go(func() {
+			for i := writer; i < len(batches); i += writers {
+				must(p.Ingest(batches[i]))
+				must(p.Summary())
+				must(p.Index())
+			}
+		})
+	}
+	group.Wait()
+	must(p.Ingest(items)) // offers that came before the verdicts that keep them
+	if diff := cmp.Diff(slowFacts(p.Roster(), items), p.facts()); diff != "" {
+		t.Fatal(diff)
+	}
+	atOnce := w.peer(1)
+	for _, record := range p.Roster().Records() {
+		items = append(items, Item{Record: record})
+	}
+	must(atOnce.Ingest(items))
+	want, running := must(atOnce.Summary()).Digest, must(p.Summary()).Digest
+	if p.open(); running != want || must(p.Summary()).Digest != want {
+		t.Fatal("the digest depends on how writes interleaved")
+	}
 }
