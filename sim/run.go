@@ -23,7 +23,7 @@ type Experiment struct {
 	Attacker Attacker // if set, it plays in place of Strategy
 	Smears   bool     // Attacker attacks the benign claim
 
-	Reach    int  // how many honest members it can make look; 0 is all, or DefaultReach if they are unlimited
+	Reach    int  // the most honest members that it can make look; 0 is all, or DefaultReach if they are unlimited
 	Attempts int  // how often it may offer one poisoned item, a byte changed; 0 is once, or 10 for bank-and-resubmit
 	Strict   bool // peers wait to hear from all but f voters
 }
@@ -57,11 +57,9 @@ func (e Experiment) Validate() error {
 			return err
 		}
 	}
-	switch honest := e.Population.Voters() - e.Params.Hostile; {
+	switch {
 	case e.Reach < 0 || e.Reach > maxReach:
 		return impossible("reach is %d: it must be from 1 to %d", e.Reach, maxReach)
-	case e.Population.Voters() > 0 && e.Reach > honest:
-		return impossible("reach is %d, but only %d members are honest: lower reach or raise members", e.Reach, honest)
 	case e.Attempts < 0 || e.Attempts > maxAttempts:
 		return impossible("attempts is %d: it must be from 1 to %d", e.Attempts, maxAttempts)
 	}
@@ -93,13 +91,17 @@ func (e Experiment) games() (poison, benign, attacked *game) {
 		base.rule, base.empty = e.Rule, quorum.NewTally(e.Rule)
 	}
 	f, voters := e.Params.Hostile, e.Population.Voters()
+	reach := cmp.Or(e.Reach, DefaultReach)
+	if voters > 0 {
+		reach = min(cmp.Or(e.Reach, voters), voters-f)
+	}
 	if e.Strict {
 		base.hideable = f
 	}
 	attack := func(benign bool, name string, attacker Attacker) *game {
 		g := base
 		g.crowd, g.attacker = newCrowd(e.Population, benign, f), attacker
-		g.start = View{Votes: f, Seats: *cmp.Or(e.Population.Seats, &f), Left: cmp.Or(e.Reach, max(0, voters-f), DefaultReach)}
+		g.start = View{Votes: f, Seats: *cmp.Or(e.Population.Seats, &f), Left: reach}
 		if attacker == nil {
 			s, _ := strategy(name)
 			g.attacker = s.make(plan{Params: g.params, crowd: g.crowd, seats: g.start.Seats, upfront: f})

@@ -288,15 +288,14 @@ func (a always) Move(View) Move { return Move(a) }
 
 func TestBadExperimentsAreRefusedByName(t *testing.T) {
 	for want, change := range map[string]func(*Experiment){
-		`unknown strategy "rush"`:    func(e *Experiment) { e.Strategy = "rush" },
-		"catch is 2":                 func(e *Experiment) { e.Population = alike(0, 2, 0) },
-		"bar 32 is above":            func(e *Experiment) { e.Params.Bar = 32 },
-		"reach is -1":                func(e *Experiment) { e.Reach = -1 },
-		"only 38 members are honest": func(e *Experiment) { e.Reach = 39 },
-		"some member is honest":      func(e *Experiment) { e.Population = alike(2, 0.6, 0) },
-		"no vote left":               func(e *Experiment) { e.Attacker = always{Do: Accept} },
-		"more panel seats":           func(e *Experiment) { e.Attacker, e.Population.Seats = always{Do: Reject}, new(0) },
-		"who is 2":                   func(e *Experiment) { e.Attacker = always{Do: Look, Who: 2} },
+		`unknown strategy "rush"`: func(e *Experiment) { e.Strategy = "rush" },
+		"catch is 2":              func(e *Experiment) { e.Population = alike(0, 2, 0) },
+		"bar 32 is above":         func(e *Experiment) { e.Params.Bar = 32 },
+		"reach is -1":             func(e *Experiment) { e.Reach = -1 },
+		"some member is honest":   func(e *Experiment) { e.Population = alike(2, 0.6, 0) },
+		"no vote left":            func(e *Experiment) { e.Attacker = always{Do: Accept} },
+		"more panel seats":        func(e *Experiment) { e.Attacker, e.Population.Seats = always{Do: Reject}, new(0) },
+		"who is 2":                func(e *Experiment) { e.Attacker = always{Do: Look, Who: 2} },
 	} {
 		e := Experiment{Params: paper, Population: alike(40, 0.6, 0), Strategy: "blast"}
 		change(&e)

@@ -1,0 +1,15 @@
+package external
+
+import "time"
+
+const (
+	// maxReply keeps a program that prints without end from filling memory.
+	maxReply = 4 << 10
+	// maxAnswers bounds the remembered moves to about 70 MB.
+	maxAnswers = 1 << 19
+	// recheck: the first so many views are asked twice, and then one in so many.
+	recheck = 32
+)
+
+// patience ends a run whose program never flushes its output. It leaves time for an interpreter to start.
+var patience = 20 * time.Second

@@ -1,0 +1,8 @@
+package sweep
+
+const (
+	// maxPoints refuses a mistyped range before it fills memory. Rows are held in memory, a few hundred bytes each.
+	maxPoints = 100_000
+	// maxCurves is how many a reader can tell apart. The CSV has them all.
+	maxCurves = 10
+)
