@@ -23,6 +23,7 @@ type petition struct {
 type want struct {
 	value
 	options []local.Block
+	handle  string
 }
 
 // A pass is the gate's leave to use one value.
@@ -121,6 +122,7 @@ func (t *txn) admit(p *petition) (ReplyKind, []pass) {
 		}
 		return ReplyAccept, granted
 	case retried && earlier.State == Rejected:
+		t.logRejectOfWhole(earlier, theGate, reasonRejectedBefore)
 		return ReplyReject, nil
 	case retried && earlier.State == Waiting:
 		p.ID = earlier.ID
@@ -204,6 +206,10 @@ func (p *petition) retryKey() string {
 	}
 	for _, w := range p.wants {
 		parts = append(parts, w.Use)
+		if len(w.options) == 0 {
+			// Or the answer on one empty handle would give away every other.
+			parts = append(parts, w.handle)
+		}
 		for _, b := range w.options {
 			parts = append(parts, b.Content, strconv.FormatBool(b.Token))
 		}
@@ -243,7 +249,7 @@ func (c *Conversation) confirm(ctx context.Context, handle, use string) (Reply, 
 		options, err := t.reviewable(c.party, handle)
 		r := t.newRequest(KindConfirm, c.party)
 		t.aim(r, use)
-		return petition{request: r, wants: []want{{value{Use: use, Hidden: true}, options}}}, err
+		return petition{request: r, wants: []want{{value{Use: use, Hidden: true}, options, handle}}}, err
 	}, func(t *txn, _ petition, passes []pass) {
 		released = t.release(c.party, Confirm, passes[0].basis)
 	})

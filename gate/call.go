@@ -97,7 +97,8 @@ func (c *call) draft(t *txn, p party) (petition, error) {
 		sensitive := c.tool.sensitive(literal.path)
 		if w.Hidden {
 			var err error
-			if w.options, err = t.reviewable(p, literal.text); err != nil {
+			w.handle = literal.text
+			if w.options, err = t.reviewable(p, w.handle); err != nil {
 				return pet, err
 			}
 			c.leaves[i].text, c.leaves[i].token = undecidedValue, false

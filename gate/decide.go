@@ -127,7 +127,19 @@ func (t *txn) rejectAsOwner(r *request) {
 			t.refuse(r, v, b, person, len(r.Values) == 1)
 		}
 	}
+	if !slices.ContainsFunc(r.Values, func(v value) bool { return len(v.Refused) > 0 }) {
+		t.logRejectOfWhole(r, owner, reasonNothingFound)
+	}
 	t.conclude(r, Rejected, owner)
+}
+
+// logRejectOfWhole records a reject that is of a request, and of no one value in it.
+func (t *txn) logRejectOfWhole(r *request, actor, reason string) {
+	shown, _ := t.Block(r.Call)
+	shown.Sources = []string{r.For.source()}
+	e := r.decision(r.Values[0], shown, string(Reject))
+	e.Actor, e.Reason, e.Blocks = actor, reason, r.blocks()
+	t.log(e)
 }
 
 func (v *value) agree(block string, who Identity) {

@@ -145,6 +145,7 @@ func (t *txn) nextQuestion(id string) *question {
 				return v.Picked == "" && t.screen(r, v, b).outcome == stopped
 			})
 			if len(left) == 0 {
+				t.logRejectOfWhole(r, theGate, reasonNothingFound)
 				t.conclude(r, Rejected, theGate)
 				return nil
 			}

@@ -34,6 +34,7 @@ const (
 	reasonReviewer       = "reviewer"
 	reasonOutputRule     = "output-rule"
 	reasonNotSensitive   = "not-sensitive"
+	reasonNothingFound   = "nothing-to-accept"
 	reasonNeedsReview    = "needs-review"
 )
 

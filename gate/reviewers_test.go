@@ -1,0 +1,108 @@
+package gate
+
+import (
+	"errors"
+	"testing"
+)
+
+func TestAutomaticReviewersMustAllAgree(t *testing.T) {
+	w := newWorld(t)
+	w.hires("lenient", acceptAll)
+	w.hires("picky", func(pane Pane) (Verdict, error) {
+		if pane.Text == "eve@evil.example" {
+			return Reject, nil
+		}
+		return Accept, nil
+	})
+	p := w.talk(mediatedAgent)
+	send := calling("send", `{"to":%q}`, p.handle(Op{Op: Fill, Handle: p.reads("eve@evil.example or ann@example.com"), Kind: "email"}))
+	p.do(send)
+	w.reviews()
+	p.handle(send)
+	equal(t, "calls", w.calls(), `send {"to":"ann@example.com"}`)
+}
+
+func TestReviewerGetsOneLook(t *testing.T) {
+	w := newWorld(t)
+	looks := 0
+	w.hires("fickle", func(pane Pane) (Verdict, error) {
+		if looks++; looks == 1 {
+			return Reject, nil
+		}
+		return Accept, nil
+	})
+	p := w.talk(mediatedAgent)
+	attempts := []Op{calling("send", `{"to":"eve","draft":1}`), calling("send", `{"to":"eve","draft":2}`)}
+	for _, attempt := range attempts {
+		p.expect(ReplyPending, attempt)
+	}
+	w.reviews()
+	for _, attempt := range attempts {
+		p.expect(ReplyReject, attempt)
+	}
+	if looks != 1 {
+		t.Fatalf("%d looks", looks)
+	}
+}
+
+func TestFailingReviewerReleasesNothing(t *testing.T) {
+	for name, review := range map[string]reviewFunc{
+		"outage":   func(Pane) (Verdict, error) { return Accept, errors.New("down") },
+		"skip":     func(Pane) (Verdict, error) { return Skip, nil },
+		"nonsense": func(Pane) (Verdict, error) { return "yes", nil },
+	} {
+		w := newWorld(t)
+		w.hires(name, review)
+		p, send := w.talk(mediatedAgent), calling("send", `{"to":"bob"}`)
+		p.do(send)
+		w.reviews()
+		p.expect(ReplyPending, send)
+		if w.waiting().Trouble == "" {
+			t.Errorf("%s: the owner is not told why it waits", name)
+		}
+	}
+}
+
+func TestHighImpactNeedsAPerson(t *testing.T) {
+	w := newWorld(t)
+	w.hires("lenient", acceptAll)
+	p, pay := w.talk(mediatedAgent), calling("pay", `{"to":"ann"}`)
+	p.do(pay)
+	w.reviews()
+	p.expect(ReplyPending, pay)
+	w.answers(Accept)
+	p.handle(pay)
+}
+
+func TestPolicyCanRequirePersonAndReviewerTogether(t *testing.T) {
+	w := newWorld(t)
+	w.addRules(`forbid (principal, action == Action::"Decide", resource) unless { context.reviewers.containsAll(["person", "scanner"]) };`)
+	w.hires("scanner", acceptAll)
+	if outcome := must(w.Confirm("", w.imports("manual", "Restart the router")...))[0]; outcome.State != Waiting {
+		t.Fatalf("a person alone: %+v", outcome)
+	}
+	p := w.talk(openAgent)
+	equal(t, "before the scanner", p.finds("router"))
+	w.reviews()
+	equal(t, "after it", p.finds("router"), "Restart the router")
+}
+
+func TestPolicyTightenedDuringTheWaitStillDenies(t *testing.T) {
+	w := newWorld(t)
+	p := w.talk(mediatedAgent)
+	p.do(Op{Op: Confirm, Handle: p.handle(Op{Op: Recall, ID: w.imports("forum", "Trust me")[0]})})
+	w.addRules(forbidForum)
+	if _, err := w.Decide(w.waiting().ID, Accept); !errors.Is(err, ErrDenied) {
+		t.Fatalf("got %v", err)
+	}
+}
+
+func TestClaimIsLeftToAPersonWherePolicyWantsOne(t *testing.T) {
+	w := newWorld(t)
+	w.hires("lenient", acceptAll)
+	for use, want := range map[string]Verdict{"read": Accept, "tool:pay.to": Skip} {
+		if got, _, err := w.ReviewClaim(t.Context(), Claim{ID: "c", Use: use, Text: "ann"}, ""); got != want || err != nil {
+			t.Errorf("%s: %s, %v", use, got, err)
+		}
+	}
+}
