@@ -80,6 +80,11 @@ type Piece struct {
 	Expires time.Time `json:"expires,omitzero"`
 }
 
+// Validate says why [Gate.Import] would refuse the piece, and with it the batch.
+func (p Piece) Validate() error {
+	return errors.Join(checkText(p.Text), checkName("subject", p.Subject), checkName("type", p.Type))
+}
+
 // Imported reports on one call of [Gate.Import].
 type Imported struct {
 	// Blocks holds each piece's block, in order, whether new or not.
@@ -96,7 +101,7 @@ func (g *Gate) Import(source, namespace string, pieces []Piece) (Imported, error
 		return Imported{}, err
 	}
 	for i, piece := range pieces {
-		if err := errors.Join(checkText(piece.Text), checkName("subject", piece.Subject), checkName("type", piece.Type)); err != nil {
+		if err := piece.Validate(); err != nil {
 			return Imported{}, fmt.Errorf("piece %d: %w", i+1, err)
 		}
 	}

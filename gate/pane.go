@@ -44,6 +44,8 @@ type Pane struct {
 	Flagged *Candidate `json:"flagged,omitempty"`
 	// Replaces is the text of the claim that this one would hide.
 	Replaces string `json:"replaces,omitempty"`
+	// Dispute is the reason that a member gave for disputing a claim. Only a person is shown it.
+	Dispute string `json:"dispute,omitempty"`
 	// HostRequest is the owner's latest request on the host's word, which the peer cannot attest.
 	HostRequest string `json:"host_request,omitempty"`
 	// Trouble says why an automatic reviewer gave no verdict.

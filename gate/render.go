@@ -40,6 +40,7 @@ func (p Pane) Render(columns int) string {
 	s.quote("why no automatic reviewer answered", p.Trouble)
 	s.quote("the whole call", p.Call)
 	s.quote("the text that it replaces", p.Replaces)
+	s.quote("why a member disputes it", p.Dispute)
 	if p.Flagged != nil {
 		s.quote("what is reported", p.Flagged.Text)
 	}
@@ -56,6 +57,13 @@ func (p Pane) Render(columns int) string {
 			s.quote(fmt.Sprintf("how it differs from %s %s", c.Similar.Label, c.Similar.ID), difference(c.Similar.Text, c.Text))
 		}
 	})
+	return s.String()
+}
+
+// Quote draws text alone as [Pane.Render] draws what is untrusted.
+func Quote(text string, columns int) string {
+	s := sheet{columns: max(columns, 40)}
+	s.block(text)
 	return s.String()
 }
 

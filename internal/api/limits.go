@@ -2,6 +2,9 @@ package api
 
 import "time"
 
+// MaxPage is the most rows in one page of a listing, and ids in one batch.
+const MaxPage = 1000
+
 const (
 	// maxBody bounds the memory that one request can claim. It holds the
 	// largest content even if JSON escapes every byte.

@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -43,24 +41,13 @@ func backupCommand(e *env) *cobra.Command {
 	}
 }
 
-// backupToFile replaces path only with a backup that is whole and on disk.
 func backupToFile(e *env, path string) error {
-	if old, err := os.Open(path); err == nil {
-		old.Close()
-		if err := e.agree(fmt.Sprintf("Replace %s?", visible.Line(path, 0))); err != nil {
-			return fmt.Errorf("%s exists: %w", path, err)
-		}
-	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".witan-backup")
-	if err != nil {
-		return fmt.Errorf("write %s: %w", path, errors.Unwrap(err))
-	}
-	defer os.Remove(draft.Name())
-	result, err := download(e, draft)
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+	var result backupResult
+	err := e.replaceFile(path, func(w io.Writer) (err error) {
+		result, err = download(e, w)
 		return err
-	}
-	if err := os.Rename(draft.Name(), path); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	result.File = path

@@ -4,12 +4,17 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 	"text/tabwriter"
 	"unicode"
 	"unicode/utf16"
+
+	"golang.org/x/term"
 
 	"github.com/witan/witan/internal/api"
 	"github.com/witan/witan/internal/visible"
@@ -24,7 +29,7 @@ func (e *env) print(result any, human func(w io.Writer)) error {
 	w := bufio.NewWriter(e.stdout)
 	if !e.json {
 		human(w)
-	} else if err := writeJSON(w, result); err != nil {
+	} else if err := writeJSON(w, result, "  "); err != nil {
 		return err
 	}
 	return w.Flush()
@@ -32,15 +37,18 @@ func (e *env) print(result any, human func(w io.Writer)) error {
 
 // writeJSON escapes what a terminal would obey or hide, which leaves the value
 // the same.
-func writeJSON(w *bufio.Writer, v any) error {
-	var line, indented bytes.Buffer
-	if err := api.WriteJSON(&line, v); err != nil {
+func writeJSON(w *bufio.Writer, v any, indent string) error {
+	text := new(bytes.Buffer)
+	if err := api.WriteJSON(text, v); err != nil {
 		return err
 	}
-	if err := json.Indent(&indented, line.Bytes(), "", "  "); err != nil {
-		return err
+	if line := text.Bytes(); indent != "" {
+		text = new(bytes.Buffer)
+		if err := json.Indent(text, line, "", indent); err != nil {
+			return err
+		}
 	}
-	for _, r := range indented.String() {
+	for _, r := range text.String() {
 		if r < 0x7f || unicode.IsGraphic(r) {
 			w.WriteRune(r)
 			continue
@@ -55,6 +63,50 @@ func writeJSON(w *bufio.Writer, v any) error {
 // notef writes a line of progress or advice to standard error, made safe.
 func (e *env) notef(format string, args ...any) {
 	fmt.Fprintln(e.stderr, visible.Text(fmt.Sprintf(format, args...)))
+}
+
+// show writes text that is already safe, such as a pane, for the owner to read
+// before a question.
+func (e *env) show(text string) error {
+	if err := e.release(); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintln(e.stderr, text)
+	return err
+}
+
+// columns is the terminal's width, or a usual one.
+func (e *env) columns() int {
+	for _, stream := range []any{e.stdout, e.stderr, e.stdin} {
+		if f, ok := stream.(*os.File); ok {
+			if width, _, err := term.GetSize(int(f.Fd())); err == nil && width > 0 {
+				return width
+			}
+		}
+	}
+	return 100
+}
+
+// replaceFile makes path, which only its user can read, once write has
+// succeeded and all is on disk. It asks before it replaces a file.
+func (e *env) replaceFile(path string, write func(io.Writer) error) error {
+	if old, err := os.Lstat(path); err == nil {
+		if !old.Mode().IsRegular() {
+			return fmt.Errorf("%s is not a plain file; name one, or - for standard output", path)
+		}
+		if err := e.agree("Replace " + shellWord(path) + "?"); err != nil {
+			return fmt.Errorf("%s exists: %w", path, err)
+		}
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), ".witan-draft")
+	if err != nil {
+		return fmt.Errorf("write %s: %w", path, errors.Unwrap(err))
+	}
+	defer os.Remove(draft.Name())
+	if err := errors.Join(write(draft), draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
 }
 
 // cellWidth is the most characters of a cell before it is cut short.

@@ -7,6 +7,8 @@ import "time"
 var (
 	GateWait = define("gate.wait", 4*time.Second, duration(0, 10*time.Minute),
 		"how long an agent's call waits for a reviewer before the reply is pending")
+	Shadow = define("gate.shadow", false, boolean,
+		"record what the gate would have stopped, and stop nothing; this voids every promise")
 	NotifyCommand = define("notify.command", "", text,
 		"a shell command run when something waits for the owner; it is given counts and never content")
 

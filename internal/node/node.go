@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/community"
 	"github.com/witan/witan/internal/home"
 )
@@ -45,6 +46,7 @@ type Node struct {
 	Log  *slog.Logger
 
 	Community *community.Member
+	Gate      *gate.Gate
 
 	// What the parts ask for while they open.
 	workers  []func(context.Context)
@@ -82,7 +84,10 @@ func Open(h *home.Home, o Options) (*Node, error) {
 
 // parts lists what a node is made of. Each may use those before it.
 func (n *Node) parts() []func() error {
-	return []func() error{n.openCommunity}
+	return []func() error{
+		n.openCommunity,
+		n.openGate,
+	}
 }
 
 // onWake runs work from Wake until its context ends. Close waits for it.

@@ -1,0 +1,148 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/api"
+	"github.com/witan/witan/internal/visible"
+	"github.com/witan/witan/tiers/local"
+)
+
+func init() { register(groupMemory, listCommand, searchCommand) }
+
+// shortIDLength is how much of an id a table shows: 55 bits, so that it is
+// unique among millions.
+const shortIDLength = 12
+
+func shortBlockID(id string) string { return id[:min(len(id), shortIDLength)] }
+
+func declareBlockFilter(cmd *cobra.Command, q *api.BlockQuery) {
+	flags := cmd.Flags()
+	flags.StringVar(&q.Label, "label", "", "only untrusted, typed, confirmed or composed blocks")
+	flags.StringVar(&q.Status, "status", "", "only quarantined, active, rejected or invalid blocks")
+	flags.StringVar(&q.Source, "source", "", "only what came from this source")
+	flags.StringVar(&q.Namespace, "namespace", "", "only this namespace")
+}
+
+func listCommand(e *env) *cobra.Command {
+	var (
+		query api.BlockQuery
+		words string
+		limit uint
+	)
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "List blocks, the quarantine included",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) (err error) {
+			if query.Source, err = resolveSource(e, query.Source); err != nil {
+				return err
+			}
+			var blocks []local.Block
+			if words == "" {
+				blocks, err = listBlocks(e, query, int(limit))
+			} else {
+				query.Limit = min(int(limit), api.MaxPage)
+				blocks, err = call(e, api.Find, api.FindQuery{BlockQuery: query, Query: words})
+			}
+			if err != nil {
+				return err
+			}
+			return e.print(blocks, func(w io.Writer) { tabulateBlocks(e, w, blocks) })
+		},
+	}
+	declareBlockFilter(cmd, &query)
+	cmd.Flags().BoolVar(&query.Held, "held", false, "only notes that a revocation or an eviction sent back to quarantine")
+	cmd.Flags().BoolVar(&query.Newest, "newest", false, "the latest first")
+	cmd.Flags().StringVar(&words, "find", "", "rank by these `WORDS`")
+	cmd.Flags().UintVar(&limit, "limit", 0, "at most `N` blocks (default all)")
+	return cmd
+}
+
+// paged gathers up to limit rows, or all if it is 0. Page is given the last
+// row so far, which at first is the zero row, and how many to get.
+func paged[T any](limit int, page func(last T, size int) ([]T, error)) (all []T, _ error) {
+	for last := *new(T); limit == 0 || len(all) < limit; last = all[len(all)-1] {
+		size := api.MaxPage
+		if limit > 0 {
+			size = min(size, limit-len(all))
+		}
+		rows, err := page(last, size)
+		if all = append(all, rows...); err != nil || len(rows) < size {
+			return all, err
+		}
+	}
+	return all, nil
+}
+
+func listBlocks(e *env, query api.BlockQuery, limit int) ([]local.Block, error) {
+	return paged(limit, func(last local.Block, size int) ([]local.Block, error) {
+		query.After, query.Limit = last.Seq, size
+		return call(e, api.Blocks, query)
+	})
+}
+
+func tabulateBlocks(e *env, w io.Writer, blocks []local.Block) {
+	if len(blocks) == 0 {
+		e.notef("no blocks")
+		return
+	}
+	rows := [][]string{{"ID", "LABEL", "STATUS", "TEXT"}}
+	for _, b := range blocks {
+		rows = append(rows, []string{shortBlockID(b.ID), string(b.Label), blockState(b), gist(b.Text, e.columns()-40)})
+	}
+	table(w, rows...)
+}
+
+func blockState(b local.Block) string {
+	switch {
+	case b.Erased:
+		return "erased"
+	case b.Held:
+		return "held"
+	case b.Status != local.Invalid && !b.ExpiresAt.IsZero() && b.ExpiresAt.Before(time.Now()):
+		return "expired"
+	}
+	return string(b.Status)
+}
+
+// gist is the start of a text on one line.
+func gist(text string, columns int) string {
+	spaces := func(r rune) bool { return r == ' ' || r == '\n' || r == '\t' }
+	return visible.Line(strings.Join(strings.FieldsFunc(text, spaces), " "), max(columns, 30))
+}
+
+func searchCommand(e *env) *cobra.Command {
+	var query api.SearchQuery
+	cmd := &cobra.Command{
+		Use:   "search QUERY",
+		Short: "Search exactly as an agent would",
+		Long:  "Search exactly as an agent would: trusted blocks and released claims.\nTo search the quarantine too, use \"peer list --find WORDS\".",
+		Args:  cobra.MinimumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			query.Query = strings.Join(args, " ")
+			hits, err := call(e, api.Search, query)
+			if err != nil {
+				return err
+			}
+			return e.print(hits, func(w io.Writer) {
+				if len(hits) == 0 {
+					e.notef("nothing trusted matches; to search the quarantine too: peer list --find %s", shellWord(query.Query))
+				}
+				for _, hit := range hits {
+					fmt.Fprintf(w, "%s  %s\n%s\n", hit.ID, hit.Label, gate.Quote(hit.Text, e.columns()))
+				}
+			})
+		},
+	}
+	cmd.Flags().IntVar(&query.Limit, "limit", 0, "at most `N` results (default 5)")
+	cmd.Flags().StringVar(&query.Namespace, "namespace", "", "search as an agent of this namespace (default \"default\")")
+	cmd.Flags().StringVar(&query.Subject, "subject", "", "search as a conversation about this subject")
+	return cmd
+}
