@@ -3,6 +3,7 @@ package gate
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/witan/witan/internal/visible"
 )
@@ -30,6 +31,9 @@ func (p Pane) Render(columns int) string {
 	}
 	if p.Shared {
 		s.fact("community", "your answer is signed and sent to the members")
+	}
+	if p.Kind == KindClaim && !p.Expires.IsZero() {
+		s.fact("expires", p.Expires.Format(time.RFC3339))
 	}
 	s.fact("you asked", p.OwnerRequest)
 	p.each(func(name string, v Value, c *Candidate) { s.attest(name, v, c) })

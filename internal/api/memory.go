@@ -3,11 +3,9 @@ package api
 import (
 	"context"
 	"net/http"
-	"slices"
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/node"
-	"github.com/witan/witan/internal/visible"
 	"github.com/witan/witan/tiers/local"
 )
 
@@ -144,7 +142,7 @@ var ConfirmPreview = get("preview-confirm", "/v1/confirm/preview", "List what co
 				break
 			}
 			for _, b := range blocks {
-				warnings[b.ID], page.After = warningsOf(b.Text), b.Seq
+				warnings[b.ID], page.After = node.Warnings(b.Text), b.Seq
 			}
 		}
 		for _, id := range ids {
@@ -152,14 +150,6 @@ var ConfirmPreview = get("preview-confirm", "/v1/confirm/preview", "List what co
 		}
 		return covered, nil
 	})
-
-func warningsOf(text string) []string {
-	warnings := slices.Clip(visible.Warnings(text))
-	for _, kind := range visible.Secrets(text) {
-		warnings = append(warnings, "seems to hold a secret ("+kind+")")
-	}
-	return warnings
-}
 
 // ConfirmRequest is the owner's accept of blocks for one use.
 type ConfirmRequest struct {

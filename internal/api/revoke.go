@@ -30,5 +30,5 @@ type EraseRequest struct {
 // Erase removes bytes from this peer for good.
 var Erase = post("erase", "/v1/erase", "Erase the bytes of a block or a claim",
 	func(ctx context.Context, n *node.Node, in EraseRequest) (gate.Revocation, error) {
-		return n.Gate.Erase(ctx, in.ID)
+		return n.Erase(ctx, in.ID)
 	})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/api"
+	"github.com/witan/witan/internal/node"
 )
 
 func init() { register(groupMemory, revokeCommand, eraseCommand) }
@@ -107,6 +108,10 @@ func eraseCommand(e *env) *cobra.Command {
 }
 
 func erasable(e *env, prefix string) (id, text string, err error) {
+	if node.IsClaim(prefix) {
+		pane, err := call(e, api.Review, api.PaneID{ID: prefix})
+		return pane.ID, pane.Text, err
+	}
 	block, err := call(e, api.Block, api.BlockID{ID: prefix})
 	return block.ID, block.Text, err
 }

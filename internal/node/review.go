@@ -1,0 +1,171 @@
+package node
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/community"
+	"github.com/witan/witan/internal/visible"
+	"github.com/witan/witan/tiers/local"
+)
+
+// The owner has one queue of panes: the gate's requests, what agents have
+// displayed, and the community's claims. An id's first letter says which.
+const (
+	requestMark = "r"
+	displayMark = "d"
+	claimMark   = "b" // every CID in base 32 starts so
+)
+
+// KindDisplay is the kind of a pane that asks for no decision. Any verdict dismisses it.
+const KindDisplay gate.Kind = "display"
+
+// IsClaim reports whether an id, or the start of one, can only be a claim's.
+func IsClaim(id string) bool { return strings.HasPrefix(id, claimMark) }
+
+// Queue returns what waits for the owner, up to limit unless that is zero.
+func (n *Node) Queue(limit int) ([]gate.Pane, error) {
+	atMost := limit
+	if limit == 0 {
+		atMost = -1
+	}
+	panes, err := n.Gate.Panes("", atMost)
+	if err != nil {
+		return nil, err
+	}
+	displays, err := n.Gate.Displays(atMost)
+	if err != nil {
+		return nil, err
+	}
+	for _, d := range displays {
+		panes = append(panes, displayPane(d))
+	}
+	if limit > 0 {
+		if len(panes) >= limit {
+			return panes[:limit], nil
+		}
+		limit -= len(panes)
+	}
+	claims, err := n.Community.Queue(limit)
+	if err != nil {
+		return nil, err
+	}
+	for _, claim := range claims {
+		pane, err := n.claimPane(claim)
+		if err != nil {
+			return nil, err
+		}
+		panes = append(panes, pane)
+	}
+	return panes, nil
+}
+
+// Pane returns the pane of a request, a display or any claim.
+func (n *Node) Pane(id string) (gate.Pane, error) {
+	switch {
+	case IsClaim(id):
+		claim, err := n.Community.Present(id)
+		if err != nil {
+			return gate.Pane{}, err
+		}
+		return n.claimPane(claim)
+	case strings.HasPrefix(id, requestMark):
+		return n.Gate.Pane(id)
+	case strings.HasPrefix(id, displayMark):
+		displays, err := n.Gate.Displays(-1)
+		if err != nil {
+			return gate.Pane{}, err
+		}
+		for _, d := range displays {
+			if pane := displayPane(d); pane.ID == id {
+				return pane, nil
+			}
+		}
+	}
+	return gate.Pane{}, fmt.Errorf("%w: no request or claim is named %q", gate.ErrNotFound, id)
+}
+
+// Judgement is what came of the owner's answer to one pane.
+type Judgement struct {
+	ID string `json:"id"`
+	// State is still waiting after an accept if policy wants other reviewers too.
+	State string `json:"state" enum:"accepted,rejected,skipped,dismissed,waiting"`
+	// Blocks are the confirmed blocks that an accept made.
+	Blocks []string `json:"blocks"`
+}
+
+// Judge gives the owner's verdict on a pane. Where a request's value has
+// several candidates, picks names the block of the accepted one.
+func (n *Node) Judge(id string, verdict gate.Verdict, picks ...string) (j Judgement, err error) {
+	switch {
+	case IsClaim(id) && verdict == gate.Accept:
+		j.ID, err = n.Community.Accept(id, community.Judge{})
+		j.State = string(gate.Accepted)
+	case IsClaim(id) && verdict == gate.Reject:
+		j.ID, err = n.Community.Reject(id, community.Judge{})
+		j.State = string(gate.Rejected)
+	case IsClaim(id):
+		j.ID, err = n.Community.Skip(id)
+		j.State = "skipped"
+	case strings.HasPrefix(id, displayMark):
+		seq, _ := strconv.ParseUint(id[len(displayMark):], 10, 64) // no display is numbered 0
+		return Judgement{ID: id, State: "dismissed"}, n.Gate.Dismiss(seq)
+	default:
+		outcome, err := n.Gate.Decide(id, verdict, picks...)
+		if j = (Judgement{outcome.Request, string(outcome.State), outcome.Blocks}); verdict == gate.Skip {
+			j.State = "skipped"
+		}
+		return j, err
+	}
+	return j, err
+}
+
+func displayPane(d gate.Displayed) gate.Pane {
+	pane := gate.Pane{
+		ID: displayMark + strconv.FormatUint(d.ID, 10), Kind: KindDisplay, State: gate.Waiting,
+		Question: "An agent shows you this. There is nothing to decide.", Agent: d.Agent, Created: d.Time,
+	}
+	if len(d.Items) == 0 {
+		pane.Question = "An agent wanted to show you something, and nothing was found."
+	}
+	var texts []string
+	for _, item := range d.Items {
+		texts = append(texts, item.Text)
+		pane.Values = append(pane.Values, gate.Value{Candidates: []gate.Candidate{item}})
+	}
+	pane.Text = strings.Join(texts, "\n")
+	return pane
+}
+
+// claimPane is blind: it has no status, tally or author.
+func (n *Node) claimPane(c community.Waiting) (pane gate.Pane, err error) {
+	content := gate.Candidate{
+		Block: c.Claim, Label: local.Untrusted, Size: len(c.Text), Sources: []string{"community"},
+		Text: c.Text, Warnings: Warnings(c.Text),
+	}
+	if c.Replaces == "" {
+		content.Similar, err = n.Gate.Similar("", "", c.Text)
+	} else if c.Text == "" {
+		content.Warnings = append(content.Warnings, "it only retracts claim "+c.Replaces)
+	}
+	if c.ReplacedMissing {
+		content.Warnings = append(content.Warnings, "it would hide claim "+c.Replaces+", whose text this peer does not hold")
+	}
+	return gate.Pane{
+		ID: c.Claim, Kind: gate.KindClaim, State: gate.Waiting, Use: c.Use, Text: c.Text,
+		Question: "A member offers this content. May the community trust it for this use?",
+		Shared:   true, Created: c.Seen, Expires: c.Expires, Replaces: c.Replaced, Dispute: strings.Join(c.Reasons, "\n"),
+		Values: []gate.Value{{Use: c.Use, Candidates: []gate.Candidate{content}}},
+	}, err
+}
+
+// Warnings says, in fixed phrases, what a reviewer of text could overlook.
+func Warnings(text string) []string {
+	warnings := visible.Warnings(text)
+	for _, kind := range visible.Secrets(text) {
+		warnings = append(warnings, "seems to hold a secret ("+kind+")")
+	}
+	return warnings
+}
