@@ -39,8 +39,7 @@ type pass struct {
 // or expired during the wait gets through. On an accept, granted runs in the
 // same transaction, with one pass for each want.
 func (c *Conversation) petition(ctx context.Context, draft func(*txn) (petition, error), granted func(*txn, petition, []pass)) (ReplyKind, error) {
-	patience := time.NewTimer(c.gate.Setup().Wait)
-	defer patience.Stop()
+	began := time.Now()
 	for {
 		var waitingOn string
 		answer, err := write(c.gate, func(t *txn) (ReplyKind, error) {
@@ -62,7 +61,7 @@ func (c *Conversation) petition(ctx context.Context, draft func(*txn) (petition,
 		}
 		c.gate.desk.hurry(waitingOn)
 		c.gate.queued.raise()
-		state, err := c.gate.await(ctx, waitingOn, patience.C)
+		state, err := c.gate.await(ctx, waitingOn, began)
 		switch {
 		case err != nil:
 			return "", err
@@ -72,8 +71,9 @@ func (c *Conversation) petition(ctx context.Context, draft func(*txn) (petition,
 	}
 }
 
-// await returns a request's state once it stops waiting, or once patience runs out.
-func (g *Gate) await(ctx context.Context, id string, patience <-chan time.Time) (State, error) {
+// await returns a request's state once it stops waiting, or once the wait
+// is over. Shortening the wait ends it early, which lets a peer shut down.
+func (g *Gate) await(ctx context.Context, id string, began time.Time) (State, error) {
 	for {
 		decided := g.decided.next()
 		state, err := read(g, func(t *txn) (State, error) {
@@ -85,7 +85,7 @@ func (g *Gate) await(ctx context.Context, id string, patience <-chan time.Time) 
 		}
 		select {
 		case <-decided:
-		case <-patience:
+		case <-time.After(g.Setup().Wait - time.Since(began)):
 			return Waiting, nil
 		case <-ctx.Done():
 			return "", ctx.Err()

@@ -48,7 +48,7 @@ type Gate struct {
 
 	changed   signal // anything that the owner can see
 	queued    signal // work for Run
-	decided   signal // a request stopped waiting
+	decided   signal // a request stopped waiting, or the wait changed
 	desk      *desk
 	evictions evictions
 	following sync.Mutex
@@ -76,6 +76,7 @@ func (g *Gate) Configure(change func(*Setup)) {
 	change(&setup)
 	g.setup.Store(&setup)
 	g.queued.raise()
+	g.decided.raise()
 }
 
 // Setup returns the current setup, which the caller must not alter.

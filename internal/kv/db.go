@@ -3,7 +3,7 @@
 package kv
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -40,14 +40,18 @@ type Options struct {
 type DB struct {
 	pebble  *pebble.DB
 	failure atomic.Pointer[error]
+	dir     string
+	disk    *scrubbingFS
 
 	mu     sync.Mutex
 	spaces map[byte]*Space
+	// views counts the snapshots opened since the last Scrub began.
+	views *sync.WaitGroup
 }
 
 // Create makes a new database in dir, which must not hold one.
 func Create(dir string, o Options) (*DB, error) {
-	opts := o.pebble()
+	opts, disk := o.pebble()
 	opts.ErrorIfNotPristine = true
 	p, err := pebble.Open(dir, opts)
 	if err != nil {
@@ -56,13 +60,13 @@ func Create(dir string, o Options) (*DB, error) {
 	if err := p.Set(formatKey, []byte(strconv.Itoa(Format)), pebble.Sync); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
-	return newDB(p), nil
+	return newDB(p, dir, disk), nil
 }
 
 // Open opens the database in dir. It never creates one: an empty replacement
 // would forget every revocation.
 func Open(dir string, o Options) (*DB, error) {
-	opts := o.pebble()
+	opts, disk := o.pebble()
 	opts.ErrorIfNotExists = true
 	p, err := pebble.Open(dir, opts)
 	if errors.Is(err, pebble.ErrDBDoesNotExist) {
@@ -74,24 +78,27 @@ func Open(dir string, o Options) (*DB, error) {
 	if err := checkFormat(p); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", dir, err), p.Close())
 	}
-	return newDB(p), nil
+	return newDB(p, dir, disk), nil
 }
 
 // InMemory returns an empty database that lives only as long as the process.
 func InMemory() (*DB, error) { return Create("store", Options{FS: vfs.NewMem()}) }
 
-func newDB(p *pebble.DB) *DB { return &DB{pebble: p, spaces: map[byte]*Space{}} }
+func newDB(p *pebble.DB, dir string, disk *scrubbingFS) *DB {
+	return &DB{pebble: p, dir: dir, disk: disk, spaces: map[byte]*Space{}, views: new(sync.WaitGroup)}
+}
 
-func (o Options) pebble() *pebble.Options {
+func (o Options) pebble() (*pebble.Options, *scrubbingFS) {
+	disk := &scrubbingFS{FS: cmp.Or(o.FS, vfs.Default)}
 	opts := &pebble.Options{
-		FS:                 o.FS,
+		FS:                 disk,
 		Logger:             silentLogger{},
-		CacheSize:          32 << 20,
+		CacheSize:          64 << 20, // Pebble charges both memtables to it
 		MemTableSize:       16 << 20,
 		FormatMajorVersion: pebble.FormatVirtualSSTables, // pinned: an upgrade of Pebble must not migrate silently
 	}
 	opts.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
-	return opts
+	return opts, disk
 }
 
 func checkFormat(p *pebble.DB) error {
@@ -130,14 +137,6 @@ func (db *DB) fail(cause error) error {
 // Checkpoint writes a consistent copy of the database to dir, which must not exist.
 func (db *DB) Checkpoint(dir string) error {
 	return db.pebble.Checkpoint(dir, pebble.WithFlushedWAL())
-}
-
-// Scrub rewrites the database so that deleted values leave its tables.
-func (db *DB) Scrub(ctx context.Context) error {
-	if err := db.pebble.Flush(); err != nil {
-		return err
-	}
-	return db.pebble.Compact(ctx, []byte{0x00}, []byte{0xff}, false)
 }
 
 // silentLogger drops Pebble's chatter. Pebble expects Fatalf not to return.

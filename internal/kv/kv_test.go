@@ -1,8 +1,12 @@
 package kv
 
 import (
+	"crypto/rand"
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -126,5 +130,37 @@ func TestNewerFormatIsRefused(t *testing.T) {
 	}
 	if _, err := Open("store", Options{FS: disk}); !errors.Is(err, ErrNewerFormat) {
 		t.Fatalf("got %v", err)
+	}
+}
+
+func TestScrubLeavesOldValuesInNoFile(t *testing.T) {
+	dir := t.TempDir()
+	db, err := Create(dir, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Random text does not compress, so it can be found in a table as in a log.
+	inTable, inLog := rand.Text(), rand.Text()
+	err = errors.Join(
+		put(db, Key{"a"}, inTable), db.pebble.Flush(), put(db, Key{"b"}, strings.Repeat(" ", 1<<16)+inLog),
+		put(db, Key{"a"}, "blank"), put(db, Key{"b"}, "blank"), db.Scrub(t.Context()), put(db, Key{"c"}, "later"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	files, _ := filepath.Glob(filepath.Join(dir, "*"))
+	for _, file := range files {
+		if data, _ := os.ReadFile(file); strings.Contains(string(data), inTable) || strings.Contains(string(data), inLog) {
+			t.Errorf("%s still holds an old value", filepath.Base(file))
+		}
+	}
+	if err := errors.Join(db.Scrub(t.Context()), put(db, Key{"d"}, "last"), db.Close()); err != nil {
+		t.Fatal(err)
+	}
+	if db, err = Open(dir, Options{}); err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	if got := scan(t, db, Range{}); !slices.Equal(got, []string{"blank", "blank", "later", "last"}) {
+		t.Fatalf("after reopening: %v", got)
 	}
 }

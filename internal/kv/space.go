@@ -41,6 +41,7 @@ func (s *Space) View(fn func(*Tx) error) error {
 	if err := s.db.Err(); err != nil {
 		return err
 	}
+	defer s.db.beginView().Done()
 	snapshot := s.db.pebble.NewSnapshot()
 	defer snapshot.Close()
 	tx := &Tx{prefix: s.prefix, reader: snapshot}
