@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
@@ -27,7 +28,7 @@ func (in input) readRecord(r record, where string) {
 		notes = relation(r.text("source"), r.text("relationship"), r.text("target", "destination"))
 	case r.has("new_memory") && r.has("event"):
 		why = "a row of mem0's history, which keeps deleted memories; export with get_all instead"
-	case r.has("memory") && r.has("id") && (r.has("hash") || r.has("user_id") || r.has("metadata") || r.has("event")):
+	case r.has("memory") && slices.ContainsFunc([]string{"hash", "user_id", "metadata", "event"}, r.has):
 		p.Subject = r.text("user_id")
 		notes, p.Expires, why = mem0Memory(r)
 	case r.has("content") && r.has("state") && (r.has("app_id") || r.has("app")):

@@ -10,12 +10,15 @@ import (
 
 // An extractor finds the values of one kind, exactly as they were written.
 type extractor struct {
+	// clues are characters of which every value has one. They spare most text the slower pattern.
+	clues   string
 	pattern *regexp.Regexp
 	// refine returns the value that a match begins with, or "". It may be nil.
 	refine func(match string) string
 }
 
 const (
+	digits = "0123456789"
 	// figure bounds its groups, or each match in a long run of them would scan to its end.
 	figure   = `(?:\d{1,3}(?:[,.'\x{a0}\x{202f}]\d{3}){1,6}|\d{1,2}(?:,\d\d){1,6},\d{3}|\d+)(?:[.,]\d+)?`
 	currency = `(?:USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|INR|BRL|MXN|SEK|NOK|DKK|PLN|KRW|SGD|HKD|ZAR|BTC|ETH)`
@@ -29,16 +32,16 @@ const (
 )
 
 var extractors = map[string]extractor{
-	"email": {longest(`[` + letters + `_][` + letters + `_.%+'-]*@[` + letters + `-]+(?:\.[` + letters + `-]+)+`), nil},
-	"url":   {longest(`(?i:https?://|www\.)[^\s<>"\x60，。）]+`), trimURL},
-	"phone": {longest(`(?:\+\d{1,3}[ .-]?)?(?:\(\d{1,4}\)[ .-]?)?\d+(?:[ .-]\d{2,8}){0,5}`), checkPhone},
-	"amount": {longest(`-?(?:(?:US|CA|AU|NZ|HK|[ACR])?\p{Sc}|` + currency + `)` + gap + `-?` + figure + `(?:[kKM]| (?:million|billion))?` +
+	"email": {"@", longest(`[` + letters + `_][` + letters + `_.%+'-]*@[` + letters + `-]+(?:\.[` + letters + `-]+)+`), nil},
+	"url":   {":.", longest(`(?i:https?://|www\.)[^\s<>"\x60，。）]+`), trimURL},
+	"phone": {digits, longest(`(?:\+\d{1,3}[ .-]?)?(?:\(\d{1,4}\)[ .-]?)?\d+(?:[ .-]\d{2,8}){0,5}`), checkPhone},
+	"amount": {digits, longest(`-?(?:(?:US|CA|AU|NZ|HK|[ACR])?\p{Sc}|` + currency + `)` + gap + `-?` + figure + `(?:[kKM]| (?:million|billion))?` +
 		`|-?(?:` + figure + `|\d{1,3}(?: \d{3}){1,6}(?:,\d\d)?)` + gap + `(?:\p{Sc}|` + currency + `|(?i:dollars?|euros?|pounds?|yen)|元|円)`), nil},
-	"date": {longest(`\d{4}-\d\d-\d\d(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?` +
+	"date": {digits, longest(`\d{4}-\d\d-\d\d(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?` +
 		`|\d{4}/\d\d?/\d\d?|\d{4}年\d\d?月\d\d?日|` + day + `/` + day + `/(?:\d\d)?\d\d|` + day + `[.-]` + day + `[.-]\d{4}` +
 		`|` + month + `\.? ` + ordinal + `(?:,? \d{4})?|` + ordinal + ` (?:of )?` + month + `(?:,? \d{4})?`), checkDate},
-	"number": {longest(`-?` + figure + `(?:[eE][+-]?\d+)?`), nil},
-	"bool":   {longest(`(?i:true|false|yes|no)`), nil},
+	"number": {digits, longest(`-?` + figure + `(?:[eE][+-]?\d+)?`), nil},
+	"bool":   {"eEnN", longest(`(?i:true|false|yes|no)`), nil},
 }
 
 func longest(pattern string) *regexp.Regexp {
@@ -52,6 +55,9 @@ type span struct{ start, end int }
 
 // find returns the values in text that are not part of a longer word or number.
 func (e extractor) find(text string) []span {
+	if !strings.ContainsAny(text, e.clues) {
+		return nil
+	}
 	var found []span
 	for _, m := range e.pattern.FindAllStringIndex(text, maxRegions) {
 		s := span{m[0], m[1]}
@@ -89,13 +95,13 @@ func trimURL(url string) string {
 var notPhone = regexp.MustCompile(`^(?:\d{4}-\d\d-\d\d|\d\d?[.-]\d\d[.-]\d{4}$|\d+\.\d+$|\d{1,3}(?:\.\d{1,3}){3}$|\d{1,9}$|\d{4}-\d{4}$)`)
 
 func checkPhone(match string) string {
-	digits := 0
+	n := 0
 	for _, r := range match {
 		if unicode.IsDigit(r) {
-			digits++
+			n++
 		}
 	}
-	if digits < 7 || digits > 15 || notPhone.MatchString(match) {
+	if n < 7 || n > 15 || notPhone.MatchString(match) {
 		return ""
 	}
 	return match

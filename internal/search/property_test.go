@@ -86,6 +86,9 @@ func TestRankingIsAPureFunctionOfTheLiveDocuments(t *testing.T) {
 
 func TestRankingsInEitherOrderAndWritesDoNotDeadlock(t *testing.T) {
 	a, b := New(), New()
+	if !slices.Equal(newPool([]*Index{a, b}), newPool([]*Index{b, a})) {
+		t.Fatal("the order of locking depends on the caller")
+	}
 	a.Add("always", "card")
 	var wg sync.WaitGroup
 	for _, pair := range [][]*Index{{a, b}, {b, a}} {

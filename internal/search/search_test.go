@@ -1,6 +1,7 @@
 package search
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 )
@@ -60,6 +61,17 @@ func TestTitlesOutrankHeadingsAndHeadingsTheBody(t *testing.T) {
 	x.Add("b", "# Cards\n## Fees\nlimits")
 	x.Add("c", "# Fees\n## Cards\nlimits")
 	if got := ids(Rank("fee", 5, nil, x)); !slices.Equal(got, []string{"c", "b", "a"}) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestTiesGoToTheSmallestIDOnAnyShelf(t *testing.T) {
+	x := New()
+	for n := range 2*shelfSize + 1 {
+		x.Add(fmt.Sprint("n", n), "same text")
+	}
+	x.Add("a", "same text")
+	if got := ids(Rank("text", 2, nil, x)); !slices.Equal(got, []string{"a", "n0"}) {
 		t.Errorf("got %v", got)
 	}
 }
