@@ -9,8 +9,6 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
-
-	"github.com/witan/witan/internal/node"
 )
 
 var (
@@ -24,12 +22,6 @@ func init() {
 	explain(ErrToken, http.StatusUnauthorized, "bad_token",
 		"send Authorization: Bearer TOKEN; the owner's is in owner.token in the home, and an agent's comes from: peer agent add")
 	explain(ErrRole, http.StatusForbidden, "wrong_role", "the owner's routes take the owner's token, and an agent's routes an agent's")
-}
-
-// authenticateAgent returns a context that names the agent whose token it is,
-// or ErrToken.
-var authenticateAgent = func(context.Context, *node.Node, string) (context.Context, error) {
-	return nil, ErrToken
 }
 
 func (s *Server) authenticate(r *http.Request, who role) (context.Context, error) {

@@ -12,6 +12,13 @@ var (
 	NotifyCommand = define("notify.command", "", text,
 		"a shell command run when something waits for the owner; it is given counts and never content")
 
+	ReaderModel = define("reader.model", "", text,
+		"a model to read untrusted text for agents; with none, the reader is deterministic")
+	ReaderURL = define("reader.url", "", text,
+		"that model's OpenAI-compatible or Anthropic API")
+	ReaderKeyEnv = define("reader.key_env", "", text,
+		"the environment variable that holds its key")
+
 	Settle = define("community.settle", 30*time.Second, duration(10*time.Millisecond, 24*time.Hour),
 		"how long a claim must stay confirmed before it is released")
 	MaxSilenceRead = define("community.max_silence_read", 72*time.Hour, duration(10*time.Millisecond, year),

@@ -55,6 +55,8 @@ type Node struct {
 	closers  []func() error
 
 	changes changes
+	toolbox toolbox
+	panel   panel
 
 	mu      sync.Mutex
 	stop    context.CancelFunc // set once awake
@@ -87,6 +89,8 @@ func (n *Node) parts() []func() error {
 	return []func() error{
 		n.openCommunity,
 		n.openGate,
+		n.openTools,
+		n.openReviewers,
 	}
 }
 

@@ -72,7 +72,7 @@ func (l Listing) Drift(pinned Tool) error {
 	return fmt.Errorf("the server no longer offers %s", pinned.Name)
 }
 
-var toolName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}$`)
+var toolName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$`)
 
 func parseTool(entry json.RawMessage) (Tool, error) {
 	var wire struct {
@@ -85,7 +85,7 @@ func parseTool(entry json.RawMessage) (Tool, error) {
 	case err != nil:
 		return tool, fmt.Errorf("it is malformed: %w", err)
 	case !toolName.MatchString(tool.Name):
-		return tool, errors.New("its name is not 1 to 128 letters, digits, dots, dashes and underscores")
+		return tool, errors.New("its name is not 1 to 64 letters, digits, dots, dashes and underscores")
 	case len(tool.Description) > maxDescription:
 		return tool, fmt.Errorf("its description is over %d KiB", maxDescription>>10)
 	}
