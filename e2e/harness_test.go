@@ -16,6 +16,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/witan/witan/internal/wrap/wraptest"
 )
 
 // patience bounds every wait. It is long because the machine may be loaded.
@@ -24,7 +26,10 @@ const patience = 2 * time.Minute
 // binary is the path of peer, built once for all tests.
 var binary string
 
-func TestMain(m *testing.M) { os.Exit(buildAndRun(m)) }
+func TestMain(m *testing.M) {
+	wraptest.Main()
+	os.Exit(buildAndRun(m))
+}
 
 func buildAndRun(m *testing.M) int {
 	dir, err := os.MkdirTemp("", "witan-e2e")
