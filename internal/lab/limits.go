@@ -12,6 +12,10 @@ const (
 	maxLoss  = 0.3
 	maxDelay = time.Second
 
+	// An experiment sets settle to beatSpacing for each peer, or heartbeats, which
+	// every peer verifies and stores, would take the cores that all of them share.
+	beatSpacing = 300 * time.Millisecond
+
 	// maxPoll is the longest that a condition holds before Until notices.
 	maxPoll = 100 * time.Millisecond
 	// calmPolls is how often in a row Rest must find nothing to do: a spot check
