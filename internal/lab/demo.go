@@ -62,10 +62,13 @@ const (
 	smearEvery  = 5 // one dispute for so many documents
 )
 
+// Check names what is wrong with the demo's peers, rule or reviewers.
+func (d Demo) Check() error { return d.Reviewers.check(d.Rule, d.Peers) }
+
 // Run plays the demo. Then it calls stay, if that is not nil, with the community
 // still running: to show the result, and let others join.
 func (d Demo) Run(ctx context.Context, stay func(*Lab, DemoResult) error) (result DemoResult, err error) {
-	if err := d.Reviewers.check(d.Rule, d.Peers); err != nil {
+	if err := d.Check(); err != nil {
 		return result, err
 	}
 	result = DemoResult{Peers: d.Peers, Seed: d.Seed, Rule: d.Rule, Reviewers: d.Reviewers}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/importer"
+	"github.com/witan/witan/quorum"
 )
 
 // SampleNotes are what a lab works on when it is given no documents.
@@ -34,7 +35,7 @@ var SampleNotes = []string{
 // is a whole path, which is an error.
 func Documents(paths []string, stdin io.Reader, limit int, seed uint64, skipped func(error)) (sample []string, total int, err error) {
 	if limit < 1 || limit > MaxClaims {
-		return nil, 0, fmt.Errorf("work on 1 to %d documents, not %d", MaxClaims, limit)
+		return nil, 0, fmt.Errorf("%w: work on 1 to %d documents, not %d", quorum.ErrImpossible, MaxClaims, limit)
 	}
 	rng, seen := dice(seed, "documents"), map[endorse.ContentID]bool{}
 	take := func(text string) {

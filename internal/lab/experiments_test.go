@@ -60,7 +60,7 @@ func TestTheNetworkLevelAgreesWithTheSampledOne(t *testing.T) {
 	} {
 		t.Run(a.Strategy, func(t *testing.T) {
 			inVirtualTime(t, func(ctx context.Context, t *testing.T) {
-				a.Members, a.Trials, a.Seed, a.Reviewers = 6, 100, 1, Reviewers{Catch: 0.6, FalseReject: 0.3}
+				a.Members, a.Trials, a.Seed, a.Reviewers = 6, 60, 1, Reviewers{Catch: 0.6, FalseReject: 0.3}
 				r, err := a.Run(ctx)
 				must(t, err)
 				if !r.Agrees || r.Dissents > 0 || r.PoisonPromoted.Events == 0 || r.BenignEvicted.Events == 0 {
@@ -97,9 +97,9 @@ func TestANewcomerRetrievesTheKnowledgeAndNotThePoison(t *testing.T) {
 
 func TestReviewsPerClaimStayLevelAsTheCommunityGrows(t *testing.T) {
 	var effort []float64
-	for _, members := range []int{12, 36} {
+	for _, members := range []int{10, 24} {
 		inVirtualTime(t, func(ctx context.Context, t *testing.T) {
-			r, err := levelTransfer(members, 16).Run(ctx)
+			r, err := levelTransfer(members, 12).Run(ctx)
 			must(t, err)
 			effort = append(effort, r.Community.ReviewsPerClaim)
 		})

@@ -61,7 +61,7 @@ const (
 	topHits    = 5
 	// deliveryCost is the time set aside for one peer to take in one record. All
 	// share this process's cores, and peers that lag would review what is settled.
-	deliveryCost = 400 * time.Microsecond
+	deliveryCost = time.Millisecond
 )
 
 // Run builds the community, and lets the newcomer search.

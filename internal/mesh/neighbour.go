@@ -90,7 +90,7 @@ func (m *Mesh) Connected() (keys []ed25519.PublicKey) {
 // follow catches up with n whenever it is asked to, resting in between.
 func (m *Mesh) follow(ctx context.Context, n *neighbour) {
 	var askedForContent time.Time
-	retry := minRest
+	retry, polite := minRest, true
 	for {
 		select {
 		case <-n.wake:
@@ -98,8 +98,9 @@ func (m *Mesh) follow(ctx context.Context, n *neighbour) {
 			return
 		}
 		began := time.Now()
-		p := &pull{mesh: m, from: n, mutual: n.mutual.Swap(false), whole: began.Sub(askedForContent) >= contentInterval}
+		p := &pull{mesh: m, from: n, mutual: n.mutual.Swap(false), polite: polite, whole: began.Sub(askedForContent) >= contentInterval}
 		err := p.run(ctx)
+		polite = err == nil
 
 		rest := minRest
 		if p.wasted > p.stored+maxBatchItems {
@@ -111,6 +112,8 @@ func (m *Mesh) follow(ctx context.Context, n *neighbour) {
 			if p.whole {
 				askedForContent = began
 			}
+		case errors.Is(err, errTheyFirst):
+			n.wake.raise()
 		case errors.Is(err, errMisbehaved), errors.Is(err, rangeset.ErrMalformed):
 			m.log.Warn("a member broke the protocol", "peer", n.id, "error", err)
 			rest = blameRest

@@ -15,8 +15,9 @@ import (
 )
 
 var (
-	errBusy     = errors.New("records are already arriving from another member")
-	errRejected = errors.New("the other peer does not take this one for a member")
+	errBusy      = errors.New("records are already arriving from another member")
+	errTheyFirst = errors.New("the other peer has fewer records, and pulls first")
+	errRejected  = errors.New("the other peer does not take this one for a member")
 )
 
 // pull is one catch-up: it fetches what one neighbour has and this peer lacks.
@@ -24,6 +25,7 @@ type pull struct {
 	mesh   *Mesh
 	from   *neighbour
 	mutual bool // see hello
+	polite bool // let a neighbour with fewer records pull first, after which the sets are probably equal
 	whole  bool // ask for missing content, however lately it was asked for
 
 	stream *stream
@@ -137,8 +139,11 @@ func storeInAnyOrder(items []Item, store func([]Item) ([]Outcome, error)) error 
 }
 
 func (p *pull) records(ctx context.Context) error {
-	if p.mine.hello.sums[Record] == p.theirs.sums[Record] {
+	switch mine, theirs := p.mine.hello.sums[Record], p.theirs.sums[Record]; {
+	case mine == theirs:
 		return nil
+	case p.polite && mine.Count > theirs.Count:
+		return errTheyFirst
 	}
 	m := p.mesh
 	before := m.count.caughtUp.Load()
@@ -254,6 +259,9 @@ func (p *pull) store(kind Kind, items []Item) ([]Outcome, error) {
 // spread passes on what this catch-up brought: gossip has probably missed the
 // other neighbours too.
 func (p *pull) spread() {
+	if !slices.ContainsFunc(p.mesh.listNeighbours(), func(n *neighbour) bool { return n.id != p.from.id }) {
+		return
+	}
 	if p.stored > maxRelayed {
 		p.mesh.hurryAll()
 		return
