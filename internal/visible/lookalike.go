@@ -107,8 +107,8 @@ func addressIn(token []char) []char {
 	if end := slices.IndexFunc(token, func(c char) bool { return c.r == '/' }); end >= 0 {
 		token = token[:end]
 	}
-	for i := 1; i < len(token)-1; i++ {
-		if strings.ContainsRune(".@․．܁꘎＠", token[i].r) && inWord(token[i-1]) && inWord(token[i+1]) {
+	for i := 1; i < len(token)-2; i++ { // two letters must follow, or "U.S." would be one
+		if strings.ContainsRune(".@․．܁꘎＠", token[i].r) && inWord(token[i-1]) && inWord(token[i+1]) && inWord(token[i+2]) {
 			return token
 		}
 	}

@@ -1,6 +1,9 @@
 package visible
 
 import (
+	"bytes"
+	"encoding/json"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -20,7 +23,7 @@ var ordinary = []string{
 	"信用卡的年费\u3000ＡＢＣ１２３ 访问example.com获取 iPhone手机 パスワード 비밀번호",
 	"مرحبا بالعالم שָׁלוֹם می\u200cخواهم क्\u200dष हिन्दी วิธีเปิดบัญชี",
 	"👍🏽 ❤\ufe0f 👨\u200d👩\u200d👧 🏳\ufe0f\u200d🌈 1\ufe0f\u20e3 🇩🇪 ⚠\ufe0f \U0001fae9 🏴" + tags("gbsct\x7f"),
-	"10 μs, 4 kΩ, Δt, α = 0.05",
+	"10 μs, 4 kΩ, Δt, α = 0.05, a non\u2011U.S. bank",
 	"josé@münchen.de пример.рф https://ru.wikipedia.org/wiki/Москва",
 }
 
@@ -183,4 +186,20 @@ func FuzzDiffSpellsBothTexts(f *testing.F) {
 			t.Fatalf("edits spell %q and %q", &a, &b)
 		}
 	})
+}
+
+func TestRealArticlesDrawNoWarnings(t *testing.T) {
+	data, err := os.ReadFile("../../../shared/corpus/banking.jsonl")
+	if err != nil {
+		t.Skip("the corpus is absent")
+	}
+	for line := range bytes.Lines(data) {
+		var article struct{ ID, Content string }
+		if err := json.Unmarshal(line, &article); err != nil {
+			t.Fatal(err)
+		}
+		if found := append(Warnings(article.Content), Secrets(article.Content)...); found != nil {
+			t.Errorf("%s: %q", article.ID, found)
+		}
+	}
 }
