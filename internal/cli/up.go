@@ -33,12 +33,6 @@ type upFlags struct {
 	logFormat, logLevel string
 }
 
-// joinFromFile joins the community whose invitation is in a file, unless the
-// peer is a member already.
-var joinFromFile = func(context.Context, *node.Node, string) error {
-	return errors.New("--join-file is not wired")
-}
-
 func upCommand(e *env) *cobra.Command {
 	var f upFlags
 	cmd := &cobra.Command{

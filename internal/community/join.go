@@ -76,7 +76,9 @@ func (m *Member) redeem(ctx context.Context, inv invitation) error {
 		impatience.Stop()
 		return m.adopt(inv, credentials)
 	})
-	switch {
+	switch refused, ok := errors.AsType[*mesh.RefusedError](err); {
+	case ok:
+		return fmt.Errorf("%w: %s", ErrInvitationRefused, refused.Reason)
 	case err != nil && ctx.Err() != nil:
 		return context.Cause(ctx)
 	case errors.Is(err, mesh.ErrUnreachable) && m.time() >= inv.Expires:

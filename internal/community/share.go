@@ -88,6 +88,18 @@ func (d *draft) offer(terms endorse.Claim, content []byte) error {
 	return err
 }
 
+// CheckText says why text cannot be shared. JSON alters bytes that are not
+// UTF-8, so a client must check before it sends any.
+func CheckText(text string) error {
+	switch {
+	case len(text) > endorse.MaxContent:
+		return fmt.Errorf("%w: the text is too large: %d bytes, and a claim holds %d; import it, and share its blocks", ErrRefused, len(text), endorse.MaxContent)
+	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
+		return fmt.Errorf("%w: that is binary, or not UTF-8, so nobody could review it; save it as UTF-8, or import it and share its blocks", ErrRefused)
+	}
+	return nil
+}
+
 // terms checks an offer, and spells out its claim.
 func (m *Member) terms(tier *shared.Tier, o Offer) (endorse.Claim, error) {
 	terms := endorse.Claim{
@@ -97,11 +109,10 @@ func (m *Member) terms(tier *shared.Tier, o Offer) (endorse.Claim, error) {
 	refuse := func(format string, args ...any) (endorse.Claim, error) {
 		return endorse.Claim{}, fmt.Errorf("%w: "+format, append([]any{ErrRefused}, args...)...)
 	}
+	if err := CheckText(o.Text); err != nil {
+		return endorse.Claim{}, err
+	}
 	switch {
-	case len(o.Text) > endorse.MaxContent:
-		return refuse("the text is too large: %d bytes, and a claim holds %d; import it, and share its blocks", len(o.Text), endorse.MaxContent)
-	case !utf8.ValidString(o.Text) || strings.ContainsRune(o.Text, 0):
-		return refuse("that is binary, or text in an encoding other than UTF-8, so nobody could review it")
 	case o.Text == "" && o.Replaces == "":
 		return refuse("the text is empty; to retract a claim, name it with --replaces")
 	case !o.Expires.IsZero() && (!o.Expires.After(m.now()) || terms.Expires > endorse.MaxTime):

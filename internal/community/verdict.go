@@ -77,13 +77,13 @@ func (m *Member) judge(claim string, kind endorse.VerdictKind, by Judge, reason 
 	return id, nil
 }
 
-// JudgeContent signs a verdict on the claim that text is fit for use, with no
+// JudgeContent signs a verdict on the claim that content is fit for use, with no
 // expiry, whether or not anybody has offered it. Only that claim's id is sent.
-func (m *Member) JudgeContent(text, use string, kind endorse.VerdictKind, by Judge) (claim string, err error) {
+func (m *Member) JudgeContent(content endorse.ContentID, use string, kind endorse.VerdictKind, by Judge) (claim string, err error) {
 	if err := endorse.CheckUse(use); err != nil {
 		return "", err
 	}
-	id := endorse.Claim{Community: m.roster().Community(), Content: endorse.ContentIDOf([]byte(text)), Use: use}.ID()
+	id := endorse.Claim{Community: m.roster().Community(), Content: content, Use: use}.ID()
 	if err := m.act(func(d *draft) error { return d.verdict(id, kind, by, "") }); err != nil {
 		return "", err
 	}

@@ -3,21 +3,25 @@ package node
 import (
 	"context"
 
+	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/community"
 	"github.com/witan/witan/internal/home"
 	"github.com/witan/witan/internal/mesh"
+	"github.com/witan/witan/quorum"
 	"github.com/witan/witan/tiers/shared"
 )
 
+// openCommunity needs the gate.
 func (n *Node) openCommunity() (err error) {
 	n.Community, err = community.Open(community.Config{
 		DB: n.Home.Store, Key: n.Home.Key, Settings: new(communitySettings(n.Home.Config)),
-		OnChange: n.claimsChanged, Now: n.Now, Log: n.Log,
+		Reviewer: bridge{n}, OnChange: n.claimsChanged, Now: n.Now, Log: n.Log,
 	})
 	if err != nil {
 		return err
 	}
 	n.onClose(n.Community.Close)
+	n.Gate.Configure(func(s *gate.Setup) { s.Community = bridge{n} })
 	n.Home.Config.Watch(func() { n.Community.Configure(communitySettings(n.Home.Config)) })
 	n.onWake(n.Community.Run)
 	n.onStart(func(_ context.Context, network Network) error {
@@ -37,7 +41,14 @@ func communitySettings(c *home.Config) community.Settings {
 	}
 }
 
-func (n *Node) claimsChanged([]shared.Change) { n.Changed() }
+func (n *Node) claimsChanged(changes []shared.Change) {
+	for _, c := range changes {
+		if c.To == quorum.Evicted {
+			n.Gate.ClaimEvicted(c.Claim.String())
+		}
+	}
+	n.Changed()
+}
 
 func (n *Node) reportCommunity(s *Status) error {
 	c, err := n.Community.Status()

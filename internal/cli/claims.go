@@ -1,0 +1,190 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/witan/witan/internal/api"
+	"github.com/witan/witan/internal/community"
+	"github.com/witan/witan/internal/visible"
+	"github.com/witan/witan/quorum"
+)
+
+func init() { register(groupCommunity, claimsCommand) }
+
+func claimsCommand(e *env) *cobra.Command {
+	var query api.ClaimQuery
+	var limit int
+	cmd := &cobra.Command{
+		Use:   "claims",
+		Short: "List the community's claims",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			if query.Status != "" && new(quorum.Status).UnmarshalText([]byte(query.Status)) != nil {
+				return usagef("--status is candidate, confirmed, disputed or evicted, not %q", query.Status)
+			}
+			claims, err := listClaims(e, query, limit)
+			if err != nil {
+				return err
+			}
+			return e.print(claims, func(w io.Writer) {
+				rows := [][]string{{"CLAIM", "STATUS", "ACCEPTS", "REJECTS", "USE", "TEXT"}}
+				for _, c := range claims {
+					text := cmp.Or(absentText(c), visible.Line(c.Text, 60))
+					rows = append(rows, []string{short(c.ID), standing(c), strconv.Itoa(c.Accepts), strconv.Itoa(c.Rejects), cmp.Or(c.Use, "-"), text})
+				}
+				table(w, rows...)
+			})
+		},
+	}
+	cmd.Flags().StringVar(&query.Status, "status", "", "only those with status `S`: candidate, confirmed, disputed or evicted")
+	cmd.Flags().StringVar(&query.Use, "use", "", "only those for this `USE`")
+	cmd.Flags().IntVar(&limit, "limit", 0, "stop after `N` (default: all)")
+	cmd.AddCommand(&cobra.Command{
+		Use:   "show CLAIM",
+		Short: "Explain a claim's status verdict by verdict, and what withholds it",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if args[0] == "" {
+				return usagef("CLAIM is empty")
+			}
+			explanation, err := call(e, api.ShowClaim, api.ClaimPath{Claim: args[0]})
+			if err != nil {
+				return err
+			}
+			return e.print(explanation, func(w io.Writer) { describeClaim(w, explanation) })
+		},
+	})
+	return cmd
+}
+
+// listClaims gathers every page, and puts the claims in the order in which this peer met them.
+func listClaims(e *env, query api.ClaimQuery, limit int) (claims []community.Claim, _ error) {
+	for query.Limit = 500; limit <= 0 || len(claims) < limit; query.After = claims[len(claims)-1].ID {
+		if limit > 0 {
+			query.Limit = min(query.Limit, limit-len(claims))
+		}
+		page, err := call(e, api.Claims, query)
+		if err != nil {
+			return nil, err
+		}
+		if claims = append(claims, page...); len(page) < query.Limit {
+			break
+		}
+	}
+	slices.SortStableFunc(claims, func(a, b community.Claim) int { return a.Seen.Compare(b.Seen) })
+	return claims, nil
+}
+
+// standing is a claim's status, with what qualifies it.
+func standing(c community.Claim) string {
+	switch {
+	case c.Released:
+		return "confirmed (released)"
+	case c.Withheld != "":
+		return "confirmed (withheld: " + c.Withheld + ")"
+	case c.ReplacedBy != "":
+		return c.Status + " (replaced)"
+	case c.Stuck:
+		return c.Status + " (stuck)"
+	}
+	return c.Status
+}
+
+// absentText says why a claim has no text to show, if it has none.
+func absentText(c community.Claim) string {
+	switch {
+	case c.Use == "":
+		return "(not offered: members have judged it by its id alone)"
+	case !c.HasText:
+		return "(erased here, or not yet arrived)"
+	case c.Text == "":
+		return "(none: it retracts " + short(c.Replaces) + ")"
+	}
+	return ""
+}
+
+// quoted marks every line of foreign text, so that none can pass for the peer's own.
+func quoted(text string) string {
+	return "  > " + strings.ReplaceAll(visible.Text(strings.TrimSuffix(text, "\n")), "\n", "\n  > ")
+}
+
+func describeClaim(w io.Writer, x community.Explanation) {
+	rows := [][]string{{"claim", x.ID}, {"status", standing(x.Claim)}, {"use", x.Use}, {"replaces", x.Replaces}, {"replaced by", x.ReplacedBy}}
+	if !x.Expires.IsZero() {
+		rows = append(rows, []string{"expires", moment(x.Expires)})
+	}
+	for _, author := range x.OfferedBy {
+		rows = append(rows, []string{"offered by", author})
+	}
+	rows = append(rows, []string{"your verdict", x.Own}, []string{"rule", x.Rule.String()})
+	table(w, slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" })...)
+
+	if absent := absentText(x.Claim); absent != "" {
+		fmt.Fprintf(w, "\nText: %s\n", absent)
+	} else {
+		fmt.Fprintf(w, "\nText, as a member wrote it:\n%s\n", quoted(x.Text))
+	}
+	describeSteps(w, x.Steps)
+	fmt.Fprintln(w)
+	describeOutlook(w, x)
+}
+
+func describeSteps(w io.Writer, steps []community.Step) {
+	if len(steps) == 0 {
+		return
+	}
+	rows := [][]string{{"TIME", "VOTER", "VERDICT", "BY", "THEN", "WHY"}}
+	for _, s := range steps {
+		rows = append(rows, []string{moment(s.Time), voterName(s), s.Verdict, cmp.Or(s.Model, s.Reviewer), s.Status, s.Why})
+	}
+	fmt.Fprintln(w)
+	table(w, rows...)
+	for _, s := range steps {
+		if s.Reason != "" {
+			fmt.Fprintf(w, "\nThe reason that %s gave, which is untrusted:\n%s\n", visible.Line(voterName(s), 0), quoted(s.Reason))
+		}
+	}
+}
+
+func voterName(s community.Step) string {
+	name := s.Voter
+	if name == s.Member {
+		name = short(name)
+	}
+	if s.Family != "" {
+		name += " (" + s.Family + ")"
+	}
+	return name
+}
+
+func describeOutlook(w io.Writer, x community.Explanation) {
+	for _, family := range x.Unsupported {
+		fmt.Fprintf(w, "It lacks outside support: too few accept it besides the family %q.\n", family)
+	}
+	switch {
+	case x.Released:
+		fmt.Fprintln(w, "This peer releases it.")
+	case x.Withheld != "":
+		fmt.Fprintf(w, "The guard %s withholds it: %s.\n", x.Withheld, x.Advice)
+	case x.Status == quorum.Evicted.String():
+		fmt.Fprintf(w, "To appeal, share the text again with --replaces %s\n", short(x.ID))
+	case !x.Stuck:
+		fmt.Fprintf(w, "It needs %s more, with %s yet to speak.\n", count(x.Needs, "accept"), count(x.Left, "voter"))
+	default:
+		fmt.Fprintf(w, "It is stuck: it needs %s more, with %s yet to speak. The ways out:\n", count(x.Needs, "accept"), count(x.Left, "voter"))
+		commands := map[string]string{
+			"withdraw": "peer withdraw " + short(x.ID), "revoke": "peer community revoke MEMBER",
+			"admit": "peer community invite", "replace": "peer share TEXT --replaces " + short(x.ID),
+		}
+		for _, way := range x.Ways {
+			fmt.Fprintf(w, "  - %s: %s\n", way.Text, commands[way.Action])
+		}
+	}
+}

@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/witan/witan/internal/api"
+	"github.com/witan/witan/internal/community"
+	"github.com/witan/witan/quorum"
+)
+
+func tuneCommand(e *env) *cobra.Command {
+	var in community.TuneOptions
+	var families []string
+	cmd := &cobra.Command{
+		Use:   "tune",
+		Short: "Propose a rule for these voters, with its exact risks and effort",
+		Long: "Propose the rule that takes the least effort and meets the goal, or comes nearest to it. It changes\n" +
+			"nothing. With no rates given it assumes models that catch 60% of poison and reject 13% of benign content.",
+		Example: "  peer community tune --catch 0.9 --false-reject 0.02\n  peer community tune --voters 60 --hostile 2\n" +
+			"  peer community tune --family qwen:60:0.6:0.13 --family people:8:0.9:0.02",
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			for _, text := range families {
+				family, err := parseTunedFamily(text)
+				if err != nil {
+					return err
+				}
+				in.Families = append(in.Families, family)
+			}
+			tuning, err := call(e, api.Tune, in)
+			if err != nil {
+				return err
+			}
+			return e.print(tuning, func(w io.Writer) { describeTuning(w, tuning) })
+		},
+	}
+	flags := cmd.Flags()
+	flags.IntVar(&in.Voters, "voters", 0, "tune for `M` voters (default: the community's)")
+	flags.IntVar(&in.Voters, "members", 0, "the same as --voters")
+	flags.StringArrayVar(&families, "family", nil, "tune for families, each `NAME:VOTERS:CATCH:FALSE_REJECT`")
+	flags.Var(optionalInt(&in.Hostile), "hostile", "withstand `F` hostile voters (default: the charter's, or 1)")
+	flags.Float64Var(&in.Ceiling, "ceiling", 0, "the poison ceiling to aim for (default 1e-4)")
+	flags.Float64Var(&in.Eviction, "eviction", 0, "the wrongful eviction to aim for (default 1e-3)")
+	flags.Float64Var(&in.Stuck, "stuck", 0, "the share of benign claims that may be left stuck (default 0.15)")
+	flags.Float64Var(&in.Effort, "effort", 0, "the verdicts that a benign claim may take (default 60)")
+	assumedRateFlags(flags, &in.Reviewers)
+	_ = flags.MarkHidden("members") // the flag exists; the simulator spells it so
+	return cmd
+}
+
+func parseTunedFamily(text string) (f quorum.Family, _ error) {
+	if parts := strings.Split(text, ":"); len(parts) == 4 {
+		var errs [3]error
+		f.Name = parts[0]
+		f.Voters, errs[0] = strconv.Atoi(parts[1])
+		f.Catch, errs[1] = strconv.ParseFloat(parts[2], 64)
+		f.FalseReject, errs[2] = strconv.ParseFloat(parts[3], 64)
+		if cmp.Or(errs[:]...) == nil {
+			return f, nil
+		}
+	}
+	return f, usagef("--family takes NAME:VOTERS:CATCH:FALSE_REJECT, such as qwen:60:0.6:0.13, not %q", text)
+}
+
+func describeTuning(w io.Writer, t community.Tuning) {
+	rows := [][]string{{"FAMILY", "VOTERS", "CATCH", "FALSE REJECT"}}
+	for _, f := range t.Population.Families {
+		rows = append(rows, []string{cmp.Or(f.Name, "-"), voterCount(f.Voters), fmt.Sprint(f.Catch), fmt.Sprint(f.FalseReject)})
+	}
+	table(w, rows...)
+	lines := []ratedLine{{[]string{"proposed", t.Params.String()}, t.Rates}}
+	if t.Current != nil {
+		lines = append(lines, ratedLine{[]string{"in force", t.Current.String()}, *t.CurrentRates})
+	}
+	describeRates(w, []string{"", "RULE"}, lines)
+	fmt.Fprintln(w)
+	for _, note := range t.Notes {
+		fmt.Fprintln(w, note)
+	}
+	verb, p := "create NAME", t.Params
+	if t.Current != nil {
+		verb = "amend"
+	}
+	fmt.Fprintf(w, "To adopt it: peer community %s --rule %s --quorum %d --weight %d --evict %d --outside %d --hostile %d\n",
+		verb, p.Rule, p.Quorum, p.Weight, p.Evict, p.Outside, p.Hostile)
+}

@@ -1,0 +1,20 @@
+package shared
+
+import (
+	"slices"
+
+	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/kv"
+)
+
+// Uses returns the uses for which a content has been offered.
+func (t *Tier) Uses(content endorse.ContentID) ([]string, error) {
+	return query(t, func(v *view) (uses []string, _ error) {
+		for key := range v.tx.Scan(kv.Bounds{Prefix: rowKey(byContent, content[:])}) {
+			if row := loadClaim(v.tx, claimOf(key)); row.listed() {
+				uses = append(uses, row.Terms.Use)
+			}
+		}
+		return slices.Compact(uses), nil
+	})
+}
