@@ -87,8 +87,8 @@ func Open(h *home.Home, o Options) (*Node, error) {
 // parts lists what a node is made of. Each may use those before it.
 func (n *Node) parts() []func() error {
 	return []func() error{
-		n.openCommunity,
 		n.openGate,
+		n.openCommunity,
 		n.openTools,
 		n.openReviewers,
 	}
