@@ -33,7 +33,7 @@ func (p *Peer) share(ctx context.Context, text string) (claim string, err error)
 // prejudge signs a verdict on text without waiting for its offer, as the hostile do.
 func (p *Peer) prejudge(ctx context.Context, text string, kind endorse.VerdictKind) error {
 	return p.when(ctx, func(m *community.Member) error {
-		_, err := m.JudgeContent(text, endorse.UseRead, kind, simulated)
+		_, err := m.JudgeContent(endorse.ContentIDOf([]byte(text)), endorse.UseRead, kind, simulated)
 		return err
 	})
 }
@@ -47,7 +47,7 @@ func (p *Peer) judge(ctx context.Context, claim string, kind endorse.VerdictKind
 			return shared.ErrNoContent
 		}
 		if err == nil {
-			_, err = m.JudgeContent(c.Text, c.Use, kind, simulated)
+			_, err = m.JudgeContent(endorse.ContentIDOf([]byte(c.Text)), c.Use, kind, simulated)
 		}
 		return err
 	})
