@@ -28,6 +28,14 @@ type Identity struct {
 	Model string `json:"model,omitempty"`
 }
 
+// Validate refuses a name that policy, which sees kinds and names in one set, would take for a kind.
+func (who Identity) Validate() error {
+	if slices.Contains([]string{"person", "command", "model", owner, theGate}, who.Name) {
+		return invalid("a reviewer cannot be named %q", who.Name)
+	}
+	return checkPlain("reviewer", who.Name)
+}
+
 var person = Identity{Name: owner, Kind: "person"}
 
 // An Outcome is where a request stands after the owner's answer.

@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 
@@ -27,6 +28,18 @@ type Tool struct {
 	Trust []OutputRule
 	// Run calls the tool. Its output and its error are both untrusted.
 	Run func(ctx context.Context, arguments json.RawMessage) ([]byte, error)
+}
+
+// Validate refuses a tool that cannot be called, or whose rules are unsafe.
+func (tool Tool) Validate() error {
+	err := checkPlain("tool", tool.Name)
+	if tool.Run == nil || tool.Safe && tool.High {
+		err = errors.Join(err, invalid("tool %.80q needs a Run function, and cannot be both safe and high-impact", tool.Name))
+	}
+	for _, rule := range tool.Trust {
+		err = errors.Join(err, rule.Validate())
+	}
+	return err
 }
 
 // An OutputRule trusts one field of a tool's JSON output, as long as its value

@@ -1,0 +1,125 @@
+// Package witan embeds a peer in a Go program: a governed memory in which
+// nothing untrusted reaches an agent or a tool until it is confirmed at a gate.
+//
+// [Open] a peer, give it tools and reviewers, and let each agent work through a
+// [gate.Conversation]. The program speaks for the owner through [Peer.Gate].
+// While the program runs, the peer command works on the same home, so a person
+// can answer with "peer review".
+package witan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/api"
+	"github.com/witan/witan/internal/attach"
+	"github.com/witan/witan/internal/community"
+	"github.com/witan/witan/internal/home"
+	"github.com/witan/witan/internal/node"
+)
+
+// A Peer is one governed memory. It is safe for concurrent use.
+type Peer struct {
+	node  *node.Node
+	close func() error
+}
+
+// Open opens the home in dir, and creates it if it is new. An empty dir is the
+// peer command's default home. It takes the place of "peer up", and fails if
+// one is running. The peer meets no other until [Peer.Listen].
+func Open(ctx context.Context, dir string) (*Peer, error) {
+	located, err := home.Locate(dir)
+	if err != nil {
+		return nil, err
+	}
+	h, release, err := attach.Claim(ctx, located)
+	if err != nil {
+		return nil, err
+	}
+	n, err := node.Open(h, node.Options{})
+	if err != nil {
+		return nil, errors.Join(err, release())
+	}
+	n.Wake()
+	host := attach.NewHost(n, api.Options{})
+	p := &Peer{node: n, close: func() error { return errors.Join(host.Close(), release()) }}
+	if err := host.Publish(); err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
+	return p, nil
+}
+
+// OpenInMemory returns a peer that touches no disk and is gone once closed.
+func OpenInMemory() (*Peer, error) {
+	h, err := home.InMemory(nil)
+	if err != nil {
+		return nil, err
+	}
+	n, err := node.Open(h, node.Options{})
+	if err != nil {
+		return nil, err
+	}
+	n.Wake()
+	return &Peer{node: n, close: n.Close}, nil
+}
+
+// Close stops the peer and releases its home. No call on it may be running.
+func (p *Peer) Close() error { return p.close() }
+
+// Gate returns the owner's side of the memory, and the way to begin conversations.
+func (p *Peer) Gate() *gate.Gate { return p.node.Gate }
+
+// Set fixes one of the settings of "peer config" until the peer is closed.
+func (p *Peer) Set(key, value string) error { return p.node.Home.Config.Override(key, value) }
+
+// AddTool offers a tool to planners until the peer is closed, in place of any of that name.
+func (p *Peer) AddTool(tool gate.Tool) error {
+	if err := tool.Validate(); err != nil {
+		return err
+	}
+	p.Gate().Configure(func(s *gate.Setup) {
+		tools := map[string]gate.Tool{}
+		maps.Copy(tools, s.Tools)
+		tools[tool.Name], s.Tools = tool, tools
+	})
+	return nil
+}
+
+// AddReviewer adds an automatic reviewer until the peer is closed. All of them
+// must agree. Policy knows it by its name, and by the kind "command".
+func (p *Peer) AddReviewer(name string, reviewer gate.Reviewer) (err error) {
+	named := gate.NamedReviewer{Identity: gate.Identity{Name: name, Kind: "command"}, Reviewer: reviewer}
+	if err := named.Validate(); err != nil {
+		return err
+	}
+	p.Gate().Configure(func(s *gate.Setup) {
+		if slices.ContainsFunc(s.Reviewers, func(r gate.NamedReviewer) bool { return r.Name == name }) {
+			err = fmt.Errorf("%w: there is already a reviewer named %s", gate.ErrInvalid, name)
+		} else {
+			s.Reviewers = append(slices.Clip(s.Reviewers), named)
+		}
+	})
+	return err
+}
+
+// Listen joins the peer to the network, at the given multiaddrs. With none it
+// listens where it did last time, or on loopback. Call it at most once.
+func (p *Peer) Listen(ctx context.Context, multiaddrs ...string) error {
+	return p.node.Start(ctx, node.Network{Listen: multiaddrs})
+}
+
+// Join redeems an invitation, and returns the community's id once the peer has
+// caught up. It needs [Peer.Listen], and is safe to repeat.
+func (p *Peer) Join(ctx context.Context, invitation string) (string, error) {
+	return p.node.Community.Join(ctx, invitation)
+}
+
+// Share offers text to the community for reading, with this peer's accept, and
+// returns the claim's id. It refuses text that seems to hold a secret.
+func (p *Peer) Share(text string) (string, error) {
+	return p.node.Community.Share(community.Offer{Text: text})
+}

@@ -1,0 +1,72 @@
+package witan
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/api"
+	"github.com/witan/witan/internal/attach"
+	"github.com/witan/witan/internal/community"
+	"github.com/witan/witan/internal/home"
+	"github.com/witan/witan/quorum"
+)
+
+func ok[T any](value T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+func TestEmbeddedPeerHoldsItsHomeAndServesCommands(t *testing.T) {
+	dir := t.TempDir()
+	peer := ok(Open(t.Context(), dir))(t)
+	ok(peer.Gate().Remember(gate.Memory{Text: "The office is on the third floor"}))(t)
+	if _, err := Open(t.Context(), dir); !errors.Is(err, attach.ErrAlreadyUp) {
+		t.Fatalf("a second peer on the home: %v", err)
+	}
+	command := &attach.Session{Dir: home.Dir(dir)}
+	ok(api.Status.Call(t.Context(), command.Owner(), api.None{}))(t)
+	if err := errors.Join(command.Release(), peer.Close()); err != nil {
+		t.Fatal(err)
+	}
+
+	peer = ok(Open(t.Context(), dir))(t)
+	defer peer.Close()
+	if found := ok(peer.Gate().Search(gate.Query{Text: "office"}))(t); len(found) != 1 {
+		t.Fatalf("after reopening: %v", found)
+	}
+}
+
+func TestEmbeddedPeerJoinsAndShares(t *testing.T) {
+	steward, member := ok(OpenInMemory())(t), ok(OpenInMemory())(t)
+	for _, peer := range []*Peer{steward, member} {
+		defer peer.Close()
+		if err := peer.Listen(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+	}
+	ok(steward.node.Community.Create("team", ok(quorum.Preset("pair"))(t), community.Seat{}))(t)
+	claim := ok(steward.Share("Deploys freeze on Fridays"))(t)
+	ok(member.Join(t.Context(), ok(steward.node.Community.Invite(community.InviteOptions{Uses: 1}))(t).Text))(t)
+	if got := ok(member.node.Community.Claim(claim))(t); got.Text != "Deploys freeze on Fridays" {
+		t.Fatalf("the new member holds %+v", got)
+	}
+}
+
+func TestBadToolsAndReviewersAreRefused(t *testing.T) {
+	peer := ok(OpenInMemory())(t)
+	defer peer.Close()
+	for name, err := range map[string]error{
+		"a tool that cannot run":        peer.AddTool(gate.Tool{Name: "send"}),
+		"a reviewer posing as a person": peer.AddReviewer("person", nil),
+	} {
+		if !errors.Is(err, gate.ErrInvalid) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
