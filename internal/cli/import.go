@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -125,8 +124,13 @@ func (r *importRun) store(e *env, batch []gate.Piece) error {
 
 func (r *importRun) report(e *env) error {
 	const listed = 20
-	for _, s := range r.Skipped[:min(len(r.Skipped), listed)] {
-		e.notef("skipped %s: %s", visible.Line(s.Where, 0), visible.Line(s.Why, 0))
+	var refused []error
+	for i, s := range r.Skipped {
+		if what := visible.Line(s.Where, 0) + ": " + visible.Line(s.Why, 0); s.Whole {
+			refused = append(refused, errors.New("could not import "+what))
+		} else if i < listed {
+			e.notef("skipped %s", what)
+		}
 	}
 	if len(r.Skipped) > listed {
 		e.notef("skipped %d more, which --json lists", len(r.Skipped)-listed)
@@ -144,9 +148,8 @@ func (r *importRun) report(e *env) error {
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(r.Skipped, func(s *importer.Skipped) bool { return s.Whole }); i >= 0 {
-		refused := fmt.Errorf("could not import %s: %s", visible.Line(r.Skipped[i].Where, 0), visible.Line(r.Skipped[i].Why, 0))
-		return hint.With(refused, "mend it and import again, which adds only what is missing")
+	if refused != nil {
+		return hint.With(errors.Join(refused...), "mend that and import again, which adds only what is missing")
 	}
 	if len(r.Blocks) == 0 {
 		return errors.New("there was nothing to import")

@@ -8,7 +8,6 @@ package prov
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/witan/witan/internal/api"
 )
@@ -16,6 +15,9 @@ import (
 // A Document is ready to be encoded as JSON. It maps each kind of record to
 // the records of that kind, by id.
 type Document map[string]map[string]any
+
+// timeLayout stops at microseconds: the Python prov library refuses more.
+const timeLayout = "2006-01-02T15:04:05.000000Z"
 
 type attributes = map[string]any
 
@@ -43,7 +45,7 @@ func (d Document) add(b api.Exported) {
 	}
 	d.put("entity", block, entity)
 	d.put("activity", activity, attributes{"prov:type": qualified("witan:" + string(b.Op))})
-	d.relate("wasGeneratedBy", attributes{"prov:entity": block, "prov:activity": activity, "prov:time": b.Time.UTC().Format(time.RFC3339Nano)})
+	d.relate("wasGeneratedBy", attributes{"prov:entity": block, "prov:activity": activity, "prov:time": b.Time.UTC().Format(timeLayout)})
 
 	actor, kind := "witan:owner", "prov:Person"
 	if b.Agent != "" && b.Agent != "owner" {

@@ -1,0 +1,97 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/api"
+)
+
+// plannerOn adds an agent to a running peer, and returns a way to act as it in one conversation.
+func plannerOn(p *peer, name string, flags ...string) func(gate.Op) gate.Reply {
+	token := ask[struct{ Token string }](p, append([]string{"agent", "add", name}, flags...)...).Token
+	client := &api.Client{URL: p.status().API, Token: token}
+	return func(op gate.Op) gate.Reply {
+		p.t.Helper()
+		reply, err := api.Do.Call(p.t.Context(), client, api.Step{Conversation: api.Conversation{Conversation: "one"}, Op: op})
+		if err != nil {
+			p.t.Fatal(err)
+		}
+		return reply
+	}
+}
+
+func TestLogsAndNoticesHoldNoContent(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS == "windows" {
+		t.Skip("the notice is written for a Unix shell")
+	}
+	const content = "marmalade"
+	p, notice := newPeer(t), filepath.Join(t.TempDir(), "notice")
+	p.env = []string{"WITAN_LOG_FORMAT=json", "WITAN_LOG_LEVEL=debug"}
+	p.up().run("config", "set", "notify.command", fmt.Sprintf("{ cat; env; } > '%s.new' && mv '%[1]s.new' '%[1]s'", notice))
+	p.run("remember", content)
+	p.run("search", content)
+	p.try("show", content)
+	plannerOn(p, "coder")(gate.Op{Op: gate.Write, Text: content + " is a note"})
+
+	var told []byte
+	eventually(t, "the owner is told", func() bool {
+		told, _ = os.ReadFile(notice)
+		return told != nil
+	})
+	if !strings.HasPrefix(string(told), `{"waiting":1,"new":1}`) || !strings.Contains(string(told), "WITAN_WAITING=1") || strings.Contains(string(told), content) {
+		t.Errorf("the notice:\n%s", told)
+	}
+	p.stop()
+	for line := range strings.Lines(p.log.String()) {
+		if !json.Valid([]byte(line)) || strings.Contains(line, content) || strings.Contains(line, "witan_") {
+			t.Errorf("logged: %s", line)
+		}
+	}
+	if !strings.Contains(p.log.String(), "GET /v1/search") {
+		t.Error("the requests were not logged")
+	}
+}
+
+func TestAPIKeepsItsPortAcrossARestart(t *testing.T) {
+	p := newPeer(t).up()
+	first := p.status().API
+	p.stop()
+	if second := p.up().status().API; first != second {
+		t.Fatalf("%s became %s", first, second)
+	}
+}
+
+func TestIdlePeerUsesUnder100MiB(t *testing.T) {
+	t.Parallel()
+	p := newPeer(t).up()
+	p.run("community", "create", "idle")
+	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.process.Process.Pid))
+	if err != nil {
+		t.Skip(err)
+	}
+	peak, _ := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(text)[1]))
+	t.Logf("peak resident memory: %d MiB", peak>>10)
+	if peak>>10 >= 100 {
+		t.Fail()
+	}
+}
+
+func TestFleetGuide(t *testing.T) {
+	t.Parallel()
+	out := runGuide(t, "guide-fleet.md", "curl", "jq")
+	for _, want := range []string{`"label":"community"`, "witan_members 4", "Restored"} {
+		if !strings.Contains(out, want) {
+			t.Errorf("the guide never printed %s:\n%s", want, out)
+		}
+	}
+}
