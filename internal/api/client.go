@@ -28,8 +28,11 @@ type Client struct {
 func (op Op[In, Out]) Call(ctx context.Context, c *Client, in In) (out Out, err error) {
 	path, body := op.route.path, new(bytes.Buffer)
 	if op.route.method == http.MethodGet {
-		path = fillPath(path, reflect.ValueOf(in))
-	} else if err := WriteJSON(body, in); err != nil {
+		path, err = fillPath(path, reflect.ValueOf(in))
+	} else {
+		err = WriteJSON(body, in)
+	}
+	if err != nil {
 		return out, err
 	}
 	if size := int64(body.Len()); size >= op.route.maxBody {
@@ -83,20 +86,25 @@ func (c *Client) Open(ctx context.Context, method, path string, body []byte) (io
 }
 
 // fillPath puts in's tagged fields into the path and its query.
-func fillPath(path string, in reflect.Value) string {
+func fillPath(path string, in reflect.Value) (string, error) {
 	query := url.Values{}
 	for _, field := range reflect.VisibleFields(in.Type()) {
 		value := in.FieldByIndex(field.Index)
 		if name := field.Tag.Get("path"); name != "" {
-			path = strings.Replace(path, "{"+name+"}", url.PathEscape(spellParam(value)), 1)
+			// Neither "" nor ".." may turn into another route.
+			segment := strings.ReplaceAll(url.PathEscape(spellParam(value)), ".", "%2E")
+			if segment == "" {
+				return "", invalid(fmt.Errorf("the %s is empty", name))
+			}
+			path = strings.Replace(path, "{"+name+"}", segment, 1)
 		} else if name := field.Tag.Get("query"); name != "" && !value.IsZero() {
 			query.Set(name, spellParam(value))
 		}
 	}
 	if len(query) == 0 {
-		return path
+		return path, nil
 	}
-	return path + "?" + query.Encode()
+	return path + "?" + query.Encode(), nil
 }
 
 func spellParam(value reflect.Value) string {

@@ -89,6 +89,7 @@ func (h *Host) Close() error {
 			}
 		}
 		defer context.AfterFunc(ctx, hangUp)() // a reader that stalls holds its handler
+		h.Node.StopWaiting()
 		h.Server.Drain(ctx)
 		for _, server := range h.servers {
 			flush(server)

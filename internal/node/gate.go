@@ -55,3 +55,7 @@ func (n *Node) relayGateChanges(ctx context.Context) {
 		}
 	}
 }
+
+// StopWaiting makes every call that waits for a reviewer reply pending now, so
+// that a node about to close leaves none unanswered.
+func (n *Node) StopWaiting() { n.Gate.Configure(func(s *gate.Setup) { s.Wait = 0 }) }
