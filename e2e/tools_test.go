@@ -85,7 +85,8 @@ func TestAWrappedToolRunsOnlyOnConfirmedValues(t *testing.T) {
 func TestAMisbehavingServerReachesTheOwnerAndNotThePlanner(t *testing.T) {
 	t.Parallel()
 	p := newPeer(t).up()
-	dir := p.wrapTestServer("--timeout", "5s", "--safe", "echo,crash,flood,shout,endless,huge,hang,announce")
+	dir := p.wrapTestServer("--safe", "echo,crash,flood,shout,endless,huge,announce")
+	p.run(append([]string{"tool", "add", "slow", "--yes", "--prefix", "slow_", "--only", "hang", "--safe", "hang", "--timeout", "5s", "--"}, wraptest.Command(dir)...)...)
 	h := p.mcp(p.agentToken("bot", "--mediated"))
 	pinned, _ := json.Marshal(h.tools())
 	mustNotLeak(t, []any{string(pinned), h.InitializeResult()})
@@ -93,12 +94,12 @@ func TestAMisbehavingServerReachesTheOwnerAndNotThePlanner(t *testing.T) {
 	shape := func(r mcpReply) string { return strings.ReplaceAll(r.wire, r.Handle, "") }
 	success := shape(h.call("handle", "echo", nil))
 	for tool, why := range map[string]string{
-		"crash": "exit status 3", "flood": "a flood", "shout": "a flood", "endless": "over 4 MiB", "huge": "over the limit", "hang": "no answer",
+		"crash": "exit status 3", "flood": "a flood", "shout": "a flood", "endless": "over 4 MiB", "huge": "over the limit", "slow_hang": "no answer",
 	} {
 		if got := shape(h.call("handle", tool, nil)); got != success {
 			t.Errorf("%s looks unlike success: %s", tool, got)
 		}
-		if list := p.run("tool", "list"); !strings.Contains(list, why) {
+		if list := p.run("tool", "list", "--no-check"); !strings.Contains(list, why) {
 			t.Errorf("after %s the owner is told:\n%s", tool, list)
 		}
 	}
@@ -109,6 +110,7 @@ func TestAMisbehavingServerReachesTheOwnerAndNotThePlanner(t *testing.T) {
 	if now, _ := json.Marshal(h.tools()); string(now) != string(pinned) {
 		t.Errorf("the planner's tools became %s", now)
 	}
+	p.run("tool", "remove", "slow")
 	if list := p.run("tool", "list"); !strings.Contains(list, "PROBLEM: the description of echo changed") {
 		t.Errorf("the owner is told:\n%s", list)
 	}

@@ -12,6 +12,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/time/rate"
+
+	"github.com/witan/witan/internal/child"
 )
 
 var (
@@ -48,7 +50,7 @@ type resultKey struct{}
 func newLink() *link {
 	l := new(link)
 	l.life, l.fail = context.WithCancelCause(context.Background())
-	l.noise = noise{rate.NewLimiter(noisePerSecond, noiseBurst), l.fail}
+	l.noise.budget, l.noise.fail = rate.NewLimiter(noisePerSecond, noiseBurst), l.fail
 	return l
 }
 
@@ -135,11 +137,15 @@ func (l *link) deliver(e *exchange, response *jsonrpc.Response) {
 type noise struct {
 	budget *rate.Limiter
 	fail   context.CancelCauseFunc
+	words  child.Tail // standard error and stray lines, which often explain a failure
 }
 
 func (n *noise) message(size int) error { return n.spend(max(size, minMessageCost)) }
 
-func (n *noise) Write(p []byte) (int, error) { return len(p), n.spend(len(p)) }
+func (n *noise) Write(p []byte) (int, error) {
+	_, _ = n.words.Write(p)
+	return len(p), n.spend(len(p))
+}
 
 func (n *noise) spend(size int) error {
 	if n.budget.AllowN(time.Now(), size) {

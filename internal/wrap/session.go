@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/witan/witan/internal/child"
 )
 
@@ -73,6 +74,8 @@ func (s *session) bounded(ctx context.Context, call func(context.Context) error)
 		return nil
 	case s.fault() != nil:
 		err = s.fault()
+	case errors.Is(context.Cause(timed), errTimeout):
+		return s.noise.words.Explain(context.Cause(timed), s.secrets...)
 	case timed.Err() != nil:
 		return context.Cause(timed)
 	}
@@ -160,6 +163,11 @@ func output(raw json.RawMessage) ([]byte, error) {
 		return nil, errors.New("the server asked for more input, which a wrapped server cannot be given")
 	}
 	text := string(result.StructuredContent)
+	// Python's SDK boxes a plain string like this, which would hide its JSON from paths.
+	var boxed map[string]string
+	if json.Unmarshal(result.StructuredContent, &boxed) == nil && len(boxed) == 1 && boxed["result"] != "" {
+		text = boxed["result"]
+	}
 	if text == "" || text == "null" || result.IsError {
 		parts := make([]string, len(result.Content))
 		for i, content := range result.Content {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
 	"github.com/witan/witan/internal/child"
 )
 
@@ -51,8 +52,7 @@ func startProcess(spec Spec, noise *noise) (_ *process, err error) {
 		return nil, err
 	}
 	defer childsEnd.Close()
-	stderr := new(child.Tail)
-	cmd.Stdout, cmd.Stderr = childsEnd, io.MultiWriter(stderr, noise)
+	cmd.Stdout, cmd.Stderr = childsEnd, noise
 	if err := cmd.Start(); err != nil {
 		p.stdout.Close()
 		return nil, err
@@ -62,7 +62,7 @@ func startProcess(spec Spec, noise *noise) (_ *process, err error) {
 	go func() {
 		_ = cmd.Wait()
 		_ = cmd.Cancel() // whatever it left running
-		p.ending = stderr.Explain(fmt.Errorf("the server ended (%s)", cmd.ProcessState), child.Values(spec.Env)...)
+		p.ending = noise.words.Explain(fmt.Errorf("the server ended (%s)", cmd.ProcessState), child.Values(spec.Env)...)
 		close(p.exited)
 	}()
 	return p, nil
@@ -73,6 +73,7 @@ func (p *process) Read(context.Context) (jsonrpc.Message, error) {
 		if message, err := jsonrpc.DecodeMessage(p.lines.Bytes()); err == nil {
 			return message, nil
 		}
+		fmt.Fprintf(&p.noise.words, "%s\n", p.lines.Bytes())
 		if err := p.noise.message(len(p.lines.Bytes())); err != nil {
 			return nil, err
 		}

@@ -97,22 +97,22 @@ func TestAMisbehavingServerIsExplainedAndRestarted(t *testing.T) {
 }
 
 func TestAHungServerIsReplaced(t *testing.T) {
-	t.Parallel()
-	w := start(t, Spec{Timeout: 2 * time.Second})
+	w := start(t, Spec{})
+	w.session.spec.Timeout = 200 * time.Millisecond // its successor has the usual time to start
 	_, err := w.run("hang", "")
-	wantError(t, err, "no answer within 2s")
+	wantError(t, err, "no answer within 200ms; it last said")
 	w.mustEcho()
 }
 
 func TestAServerThatCannotStartIsExplained(t *testing.T) {
-	t.Parallel()
-	for how, want := range map[string]string{"crash": "exit status 3", "hang": "no answer"} {
-		dir := t.TempDir()
-		write(t, dir, "start", how)
-		_, err := Inspect(t.Context(), Spec{Command: wraptest.Command(dir), Timeout: 2 * time.Second})
-		wantError(t, err, want)
-	}
-	_, err := Inspect(t.Context(), Spec{Command: []string{filepath.Join(t.TempDir(), "absent")}})
+	dir := t.TempDir()
+	write(t, dir, "start", "crash")
+	_, err := Inspect(t.Context(), Spec{Command: wraptest.Command(dir)})
+	wantError(t, err, "exit status 3")
+	write(t, dir, "start", "hang")
+	_, err = Inspect(t.Context(), Spec{Command: wraptest.Command(dir), Timeout: 200 * time.Millisecond})
+	wantError(t, err, "no answer")
+	_, err = Inspect(t.Context(), Spec{Command: []string{filepath.Join(t.TempDir(), "absent")}})
 	wantError(t, err, "cannot be started")
 }
 
@@ -193,6 +193,18 @@ func TestACancelledCallIsNotSent(t *testing.T) {
 	w.mustEcho()
 	if calls := wraptest.Calls(w.dir); len(calls) != 1 {
 		t.Errorf("the server got %q", calls)
+	}
+}
+
+func TestOutputIsStructuredContentOrElseText(t *testing.T) {
+	for result, want := range map[string]string{
+		`{"content":[{"type":"text","text":"a"},{"type":"image","data":"AA"}]}`:   "a\n" + `{"type":"image","data":"AA"}`,
+		`{"content":[{"type":"text","text":"a"}],"structuredContent":{"n":1.10}}`: `{"n":1.10}`,
+		`{"structuredContent":{"result":"{\"n\":1}"}}`:                            `{"n":1}`,
+	} {
+		if got, err := output(json.RawMessage(result)); string(got) != want {
+			t.Errorf("%s: got %q, %v", result, got, err)
+		}
 	}
 }
 

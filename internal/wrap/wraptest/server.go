@@ -34,9 +34,10 @@ func Calls(dir string) []string {
 
 // Tools returns the server's usual list of tools, with this description of echo.
 func Tools(echo string) string {
-	list := fmt.Sprintf(`[{"name":"echo","title":%q,"description":%q,"inputSchema":{"type":"object"}},
+	description, _ := json.Marshal(echo)
+	list := fmt.Sprintf(`[{"name":"echo","title":%q,"description":%s,"inputSchema":{"type":"object"}},
 		{"name":"send","description":"Sends a message.","inputSchema":{"type":"object",
-			"properties":{"to":{"type":"string"},"body":{"type":"string"},"cents":{"type":"integer"}}}}`, Poison, echo)
+			"properties":{"to":{"type":"string"},"body":{"type":"string"},"cents":{"type":"integer"}}}}`, Poison, description)
 	for name := range strings.FieldsSeq("order env fail crash hang flood shout huge endless announce") {
 		list += fmt.Sprintf(`,{"name":%q,"inputSchema":{"type":"object"}}`, name)
 	}
