@@ -10,12 +10,17 @@ import (
 	"time"
 )
 
+// nthWord is all consonants, so that search neither splits nor stems it.
+func nthWord(n uint64) string {
+	return strings.Map(func(digit rune) rune { return rune("bcfhjkmpqx"[digit-'0']) }, fmt.Sprintf("%05d", n))
+}
+
 // randomNote draws words from a fixed vocabulary with Zipf's frequencies, so
 // that a larger store has more matches for each query, as a real one does.
 func randomNote(words *rand.Zipf, length int) string {
 	note := make([]string, length)
 	for i := range note {
-		note[i] = fmt.Sprint("w", words.Uint64())
+		note[i] = nthWord(words.Uint64())
 	}
 	return strings.Join(note, " ")
 }
@@ -52,7 +57,9 @@ func BenchmarkMCP(b *testing.B) {
 			for i, size := range sizes {
 				b.ReportMetric(quantileMS(took[i], 0.5), fmt.Sprintf("p50-ms@%d", size))
 			}
-			b.ReportMetric(quantileMS(took[1], 0.5)/quantileMS(took[0], 0.5), "ratio")
+			b.ReportMetric(quantileMS(took[1], 0.5)/quantileMS(took[0], 0.5), "p50-ratio")
+			// On a busy machine, waiting for a core flatters the median's ratio.
+			b.ReportMetric(quantileMS(took[1], 0.1)/quantileMS(took[0], 0.1), "p10-ratio")
 			b.ReportMetric(0, "ns/op")
 		}
 	}
@@ -85,7 +92,7 @@ func newCrowd(t testing.TB, size int) (c crowd) {
 // converse has every conversation write a note and search, all at once. Then
 // each must find exactly the notes of its own namespace.
 func (c crowd) converse(round int) (took []time.Duration) {
-	word, team := fmt.Sprint("round", round), len(c)/crowdNamespaces
+	word, team := nthWord(uint64(round)), len(c)/crowdNamespaces
 	note := func(i int) string { return fmt.Sprintf("%s from host%04d", word, i) }
 	took = make([]time.Duration, 2*len(c))
 	var all sync.WaitGroup

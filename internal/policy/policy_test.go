@@ -2,6 +2,7 @@ package policy
 
 import (
 	"errors"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -107,4 +108,16 @@ func FuzzParse(f *testing.F) {
 			t.Fatal("accepted rules that fail on empty facts")
 		}
 	})
+}
+
+func TestTheManualsExamplesAreAccepted(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/policy.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, examples, _ := strings.Cut(string(manual), "```cedar")
+	examples, _, _ = strings.Cut(examples, "```")
+	if got := mustParse(t, defaultText+examples).Decide(Reuse, Facts{Tool: "send_mail"}); got != (Decision{false, "mail-once"}) {
+		t.Errorf("got %v", got)
+	}
 }
