@@ -67,13 +67,19 @@ func (s *Server) Call(ctx context.Context, tool Tool, arguments json.RawMessage)
 	if err := listing.Drift(tool); err != nil {
 		return nil, err
 	}
-	out, err := session.call(ctx, tool.Name, arguments)
+	out, err := session.call(valueless{ctx}, tool.Name, arguments)
 	if _, reported := errors.AsType[*ToolError](err); err != nil && !reported {
 		// Slow or hung? The next caller finds out, sparing calls still under way.
 		session.changed.Store(true)
 	}
 	return out, err
 }
+
+// valueless hides a context's values. The SDK keeps there the protocol version
+// that the planner speaks, and would speak it to the wrapped server too.
+type valueless struct{ context.Context }
+
+func (valueless) Value(any) any { return nil }
 
 // ready returns a live session and a recent listing.
 func (s *Server) ready(ctx context.Context, fresh bool) (*session, Listing, error) {
