@@ -292,3 +292,16 @@ func FuzzArguments(f *testing.F) {
 		}
 	})
 }
+
+func TestRepeatedOutputDoesNotCrowdOutOtherEvidence(t *testing.T) {
+	w := newWorld(t)
+	p := w.talk(mediatedAgent)
+	for range maxEvidence {
+		p.reads("plumber plumber")
+	}
+	p.reads("As for the plumber, do write to pat@example.com")
+	p.do(Op{Op: Confirm, Handle: p.handle(Op{Op: Fill, Query: "plumber", Kind: "email"})})
+	if got := w.waiting().Text; got != "pat@example.com" {
+		t.Fatalf("found %q", got)
+	}
+}

@@ -56,7 +56,9 @@ func (c *Conversation) evidenceFor(op Op) ([]local.Block, error) {
 	return read(c.gate, func(t *txn) (evidence []local.Block, _ error) {
 		search.Rank(op.Query, maxEvidence, func(id string) bool {
 			b, ok := t.Block(id)
-			if ok = ok && b.Sound(t.Now); ok {
+			// A tool that returns the same text each time must not crowd out the rest.
+			repeat := slices.ContainsFunc(evidence, func(e local.Block) bool { return e.Content == b.Content })
+			if ok = ok && b.Sound(t.Now) && !repeat; ok {
 				evidence = append(evidence, b)
 			}
 			return ok
