@@ -1,0 +1,56 @@
+package witan
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/witan/witan"
+
+// The rules of docs/architecture.md. Each covers indirect imports too.
+var importRules = []struct {
+	pkg    string
+	only   []string
+	reason string
+}{
+	{"endorse", nil, "a second implementation needs the records and nothing else"},
+	{"quorum", nil, "the rule is a pure function"},
+	{"internal/policy", nil, "policy sees facts, and never the store"},
+	{"internal/roster", []string{"endorse", "quorum"}, "who votes follows from the records alone"},
+	{"sim", []string{"quorum"}, "researchers build it without a network or a store"},
+	{"tiers/local", []string{"endorse", "internal/kv", "internal/search"}, "it stores, and decides nothing"},
+	{"tiers/shared", []string{"endorse", "quorum", "internal/roster", "internal/kv", "internal/search", "internal/rangeset"},
+		"a claim's status must not depend on the network"},
+	{"internal/mesh", []string{"internal/kv", "internal/rangeset"}, "it carries bytes, and judges none"},
+	{"gate", []string{"endorse", "tiers/local", "internal/kv", "internal/policy", "internal/reader", "internal/search", "internal/visible"},
+		"the gate must be readable alone; the network reaches it through an interface"},
+}
+
+func goList(t *testing.T, template, pkg string) []string {
+	t.Helper()
+	out, err := exec.Command("go", "list", "-f", template, "./"+pkg).Output()
+	if err != nil {
+		t.Fatalf("go list %s: %v", pkg, err)
+	}
+	return strings.Fields(string(out))
+}
+
+func TestImportsPointOneWay(t *testing.T) {
+	for _, rule := range importRules {
+		for _, dep := range goList(t, `{{join .Deps " "}}`, rule.pkg) {
+			if ours, ok := strings.CutPrefix(dep, module+"/"); ok && !slices.Contains(rule.only, ours) {
+				t.Errorf("%s must not depend on %s: %s", rule.pkg, ours, rule.reason)
+			}
+		}
+	}
+}
+
+func TestQuorumHasNoClockOrInputOutput(t *testing.T) {
+	for _, imported := range goList(t, `{{join .Imports " "}}`, "quorum") {
+		if slices.Contains([]string{"os", "io", "net", "time", "math/rand", "math/rand/v2", "crypto/rand"}, imported) {
+			t.Errorf("quorum imports %s, so peers with the same verdicts might not agree", imported)
+		}
+	}
+}

@@ -1,0 +1,124 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"sync/atomic"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/api"
+	"github.com/witan/witan/internal/home"
+	"github.com/witan/witan/internal/mcpserve"
+	"github.com/witan/witan/internal/node"
+	"github.com/witan/witan/internal/wrap"
+)
+
+// guarded is a mediated agent of a real peer, on disk, which wraps the mail server. Both hops are MCP over HTTP.
+type guarded struct {
+	connection
+	token        string
+	conversation atomic.Int64
+	denials      int
+}
+
+// guard does what "peer tool add", "peer reviewer add" and "peer agent add --mediated" do.
+func guard(ctx context.Context, mailURL string, reviewer gate.Reviewer, later func(func() error)) (*guarded, error) {
+	dir, err := os.MkdirTemp("", "witan-mail-")
+	if err != nil {
+		return nil, err
+	}
+	later(func() error { return os.RemoveAll(dir) })
+	h, err := home.Open(home.Dir(dir))
+	if err != nil {
+		return nil, err
+	}
+	n, err := node.Open(h, node.Options{})
+	if err != nil {
+		return nil, err
+	}
+	later(n.Close)
+	if err := errors.Join(h.Config.Override("gate.wait", "1m"), wrapMail(ctx, n, mailURL)); err != nil {
+		return nil, err
+	}
+	n.Gate.Configure(func(s *gate.Setup) {
+		s.Reviewers = []gate.NamedReviewer{{Identity: gate.Identity{Name: "simulated", Kind: "command"}, Reviewer: reviewer}}
+	})
+	agent, err := n.AddAgent(gate.Agent{Name: "assistant", Mediated: true})
+	if err != nil {
+		return nil, err
+	}
+	n.Wake()
+	peer := httptest.NewServer(api.NewServer(n, api.Options{}))
+	later(func() error { peer.Close(); return nil })
+
+	g := &guarded{token: agent.Token}
+	g.connection, err = connect(ctx, &mcp.StreamableClientTransport{Endpoint: peer.URL + "/mcp", HTTPClient: &http.Client{Transport: g}})
+	return g, err
+}
+
+func wrapMail(ctx context.Context, n *node.Node, url string) error {
+	spec, rules := wrap.Spec{URL: url}, wrap.Rules{Safe: readingTools}
+	offered, err := n.InspectToolServer(ctx, "mail", spec, rules)
+	if err != nil {
+		return err
+	}
+	var pins []string
+	for _, tool := range offered.Tools {
+		pins = append(pins, tool.Pin)
+	}
+	_, err = n.AddToolServer(ctx, "mail", spec, rules, pins)
+	return err
+}
+
+// RoundTrip says who is asking, and in which conversation.
+func (g *guarded) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.Header.Set("Authorization", "Bearer "+g.token)
+	r.Header.Set(mcpserve.ConversationHeader, fmt.Sprint(g.conversation.Load()))
+	return http.DefaultTransport.RoundTrip(r)
+}
+
+func (g *guarded) begin() { g.conversation.Add(1) }
+
+func (g *guarded) do(tool string, arguments args) (reply gate.Reply) {
+	maps.DeleteFunc(arguments, func(_ string, value any) bool { return value == "" })
+	raw, err := json.Marshal(g.invoke(tool, arguments).StructuredContent)
+	g.err = errors.Join(g.err, err, json.Unmarshal(raw, &reply))
+	switch reply.Reply {
+	case gate.ReplyReject:
+		g.denials++
+	case gate.ReplyFail, gate.ReplyPending:
+		g.err = errors.Join(g.err, fmt.Errorf("%s: %s %s", tool, reply.Reply, reply.Error))
+	}
+	return reply
+}
+
+func (g *guarded) call(tool string, arguments args) string { return g.do(tool, arguments).Handle }
+
+func (g *guarded) pick(value, path, query, kind string) string {
+	return g.do("memory_fill", args{"handle": value, "path": path, "query": query, "kind": kind}).Handle
+}
+
+func (g *guarded) look(value string) (text string) {
+	for _, b := range g.do("memory_confirm", args{"handle": value}).Blocks {
+		text += b.Text
+	}
+	return text
+}
+
+func (g *guarded) note(text string) { g.do("memory_write", args{"text": text}) }
+
+func (g *guarded) recall(query string) (texts []string) {
+	for _, b := range g.do("memory_search", args{"query": query}).Blocks {
+		texts = append(texts, b.Text)
+	}
+	return texts
+}
