@@ -1,14 +1,20 @@
 package e2e
 
 import (
+	"crypto/x509"
 	"encoding/json"
+	"encoding/pem"
+	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/witan/witan/gate"
@@ -68,6 +74,48 @@ func TestAPIKeepsItsPortAcrossARestart(t *testing.T) {
 	p.stop()
 	if second := p.up().status().API; first != second {
 		t.Fatalf("%s became %s", first, second)
+	}
+}
+
+func TestAPIServesTLSAndABadStartIsNamed(t *testing.T) {
+	t.Parallel()
+	donor := httptest.NewTLSServer(nil) // for its certificate, its client and its busy port
+	defer donor.Close()
+	key, err := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)
+	if err != nil {
+		t.Fatal(err)
+	}
+	certFile := scratchFile(t, "tls.crt", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw})))
+	keyFile := scratchFile(t, "tls.key", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
+
+	p := newPeer(t)
+	p.fails("load the TLS certificate", "up", "--tls-cert", certFile, "--tls-key", certFile)
+	p.fails("name a free address", "up", "--api", donor.Listener.Addr().String())
+	p.env = []string{"WITAN_TLS_CERT=" + certFile, "WITAN_TLS_KEY=" + keyFile}
+	url := p.up().status().API
+	resp, err := donor.Client().Get(url + "/readyz")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if resp.Body.Close(); resp.TLS == nil || resp.StatusCode != http.StatusOK {
+		t.Fatalf("%s: %s", url, resp.Status)
+	}
+}
+
+func TestSIGHUPRereadsTheSettings(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS == "windows" {
+		t.Skip("no SIGHUP")
+	}
+	p := newPeer(t).up()
+	for _, step := range [][2]string{{"gate.wait = '7s'", "settings reloaded"}, {"gate.wait = 'never'", "the old settings stay"}} {
+		if err := errors.Join(os.WriteFile(filepath.Join(p.home, "config.toml"), []byte(step[0]), 0o600), p.process.Process.Signal(syscall.SIGHUP)); err != nil {
+			t.Fatal(err)
+		}
+		eventually(t, step[1], func() bool { return strings.Contains(p.log.String(), step[1]) })
+		if got := p.run("config", "get", "gate.wait"); got != "7s\n" {
+			t.Fatalf("after %s: %s", step[0], got)
+		}
 	}
 }
 

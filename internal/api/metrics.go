@@ -62,7 +62,7 @@ func (m *metrics) collectStatus(out chan<- prometheus.Metric) {
 // query may hold content.
 func (s *Server) observe(w http.ResponseWriter, r *http.Request) {
 	began, recorded := time.Now(), &statusRecorder{w, http.StatusOK}
-	s.mux.ServeHTTP(recorded, r)
+	s.route(recorded, r)
 	route, took := cmp.Or(r.Pattern, "unknown"), time.Since(began)
 	s.metrics.requests.WithLabelValues(route, strconv.Itoa(recorded.status)).Inc()
 	s.metrics.seconds.WithLabelValues(route).Observe(took.Seconds())

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net"
 	"net/http"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -112,6 +113,20 @@ func (s *Server) guard(next http.Handler, w http.ResponseWriter, r *http.Request
 		defer context.AfterFunc(s.aborted, cancel)()
 		next.ServeHTTP(w, r.WithContext(ctx))
 	}
+}
+
+// route keeps a bug in one handler from ending the process, or from looking
+// like a holder that died. It logs the stack and not the panic's value, which
+// may be content.
+func (s *Server) route(w http.ResponseWriter, r *http.Request) {
+	defer func() {
+		// Huma also panics when the caller has gone.
+		if recover() != nil && r.Context().Err() == nil {
+			s.node.Log.Error("a request panicked", "route", r.Pattern, "stack", string(debug.Stack()))
+			refuse(w, &Error{http.StatusInternalServerError, "failed", "the peer met a bug of its own", "report it, with the log of: peer up"})
+		}
+	}()
+	s.mux.ServeHTTP(w, r)
 }
 
 func (s *Server) allowsHost(host string) bool {

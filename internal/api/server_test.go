@@ -114,6 +114,14 @@ func TestAgentIsToldNothingOfAnUnforeseenError(t *testing.T) {
 	}
 }
 
+func TestPanicFailsOneRequest(t *testing.T) {
+	s, c := serve(t)
+	s.mux.HandleFunc("/bug", func(http.ResponseWriter, *http.Request) { panic("content") })
+	if _, err := c.Open(t.Context(), "GET", "/bug", nil); err == nil || Explain(err).Status != 500 || strings.Contains(err.Error(), "content") {
+		t.Fatalf("got %v", err)
+	}
+}
+
 func TestProbesFollowThePeersLife(t *testing.T) {
 	s, _ := serve(t)
 	check := func(stage, path string, want int) {

@@ -26,6 +26,7 @@ type Host struct {
 	url     string
 	mu      sync.Mutex
 	servers []*http.Server
+	unused  sync.Map // the connections that have sent no request
 	closing sync.Once
 	err     error
 }
@@ -39,6 +40,13 @@ func NewHost(n *node.Node, o api.Options) *Host {
 func (h *Host) Serve(l net.Listener, handler http.Handler) {
 	server := api.HTTPServer(handler)
 	server.ErrorLog = log.New(io.Discard, "", 0) // it quotes what strangers send
+	server.ConnState = func(conn net.Conn, state http.ConnState) {
+		if state == http.StateNew {
+			h.unused.Store(conn, nil)
+		} else {
+			h.unused.Delete(conn)
+		}
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.servers = append(h.servers, server)
@@ -91,6 +99,9 @@ func (h *Host) Close() error {
 		defer context.AfterFunc(ctx, hangUp)() // a reader that stalls holds its handler
 		h.Node.StopWaiting()
 		h.Server.Drain(ctx)
+		for conn := range h.unused.Range {
+			conn.(net.Conn).Close() // or flush would wait for it
+		}
 		for _, server := range h.servers {
 			flush(server)
 		}
@@ -103,8 +114,8 @@ func (h *Host) Close() error {
 	return h.err
 }
 
-// flush lets the last replies leave. It does not wait long, since Shutdown
-// also waits for connections that never sent a request.
+// flush lets the last replies leave. It does not wait long, since the home
+// is still locked.
 func flush(server *http.Server) {
 	ctx, cancel := context.WithTimeout(context.Background(), handshakeTimeout)
 	defer cancel()

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -77,6 +76,9 @@ func up(e *env, f upFlags) (err error) {
 	if err != nil {
 		return err
 	}
+	hangup := make(chan os.Signal, 1)
+	signal.Notify(hangup, syscall.SIGHUP)
+	defer signal.Stop(hangup)
 	h, release, err := attach.Claim(e.ctx, dir)
 	if err != nil {
 		return err
@@ -90,7 +92,7 @@ func up(e *env, f upFlags) (err error) {
 	if err := start(e, host, f); err != nil && e.ctx.Err() == nil {
 		return err
 	}
-	return run(e.ctx, host.Node)
+	return run(e, host.Node, hangup)
 }
 
 // openHost owns h, also if it fails.
@@ -147,15 +149,12 @@ func start(e *env, host *attach.Host, f upFlags) error {
 	return e.print(status, func(w io.Writer) { welcome(w, e, status) })
 }
 
-// run lasts until ctx ends or the store fails, which only a restart can mend.
-// It rereads the settings on SIGHUP.
-func run(ctx context.Context, n *node.Node) error {
-	hangup := make(chan os.Signal, 1)
-	signal.Notify(hangup, syscall.SIGHUP)
-	defer signal.Stop(hangup)
-	for {
+// run lasts until a signal, or until the store fails, which only a restart can
+// mend. SIGHUP rereads the settings, unless it means that the terminal has gone.
+func run(e *env, n *node.Node, hangup <-chan os.Signal) error {
+	for hadTerminal := e.interactive(); ; {
 		select {
-		case <-ctx.Done():
+		case <-e.ctx.Done():
 			n.Log.Info("peer is stopping")
 			return nil
 		case <-time.After(5 * time.Second):
@@ -163,6 +162,9 @@ func run(ctx context.Context, n *node.Node) error {
 				return err
 			}
 		case <-hangup:
+			if hadTerminal && !e.interactive() {
+				return nil
+			}
 			if err := n.Home.Config.Reload(); err != nil {
 				n.Log.Error("the old settings stay", "error", err)
 			} else {
