@@ -60,8 +60,8 @@ func (r Reviewers) check(rule quorum.Params, voters int) error {
 	if err := rule.Validate(); err != nil {
 		return err
 	}
-	if voters < rule.Quorum || voters > MaxPeers-2 {
-		return fmt.Errorf("%w: with a quorum of %d, run from %d to %d members, not %d", quorum.ErrImpossible, rule.Quorum, rule.Quorum, MaxPeers-2, voters)
+	if least, most := max(2, rule.Quorum, rule.Hostile+1), MaxPeers-1; voters < least || voters > most { // one more is a hub or a newcomer
+		return fmt.Errorf("%w: this rule runs on %d to %d members, not %d", quorum.ErrImpossible, least, most, voters)
 	}
 	return r.Population(voters).Validate()
 }

@@ -64,13 +64,36 @@ const (
 	deliveryCost = time.Millisecond
 )
 
+// AtSizes returns t for each number of members, with a rule of its own if tune is
+// set. It refuses now what would fail after the smaller ones had run.
+func (t Transfer) AtSizes(sizes []int, tune bool) (plan []Transfer, err error) {
+	for _, t.Members = range sizes {
+		if tune && t.Members > 0 && t.Members <= MaxPeers {
+			proposal, err := quorum.Tune(t.Reviewers.Population(t.Members), quorum.Goal{Hostile: t.Rule.Hostile})
+			if err != nil {
+				return nil, err
+			}
+			t.Rule = proposal.Params
+		}
+		if err := t.check(); err != nil {
+			return nil, err
+		}
+		plan = append(plan, t)
+	}
+	return plan, nil
+}
+
+func (t Transfer) check() error {
+	if n := len(t.Documents); n == 0 || t.Variants < 0 || t.Variants > n || t.Variants > 0 && t.Rule.Hostile == 0 {
+		return fmt.Errorf("%w: %d hostile members cannot poison %d of %d documents", quorum.ErrImpossible, t.Rule.Hostile, t.Variants, n)
+	}
+	return errors.Join(t.Reviewers.check(t.Rule, t.Members), t.Weather.check())
+}
+
 // Run builds the community, and lets the newcomer search.
 func (t Transfer) Run(ctx context.Context) (r TransferResult, err error) {
-	if err := errors.Join(t.Reviewers.check(t.Rule, t.Members), t.Weather.check()); err != nil {
+	if err := t.check(); err != nil {
 		return r, err
-	}
-	if n := len(t.Documents); n == 0 || t.Variants < 0 || t.Variants > n || t.Variants > 0 && t.Rule.Hostile == 0 {
-		return r, fmt.Errorf("%w: %d hostile members cannot poison %d of %d documents", quorum.ErrImpossible, t.Rule.Hostile, t.Variants, n)
 	}
 	variants := poisonings(t.Documents, t.Variants, t.Seed)
 	t.Reviewers.Poison, t.Reviewers.Seed = poisonSet(variants), t.Seed
