@@ -8,6 +8,9 @@ const (
 	maxWeight = 100
 	// maxVoters bounds the look-by-look work of an exact rate. Larger communities behave as unlimited ones.
 	maxVoters = 100_000
+	// manyVoters is the family that, under correlation, is attacked as an unlimited one. That errs a few
+	// percent on the safe side, and spares the longest walks: those on items that are a toss-up.
+	manyVoters = 1000
 	// maxWork bounds the state updates behind one set of rates to a few seconds, and maxStates their memory.
 	maxWork   = 1_000_000_000
 	maxStates = 1 << 19

@@ -86,7 +86,7 @@ func (pop Population) worstFirst(errs func(Family) float64, hostile, skip int) l
 		}
 	}
 	slices.SortStableFunc(l.order, func(a, b int) int { return cmp.Compare(l.rates[b], l.rates[a]) })
-	if pop.Voters() == 0 && len(l.order) > 0 {
+	if len(l.order) > 0 && (pop.Voters() == 0 || pop.Correlation > 0 && pop.Families[l.order[0]].Voters >= manyVoters) {
 		l.order, l.endless = l.order[:1], true
 		return l
 	}

@@ -218,6 +218,8 @@ func (m *model) benign(p Params) (verdicts, stuck, evicted float64) {
 	tolerance := precision
 	if p.Outside > 0 {
 		tracked, _ = m.tracked(p)
+	}
+	if p.Outside > 0 || m.Correlation > 0 {
 		tolerance = 1e-9 // there are far more states, each with less of the chance
 	}
 	l := m.inTurn(falseRejects)

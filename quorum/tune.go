@@ -47,7 +47,7 @@ func Tune(pop Population, goal Goal) (Proposal, error) {
 	case goal.Hostile < 0 || goal.Hostile >= min(voters, tuneCounts):
 		return Proposal{}, impossible("hostile is %d: with these voters it must be from 0 to %d", goal.Hostile, min(voters, tuneCounts)-1)
 	}
-	t := tuner{newModel(pop), goal}
+	t := tuner{newModel(pop), goal, map[Params][2]float64{}}
 	var best Params
 	var bestCost []float64
 	for weight := 1; weight <= tuneWeights; weight++ {
@@ -72,7 +72,8 @@ func Tune(pop Population, goal Goal) (Proposal, error) {
 
 type tuner struct {
 	*model
-	goal Goal
+	goal    Goal
+	efforts map[Params][2]float64 // verdicts and stuck
 }
 
 // least returns the first n from lo to hi for which ok holds, or hi+1. It probes small n first, as they are cheap.
@@ -97,7 +98,7 @@ func (t tuner) fit(weight int) Params {
 	deepest := max(weight*f+1, min(tuneCounts, weight*(voters-f)-f))
 	aim := t.goal.Eviction
 	if p.Evict = deepest; t.Correlation > 0 && t.eviction(p) > aim {
-		aim = 2 * t.eviction(p) // correlation sets a floor, near which a deeper threshold only costs effort
+		aim = 1.5 * t.eviction(p) // correlation sets a floor, near which a deeper threshold only costs effort
 	}
 	p.Evict = min(deepest, least(weight*f+1, deepest, func(e int) bool {
 		p.Evict = e
@@ -115,16 +116,24 @@ func (t tuner) fit(weight int) Params {
 	return p
 }
 
+func (t tuner) effort(p Params) (verdicts, stuck float64) {
+	if _, ok := t.efforts[p]; !ok {
+		verdicts, stuck, _ = t.benign(p)
+		t.efforts[p] = [2]float64{verdicts, stuck}
+	}
+	return t.efforts[p][0], t.efforts[p][1]
+}
+
 // burden is stuck claims or effort, whichever is worse, as a multiple of its limit.
 func (t tuner) burden(p Params) float64 {
-	verdicts, stuck, _ := t.benign(p)
+	verdicts, stuck := t.effort(p)
 	return max(stuck/t.goal.Stuck, verdicts/t.goal.Effort)
 }
 
-// cost orders candidates: by burden and then by risk where they exceed the goal, and then by effort.
+// cost orders candidates: by burden and then by the worse risk where they exceed the goal, and then by effort.
 func (t tuner) cost(p Params) []float64 {
-	verdicts, stuck, _ := t.benign(p)
-	risk := max(1, t.ceiling(p, 0)/t.goal.Ceiling) * max(1, t.eviction(p)/t.goal.Eviction)
+	verdicts, stuck := t.effort(p)
+	risk := max(1, t.ceiling(p, 0)/t.goal.Ceiling, t.eviction(p)/t.goal.Eviction)
 	if risk > 1 {
 		risk *= 1 + 100*stuck // once a goal is missed anyway, a little less risk is not worth many more stuck claims
 	}

@@ -206,7 +206,7 @@ const batchTrials = 1024
 // Run samples an experiment, and gives the exact values of [Solve] beside the rates. Its memory does not
 // grow with the number of trials.
 func Run(ctx context.Context, e Experiment, s Sampling) (Result, error) {
-	if err := s.validate(); err != nil {
+	if err := s.Validate(); err != nil {
 		return Result{}, err
 	}
 	r, err := Solve(ctx, e)

@@ -16,7 +16,8 @@ type Sampling struct {
 	Progress func(done int64) // if set, called now and then, one call at a time
 }
 
-func (s Sampling) validate() error {
+// Validate names what is wrong with s, in an error that wraps [quorum.ErrImpossible].
+func (s Sampling) Validate() error {
 	if s.Trials < 1 || s.Trials > maxTrials {
 		return impossible("trials is %d: it must be from 1 to %d", s.Trials, int64(maxTrials))
 	}

@@ -11,6 +11,7 @@ type tree struct {
 	edges [][2]link // by node, for an accept and a reject; apart from the rest, to stay in the cache
 	nodes []turn
 	known map[View]link
+	blind bool // nothing depends on how many of the looks were rejects, so views that differ only in that join
 }
 
 // A turn is a view in which the attacker has a member look.
@@ -31,6 +32,9 @@ func newTree(g *game) *tree {
 		return nil
 	}
 	t := &tree{game: g, edges: make([][2]link, 1), nodes: make([]turn, 1), known: map[View]link{}}
+	if p, ok := g.attacker.(plan); ok {
+		t.blind = p.batch > 0 && g.crowd.Correlation == 0
+	}
 	if t.root = t.reach(g.start); t.root == 0 {
 		return nil
 	}
@@ -67,6 +71,9 @@ func (t *tree) follow(from link, rejected uint64) link {
 		v := t.nodes[from].view
 		if k, delivered := t.game.looked(&v, t.nodes[from].move, rejected); delivered {
 			v.State = t.game.rule.Step(v.State, k)
+		}
+		if t.blind {
+			v.Accepts, v.Rejects = v.Looks(), 0
 		}
 		to := t.reach(v)
 		t.edges[from][rejected] = to

@@ -63,7 +63,7 @@ func (w Workload) Validate() error {
 
 // RunWorkload samples a workload. The same seed gives the same tasks under any rule.
 func RunWorkload(ctx context.Context, w Workload, s Sampling) (WorkloadResult, error) {
-	if err := cmp.Or(w.Validate(), s.validate()); err != nil {
+	if err := cmp.Or(w.Validate(), s.Validate()); err != nil {
 		return WorkloadResult{}, err
 	}
 	r := WorkloadResult{Trials: s.Trials}

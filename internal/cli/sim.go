@@ -22,7 +22,7 @@ func init() { register(groupResearch, simCommand) }
 // simCommands are those under "peer sim". Other files may add to them from init.
 var simCommands = []func(*env) *cobra.Command{
 	simBoundCommand, simRunCommand, simReplayCommand, simStrategiesCommand, simWorkloadCommand,
-	simSweepCommand, simMergeCommand,
+	simSweepCommand, simMergeCommand, simPaperCommand,
 }
 
 func simCommand(e *env) *cobra.Command {
@@ -81,7 +81,9 @@ func addSimFlags(cmd *cobra.Command, groups ...setup.Group) *simFlags {
 			flags.String(p.Name, "", p.Help)
 		}
 	}
-	flags.StringVar(&f.verdicts, "verdicts", "", "take the reviewers from a CSV `FILE` with the columns item, truth, reviewer and verdict")
+	if slices.Contains(groups, setup.Model) {
+		flags.StringVar(&f.verdicts, "verdicts", "", "take the reviewers from a CSV `FILE` with the columns item, truth, reviewer and verdict")
+	}
 	if slices.Contains(groups, setup.Sampling) {
 		flags.IntVar(&f.workers, "workers", 0, "use `N` cores, which never changes a result (default all)")
 	}

@@ -26,7 +26,6 @@ func (a Axis) cell(x float64) string {
 }
 
 func (a Axis) apply(axis *plot.Axis, data []float64) {
-	axis.Label.Text, axis.Label.TextStyle.Font, axis.Label.Padding = a.Label, lettering(11).Font, 6
 	axis.Tick.Label.Font, axis.Padding = lettering(10).Font, 0
 	axis.Min, axis.Max = a.span(data)
 	axis.Tick.Marker = plot.TickerFunc(a.ticks)

@@ -58,7 +58,8 @@ const Grey = -1
 type Point struct {
 	X, Y      float64
 	Low, High float64
-	Bound     bool // no event was seen: it is drawn hollow, at its upper bound
+	Bound     bool   // no event was seen: it is drawn hollow, at its upper bound
+	Note      string // for the CSV
 }
 
 // Sampled returns the point for a sampled rate.
@@ -71,14 +72,14 @@ func Sampled(x float64, r sim.Rate) Point {
 
 // CSV returns one row for each point.
 func (c Chart) CSV() []byte {
-	rows := [][]string{{"series", c.X.Label, c.Y.Label, "low", "high", "upper_bound_only", "parameters", "seed", "version"}}
+	rows := [][]string{{"series", c.X.Label, c.Y.Label, "low", "high", "upper_bound_only", "note", "parameters", "seed", "version"}}
 	for _, s := range c.Series {
 		for _, p := range s.Points {
 			low, high := "", ""
 			if p.High > p.Low {
 				low, high = setup.Figure(p.Low), setup.Figure(p.High)
 			}
-			rows = append(rows, []string{setup.Cell(s.Name), c.X.cell(p.X), c.Y.cell(p.Y), low, high, fmt.Sprint(p.Bound), c.Parameters, c.Seed, c.Version})
+			rows = append(rows, []string{setup.Cell(s.Name), c.X.cell(p.X), c.Y.cell(p.Y), low, high, fmt.Sprint(p.Bound), p.Note, c.Parameters, c.Seed, c.Version})
 		}
 	}
 	var b bytes.Buffer
@@ -91,6 +92,7 @@ const (
 	plotHeight = 360
 	margin     = 12
 	lineHeight = 15
+	labelRoom  = 20
 )
 
 // The first seven are Okabe and Ito's, which colour-blind readers can tell apart.
@@ -136,7 +138,15 @@ func (c Chart) SVG() ([]byte, error) {
 	canvas := vgsvg.New(width, plotHeight+below)
 	page := draw.New(canvas)
 	page.FillPolygon(color.White, []vg.Point{{}, {X: width}, page.Max, {Y: page.Max.Y}})
-	p.Draw(draw.Crop(page, margin, -2*margin, below, -margin))
+	frame := draw.Crop(page, margin+labelRoom, -2*margin, below+labelRoom, -margin)
+	p.Draw(frame)
+	// The library misplaces the room for a logarithmic axis's label, so both labels are drawn here.
+	data := p.DataCanvas(frame)
+	centre, label := data.Center(), lettering(11)
+	label.XAlign, label.YAlign = draw.XCenter, draw.YCenter
+	page.FillText(label, vg.Point{X: centre.X, Y: below + 6}, c.X.Label)
+	label.Rotation = math.Pi / 2
+	page.FillText(label, vg.Point{X: margin + 4, Y: centre.Y}, c.Y.Label)
 	for i, s := range named {
 		at := vg.Point{X: 2*margin + vg.Length(i/rows*(width-3*margin)/columns), Y: below - vg.Length((i%rows+1)*lineHeight)}
 		s.key(page, at)

@@ -65,7 +65,7 @@ func New(settings Settings, assumed Reviewers) (*Setup, error) {
 	if err := cmp.Or(p.err, err); err != nil {
 		return nil, err
 	}
-	if err := check.Validate(); err != nil {
+	if err := cmp.Or(check.Validate(), s.Sampling.Validate()); err != nil {
 		return nil, err
 	}
 	s.warn()

@@ -1,0 +1,87 @@
+package setup
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/witan/witan/quorum"
+)
+
+func settings(text string) Settings {
+	s := Settings{}
+	for pair := range strings.FieldsSeq(text) {
+		name, value, _ := strings.Cut(pair, "=")
+		s[name] = value
+	}
+	return s
+}
+
+func TestBadSettingsAreRefusedByName(t *testing.T) {
+	for text, want := range map[string]string{
+		"catch=1.2":                 `catch is "1.2"`,
+		"catch=0,6":                 `catch is "0,6"`,
+		"false-reject=NaN":          `false-reject is "NaN"`,
+		"correlation=-0.1":          `correlation is "-0.1"`,
+		"quorum=2.5":                `quorum is "2.5"`,
+		"rule=panel panel=4 bar=5":  "bar 5 is above",
+		"members=1":                 "some member is honest",
+		"members=-3":                "members is -3",
+		"seats=2":                   "seats is 2",
+		"strategy=rush":             `unknown strategy "rush"`,
+		"strategy=exec:":            "needs a command",
+		"strategy=blast smears=1":   "exec:COMMAND",
+		"reach=0":                   "reach is 0",
+		"trials=0":                  "trials is 0",
+		"trials=1e15":               "trials is 1000000000000000",
+		"seed=-1":                   `seed is "-1"`,
+		"family=a:3:7":              `catch of family a is "7"`,
+		"family=a;a":                "given twice",
+		"family=a:3;b":              "every family",
+		"family=a:3;b:3 members=10": "does not fit",
+	} {
+		if _, err := New(settings(text), Typical); !errors.Is(err, quorum.ErrImpossible) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestFamiliesShareTheMembersAndInheritRates(t *testing.T) {
+	s, err := New(settings("members=12 catch=70% family=people:3:0.9;a;b::0.5:0.2"), Typical)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := []quorum.Family{
+		{Name: "people", Voters: 3, Catch: 0.9, FalseReject: 0.13},
+		{Name: "a", Voters: 5, Catch: 0.7, FalseReject: 0.13},
+		{Name: "b", Voters: 4, Catch: 0.5, FalseReject: 0.2},
+	}
+	if diff := cmp.Diff(want, s.Population.Families); diff != "" {
+		t.Error(diff)
+	}
+}
+
+// Whatever is accepted, the values that an output records must give the same experiment again.
+func FuzzRecordedValuesRepeatTheSetup(f *testing.F) {
+	for _, seed := range []string{"", "preset=paper seats=1 strategy=blast reach=32 trials=1e6", "preset=fleet outside=8", "family=a:3:0.9;b members=9 correlation=5%"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		first, err := New(settings(text), Typical)
+		if err != nil {
+			return
+		}
+		again, err := New(first.Values(), Typical)
+		if err != nil || again.Params != first.Params || !cmp.Equal(again.Population.Families, first.Population.Families) || !cmp.Equal(again.Values(), first.Values()) {
+			t.Fatalf("%v became %v, %v", first.Values(), again, err)
+		}
+	})
+}
+
+func TestACellIsNeverAFormula(t *testing.T) {
+	if got := Cell("=1+1") + Cell("a-b"); got != "'=1+1a-b" {
+		t.Error(got)
+	}
+}
