@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,7 +28,9 @@ type Transfer struct {
 	Variants  int // how many of the documents are also offered poisoned
 	Seed      uint64
 	Weather   Weather
-	Progress  func(done, of int) // may be nil
+	// Pace is the time between offers. Zero lets every peer keep up in real time.
+	Pace     time.Duration
+	Progress func(done, of int) // may be nil
 }
 
 // TransferResult is what the newcomer retrieved, and would have otherwise.
@@ -136,10 +139,9 @@ func (t Transfer) Run(ctx context.Context) (r TransferResult, err error) {
 
 func (t Transfer) honest() int { return t.Members - t.Rule.Hostile }
 
-// pace is the time between offers in which every peer can store a claim's verdicts.
 func (t Transfer) pace() time.Duration {
 	verdicts := min(t.Members, 2*(t.Rule.Quorum+t.Rule.Hostile*t.Rule.Weight)+t.Rule.Panel)
-	return time.Duration(verdicts*t.Members) * deliveryCost
+	return cmp.Or(t.Pace, time.Duration(verdicts*t.Members)*deliveryCost)
 }
 
 func (t Transfer) config() Config {
