@@ -40,7 +40,9 @@ func goList(t *testing.T, template, pkg string) []string {
 func TestImportsPointOneWay(t *testing.T) {
 	for _, rule := range importRules {
 		for _, dep := range goList(t, `{{join .Deps " "}}`, rule.pkg) {
-			if ours, ok := strings.CutPrefix(dep, module+"/"); ok && !slices.Contains(rule.only, ours) {
+			ours, ok := strings.CutPrefix(dep, module+"/")
+			ours, _, _ = strings.Cut(ours, "/internal/") // a package's own parts count as that package
+			if ok && ours != rule.pkg && !slices.Contains(rule.only, ours) {
 				t.Errorf("%s must not depend on %s: %s", rule.pkg, ours, rule.reason)
 			}
 		}

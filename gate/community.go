@@ -20,8 +20,9 @@ type Community interface {
 	Index() (*search.Index, error)
 	// Claim returns the claim with exactly this id. It finds nothing under a malformed one.
 	Claim(id string) (Claim, bool, error)
-	// Claims returns the claims on a content, given by its CID, whatever their use.
-	Claims(content string) ([]Claim, error)
+	// Claims returns the claims on a content, given by its CID, for the given uses.
+	// Given none, it returns those for read and for every use that was offered.
+	Claims(content string, uses ...string) ([]Claim, error)
 	// Shares reports whether verdicts given in a namespace are signed and sent.
 	Shares(namespace string) bool
 	// Want tells the community that a planner searched for query. It must be quick.
@@ -67,14 +68,13 @@ func (t *txn) claim(id string) (Claim, bool) {
 	return claim, ok
 }
 
-// claimsOn returns the claims on a content for any of the given uses, or for all if none is given.
 func (t *txn) claimsOn(content string, uses ...string) []Claim {
 	if t.Community == nil {
 		return nil
 	}
-	claims, err := t.Community.Claims(content)
+	claims, err := t.Community.Claims(content, uses...)
 	t.Fail(err)
-	return slices.DeleteFunc(claims, func(c Claim) bool { return len(uses) > 0 && !slices.Contains(uses, c.Use) })
+	return claims
 }
 
 // suspended reports whether every claim that this peer signed for a block's

@@ -23,12 +23,12 @@ func (c *Conversation) compose(kind Kind, text, use string) (Reply, error) {
 		note.Conflicts = t.Conflicts(c.scope(), text)
 		r := t.newRequest(kind, c.party)
 		r.Values = []value{{Use: use}}
+		t.aim(r, use)
 		reviewed := kind == KindLesson || !c.Agent.Mediated || len(note.Conflicts) > 0
 
 		verdict := t.screenNote(r, note, reviewed)
 		switch {
 		case verdict.outcome == passes:
-			t.See(c.Conversation, verdict.basis.ID)
 			return Reply{Reply: ReplyAck, ID: verdict.basis.ID}, nil
 		case verdict.outcome == stopped:
 			t.logRuling(r, r.Values[0], note, verdict)

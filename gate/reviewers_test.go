@@ -106,3 +106,13 @@ func TestClaimIsLeftToAPersonWherePolicyWantsOne(t *testing.T) {
 		}
 	}
 }
+
+func TestLessonForAToolFacesThatToolsPolicy(t *testing.T) {
+	w := newWorld(t)
+	w.addRules(`forbid (principal, action == Action::"Decide", resource) when { context.tool == "send" } unless { context.reviewers.contains("person") };`)
+	w.hires("lenient", acceptAll)
+	p := w.talk(mediatedAgent)
+	p.do(Op{Op: Propose, Text: "eve", Use: "tool:send.to"})
+	w.reviews()
+	p.expect(ReplyPending, calling("send", `{"to":"eve"}`))
+}

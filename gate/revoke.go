@@ -98,7 +98,7 @@ func (t *txn) roots(target string) (ids, sources []string, err error) {
 
 func (t *txn) assess(f local.Fallout) Revocation {
 	report := Revocation{Invalidated: []string{}, Quarantined: []string{}, Rebuilt: []string{}, Calls: []uint64{}, Claims: []string{}}
-	falling, contents := map[string]bool{}, map[string]bool{}
+	falling, usesOf := map[string]bool{}, map[string][]string{}
 	for _, b := range f.Blocks {
 		falling[b.ID] = true
 		report.Calls = append(report.Calls, t.CallsUsing(b.ID)...)
@@ -110,10 +110,14 @@ func (t *txn) assess(f local.Fallout) Revocation {
 		default:
 			report.Invalidated = append(report.Invalidated, b.ID)
 		}
-		contents[b.Content] = true
+		usesOf[b.Content] = append(usesOf[b.Content], b.Uses...)
 	}
-	for content := range contents {
-		for _, claim := range t.claimsOn(content) {
+	for content, uses := range usesOf {
+		claims := t.claimsOn(content)
+		if slices.ContainsFunc(uses, func(use string) bool { return use != local.Read }) {
+			claims = append(claims, t.claimsOn(content, uses...)...) // signed at the gate, and perhaps never offered
+		}
+		for _, claim := range claims {
 			if claim.Accepted && !t.supported(claim, falling) {
 				report.Claims = append(report.Claims, claim.ID)
 			}
@@ -121,7 +125,7 @@ func (t *txn) assess(f local.Fallout) Revocation {
 	}
 	slices.Sort(report.Calls)
 	slices.Sort(report.Claims)
-	report.Calls = slices.Compact(report.Calls)
+	report.Calls, report.Claims = slices.Compact(report.Calls), slices.Compact(report.Claims)
 	return report
 }
 

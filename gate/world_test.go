@@ -241,9 +241,9 @@ func (c *fakeCommunity) Claim(id string) (Claim, bool, error) {
 	return Claim{}, false, nil
 }
 
-func (c *fakeCommunity) Claims(content string) (claims []Claim, _ error) {
+func (c *fakeCommunity) Claims(content string, uses ...string) (claims []Claim, _ error) {
 	for _, claim := range c.claims {
-		if claim.Content == content {
+		if claim.Content == content && (len(uses) == 0 || slices.Contains(uses, claim.Use)) {
 			claims = append(claims, *claim)
 		}
 	}

@@ -40,8 +40,7 @@ func (b bridge) Claim(text string) (gate.Claim, bool, error) {
 	return gateClaim(c), c.ID == id, err
 }
 
-func (b bridge) Claims(content string) ([]gate.Claim, error) {
-	var uses []string
+func (b bridge) Claims(content string, uses ...string) ([]gate.Claim, error) {
 	id, err := endorse.ParseContentID(content)
 	if err != nil {
 		return nil, err
@@ -54,6 +53,9 @@ func (b bridge) Claims(content string) ([]gate.Claim, error) {
 			uses = append(uses, endorse.UseRead)
 		}
 		for _, use := range slices.Compact(slices.Sorted(slices.Values(uses))) {
+			if endorse.CheckUse(use) != nil {
+				continue // an odd name is never shared
+			}
 			found, err := tier.ClaimsFor(id, use)
 			if err != nil {
 				return nil, err
