@@ -150,8 +150,8 @@ func (d *decoder) verdict() Verdict {
 	return v
 }
 
-// A Heartbeat commits its author to its verdicts up to the record's time, so that
-// whoever relays it cannot hide one of them. It is not part of a community's set.
+// A Heartbeat commits its author to its roster and to all that it has signed, so that
+// whoever relays it cannot hide any of that. It is not part of a community's set.
 type Heartbeat struct {
 	Fingerprint [32]byte
 }

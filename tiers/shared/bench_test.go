@@ -158,7 +158,7 @@ func BenchmarkAtRest(b *testing.B) {
 		b.Run(fmt.Sprint("unchanged-index/", records), func(b *testing.B) {
 			w.wait(time.Minute)
 			for member := 3; member < 6; member++ {
-				p.store(w.sign(member, endorse.Heartbeat{Fingerprint: p.Tier.member(w.key(member)).Verdicts.fingerprint()}))
+				p.store(w.sign(member, endorse.Heartbeat{Fingerprint: p.Tier.member(w.key(member)).Signed.fingerprint(p.state.council)}))
 			}
 			start := time.Now()
 			if n := must(p.Index()).Len(); n != records/24 {

@@ -3,6 +3,7 @@ package shared
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/kv"
@@ -88,6 +89,20 @@ func (t *Tier) MissingContent(after endorse.ContentID, limit int) (missing []end
 		return nil
 	})
 	return missing, err
+}
+
+// Awaited returns those whose offers in the set name a content, if it is missing.
+func (t *Tier) Awaited(id endorse.ContentID) ([]endorse.Key, error) {
+	return query(t, func(v *view) (authors []endorse.Key, _ error) {
+		for key := range v.tx.Scan(kv.Bounds{Prefix: rowKey(byMissing, id[:])}) {
+			for _, e := range loadEntries(v.tx, v.council, claimOf(key)) {
+				if e.inSet && e.isOffer() && !slices.Contains(authors, e.author) {
+					authors = append(authors, e.author)
+				}
+			}
+		}
+		return authors, nil
+	})
 }
 
 // AddContent stores those of the contents that are missing, and ignores the rest.

@@ -39,7 +39,9 @@ func newCouncil(r *roster.Roster, self endorse.Key) *council {
 	}
 	records := r.Records()
 	slices.SortFunc(records, func(a, b endorse.Verified) int { return a.ID().Compare(b.ID()) })
-	h := sha256.New()
+	// Peers can hold the same records and follow rival charters.
+	h, charter := sha256.New(), r.CharterID()
+	h.Write(charter[:])
 	for _, record := range records {
 		id := record.ID()
 		h.Write(id[:])
@@ -130,6 +132,7 @@ func (t *Tier) amend(arrivals []arrival) error {
 			u.state.recounting = true
 		}
 		u.state.council, u.heard = council, true
+		u.matchAll()
 	})
 	if err != nil || affected == nil {
 		return err

@@ -15,9 +15,10 @@ func (u *update) count(id endorse.ID, old claimRow, entries []*entry) {
 	row := old
 	row.Stored, row.InSet, row.Own = 0, 0, 0
 	var content []byte
+	var bearer *Result
 	for _, e := range entries {
 		if len(e.content) > 0 {
-			content = e.content
+			content, bearer = e.content, e.result
 		}
 		if e.dropped {
 			continue
@@ -48,6 +49,9 @@ func (u *update) count(id endorse.ID, old claimRow, entries []*entry) {
 	}
 	u.save(id, old, row)
 	if waited {
+		if bearer.Outcome == Duplicate { // its content is news, to be paid for and passed on
+			bearer.Outcome = Stored
+		}
 		u.spreadContent(row.Terms.Content, row.Content)
 	}
 }

@@ -10,18 +10,18 @@ import (
 	"github.com/witan/witan/endorse"
 )
 
-// verdictSum is the number of a member's verdicts, and the sum of their ids as
-// big-endian integers modulo 2^256.
+// recordSum is the number of a member's offers and verdicts, and the sum of
+// their ids as big-endian integers modulo 2^256.
 //
 // A sum is too weak for the whole set, where a hostile member chooses the ids.
 // Here only the member itself can sign a term. A relay can leave some out, and
 // the count gives that away.
-type verdictSum struct {
+type recordSum struct {
 	Count uint64    `json:"count"`
 	Sum   [4]uint64 `json:"sum"`
 }
 
-func (s *verdictSum) add(id endorse.ID) {
+func (s *recordSum) add(id endorse.ID) {
 	s.Count++
 	var carry uint64
 	for i := len(s.Sum) - 1; i >= 0; i-- {
@@ -29,7 +29,7 @@ func (s *verdictSum) add(id endorse.ID) {
 	}
 }
 
-func (s *verdictSum) remove(id endorse.ID) {
+func (s *recordSum) remove(id endorse.ID) {
 	s.Count--
 	var borrow uint64
 	for i := len(s.Sum) - 1; i >= 0; i-- {
@@ -37,8 +37,10 @@ func (s *verdictSum) remove(id endorse.ID) {
 	}
 }
 
-func (s verdictSum) fingerprint() [32]byte {
-	text := binary.BigEndian.AppendUint64([]byte("witan verdicts\x00"), s.Count)
+// fingerprint covers the roster too, or a relay could hide a revocation or a
+// stricter rule, and still deliver the heartbeats of those who know of it.
+func (s recordSum) fingerprint(c *council) [32]byte {
+	text := binary.BigEndian.AppendUint64(append([]byte("witan heartbeat\x00"), c.digest[:]...), s.Count)
 	for _, word := range s.Sum {
 		text = binary.BigEndian.AppendUint64(text, word)
 	}
@@ -50,7 +52,7 @@ type stamp struct {
 	id   endorse.ID
 }
 
-// recent is all of a member's verdicts that are later than floor. Taking them
+// recent is all of a member's records that are later than floor. Taking them
 // off the total gives the sum as of a heartbeat, with no index on disk.
 type recent struct {
 	floor  endorse.Time
@@ -62,9 +64,9 @@ func (r *recent) add(s stamp) {
 		return
 	}
 	r.stamps = append(r.stamps, s)
-	if len(r.stamps) == 2*recentVerdicts {
+	if len(r.stamps) == 2*recentRecords {
 		slices.SortFunc(r.stamps, func(a, b stamp) int { return cmp.Compare(a.time, b.time) })
-		r.raiseFloor(r.stamps[recentVerdicts-1].time)
+		r.raiseFloor(r.stamps[recentRecords-1].time)
 	}
 }
 
@@ -79,17 +81,18 @@ func (r *recent) raiseFloor(to endorse.Time) {
 	r.stamps = slices.DeleteFunc(r.stamps, func(s stamp) bool { return s.time <= r.floor })
 }
 
-// fingerprintAt returns that of the member's verdicts up to a time. It fails if
-// the time is too far behind the newest of them.
-func (m *member) fingerprintAt(at endorse.Time) (fingerprint [32]byte, ok bool) {
-	if at < m.recent.floor {
-		return fingerprint, false
+// holdsAllOf reports whether this peer holds all that a member had signed by
+// its latest heartbeat. That is all that it holds of the member's, or else those
+// dated up to the heartbeat, since later ones can overtake it.
+func (c *council) holdsAllOf(m *member) bool {
+	sum := m.Signed
+	if sum.fingerprint(c) == m.Fingerprint {
+		return true
 	}
-	sum := m.Verdicts
 	for _, s := range m.recent.stamps {
-		if s.time > at {
+		if s.time > m.BeatAt {
 			sum.remove(s.id)
 		}
 	}
-	return sum.fingerprint(), true
+	return sum.fingerprint(c) == m.Fingerprint
 }

@@ -34,7 +34,7 @@ var advice = map[Guard]string{
 	GuardClock:       "this peer's clock is over 10 minutes behind other voters': set the clock",
 	GuardSilence:     "this peer has heard from no member within community.max_silence: check its connections",
 	GuardSettle:      "too few other voters have been heard from since community.settle after its confirmation: wait, or check that they are running",
-	GuardStrict:      "community.strict waits to hear from all but f of the other voters: check that they are running",
+	GuardStrict:      "community.strict waits to hear from every key of all but f of the other voters: check that they are running, and retire keys that are out of use",
 	GuardNoOffer:     "no offer has said what the claim is about: a member who holds the text can share it",
 	GuardReplaced:    "a confirmed claim replaces it",
 	GuardRetraction:  "it is empty, and only retracts the claim that it replaces",
@@ -51,7 +51,7 @@ type Guards struct {
 	// Settle is how long after a confirmation objections have to arrive: other
 	// voters must be heard from as of then.
 	Settle time.Duration
-	// Strict waits for all but f of the other voters, and not only for f+1.
+	// Strict waits for every key of all but f of the other voters, and not only for f+1 voters.
 	Strict bool
 	// ReadSilence and ToolSilence are how long claims of each use stay released
 	// while no member is heard from.
@@ -81,14 +81,15 @@ type contact struct {
 	alone  bool         // this peer is the only voter
 	latest endorse.Time // some other member was heard from as of then
 	enough endorse.Time // and f+1 other voters as of then
-	nearly endorse.Time // and all but f of them as of then
+	nearly endorse.Time // and every key of all but f of them as of then
 	clocks endorse.Time // the clocks of f+1 other voters have reached this
 }
 
-// measureContact hears from a voter through any one of its keys.
+// measureContact hears from a voter through any one of its keys, since most of
+// them may be asleep. Strict needs them all: any one could have signed a reject.
 func (t *Tier) measureContact() (c contact) {
 	council := t.state.council
-	heard, clocks := map[string]endorse.Time{}, map[string]endorse.Time{}
+	heard, wholly, clocks := map[string]endorse.Time{}, map[string]endorse.Time{}, map[string]endorse.Time{}
 	for key, seat := range council.seats {
 		if key == t.self || seat.removed {
 			continue
@@ -100,6 +101,9 @@ func (t *Tier) measureContact() (c contact) {
 		c.latest = max(c.latest, p.HeardAt)
 		if voter := seat.voter; voter != "" && voter != council.ownVoter {
 			heard[voter], clocks[voter] = max(heard[voter], p.HeardAt), max(clocks[voter], p.BeatAt, p.Ahead)
+			if least, ok := wholly[voter]; !ok || p.HeardAt < least {
+				wholly[voter] = p.HeardAt
+			}
 		}
 	}
 	others, f := len(heard), council.rule.Hostile
@@ -107,10 +111,14 @@ func (t *Tier) measureContact() (c contact) {
 		c.alone, c.enough, c.nearly = council.ownVoter != "" && council.isPresent(t.self), always, always
 		return c
 	}
-	times, need := slices.Sorted(maps.Values(heard)), min(f+1, others)
-	c.enough, c.nearly = times[others-need], times[others-max(need, others-f)]
-	c.clocks = slices.Sorted(maps.Values(clocks))[others-need]
+	need := min(f+1, others)
+	c.enough, c.nearly, c.clocks = reachedBy(need, heard), reachedBy(max(need, others-f), wholly), reachedBy(need, clocks)
 	return c
+}
+
+// reachedBy returns the latest time that n of the voters have reached.
+func reachedBy(n int, voters map[string]endorse.Time) endorse.Time {
+	return slices.Sorted(maps.Values(voters))[len(voters)-n]
 }
 
 // withholdsAll returns the guard that withholds every claim of a use.

@@ -60,7 +60,7 @@ func TestHeartbeatFarBehindItsAuthorsVerdictsWaitsForTheNext(t *testing.T) {
 	p.wait(time.Minute)
 	p.hearFrom(1)
 	overtaken := p.heartbeat(2, p.held())
-	for i := range 2 * recentVerdicts {
+	for i := range 2 * recentRecords {
 		p.store(p.verdicts(endorse.ID{1, byte(i)}, endorse.Accept, 2)...)
 	}
 	p.store(overtaken)
@@ -123,6 +123,36 @@ func TestOwnHeartbeatsConvinceOthersWhileItsVerdictsRunAhead(t *testing.T) {
 		if got := must(listener.Activity())[w.key(1)].HeardAt; got != w.now() {
 			t.Fatalf("heard as of %s, want %s", got, w.now())
 		}
+	}
+}
+
+func TestHeartbeatCountsOnceTheRosterThatItOvertookArrives(t *testing.T) {
+	w := newWorld(t, team, 4)
+	author, listener := w.peer(1), w.peer(0)
+	removal := w.revoke(3)
+	author.store(removal)
+	listener.store(author.heartbeat(1, nil))
+	if got := must(listener.Activity())[w.key(1)].HeardAt; got != 0 {
+		t.Fatalf("heard as of %s, under another roster", got)
+	}
+	listener.store(removal)
+	listener.open()
+	if got := must(listener.Activity())[w.key(1)].HeardAt; got != w.now() {
+		t.Fatalf("heard as of %s, want %s", got, w.now())
+	}
+}
+
+func TestPeersThatFollowRivalChartersHaveDifferentDigests(t *testing.T) {
+	w := newWorld(t, team, 4)
+	one, other := w.peer(1), w.peer(2)
+	lax := one.amendment(func(c *endorse.Charter) { c.Rule.Quorum = 2 })
+	stern := one.amendment(func(c *endorse.Charter) { c.Rule.Quorum = 4 })
+	one.store(lax)
+	one.store(stern)
+	other.store(stern)
+	other.store(lax)
+	if a, b := must(one.Summary()), must(other.Summary()); a.Records != b.Records || a.Digest == b.Digest {
+		t.Fatalf("they hold %d and %d records, with the digests %s and %s", a.Records, b.Records, a.Digest, b.Digest)
 	}
 }
 

@@ -28,14 +28,13 @@ func (t *Tier) NextHeartbeat() (endorse.Time, endorse.Heartbeat, error) {
 	if m == nil {
 		m = new(member)
 	}
-	now := t.now()
-	at := max(now, m.Newest)
-	// A verdict's clock can run ahead. Each heartbeat must still be news, or a
-	// member could silence this one for minutes by postdating a verdict.
-	if m.BeatAt < now+maxSkew {
+	// The date is the clock's, even if a verdict's is later. Other voters can push
+	// that ahead, and a relay could save a postdated heartbeat until it has a reject to hide.
+	at := t.now()
+	if m.BeatAt < at+maxSkew { // it must be news, even if the clock was put back
 		at = max(at, m.BeatAt+1)
 	}
-	return at, endorse.Heartbeat{Fingerprint: m.Verdicts.fingerprint()}, t.err
+	return at, endorse.Heartbeat{Fingerprint: m.Signed.fingerprint(t.state.council)}, t.err
 }
 
 // Heartbeats returns the latest of each present member, as on the wire. The
@@ -85,7 +84,7 @@ func (u *update) hearOne(h endorse.Verified) Result {
 			m.Ahead, u.heard = h.Time(), true
 			pulseTable.Put(u.tx, m.row, m.pulse)
 		}
-		return Result{Early, errAhead}
+		return Result{Early, ErrAhead}
 	}
 	m.pulse = pulse{
 		Heartbeat:   bytes.Clone(h.Bytes()),
@@ -103,14 +102,20 @@ func (u *update) hearOne(h endorse.Verified) Result {
 
 // match reports whether the member's pending heartbeat has just been borne out.
 func (u *update) match(m *member) bool {
-	if m.Pending == 0 {
-		return false
-	}
-	if held, ok := m.fingerprintAt(m.BeatAt); !ok || held != m.Fingerprint {
+	if m.Pending == 0 || !u.state.council.holdsAllOf(m) {
 		return false
 	}
 	m.HeardAt, m.Pending, u.heard = max(m.HeardAt, m.Pending), 0, true
 	return true
+}
+
+// matchAll is for a new roster, which heartbeats may have overtaken.
+func (u *update) matchAll() {
+	for _, m := range u.members {
+		if u.match(m) {
+			pulseTable.Put(u.tx, m.row, m.pulse)
+		}
+	}
 }
 
 // redateFutureConfirmations lets claims settle that were confirmed while this

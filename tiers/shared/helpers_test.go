@@ -163,15 +163,15 @@ func (p *peer) held() (items []Item) {
 	return items
 }
 
-// heartbeat is that of a member who has signed the verdicts among items.
-func (w *world) heartbeat(member int, items []Item) Item {
-	var sum verdictSum
+// heartbeat is that of a member with p's roster, who has signed its records among items.
+func (p *peer) heartbeat(member int, items []Item) Item {
+	var sum recordSum
 	for _, item := range items {
-		if item.Record.Kind() == endorse.KindVerdict && item.Record.Author() == w.key(member) {
+		if item.Record.Author() == p.key(member) {
 			sum.add(item.Record.ID())
 		}
 	}
-	return w.sign(member, endorse.Heartbeat{Fingerprint: sum.fingerprint()})
+	return p.sign(member, endorse.Heartbeat{Fingerprint: sum.fingerprint(p.state.council)})
 }
 
 // hearFrom delivers heartbeats that agree with what p holds.

@@ -21,7 +21,7 @@ type Outcome uint8
 
 // The outcomes. Only Invalid is the sender's fault.
 const (
-	// Stored means new, and now on disk.
+	// Stored means that the record or its content is new, and now on disk.
 	Stored Outcome = iota + 1
 	// Duplicate means that the tier holds it, or a record that supersedes it.
 	Duplicate
@@ -46,10 +46,10 @@ type Result struct {
 	Err     error
 }
 
-var (
-	errAhead   = errors.New("the record is dated over 10 minutes ahead of this peer's clock")
-	errUnnamed = errors.New("the offer is by a removed member, and no verdict that counts names its claim")
-)
+// ErrAhead is why a record is Early only for its date.
+var ErrAhead = errors.New("the record is dated over 10 minutes ahead of this peer's clock")
+
+var errUnnamed = errors.New("the offer is by a removed member, and no verdict that counts names its claim")
 
 // Ingest stores what belongs in the set, and brings every status up to date.
 // It returns one Result for each item, whose order does not matter. Batches in
@@ -70,7 +70,7 @@ func (t *Tier) Ingest(items []Item) ([]Result, error) {
 		case r.Kind() == endorse.KindHeartbeat:
 			heartbeats = append(heartbeats, arrival{r, result})
 		case r.Time() > latest:
-			*result = Result{Early, errAhead}
+			*result = Result{Early, ErrAhead}
 		case r.Kind().IsRoster():
 			roster = append(roster, arrival{r, result})
 		default:

@@ -13,10 +13,10 @@ const (
 	// batchBytes bounds an update's memory when its offers carry large contents.
 	batchBytes = 4 << 20
 
-	// recentVerdicts is how many of a member's verdicts may overtake its
+	// recentRecords is how many of a member's records may overtake its
 	// heartbeat before the peer has to wait for the next one. It bounds memory
 	// to 10 KiB a member. The number is a guess.
-	recentVerdicts = 128
+	recentRecords = 128
 
 	// maxStale bounds the memory spent on changes while nobody searches. Past
 	// it, the next search builds the index again.

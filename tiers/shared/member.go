@@ -25,9 +25,9 @@ type Conduct struct {
 
 // ledger sums up one key's records in the set.
 type ledger struct {
-	Conduct  Conduct      `json:"conduct"`
-	Verdicts verdictSum   `json:"verdicts"`
-	Newest   endorse.Time `json:"newest"` // none of them is later
+	Conduct Conduct      `json:"conduct"`
+	Signed  recordSum    `json:"signed"`
+	Newest  endorse.Time `json:"newest"` // none of them is later
 }
 
 // member is what the tier keeps in memory about one key.
@@ -92,13 +92,12 @@ func (u *update) account(e *entry, from, to quorum.Status) {
 		c.Withdrawals += moved
 	default:
 		c.Offers += moved
-		return
 	}
 	if id := e.record.ID(); moved > 0 {
-		m.Verdicts.add(id)
+		m.Signed.add(id)
 		m.recent.add(stamp{e.time, id})
 	} else if moved < 0 {
-		m.Verdicts.remove(id)
+		m.Signed.remove(id)
 		m.recent.remove(stamp{e.time, id})
 	}
 }
@@ -124,11 +123,21 @@ func (u *update) saveLedgers() {
 	}
 }
 
+// Conduct returns that of one key.
+func (t *Tier) Conduct(key endorse.Key) Conduct {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	if m := t.members[key]; m != nil {
+		return m.Conduct
+	}
+	return Conduct{}
+}
+
 // Activity is what this peer knows of one member.
 type Activity struct {
 	Conduct
 	// HeardAt is the time as of which this peer is sure to hold all the member's
-	// verdicts. It is zero if it has never been.
+	// offers and verdicts. It is zero if it has never been.
 	HeardAt endorse.Time
 }
 

@@ -198,7 +198,7 @@ func TestIncrementalStateEqualsAFullRecount(t *testing.T) {
 			}
 			if w.wait(20 * time.Second); rapid.Bool().Draw(t, "heartbeats") {
 				held := p.held()
-				must(p.Ingest([]Item{w.heartbeat(1, held), w.heartbeat(2, held)}))
+				must(p.Ingest([]Item{p.heartbeat(1, held), p.heartbeat(2, held)}))
 			}
 			waiting := 0
 			for _, c := range must(p.Claims(Filter{})) {
@@ -221,7 +221,7 @@ func TestConcurrentIngestRecountAndSearchEndInTheSameState(t *testing.T) {
 	items := slices.Concat(slices.Collect(w.history(batchRecords/4, 4))...)
 	items = slices.Insert(items, len(items)-200, w.revoke(1))
 	w.wait(time.Minute)
-	p.store(w.sign(0, endorse.Admission{Member: w.key(benchMembers), Hub: true}), w.heartbeat(benchMembers, nil))
+	p.store(w.sign(0, endorse.Admission{Member: w.key(benchMembers), Hub: true}), p.heartbeat(benchMembers, nil))
 
 	const writers = 4
 	var group sync.WaitGroup

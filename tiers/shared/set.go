@@ -15,7 +15,7 @@ import (
 type Summary struct {
 	// Records counts the set: roster records, offers and verdicts.
 	Records int
-	// Digest is equal on peers that hold the same set.
+	// Digest is equal on peers that hold the same set and follow the same charter.
 	Digest string
 	Claims map[quorum.Status]int
 	// Waiting is the length of [Tier.Queue].
