@@ -1,6 +1,7 @@
 package community
 
 import (
+	"cmp"
 	"crypto/ed25519"
 	"errors"
 
@@ -96,10 +97,13 @@ func (l ledger) MissingContent(yield func([32]byte) bool) error {
 	if errors.Is(err, ErrNoCommunity) {
 		return nil
 	}
-	for after := (endorse.ContentID{}); ; {
+	// A walk that was cut short is resumed, or offers of made-up hashes that sort
+	// first would keep real content from ever being asked for.
+	for after := *cmp.Or(l.m.askedUpTo.Swap(nil), new(endorse.ContentID)); ; {
 		missing, err := tier.MissingContent(after, page)
 		for _, after = range missing {
 			if !yield(after) {
+				l.m.askedUpTo.Store(&after)
 				return nil
 			}
 		}

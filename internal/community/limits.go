@@ -48,6 +48,9 @@ const (
 	// besides those that a search for it finds. maxSimilar bounds those reported.
 	maxCompared = 10_000
 	maxSimilar  = 5
+	// maxReplaced bounds the texts of a replaced chain that a reviewer is shown.
+	// No volunteer judges a claim that would hide more.
+	maxReplaced = 8
 	// page is how many claims are held in memory at once during a walk.
 	page = 256
 )

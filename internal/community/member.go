@@ -77,6 +77,8 @@ type Member struct {
 	quotas   quotas
 	inbox    inbox
 	beatNow  signal
+	// askedUpTo is where the last walk of the missing contents stopped short.
+	askedUpTo atomic.Pointer[endorse.ContentID]
 
 	// signing is held from the check that a record may be signed until it is on disk.
 	signing sync.Mutex

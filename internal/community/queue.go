@@ -3,9 +3,11 @@ package community
 import (
 	"errors"
 	"iter"
+	"strings"
 	"time"
 
 	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/quorum"
 	"github.com/witan/witan/tiers/shared"
 )
 
@@ -16,8 +18,8 @@ type Question struct {
 	Use     string    `json:"use"`
 	Text    string    `json:"text" doc:"Empty in a retraction"`
 	Expires time.Time `json:"expires,omitzero"`
-	// Replaces names the claim that this one would hide, and Replaced is its text
-	// unless ReplacedMissing.
+	// Replaces names the claim that this one would hide. Replaced is its text, and
+	// those that it would hide in turn, unless ReplacedMissing.
 	Replaces        string `json:"replaces,omitempty"`
 	Replaced        string `json:"replaced,omitempty"`
 	ReplacedMissing bool   `json:"replaced_missing,omitempty"`
@@ -36,11 +38,23 @@ func question(tier *shared.Tier, c shared.Claim) (Question, error) {
 	if c.Replaces.IsZero() {
 		return q, nil
 	}
-	old, err := tier.Claim(c.Replaces)
-	if err != nil && !errors.Is(err, shared.ErrUnknownClaim) {
-		return Question{}, err
+	// It would hide the whole chain, so a link that nobody accepted could be a
+	// decoy for one that stands. Past a confirmed link, all is hidden already.
+	var texts []string
+	for id := c.Replaces; len(texts) < maxReplaced; {
+		old, err := tier.Claim(id)
+		if err != nil && !errors.Is(err, shared.ErrUnknownClaim) {
+			return Question{}, err
+		}
+		if !old.HasText {
+			break
+		}
+		if texts, id = append(texts, old.Text), old.Replaces; id.IsZero() || old.Status == quorum.Confirmed {
+			q.Replaced = strings.Join(texts, "\n\n")
+			return q, nil
+		}
 	}
-	q.Replaced, q.ReplacedMissing = old.Text, !old.HasText
+	q.ReplacedMissing = true
 	return q, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/tiers/shared"
 )
 
 // Quota is how fast a peer stores the records of any one other member.
@@ -52,25 +53,41 @@ type charge struct {
 }
 
 func chargeFor(r endorse.Verified, content []byte) charge {
-	return charge{account{r.Author(), r.Kind()}, 1 + float64(len(content)>>10)}
+	return charge{account{r.Author(), r.Kind()}, 1 + kib(content)}
 }
 
-// take reports whether the charge fits, and if so makes it. A member's first
-// charge opens its bucket with all that it could have signed since its
-// admission, so that a peer that is new or was switched off is not slowed.
-func (q *quotas) take(c charge, admitted, now time.Time) bool {
+func kib(content []byte) float64 { return float64(len(content) >> 10) }
+
+// backlog is all that a member could have signed since its admission, less what
+// this peer holds. A peer that is new or was switched off takes that in at once.
+func (a account) backlog(tier *shared.Tier, q Quota, now time.Time) float64 {
+	author, _ := tier.Roster().Member(a.author)
+	held := 0
+	switch c := tier.Conduct(a.author); a.kind {
+	case endorse.KindOffer:
+		held = c.Offers
+	case endorse.KindVerdict:
+		held = c.Accepts + c.Rejects + c.Disputes + c.Withdrawals
+	default:
+		return 0
+	}
+	return max(0, q.PerSecond*now.Sub(author.Since.Time()).Seconds()-float64(held))
+}
+
+// take reports whether the charge fits, and if so makes it.
+func (q *quotas) take(tier *shared.Tier, c charge, now time.Time) bool {
 	quota := q.verdicts
 	switch c.kind {
 	case endorse.KindOffer:
 		quota = q.offers
 	case endorse.KindHeartbeat:
-		quota, admitted = heartbeatQuota, now
+		quota = heartbeatQuota
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	b := q.buckets[c.account]
 	if b == nil {
-		b = &bucket{level: quota.Burst, filled: admitted, graceEnd: now.Add(backlogGrace)}
+		b = &bucket{level: quota.Burst + c.backlog(tier, quota, now), filled: now, graceEnd: now.Add(backlogGrace)}
 		if q.buckets == nil {
 			q.buckets = map[account]*bucket{}
 		}

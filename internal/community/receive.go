@@ -2,6 +2,7 @@ package community
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/mesh"
@@ -19,7 +20,7 @@ func (l ledger) Receive(kind mesh.Kind, items []mesh.Item) ([]mesh.Outcome, erro
 		return outcomes, nil
 	}
 	if kind == mesh.Content {
-		return outcomes, receiveContent(tier, items, outcomes)
+		return outcomes, m.receiveContent(tier, items, outcomes)
 	}
 	r, began := tier.Roster(), m.now()
 	var (
@@ -32,8 +33,8 @@ func (l ledger) Receive(kind mesh.Kind, items []mesh.Item) ([]mesh.Outcome, erro
 			continue
 		}
 		var c charge
-		if author, known := r.Member(record.Author()); known && kind != mesh.Roster && author.Key != m.self {
-			if c = chargeFor(record, items[i].Content); !m.quotas.take(c, author.Since.Time(), began) {
+		if _, known := r.Member(record.Author()); known && kind != mesh.Roster && record.Author() != m.self {
+			if c = chargeFor(record, items[i].Content); !m.quotas.take(tier, c, began) {
 				continue // Ignored: catch-up brings it again
 			}
 		}
@@ -88,30 +89,32 @@ func outcomeOf(result shared.Result) mesh.Outcome {
 	return mesh.Ignored
 }
 
-func receiveContent(tier *shared.Tier, items []mesh.Item, outcomes []mesh.Outcome) error {
-	held := func(content []byte) bool {
-		_, err := tier.Content(endorse.ContentIDOf(content))
-		return err == nil
-	}
-	var fresh [][]byte
-	var places []int
+// receiveContent charges each content to a member who offered it. Otherwise
+// bare offers would buy 64 KiB of every peer's disk for the price of one record.
+func (m *Member) receiveContent(tier *shared.Tier, items []mesh.Item, outcomes []mesh.Outcome) error {
+	var paid [][]byte
+	seen := map[endorse.ContentID]bool{}
 	for i, item := range items {
-		if !held(item.Content) {
-			fresh, places = append(fresh, item.Content), append(places, i)
+		id := endorse.ContentIDOf(item.Content)
+		if seen[id] || len(item.Content) > endorse.MaxContent {
+			continue
+		}
+		seen[id] = true
+		authors, err := tier.Awaited(id)
+		if err != nil {
+			return err
+		}
+		pays := func(author endorse.Key) bool {
+			return author == m.self || m.quotas.take(tier, charge{account{author, endorse.KindOffer}, kib(item.Content)}, m.now())
+		}
+		if slices.ContainsFunc(authors, pays) {
+			paid, outcomes[i] = append(paid, item.Content), mesh.Stored
 		}
 	}
-	if err := tier.AddContent(fresh...); err != nil {
-		return err
-	}
-	for j, content := range fresh {
-		if held(content) {
-			outcomes[places[j]] = mesh.Stored
-		}
-	}
-	return nil
+	return tier.AddContent(paid...)
 }
 
-// chase starts a catch-up if a heartbeat vouches for verdicts that have not come.
+// chase starts a catch-up if a heartbeat vouches for records that have not come.
 func (m *Member) chase(tier *shared.Tier, beats []endorse.Verified, arrived endorse.Time) error {
 	net := m.mesh.Load()
 	if net == nil || len(beats) == 0 {

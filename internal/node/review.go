@@ -151,7 +151,7 @@ func (n *Node) claimPane(c community.Waiting) (pane gate.Pane, err error) {
 		content.Warnings = append(content.Warnings, "it only retracts claim "+c.Replaces)
 	}
 	if c.ReplacedMissing {
-		content.Warnings = append(content.Warnings, "it would hide claim "+c.Replaces+", whose text this peer does not hold")
+		content.Warnings = append(content.Warnings, "it would hide claim "+c.Replaces+" and all that it replaces, whose text this peer cannot show")
 	}
 	return gate.Pane{
 		ID: c.Claim, Kind: gate.KindClaim, State: gate.Waiting, Use: c.Use, Text: c.Text,
