@@ -65,9 +65,10 @@ func mockModel(t *testing.T, says string) (*llm.Endpoint, *atomic.Value) {
 		body, _ := io.ReadAll(r.Body)
 		asked.Store(string(body))
 		field := "content"
-		if says == "" {
+		switch says {
+		case "":
 			w.WriteHeader(http.StatusNotFound)
-		} else if says == "I refuse." {
+		case "I refuse.":
 			field = "refusal"
 		}
 		_ = json.NewEncoder(w).Encode(map[string]any{"choices": []any{map[string]any{"message": map[string]string{field: says}}}})

@@ -246,6 +246,11 @@ func TestAServerAtAURL(t *testing.T) {
 			_, err := w.run("echo", `{"text":"`+strings.Repeat("x", maxOutput)+`"}`)
 			wantError(t, err, "over the limit")
 
+			first := w.session
+			if _, err := w.List(t.Context()); err != nil || w.session != first {
+				t.Errorf("a second look must not cost the session: %v", err)
+			}
+
 			deploy(wraptest.Poison) // which also forgets every session
 			listing, err := w.List(t.Context())
 			if err != nil {
