@@ -114,11 +114,8 @@ func TestOversizedOrMisencodedTextIsRefusedWhole(t *testing.T) {
 	if runtime.GOOS != "windows" {
 		p.fails("not UTF-8", "remember", "caf\xe9")
 	}
-	huge := scratchFile(t, "huge.txt", strings.Repeat("word ", 20_000))
-	if err := os.Truncate(huge, 4<<30); err != nil {
-		t.Fatal(err)
-	}
-	p.fails("could not import", "import", huge)
+	p.fails("64 MiB", "import", scratchFile(t, "huge.txt", strings.Repeat("word ", 14<<20)))
+	p.fails("binary", "import", binary)
 	if blocks := ask[[]listed](p, "list"); len(blocks) != 0 {
 		t.Errorf("stored %d blocks", len(blocks))
 	}

@@ -106,12 +106,12 @@ func listQueue(e *env, filter queueFilter) error {
 // shortPaneID keeps more of a claim's id, whose first letters are always the same.
 func shortPaneID(id string) string {
 	if node.IsClaim(id) {
-		return id[:min(len(id), shortIDLength+8)]
+		return short(id)
 	}
 	return shortBlockID(id)
 }
 
-func verdictCommand(e *env, verdict gate.Verdict, short string) *cobra.Command {
+func verdictCommand(e *env, verdict gate.Verdict, summary string) *cobra.Command {
 	var (
 		filter queueFilter
 		all    bool
@@ -119,7 +119,7 @@ func verdictCommand(e *env, verdict gate.Verdict, short string) *cobra.Command {
 	)
 	cmd := filter.declare(&cobra.Command{
 		Use:   string(verdict) + " ID... | --all",
-		Short: short,
+		Short: summary,
 		RunE: func(_ *cobra.Command, ids []string) (err error) {
 			var panes []gate.Pane
 			switch {

@@ -152,12 +152,14 @@ func start(e *env, host *attach.Host, f upFlags) error {
 // run lasts until a signal, or until the store fails, which only a restart can
 // mend. SIGHUP rereads the settings, unless it means that the terminal has gone.
 func run(e *env, n *node.Node, hangup <-chan os.Signal) error {
+	var trimmer idleTrimmer
 	for hadTerminal := e.interactive(); ; {
 		select {
 		case <-e.ctx.Done():
 			n.Log.Info("peer is stopping")
 			return nil
 		case <-time.After(5 * time.Second):
+			trimmer.look()
 			if err := n.Home.Store.Err(); err != nil {
 				return err
 			}
