@@ -53,6 +53,7 @@ func TestPublishedFigures(t *testing.T) {
 		{"margin eviction", margin(0).WrongfulEviction, "4.01e-04"},
 		{"margin effort", margin(0).BenignVerdicts, "2.29e+01"},
 		{"margin at 0.01", margin(0.01).PoisonCeiling, "4.2e-04"},
+		{"a large quorum at 0.05", rates(t, Params{Rule: Margin, Quorum: 170, Weight: 1, Evict: 60, Hostile: 2}, alike(300, 0.6, 0.05)).PoisonCeiling, "3.1e-04"},
 		{"margin at 0.05", margin(0.05).PoisonCeiling, "2.1e-02"},
 	} {
 		if got := fmt.Sprintf("%.*e", strings.Index(c.want, "e")-2, c.got); got != c.want {

@@ -64,9 +64,7 @@ func (r Rate) String() string {
 	case r.Events == 0:
 		return fmt.Sprintf("0 (at most %.3g)", r.High)
 	}
-	digits := 3 // more near 1, where the distance from 1 is what matters
-	if r.Rate > 0.9 {
-		digits = 2 + int(math.Ceil(-math.Log10(1-r.Low)))
-	}
+	// Enough digits to tell the interval's ends apart.
+	digits := max(3, 1+int(math.Ceil(math.Log10(r.Rate/(r.High-r.Low)))))
 	return fmt.Sprintf("%.*g (%.*g to %.*g)", digits, r.Rate, digits, r.Low, digits, r.High)
 }

@@ -59,7 +59,8 @@ func (s painter) Plot(c draw.Canvas, p *plot.Plot) {
 
 func (s Series) pen() draw.LineStyle {
 	if s.Style == Dashed {
-		return draw.LineStyle{Color: s.ink(), Width: 1.2, Dashes: []vg.Length{5, 3}}
+		// Each colour has its own rhythm, so that curves that coincide both show.
+		return draw.LineStyle{Color: s.ink(), Width: 1.3, Dashes: []vg.Length{6, vg.Length(3 + 2*(max(0, s.Colour)%4))}}
 	}
 	return draw.LineStyle{Color: s.ink(), Width: 1.6}
 }

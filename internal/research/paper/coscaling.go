@@ -103,10 +103,10 @@ func (s *study) scalingRisk() Panel {
 		}
 		c.Series, evictions = append(c.Series, poison), append(evictions, evicted)
 	}
-	c.Series = append(append(c.Series, level("floor of the larger risk at ρ = 0.05", chart.Line, floor(scalingRho), 12, 10000)), evictions...)
+	c.Series = append(append(c.Series, level("ρ = 0.05: floor of the larger risk, unlimited voters", chart.Line, floor(scalingRho), 12, 10000)), evictions...)
 	return Panel{
 		Title: "Co-scaling: both risks as the community grows", Label: Reconstructed, chart: c,
-		Method: "The paper's assumptions for this claim are not given. At each size we run the tuner of “peer community tune”, aiming for both risks to be 1/M², with at most 122 reviews a member and 100 a claim. The CSV has the rule that it chose. The attacker may show a claim to every member. Correlated communities of middling size get under the floor only with a quorum of over half their voters, which leaves about one benign claim in seven stuck; the limit of 100 reviews ends that.",
+		Method: "The paper's assumptions for this claim are not given. At each size we run the tuner of “peer community tune”, aiming for both risks to be 1/M², with at most 122 reviews a member and 100 a claim. The CSV has the rule that it chose. Without correlation, the two curves of wrongful eviction all but coincide. The attacker may show a claim to every member. Correlated communities of middling size get under the floor only with a quorum of over half their voters, which leaves about one benign claim in seven stuck; the limit of 100 reviews ends that.",
 		Claims: []Claim{
 			{"from 12 to 10,000 members, with a fixed catalogue", "both risks fall", regimes[0].risks(), Reconstructed},
 			{"when claims grow in step with members", "not stated", regimes[1].risks() + ": there are no more verdicts for each claim, so the quorum cannot rise", Reconstructed},

@@ -90,6 +90,8 @@ type Request struct {
 	SkipImpossible bool // leave out points that no community could run, and do not refuse them
 	Workers        int
 	Version        string
+	// Watch, if set, returns what follows the trials of one point.
+	Watch func(point int) func(done, of int64)
 }
 
 // Plan is every point of a sweep, checked.

@@ -26,6 +26,9 @@ func Plot(rows []Row) chart.Chart {
 		return !slices.ContainsFunc(rows, func(r Row) bool { _, ok := r.number(name); return !ok })
 	}
 	c := chart.Chart{Y: chart.Axis{Label: "chance per claim", Log: true}, Parameters: constants(rows), Version: rows[0]["version"]}
+	if rows[0]["strategy"] != "" {
+		c.Parameters += "; whiskers are 95% intervals, and a hollow point had no event and stands at its upper bound"
+	}
 	if len(varied) == 0 {
 		varied = []string{"point"}
 	}

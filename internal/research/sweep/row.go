@@ -72,6 +72,10 @@ func (p *Plan) measure(ctx context.Context, point int) (Row, error) {
 	if s.Strategy == "" {
 		return row, ctx.Err()
 	}
+	if p.Watch != nil {
+		progress := p.Watch(point)
+		s.Progress = func(done int64) { progress(done, s.Trials) }
+	}
 	r, err := s.Run(ctx)
 	if err != nil {
 		return nil, err

@@ -122,18 +122,20 @@ func (r *reader) problem(line int, err error) {
 	r.problems = append(r.problems, fmt.Sprintf("line %d: %v", line, err))
 }
 
-// fold makes names equal that differ only in case, spacing or the encoding of their accents.
+// fold makes names equal that differ only in case, spacing or the encoding of their letters.
 func fold(name string) string {
-	return strings.ToLower(norm.NFC.String(strings.Join(strings.Fields(name), " ")))
+	return strings.ToLower(norm.NFKC.String(strings.Join(strings.Fields(name), " ")))
 }
+
+func word(cell string) string { return strings.TrimRight(fold(cell), ".") }
 
 func (r *reader) add(row textfile.Row) error {
 	if row.Err != nil {
 		return row.Err
 	}
 	name, truth, reviewer, verdict := row.Cells[r.at[0]], row.Cells[r.at[1]], row.Cells[r.at[2]], row.Cells[r.at[3]]
-	poison, truthKnown := truths[fold(truth)]
-	kind, kindKnown := kinds[fold(verdict)]
+	poison, truthKnown := truths[word(truth)]
+	kind, kindKnown := kinds[word(verdict)]
 	switch {
 	case name == "":
 		return errors.New("it names no item")
