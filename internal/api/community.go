@@ -125,7 +125,7 @@ var Amend = post("amend-charter", "/v1/community/amendments", "Sign an amendment
 var Tune = post("tune", "/v1/community/tune", "Propose parameters; it changes nothing",
 	func(_ context.Context, n *node.Node, in community.TuneOptions) (community.Tuning, error) {
 		tuning, err := n.Community.Tune(in)
-		if errors.Is(err, community.ErrNoCommunity) {
+		if in.Voters == 0 && len(in.Families) == 0 {
 			err = hint.With(err, "say how many voters to tune for with --voters")
 		}
 		return tuning, err

@@ -189,6 +189,9 @@ func describeRates(w io.Writer, heading []string, lines []ratedLine) {
 		}
 		rows = append(rows, append(row, fmt.Sprintf("%.1f", l.BenignVerdicts)))
 		for _, assumption := range l.Assumes {
+			if slices.ContainsFunc(lines, func(other ratedLine) bool { return !slices.Contains(other.Assumes, assumption) }) {
+				assumption = "(" + l.label[0] + ") " + assumption
+			}
 			if !slices.Contains(assumes, assumption) {
 				assumes = append(assumes, assumption)
 			}

@@ -112,7 +112,7 @@ func askBeforeSharing(e *env, p api.SharePreview) error {
 
 func printClaim(e *env, done string, c community.Claim) error {
 	return e.print(c, func(w io.Writer) {
-		fmt.Fprintf(w, "%s %s\nIt is %s, with %s and %s.\n", done, c.ID, standing(c), count(c.Accepts, "accept"), count(c.Rejects, "reject"))
+		fmt.Fprintf(w, "%s %s\nStatus: %s, with %s and %s.\n", done, c.ID, standing(c), count(c.Accepts, "accept"), count(c.Rejects, "reject"))
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/witan/witan/internal/api"
 	"github.com/witan/witan/internal/community"
+	"github.com/witan/witan/internal/research/setup"
 	"github.com/witan/witan/quorum"
 )
 
@@ -25,13 +26,11 @@ func tuneCommand(e *env) *cobra.Command {
 		Example: "  peer community tune --catch 0.9 --false-reject 0.02\n  peer community tune --voters 60 --hostile 2\n" +
 			"  peer community tune --family qwen:60:0.6:0.13 --family people:8:0.9:0.02",
 		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			for _, text := range families {
-				family, err := parseTunedFamily(text)
-				if err != nil {
+		RunE: func(*cobra.Command, []string) (err error) {
+			if len(families) > 0 {
+				if in.Families, err = tunedFamilies(families, in); err != nil {
 					return err
 				}
-				in.Families = append(in.Families, family)
 			}
 			tuning, err := call(e, api.Tune, in)
 			if err != nil {
@@ -43,7 +42,7 @@ func tuneCommand(e *env) *cobra.Command {
 	flags := cmd.Flags()
 	flags.IntVar(&in.Voters, "voters", 0, "tune for `M` voters (default: the community's)")
 	flags.IntVar(&in.Voters, "members", 0, "the same as --voters")
-	flags.StringArrayVar(&families, "family", nil, "tune for families, each `NAME:VOTERS:CATCH:FALSE_REJECT`")
+	flags.StringArrayVar(&families, "family", nil, "a family of voters, as `NAME[:VOTERS[:CATCH[:FALSE-REJECT]]]`; repeat it for each")
 	flags.Var(optionalInt(&in.Hostile), "hostile", "withstand `F` hostile voters (default: the charter's, or 1)")
 	flags.Float64Var(&in.Ceiling, "ceiling", 0, "the poison ceiling to aim for (default 1e-4)")
 	flags.Float64Var(&in.Eviction, "eviction", 0, "the wrongful eviction to aim for (default 1e-3)")
@@ -54,18 +53,14 @@ func tuneCommand(e *env) *cobra.Command {
 	return cmd
 }
 
-func parseTunedFamily(text string) (f quorum.Family, _ error) {
-	if parts := strings.Split(text, ":"); len(parts) == 4 {
-		var errs [3]error
-		f.Name = parts[0]
-		f.Voters, errs[0] = strconv.Atoi(parts[1])
-		f.Catch, errs[1] = strconv.ParseFloat(parts[2], 64)
-		f.FalseReject, errs[2] = strconv.ParseFloat(parts[3], 64)
-		if cmp.Or(errs[:]...) == nil {
-			return f, nil
-		}
+// tunedFamilies reads families as the simulator does.
+func tunedFamilies(specs []string, in community.TuneOptions) ([]quorum.Family, error) {
+	usual := setup.Reviewers{Catch: *cmp.Or(in.Catch, &setup.Typical.Catch), FalseReject: *cmp.Or(in.FalseReject, &setup.Typical.FalseReject)}
+	read, err := setup.New(setup.Settings{"family": strings.Join(specs, ";"), "members": strconv.Itoa(in.Voters)}, usual)
+	if err != nil {
+		return nil, usagef("%w", err)
 	}
-	return f, usagef("--family takes NAME:VOTERS:CATCH:FALSE_REJECT, such as qwen:60:0.6:0.13, not %q", text)
+	return read.Population.Families, nil
 }
 
 func describeTuning(w io.Writer, t community.Tuning) {
