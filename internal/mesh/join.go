@@ -13,8 +13,8 @@ import (
 )
 
 var (
-	// ErrUnreachable means that Join could not connect to the steward, which
-	// therefore never saw the invitation.
+	// ErrUnreachable means that Join got no answer from the steward. The same
+	// key can show the invitation again.
 	ErrUnreachable = errors.New("cannot reach the steward that issued the invitation")
 	// ErrNotCaughtUp means that Join was admitted, but its catch-up broke off.
 	ErrNotCaughtUp = errors.New("admitted, but not yet caught up; the peer keeps trying")
@@ -55,6 +55,8 @@ func (m *Mesh) Join(ctx context.Context, inv Invitation, adopt func(credentials 
 	}
 	credentials, err := m.redeem(ctx, steward.ID, inv.Secret)
 	if err != nil {
+		// The next attempt must dial afresh: the steward may be gone or restarted by then.
+		_ = m.host.Network().ClosePeer(steward.ID)
 		return err
 	}
 	if err := adopt(credentials); err != nil {
@@ -92,7 +94,7 @@ func (m *Mesh) redeem(ctx context.Context, steward peer.ID, secret []byte) (cred
 	})
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("the steward did not answer; join again with the same invitation: %w", err)
+		return nil, fmt.Errorf("%w: it did not answer (%w); join again with the same invitation", ErrUnreachable, err)
 	case reply == frameRefusal:
 		return nil, &RefusedError{printable(string(body[:min(len(body), maxReason)]))}
 	case reply != frameItems:
