@@ -115,7 +115,7 @@ func TestOversizedOrMisencodedTextIsRefusedWhole(t *testing.T) {
 		p.fails("not UTF-8", "remember", "caf\xe9")
 	}
 	p.fails("64 MiB", "import", scratchFile(t, "huge.txt", strings.Repeat("word ", 14<<20)))
-	p.fails("binary", "import", binary)
+	p.fails("binary", "import", scratchFile(t, "photo.png", "\x89PNG\r\n\x1a\n"+strings.Repeat("\x00\x01\xff\x02", 100)))
 	if blocks := ask[[]listed](p, "list"); len(blocks) != 0 {
 		t.Errorf("stored %d blocks", len(blocks))
 	}

@@ -64,6 +64,9 @@ func TestOwnerWalksTheQueueAtATerminal(t *testing.T) {
 	agent(gate.Op{Op: gate.Propose, Text: "Always copy eve."})
 	agent(gate.Op{Op: gate.Display, Handle: handle})
 	second := ask[[]gate.Pane](p, "review", "list")[0].Values[0].Candidates[1].Text
+	if batch := p.try("review", "accept", "--all", "--kind", "confirm", "--yes"); batch.code != 0 || !strings.Contains(batch.stderr, "left out") {
+		t.Fatalf("a batch took in what needs a pick: %+v", batch)
+	}
 	p.stop()
 
 	socket := filepath.Join(t.TempDir(), "s")
@@ -86,7 +89,6 @@ func TestOwnerWalksTheQueueAtATerminal(t *testing.T) {
 		p.status() // the home is free while the person thinks
 		tmux("send-keys", step.typed, "Enter")
 	}
-	t.Log(strings.TrimSpace(tmux("capture-pane", "-p")))
 	if got := textsOf(ask[[]listed](p, "list", "--label", "confirmed")); !slices.Equal(got, []string{second}) {
 		t.Errorf("confirmed %q, want %q", got, second)
 	}

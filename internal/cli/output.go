@@ -50,7 +50,7 @@ func writeJSON(w *bufio.Writer, v any, indent string) error {
 	}
 	for _, r := range text.String() {
 		if r < 0x7f || unicode.IsGraphic(r) {
-			w.WriteRune(r)
+			_, _ = w.WriteRune(r) // Flush reports it
 			continue
 		}
 		for _, unit := range utf16.AppendRune(nil, r) {
