@@ -145,6 +145,16 @@ func TestLaptopsHearEachOtherThroughAHub(t *testing.T) {
 	})
 }
 
+func TestAMuteConnectionIsClosedBeforeItsTransportGivesUp(t *testing.T) {
+	inVirtualTime(t, func(t *testing.T, net *netsim.Network) {
+		peers := newCommunity(t, net, 2, noProbes)
+		rest()
+		peers[1].kill()
+		peers[0].Hurry()
+		within(t, helloTimeout+time.Second, "it is closed", func() bool { return peers[0].Stats().Connected == 0 })
+	})
+}
+
 // Each half is large enough to find all the neighbours that it wants within itself.
 func TestHalvesOfAPartitionFindEachOtherAgain(t *testing.T) {
 	inVirtualTime(t, func(t *testing.T, net *netsim.Network) {

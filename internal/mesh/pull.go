@@ -3,7 +3,7 @@ package mesh
 import (
 	"context"
 	"errors"
-	"os"
+	"net"
 	"runtime"
 	"slices"
 	"sync"
@@ -45,7 +45,7 @@ func (p *pull) run(ctx context.Context) error {
 	return p.mesh.converse(ctx, p.from.id, syncProtocol, func(s *stream) error {
 		p.stream = s
 		if err := p.greet(); err != nil {
-			if errors.Is(err, os.ErrDeadlineExceeded) {
+			if mute, ok := errors.AsType[net.Error](err); ok && mute.Timeout() {
 				_ = s.raw.Conn().Close() // dead; tend dials again
 			}
 			return err
