@@ -1,0 +1,44 @@
+package node
+
+import (
+	"testing"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/community"
+	"github.com/witan/witan/internal/home"
+	"github.com/witan/witan/quorum"
+)
+
+func TestErasingEitherCopyErasesBoth(t *testing.T) {
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	h, err := home.InMemory(nil)
+	check(err)
+	n, err := Open(h, Options{})
+	check(err)
+	defer n.Close()
+	rule, err := quorum.Preset("pair")
+	check(err)
+	_, err = n.Community.Create("solo", rule, community.Seat{})
+	check(err)
+	for _, by := range []string{"block", "claim"} {
+		text := "erased by its " + by
+		block, err := n.Gate.Remember(gate.Memory{Text: text})
+		check(err)
+		id, err := n.Community.Share(community.Offer{Text: text, Use: "read"})
+		check(err)
+		_, err = n.Erase(t.Context(), map[string]string{"block": block.ID, "claim": id}[by])
+		check(err)
+		shown, err := n.Gate.Show(block.ID)
+		check(err)
+		claim, err := n.Community.Claim(id)
+		check(err)
+		if shown.Text != "" || claim.Text != "" {
+			t.Errorf("by %s: the block has %q and the claim %q", by, shown.Text, claim.Text)
+		}
+	}
+}
