@@ -1,7 +1,7 @@
 # A sweep as a Kubernetes indexed Job: each pod runs one shard into a shared volume, and a pod that is
 # evicted resumes where it stopped.
 #
-# Set the image to one whose entrypoint is peer, and make a ReadWriteMany claim named sweep-results.
+# Build the image from deploy/Dockerfile, and make a ReadWriteMany claim named sweep-results.
 # When the Job is complete, run "peer sim merge /results" wherever that volume is mounted.
 apiVersion: batch/v1
 kind: Job
@@ -22,7 +22,7 @@ spec:
         fsGroup: 65532
       containers:
         - name: sweep
-          image: witan:local
+          image: witan
           env:
             - name: SHARD
               valueFrom:
