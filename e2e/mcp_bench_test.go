@@ -3,7 +3,9 @@ package e2e
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -46,6 +48,7 @@ func BenchmarkMCP(b *testing.B) {
 	compare := func(want, tool, argument string, length int) func(*testing.B) {
 		return func(b *testing.B) {
 			took := make([][]time.Duration, len(hosts))
+			small, large := hosts[0].cpuMS(), hosts[1].cpuMS()
 			for b.Loop() {
 				args := arguments{argument: randomNote(words, length)}
 				for i, h := range hosts {
@@ -58,13 +61,28 @@ func BenchmarkMCP(b *testing.B) {
 				b.ReportMetric(quantileMS(took[i], 0.5), fmt.Sprintf("p50-ms@%d", size))
 			}
 			b.ReportMetric(quantileMS(took[1], 0.5)/quantileMS(took[0], 0.5), "p50-ratio")
-			// On a busy machine, waiting for a core flatters the median's ratio.
-			b.ReportMetric(quantileMS(took[1], 0.1)/quantileMS(took[0], 0.1), "p10-ratio")
+			// On a busy machine, waiting for a core flatters the ratio of times.
+			if small, large = hosts[0].cpuMS()-small, hosts[1].cpuMS()-large; small > 0 {
+				b.ReportMetric(small/float64(b.N), "cpu-ms@1000")
+				b.ReportMetric(large/small, "cpu-ratio")
+			}
 			b.ReportMetric(0, "ns/op")
 		}
 	}
 	b.Run("search", compare("blocks", "memory_search", "query", 3))
 	b.Run("write", compare("ack", "memory_write", "text", 12))
+}
+
+// cpuMS is the processor time that "peer mcp" has used, or 0 without Linux's /proc.
+func (h *host) cpuMS() (total float64) {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", h.pid))
+	if fields := strings.Fields(string(stat)); len(fields) > 14 {
+		for _, field := range fields[13:15] { // user and system, in hundredths of a second
+			ticks, _ := strconv.ParseFloat(field, 64)
+			total += 10 * ticks
+		}
+	}
+	return total
 }
 
 func quantileMS(took []time.Duration, q float64) float64 {

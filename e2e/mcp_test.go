@@ -23,6 +23,7 @@ type host struct {
 	t testing.TB
 	*mcp.ClientSession
 	changed chan struct{} // receives when the peer announces other tools
+	pid     int           // of "peer mcp"
 }
 
 // mcpReply holds the fields of a reply that agents rely on.
@@ -58,7 +59,9 @@ func (p *peer) mcp(token string, args ...string) *host {
 	p.t.Helper()
 	cmd := p.command(append([]string{"mcp"}, args...)...)
 	cmd.Env, cmd.Stderr = append(cmd.Env, "WITAN_TOKEN="+token), &p.log
-	return connectHost(p.t, &mcp.CommandTransport{Command: cmd}, "")
+	h := connectHost(p.t, &mcp.CommandTransport{Command: cmd}, "")
+	h.pid = cmd.Process.Pid
+	return h
 }
 
 // withHeaders adds headers to each request.
