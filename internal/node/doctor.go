@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"time"
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/home"
@@ -178,6 +179,9 @@ func (n *Node) checkTools(ctx context.Context, d *Diagnosis) error {
 			d.add("tools", Failure, "%s: %s", s.Name, strings.Join(s.Problems, "; "))
 		} else {
 			d.add("tools", Fine, "%s answers, and offers what you confirmed", s.Name)
+		}
+		if f := s.Failure; f != nil && n.Now().Sub(f.Time) < 24*time.Hour {
+			d.add("tools", Warning, "a call of %s failed at %s: %s", f.Tool, f.Time.Format(time.RFC3339), f.Why)
 		}
 	}
 	return err
