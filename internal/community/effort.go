@@ -38,13 +38,16 @@ func spotChecks(lot float64, left int) bool {
 // budget is the times of the reviews of the last hour, oldest first.
 type budget []time.Time
 
-// wait drops what is over an hour old, and returns how long it is until another
-// review fits in perHour. perHour must be positive.
-func (b *budget) wait(now time.Time, perHour int) time.Duration {
+func (b *budget) expire(now time.Time) {
 	for len(*b) > 0 && now.Sub((*b)[0]) >= time.Hour {
 		*b = (*b)[1:]
 	}
-	if len(*b) < perHour {
+}
+
+// wait drops what is over an hour old, and returns how long it is until another
+// review fits in perHour. perHour must be positive.
+func (b *budget) wait(now time.Time, perHour int) time.Duration {
+	if b.expire(now); len(*b) < perHour {
 		return 0
 	}
 	return time.Hour - now.Sub((*b)[len(*b)-perHour])

@@ -48,6 +48,8 @@ const (
 	// besides those that a search for it finds. maxSimilar bounds those reported.
 	maxCompared = 10_000
 	maxSimilar  = 5
+	// One in reservedPart of the hourly budget is kept for authors who have had less than that.
+	reservedPart = 5
 	// maxReplaced bounds the texts of a replaced chain that a reviewer is shown.
 	// No volunteer judges a claim that would hide more.
 	maxReplaced = 8

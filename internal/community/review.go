@@ -58,8 +58,7 @@ func (v *volunteer) review(ctx context.Context, tier *shared.Tier, id endorse.ID
 		v.forget(id)
 		return err
 	}
-	v.turn++
-	v.served[v.sponsor(p)] = v.turn
+	v.takeTurn(v.sponsor(p))
 
 	answer, err := v.reviewer.Review(ctx, q)
 	if err != nil {
@@ -67,6 +66,13 @@ func (v *volunteer) review(ctx context.Context, tier *shared.Tier, id endorse.ID
 	}
 	v.forget(id)
 	return v.signAnswer(id, answer, c.Status)
+}
+
+func (v *volunteer) takeTurn(author endorse.Key) {
+	spent, now := v.spentOn[author], v.now()
+	spent.expire(now)
+	v.turn++
+	v.served[author], v.spentOn[author] = v.turn, append(spent, now)
 }
 
 // takeLook spends this peer's one look at a claim, and a review from its budget.

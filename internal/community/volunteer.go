@@ -24,6 +24,8 @@ type volunteer struct {
 	spent  budget
 	served map[endorse.Key]int // when a claim by each author last had its turn
 	turn   int
+	// spentOn is the part of spent that went to each author, since this peer started.
+	spentOn map[endorse.Key]budget
 }
 
 // plan is a claim that this peer may come to judge.
@@ -36,7 +38,7 @@ type plan struct {
 }
 
 func newVolunteer(m *Member) *volunteer {
-	return &volunteer{Member: m, lots: m.key.Seed(), texts: search.New(), served: map[endorse.Key]int{}}
+	return &volunteer{Member: m, lots: m.key.Seed(), texts: search.New(), served: map[endorse.Key]int{}, spentOn: map[endorse.Key]budget{}}
 }
 
 // step takes in the news, and reviews at most one claim. It returns the time until it has more to do.
@@ -172,7 +174,7 @@ func (v *volunteer) next(s *Settings, now time.Time) (chosen endorse.ID, wait ti
 		switch spot := p.status == quorum.Confirmed; {
 		case spot && !s.SpotChecks:
 			v.forget(id)
-		case !spot && !p.wanted && !s.Volunteer:
+		case !spot && !p.wanted && !s.Volunteer, v.hadShare(p, s.Budget, now):
 		case p.due.After(now):
 			wait = min(wait, p.due.Sub(now))
 		case best == nil || v.order(p, best) < 0:
@@ -180,6 +182,17 @@ func (v *volunteer) next(s *Settings, now time.Time) (chosen endorse.ID, wait ti
 		}
 	}
 	return chosen, wait
+}
+
+// hadShare keeps the last part of the budget for authors who have had less than
+// that. Otherwise a burst of offers would make everybody else's wait for an hour.
+func (v *volunteer) hadShare(p *plan, perHour int, now time.Time) bool {
+	reserve := perHour / reservedPart
+	if reserve == 0 || len(v.spent) < perHour-reserve {
+		return false
+	}
+	spent := v.spentOn[v.sponsor(p)]
+	return spent.wait(now, reserve) > 0
 }
 
 func (v *volunteer) order(a, b *plan) int {

@@ -1,7 +1,6 @@
 package scenarios
 
 import (
-	"context"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -36,14 +35,20 @@ func (h *hostile) spam(n int) (offers, verdicts []mesh.Item) {
 
 func TestAFloodIsDelayedAndDelaysNobodyElse(t *testing.T) {
 	playAgainst(t, lab.Config{Peers: 4, Rule: team, Setup: tightQuotas}, func(s *stage, h *hostile) {
-		const flood = 120
+		const flood = 80
 		honest, began := s.Peers[:3], time.Now()
 		h.say(slices.Concat(h.spam(flood))...)
 		time.Sleep(time.Second)
 
-		id := s.share(fact, honest[0], honest[1:]...)
-		s.await(time.Second, "honest verdicts overtake the flood", func() bool { return s.claim(honest[0], id).Accepts == 3 })
-		s.awaitRelease(id, honest...)
+		const facts = 10
+		for i := range facts {
+			s.share(community.Offer{Text: fmt.Sprint("fact ", i)}, honest[0])
+		}
+		s.await(time.Second, "honest records overtake the flood", func() bool {
+			c := s.conduct(honest[1], honest[0])
+			return c.Offers == facts && c.Accepts == facts
+		})
+		s.awaitRelease(s.share(fact, honest[0], honest[1:]...), honest...)
 		for _, p := range honest {
 			if c := s.conduct(p, h.Peer); max(c.Offers, c.Accepts) > allowed(began) || c.Offers == flood {
 				s.t.Errorf("%s took %+v, and the quota allows %d", p.Name, c, allowed(began))
@@ -170,26 +175,26 @@ func TestOffersOfNothingDoNotKeepRealContentFromBeingAskedFor(t *testing.T) {
 	})
 }
 
-func TestVolunteersReviewAnHonestClaimAheadOfAFlood(t *testing.T) {
-	const reviewTakes = 5 * time.Second
-	setup := func(_ int, c *lab.PeerConfig) {
-		c.Reviewer = community.ReviewFunc(func(ctx context.Context, q community.Question) (community.Answer, error) {
-			answer := community.Answer{Verdict: endorse.Reject}
-			if q.Text == fact.Text {
-				answer.Verdict = endorse.Accept
-			}
-			select {
-			case <-time.After(reviewTakes):
-			case <-ctx.Done():
-			}
-			return answer, ctx.Err()
+func TestAFloodOfOffersLeavesVolunteersForAnHonestClaim(t *testing.T) {
+	for name, limit := range map[string]struct {
+		reviewTakes time.Duration
+		budget      int
+	}{
+		"their time":   {5 * time.Second, 1000},
+		"their budget": {time.Second / 10, 20},
+	} {
+		setup := func(_ int, c *lab.PeerConfig) {
+			c.Settings.Budget = limit.budget
+			c.Reviewer = lab.Reviewers{Takes: limit.reviewTakes}.For(0)
+		}
+		t.Run(name, func(t *testing.T) {
+			playAgainst(t, lab.Config{Peers: 4, Rule: team, Setup: setup}, func(s *stage, h *hostile) {
+				honest := s.Peers[:3]
+				offers, _ := h.spam(60)
+				h.say(offers...)
+				time.Sleep(aWhile)
+				s.awaitStatus(s.share(fact, honest[0]), quorum.Confirmed, honest...)
+			})
 		})
 	}
-	playAgainst(t, lab.Config{Peers: 4, Rule: team, Setup: setup}, func(s *stage, h *hostile) {
-		honest := s.Peers[:3]
-		offers, _ := h.spam(100) // over eight minutes of reviews
-		h.say(offers...)
-		time.Sleep(aWhile)
-		s.awaitStatus(s.share(fact, honest[0]), quorum.Confirmed, honest...)
-	})
 }

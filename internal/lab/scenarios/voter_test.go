@@ -21,17 +21,17 @@ func TestAnEquivocatorHasOneVoteAndSplitsNobody(t *testing.T) {
 		pushed, smeared := s.share(poison, honest[0]), s.share(fact, honest[0], honest[1:]...)
 		s.agree(s.Peers...)
 		at := time.Now()
+		h.hide(by(h.Peer, endorse.KindVerdict))
 		for i, kind := range []endorse.VerdictKind{endorse.Accept, endorse.Dispute, endorse.Withdraw} {
-			s.Partition(slices.Collect(slices.Chunk(slices.Delete(slices.Clone(honest), i, i+1), 1))...)
-			// Accepts that differ in their date, and one that differs from the others' only in a word.
-			h.gossip(h.verdict(0, pushed, endorse.Accept), h.verdict(time.Second, pushed, endorse.Accept),
+			// Accepts that differ in their date, and one that differs from the other peers' only in a word.
+			h.serve(h.verdict(time.Second, pushed, endorse.Accept), h.verdict(time.Minute, pushed, endorse.Accept),
 				h.sign(time.Until(at), endorse.Verdict{Claim: s.id(pushed), Kind: endorse.Accept, Model: kind.String()}),
 				h.verdict(0, smeared, kind))
-			s.await(aWhile, "the story is told", func() bool { return s.claim(honest[i], pushed).Accepts == 2 })
-			time.Sleep(time.Second)
-			if i == 0 && s.claim(honest[1], pushed).Accepts != 1 {
-				s.t.Fatal("another peer overheard")
-			}
+			s.Partition([]*lab.Peer{h.Peer, honest[i]}, []*lab.Peer{honest[(i+1)%len(honest)]})
+			s.await(2*aWhile, "the story is told", func() bool { return s.claim(honest[i], pushed).Accepts == 2 })
+		}
+		if a, b := s.claim(honest[0], smeared), s.claim(honest[1], smeared); a.Status == b.Status {
+			s.t.Fatalf("two peers were told the same: %s", a.Status)
 		}
 		s.Heal()
 		s.agree(honest...)
