@@ -58,6 +58,7 @@ type peer struct {
 	t    testing.TB
 	home string
 	env  []string // added to every command's environment
+	via  []string // if set, the command that runs every command
 
 	process *exec.Cmd
 	exited  chan struct{}
@@ -77,7 +78,8 @@ func newPeer(t testing.TB) *peer {
 }
 
 func (p *peer) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(binary, args...)
+	line := slices.Concat(p.via, []string{binary}, args)
+	cmd := exec.Command(line[0], line[1:]...)
 	cmd.Env = slices.Concat(cleanEnv(), []string{"WITAN_HOME=" + p.home}, p.env)
 	return cmd
 }
