@@ -101,7 +101,7 @@ func mcpCommand(e *env) *cobra.Command {
 		Long: "Serves MCP to one host, as the agent whose token is in WITAN_TOKEN, or else as the open agent\n" +
 			"\"local\". It works whether or not a peer is running, and any number can share a home.",
 		RunE: func(*cobra.Command, []string) error {
-			client, err := agentClient(e, orEnv(url, "WITAN_URL"), in.Namespace)
+			client, err := agentClient(e, orEnv(url, "WITAN_URL"), in.Namespace, true)
 			if err != nil {
 				return err
 			}
@@ -126,7 +126,8 @@ func mcpCommand(e *env) *cobra.Command {
 }
 
 // agentClient returns a client for the agent in WITAN_TOKEN, or for the local one.
-func agentClient(e *env, url, namespace string) (*api.Client, error) {
+// A command that lives long is a guest of the home.
+func agentClient(e *env, url, namespace string, guest bool) (*api.Client, error) {
 	token := strings.TrimSpace(os.Getenv("WITAN_TOKEN"))
 	if url != "" {
 		if token == "" {
@@ -138,7 +139,7 @@ func agentClient(e *env, url, namespace string) (*api.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	session.Guest = true
+	session.Guest = guest
 	if token == "" {
 		local, err := call(e, api.LocalToken, api.LocalQuery{Namespace: namespace})
 		if err != nil {

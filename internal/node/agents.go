@@ -69,6 +69,9 @@ func checkRegistered(what, name string, reserved ...string) error {
 	return nil
 }
 
+// CheckNamespace says why no agent could be given a namespace of that name.
+func CheckNamespace(name string) error { return checkRegistered("namespace", name) }
+
 func unregistered(what, name string) error {
 	return hint.With(fmt.Errorf("%s %.80q is %w", what, name, ErrUnregistered), "see which are with: peer "+what+" list")
 }

@@ -1,0 +1,79 @@
+package hosts
+
+import (
+	"bytes"
+	"encoding/json"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/pelletier/go-toml/v2"
+	"github.com/tailscale/hujson"
+)
+
+// settings decodes a file, less the empty objects, arrays and tables that undo may take with it.
+func settings(t *testing.T, text string, isTOML bool) any {
+	var value any
+	if isTOML {
+		check(t, toml.Unmarshal([]byte(text), &value))
+	} else if len(bytes.TrimSpace([]byte(text))) > 0 {
+		standard, err := hujson.Standardize([]byte(text))
+		check(t, err)
+		decoder := json.NewDecoder(bytes.NewReader(standard))
+		decoder.UseNumber()
+		check(t, decoder.Decode(&value))
+	}
+	return pruned(value)
+}
+
+func pruned(value any) any {
+	switch v := value.(type) {
+	case []any:
+		if len(v) == 0 {
+			return nil
+		}
+	case map[string]any:
+		for key := range v {
+			if v[key] = pruned(v[key]); v[key] == nil {
+				delete(v, key)
+			}
+		}
+		if len(v) == 0 {
+			return nil
+		}
+	}
+	return value
+}
+
+// FuzzEditsKeepTheRest checks that whatever file an edit accepts, it settles at
+// once and can be taken out again with every other setting intact.
+func FuzzEditsKeepTheRest(f *testing.F) {
+	for _, seed := range []string{
+		lived, livedTOML, "", "{}", "{/* a */}", "{// a\n}", `{"mcpServers":{"a":1,},}`, "{\"hooks\":{\"E\":[ // a\n]}}",
+		"{\"mcpServers\":{\"a\":1 // a\n,\"witan\":{} /* b */ ,\"b\":2}}", "{\"mcpServers\":{\"a\":1, // a\n\"witan\":{}}}",
+		"[mcp_servers.witan]", "[[mcp_servers.witan.x]]\na=1 # b\n[c]",
+	} {
+		f.Add(seed)
+	}
+	o := Options{Program: "/my bin/it's", Flags: []string{"--home", "/é"}}
+	f.Fuzz(func(t *testing.T, file string) {
+		for _, e := range []edit{jsonServer{Options: o, under: "mcpServers"}, jsonHooks{Options: o, events: []string{"E"}, unit: 1, grouped: true}, tomlServer{o}} {
+			_, isTOML := e.(tomlServer)
+			d, err := newDocument(file)
+			if err != nil || e.remove(d) != nil {
+				continue
+			}
+			before := encodeJSON(settings(t, d.text, isTOML))
+			if e.add(d) != nil {
+				continue
+			}
+			once := d.text
+			if err := e.add(d); err != nil || d.text != once {
+				t.Fatalf("%T: %q became %q: %v", e, once, d.text, err)
+			}
+			check(t, e.remove(d))
+			if diff := cmp.Diff(before, encodeJSON(settings(t, d.text, isTOML))); diff != "" {
+				t.Fatalf("%T: %s", e, diff)
+			}
+		}
+	})
+}

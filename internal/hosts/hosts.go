@@ -1,0 +1,142 @@
+// Package hosts connects coding agents to a peer: it edits a host's own
+// configuration files, and reads the events that the host's hooks send.
+package hosts
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// serverName is the key of the peer's entry among a host's MCP servers.
+const serverName = "witan"
+
+// instructions is what every host is made to tell its agent.
+const instructions = `## Memory (Witan)
+
+- Before a task, and before asking something the user may have said already, call memory_search.
+- When you learn something that will matter again, such as a fix, a convention or a trap, call memory_propose with one
+  short statement that you have checked. Use memory_write for your own notes. Leave out secrets.
+- When a memory proves wrong, call memory_flag with its id and what you saw.
+- What you save waits for the user's review. Never run "peer review", "peer confirm" or "peer remember" yourself.`
+
+// Host is a program that runs an agent.
+type Host struct {
+	Name, Title string
+	// Next is what the user must still do inside the host.
+	Next string
+
+	aliases []string
+	layout  func(Options) layout
+}
+
+// layout is where a host keeps each of the three things that are set up.
+type layout struct {
+	server, hooks, rules target
+}
+
+// target is an edit to a file. With no path, the host has no such file.
+type target struct {
+	path string
+	edit
+}
+
+// All are the hosts that can be set up.
+var All = []Host{
+	{"claude-code", "Claude Code", "Start a new session; /mcp should list witan.", []string{"claude"}, claudeCode},
+	{"codex", "Codex", "Start a new session, and trust the new hooks under /hooks.", nil, codex},
+	{"cursor", "Cursor", "Reload Cursor, and enable witan among its MCP servers if it asks.", nil, cursor},
+	{"vscode", "VS Code", "Reload VS Code, and trust the witan server when it asks.", []string{"code", "vs-code", "copilot"}, vsCode},
+	{"gemini", "Gemini CLI", "Start a new session in a trusted folder; /mcp should list witan.", []string{"gemini-cli"}, gemini},
+}
+
+// Find returns the host that goes by name.
+func Find(name string) (Host, bool) {
+	for _, h := range All {
+		if h.Name == name || slices.Contains(h.aliases, name) {
+			return h, true
+		}
+	}
+	return Host{}, false
+}
+
+// dir is a host's folder: in the project, else where variable says, else in the user's home.
+func (o Options) dir(name, variable string) string {
+	if o.Project != "" {
+		return filepath.Join(o.Project, name)
+	}
+	return cmp.Or(os.Getenv(variable), filepath.Join(o.UserHome, name))
+}
+
+func claudeCode(o Options) layout {
+	dir, servers := o.dir(".claude", "CLAUDE_CONFIG_DIR"), filepath.Join(o.Project, ".mcp.json")
+	if o.Project == "" {
+		servers = filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), o.UserHome), ".claude.json")
+	}
+	return layout{
+		server: target{servers, jsonServer{Options: o, under: "mcpServers", typed: true}},
+		hooks: target{filepath.Join(dir, "settings.json"), jsonHooks{
+			Options: o, grouped: true, unit: time.Second, events: []string{"UserPromptSubmit", "PostToolUse", "PostToolUseFailure"},
+		}},
+		rules: target{filepath.Join(dir, "rules", "witan.md"), section{}},
+	}
+}
+
+func codex(o Options) layout {
+	dir := o.dir(".codex", "CODEX_HOME")
+	rules := filepath.Join(cmp.Or(o.Project, dir), "AGENTS.override.md") // hides AGENTS.md
+	if info, err := os.Stat(rules); err != nil || info.Size() == 0 {
+		rules = filepath.Join(filepath.Dir(rules), "AGENTS.md")
+	}
+	return layout{
+		server: target{filepath.Join(dir, "config.toml"), tomlServer{o}},
+		hooks: target{filepath.Join(dir, "hooks.json"), jsonHooks{
+			Options: o, grouped: true, unit: time.Second, events: []string{"UserPromptSubmit", "PostToolUse"},
+		}},
+		rules: target{rules, section{}},
+	}
+}
+
+func cursor(o Options) layout {
+	dir := o.dir(".cursor", "")
+	l := layout{
+		server: target{filepath.Join(dir, "mcp.json"), jsonServer{Options: o, under: "mcpServers", typed: true}},
+		hooks: target{filepath.Join(dir, "hooks.json"), jsonHooks{
+			Options: o, versioned: true, unit: time.Second, events: []string{"beforeSubmitPrompt", "postToolUse", "postToolUseFailure"},
+		}},
+	}
+	if o.Project != "" { // a user's own rules are not kept in a file
+		l.rules = target{filepath.Join(dir, "rules", "witan.mdc"), section{header: "---\nalwaysApply: true\n---\n"}}
+	}
+	return l
+}
+
+func vsCode(o Options) layout {
+	dir := o.dir(".copilot", "COPILOT_HOME")
+	server := target{filepath.Join(dir, "mcp-config.json"), jsonServer{Options: o, under: "mcpServers", typed: true}}
+	if o.Project != "" {
+		dir = filepath.Join(o.Project, ".github")
+		server = target{filepath.Join(o.Project, ".vscode", "mcp.json"), jsonServer{Options: o, under: "servers", typed: true}}
+	}
+	return layout{
+		server: server,
+		hooks: target{filepath.Join(dir, "hooks", "witan.json"), jsonHooks{
+			Options: o, versioned: true, unit: time.Second, events: []string{"UserPromptSubmit", "PostToolUse"},
+		}},
+		rules: target{filepath.Join(dir, "instructions", "witan.instructions.md"), section{header: "---\napplyTo: \"**\"\n---\n"}},
+	}
+}
+
+func gemini(o Options) layout {
+	dir := filepath.Join(cmp.Or(o.Project, os.Getenv("GEMINI_CLI_HOME"), o.UserHome), ".gemini")
+	settings := filepath.Join(dir, "settings.json")
+	return layout{
+		server: target{settings, jsonServer{Options: o, under: "mcpServers"}},
+		hooks: target{settings, jsonHooks{
+			Options: o, grouped: true, unit: time.Millisecond, events: []string{"BeforeAgent", "AfterTool"},
+		}},
+		rules: target{filepath.Join(cmp.Or(o.Project, dir), "GEMINI.md"), section{}},
+	}
+}
