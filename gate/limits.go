@@ -50,6 +50,10 @@ const (
 	// retryAfter spaces out attempts on a reviewer or a community that failed.
 	retryAfter = 30 * time.Second
 
+	// maxItemDepth bounds the rows that filing one item adds, and maxItems one reply.
+	maxItemDepth = 16
+	maxItems     = 200
+
 	// maxLineage bounds the blocks drawn in one lineage graph.
 	maxLineage = 200
 	// defaultPage is the length of a listing that names none.

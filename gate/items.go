@@ -1,0 +1,209 @@
+package gate
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/search"
+	"github.com/witan/witan/tiers/local"
+)
+
+// An Item is a note filed under a path, for frameworks that need a key-value
+// store. It is written, reviewed and released like any other note. The path is
+// the note's first line, so reviewers see it and it carries nothing past them.
+type Item struct {
+	Released
+	Path []string  `json:"path"`
+	Time time.Time `json:"time"`
+	// Waiting means that no other conversation can see this version yet.
+	Waiting bool `json:"waiting"`
+}
+
+// An ItemQuery selects items: the latest first, or with Query the best match.
+type ItemQuery struct {
+	// Path is a prefix of the paths wanted, or with Exact the whole of one.
+	Path   []string `json:"path,omitempty"`
+	Exact  bool     `json:"exact,omitempty"`
+	Query  string   `json:"query,omitempty"`
+	Offset int      `json:"offset,omitempty"`
+	Limit  int      `json:"limit,omitempty"`
+}
+
+// filings lists each version of an item under its path and every prefix of it.
+// Paths are hashed so that erased text lingers in no key.
+const filings kv.Table[filing] = "filings" // folder, seq
+
+type filing struct {
+	Block string    `json:"block"`
+	Item  string    `json:"item"` // the same for all versions
+	Time  time.Time `json:"time"`
+	key   kv.Key
+}
+
+const itemHeading = "Filed under "
+
+func folder(namespace, subject string, path []string, exact bool) string {
+	return local.NewID('f', slices.Concat([]string{namespace, subject, fmt.Sprint(exact)}, path)...)
+}
+
+func checkPath(path []string, exact bool) error {
+	if len(path) > maxItemDepth || exact && len(path) == 0 {
+		return invalid("a path has 1 to %d parts", maxItemDepth)
+	}
+	for _, part := range path {
+		if err := checkName("part of a path", part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// PutItem writes a new version of the item at path. Until that version passes
+// the gate, other conversations go on seeing the last one that did.
+func (c *Conversation) PutItem(path []string, text string) (Reply, error) {
+	if err := errors.Join(checkPath(path, true), c.gate.upkeep()); err != nil {
+		return Reply{}, err
+	}
+	var heading strings.Builder
+	encoder := json.NewEncoder(&heading)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(path) // strings always encode
+	reply, err := c.compose(KindNote, itemHeading+heading.String()+text, local.Read)
+	if mistake, ok := errors.AsType[misuse](err); ok {
+		return Reply{Reply: ReplyFail, Error: mistake.Error()}, nil
+	} else if err != nil || reply.Reply != ReplyAck {
+		return reply, err
+	}
+	stale, err := write(c.gate, func(t *txn) ([]string, error) {
+		seq, row := kv.Seq(t.Next("filings")), filing{Block: reply.ID, Item: folder("", "", path, true), Time: t.Now}
+		filings.Put(t.Tx.Tx, kv.Key{folder(c.Namespace, c.Subject, path, true), seq}, row)
+		for i := range len(path) + 1 {
+			filings.Put(t.Tx.Tx, kv.Key{folder(c.Namespace, c.Subject, path[:i], false), seq}, row)
+		}
+		return t.staleVersions(c.party, path), nil
+	})
+	return reply, cmp.Or(err, c.forgetAll(stale))
+}
+
+// staleVersions returns what the latest version replaces: p's own that still
+// wait, and all before the last one that passed the gate.
+func (t *txn) staleVersions(p party, path []string) (stale []string) {
+	kept, passed := map[string]bool{}, false
+	for i, f := range t.filed(folder(p.Namespace, p.Subject, path, true)) {
+		switch b, ok := t.readable(p, f.Block); {
+		case ok && kept[b.ID]: // the same text again
+		case passed || ok && i > 0 && b.Status == local.Quarantined:
+			stale = append(stale, f.Block)
+		case ok:
+			kept[b.ID], passed = true, b.Status != local.Quarantined
+		}
+	}
+	return stale
+}
+
+// DeleteItem forgets every version that this agent wrote at path, in this
+// conversation's namespace and for its subject.
+func (c *Conversation) DeleteItem(path []string) error {
+	if err := checkPath(path, true); err != nil {
+		return err
+	}
+	versions, err := write(c.gate, func(t *txn) (ids []string, _ error) {
+		for _, f := range t.filed(folder(c.Namespace, c.Subject, path, true)) {
+			ids = append(ids, f.Block)
+		}
+		return ids, nil
+	})
+	return cmp.Or(err, c.forgetAll(versions))
+}
+
+func (c *Conversation) forgetAll(ids []string) error {
+	for _, id := range ids {
+		if _, err := c.forget(id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// filed returns what the folders hold, the latest first, and drops what is gone for good.
+func (t *txn) filed(folders ...string) (all []filing) {
+	for _, name := range folders {
+		for key, f := range filings.Under(t.Tx.Tx, name) {
+			f.key = kv.Key{name, key[0]}
+			all = append(all, f)
+		}
+	}
+	slices.SortFunc(all, func(a, b filing) int { return strings.Compare(b.key[1], a.key[1]) })
+	return slices.DeleteFunc(all, func(f filing) bool {
+		b, _ := t.Block(f.Block)
+		if b.Status == local.Invalid {
+			filings.Delete(t.Tx.Tx, f.key)
+		}
+		return b.Status == local.Invalid
+	})
+}
+
+// Items returns the latest version that this conversation may read of each item selected.
+func (c *Conversation) Items(q ItemQuery) ([]Item, error) {
+	if q.Offset < 0 || q.Limit < 0 || q.Limit > maxItems || len(q.Query) > maxQuery {
+		return nil, invalid("the offset must not be negative, the limit must be 0 to %d, and the query at most %d bytes", maxItems, maxQuery)
+	}
+	err := errors.Join(checkPath(q.Path, q.Exact), c.gate.upkeep())
+	var indexes []*search.Index
+	if err == nil && q.Query != "" {
+		indexes, err = c.gate.indexesFor(c.party)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return write(c.gate, func(t *txn) ([]Item, error) {
+		blocks, times := t.latestVersions(c.party, q)
+		if q.Query != "" {
+			blocks = ranked(blocks, q.Query, indexes)
+		}
+		blocks = blocks[min(q.Offset, len(blocks)):]
+		blocks = blocks[:min(cmp.Or(q.Limit, maxItems), len(blocks))]
+		items := make([]Item, len(blocks))
+		for i, released := range t.release(c.party, Search, blocks...) {
+			items[i] = Item{Released: released, Time: times[released.ID], Waiting: blocks[i].Status == local.Quarantined}
+			heading, text, _ := strings.Cut(strings.TrimPrefix(released.Text, itemHeading), "\n")
+			if items[i].Text = text; json.Unmarshal([]byte(heading), &items[i].Path) != nil {
+				return nil, fmt.Errorf("item %s has no path", released.ID)
+			}
+		}
+		return items, nil
+	})
+}
+
+func (t *txn) latestVersions(p party, q ItemQuery) (blocks []local.Block, times map[string]time.Time) {
+	var folders []string
+	for _, namespace := range p.Agent.Namespaces {
+		for _, subject := range slices.Compact([]string{"", p.Subject}) {
+			folders = append(folders, folder(namespace, subject, q.Path, q.Exact))
+		}
+	}
+	times, found := map[string]time.Time{}, map[string]bool{}
+	for _, f := range t.filed(folders...) {
+		if b, ok := t.readable(p, f.Block); ok && !found[f.Item] {
+			blocks, found[f.Item], times[b.ID] = append(blocks, b), true, f.Time
+		}
+	}
+	return blocks, times
+}
+
+func ranked(blocks []local.Block, query string, indexes []*search.Index) (best []local.Block) {
+	byID := make(map[string]local.Block, len(blocks))
+	for _, b := range blocks {
+		byID[b.ID] = b
+	}
+	for _, hit := range search.Rank(query, len(blocks), func(id string) bool { return byID[id].ID != "" }, indexes...) {
+		best = append(best, byID[hit.ID])
+	}
+	return best
+}
