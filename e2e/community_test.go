@@ -111,7 +111,7 @@ func TestStewardsAmendTogetherAndFreeAStuckClaim(t *testing.T) {
 	eventually(t, "it is stuck", func() bool { return a.claim(claim).Stuck })
 	a.says("accepted is disputed", "status")
 	a.says("peer community revoke", "claims", "show", claim)
-	if shown := a.run("claims", "show", claim); strings.Contains(shown, "\x1b") || !strings.Contains(shown, "  > no\n  > ") {
+	if shown := a.run("claims", "show", claim); strings.Contains(shown, "\x1b") || !strings.Contains(shown, "  │ no\n  │ ") {
 		t.Fatalf("a reason drew on the terminal:\n%s", shown)
 	}
 
@@ -194,7 +194,7 @@ func TestBadShareAndUnknownIDsNameTheirCauseAndSignNothing(t *testing.T) {
 }
 
 func TestCommunityGuide(t *testing.T) {
-	if out := runGuide(t, "community.md"); !strings.Contains(out, "disputed (stuck)") || !strings.Contains(out, "> the limit is now 800") {
+	if out := runGuide(t, "community.md"); !strings.Contains(out, "disputed (stuck)") || !strings.Contains(out, "│ the limit is now 800") {
 		t.Fatal(out)
 	}
 }

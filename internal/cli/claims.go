@@ -6,10 +6,10 @@ import (
 	"io"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/api"
 	"github.com/witan/witan/internal/community"
 	"github.com/witan/witan/internal/visible"
@@ -58,7 +58,7 @@ func claimsCommand(e *env) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return e.print(explanation, func(w io.Writer) { describeClaim(w, explanation) })
+			return e.print(explanation, func(w io.Writer) { describeClaim(w, explanation, e.columns()) })
 		},
 	})
 	return cmd
@@ -110,12 +110,7 @@ func absentText(c community.Claim) string {
 	return ""
 }
 
-// quoted marks every line of foreign text, so that none can pass for the peer's own.
-func quoted(text string) string {
-	return "  > " + strings.ReplaceAll(visible.Text(strings.TrimSuffix(text, "\n")), "\n", "\n  > ")
-}
-
-func describeClaim(w io.Writer, x community.Explanation) {
+func describeClaim(w io.Writer, x community.Explanation, columns int) {
 	rows := [][]string{{"claim", x.ID}, {"status", standing(x.Claim)}, {"use", x.Use}, {"replaces", x.Replaces}, {"replaced by", x.ReplacedBy}}
 	if !x.Expires.IsZero() {
 		rows = append(rows, []string{"expires", moment(x.Expires)})
@@ -129,14 +124,14 @@ func describeClaim(w io.Writer, x community.Explanation) {
 	if absent := absentText(x.Claim); absent != "" {
 		fmt.Fprintf(w, "\nText: %s\n", absent)
 	} else {
-		fmt.Fprintf(w, "\nText, as a member wrote it:\n%s\n", quoted(x.Text))
+		fmt.Fprintf(w, "\nText, as a member wrote it:\n%s", gate.Quote(x.Text, columns))
 	}
-	describeSteps(w, x.Steps)
+	describeSteps(w, x.Steps, columns)
 	fmt.Fprintln(w)
 	describeOutlook(w, x)
 }
 
-func describeSteps(w io.Writer, steps []community.Step) {
+func describeSteps(w io.Writer, steps []community.Step, columns int) {
 	if len(steps) == 0 {
 		return
 	}
@@ -148,7 +143,7 @@ func describeSteps(w io.Writer, steps []community.Step) {
 	table(w, rows...)
 	for _, s := range steps {
 		if s.Reason != "" {
-			fmt.Fprintf(w, "\nThe reason that %s gave, which is untrusted:\n%s\n", visible.Line(voterName(s), 0), quoted(s.Reason))
+			fmt.Fprintf(w, "\nThe reason that %s gave, which is untrusted:\n%s", visible.Line(voterName(s), 0), gate.Quote(s.Reason, columns))
 		}
 	}
 }

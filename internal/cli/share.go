@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/api"
 	"github.com/witan/witan/internal/community"
 )
@@ -87,7 +88,9 @@ func share(e *env, in api.ShareRequest) error {
 
 func askBeforeSharing(e *env, p api.SharePreview) error {
 	if p.Unreviewed {
-		e.notef("Nobody here has reviewed this block. Its untrusted text:\n%s", quoted(p.Text))
+		if err := e.show("Nobody here has reviewed this block. Its untrusted text:\n" + gate.Quote(p.Text, e.columns())); err != nil {
+			return err
+		}
 	}
 	e.warn(p.Warnings)
 	for _, similar := range p.Similar {

@@ -62,7 +62,7 @@ func kib(content []byte) float64 { return float64(len(content) >> 10) }
 // this peer holds. A peer that is new or was switched off takes that in at once.
 func (a account) backlog(tier *shared.Tier, q Quota, now time.Time) float64 {
 	author, _ := tier.Roster().Member(a.author)
-	held := 0
+	var held int
 	switch c := tier.Conduct(a.author); a.kind {
 	case endorse.KindOffer:
 		held = c.Offers
