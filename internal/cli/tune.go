@@ -49,6 +49,7 @@ func tuneCommand(e *env) *cobra.Command {
 	flags.Float64Var(&in.Stuck, "stuck", 0, "the share of benign claims that may be left stuck (default 0.15)")
 	flags.Float64Var(&in.Effort, "effort", 0, "the verdicts that a benign claim may take (default 60)")
 	assumedRateFlags(flags, &in.Reviewers)
+	measuredRateFlag(e, cmd, &in.Reviewers)
 	_ = flags.MarkHidden("members") // the flag exists; the simulator spells it so
 	return cmd
 }
