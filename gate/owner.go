@@ -167,7 +167,7 @@ func (g *Gate) Unconfirmed(source string) ([]string, error) {
 		known := false
 		for b := range t.List(local.Filter{Source: source}) {
 			known = true
-			if op := b.Derivation.Op; (op == local.ByImport || op == local.ByCall) && b.Sound(t.Now) && len(b.Text) <= maxText {
+			if t.confirmable(b) {
 				ids = append(ids, b.ID)
 			}
 		}
@@ -176,6 +176,25 @@ func (g *Gate) Unconfirmed(source string) ([]string, error) {
 		}
 		return ids, nil
 	})
+}
+
+// NextUnconfirmed returns the id of a source's first block after the given Seq
+// that could be confirmed and has not been. It returns "" if there is none.
+func (g *Gate) NextUnconfirmed(source string, after uint64) (string, error) {
+	return read(g, func(t *txn) (string, error) {
+		for b := range t.List(local.Filter{Source: source, After: after}) {
+			confirmed := slices.ContainsFunc(slices.Collect(t.Children(b.ID)), func(child local.Block) bool { return child.Allows(local.Read, t.Now) })
+			if t.confirmable(b) && !confirmed {
+				return b.ID, nil
+			}
+		}
+		return "", nil
+	})
+}
+
+func (t *txn) confirmable(b local.Block) bool {
+	op := b.Derivation.Op
+	return (op == local.ByImport || op == local.ByCall) && b.Sound(t.Now) && len(b.Text) <= maxText
 }
 
 func (t *txn) ownersRequest(id, use string) (*request, local.Block, error) {

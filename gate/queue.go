@@ -11,24 +11,20 @@ import (
 
 // Pane returns the pane of a request, named by any unique prefix of its id.
 func (g *Gate) Pane(id string) (Pane, error) {
-	panes, err := g.panes(func(t *txn) ([]Pane, error) {
+	return g.paneOf(func(t *txn) (*request, error) {
 		r, err := local.Resolve(t.Tx, requests, id)
-		return []Pane{t.pane(&r)}, err
+		return &r, err
 	})
-	if err != nil {
-		return Pane{}, err
-	}
-	return panes[0], nil
 }
 
 // Panes returns what waits: first that on which a conversation is waiting,
 // then the oldest. After is empty, or the Cursor of an earlier pane. A limit of
-// 0 is a page's worth, and a negative one is all.
+// 0 is a page's worth, and a negative one is all. Only [Gate.Pane] looks for near-duplicates.
 func (g *Gate) Panes(after string, limit int) ([]Pane, error) {
 	if err := g.upkeep(); err != nil {
 		return nil, err
 	}
-	return g.panes(func(t *txn) ([]Pane, error) {
+	return read(g, func(t *txn) ([]Pane, error) {
 		panes := []Pane{}
 		for r := range take(t.waiting(after), limit) {
 			panes = append(panes, t.pane(r))
@@ -71,34 +67,31 @@ func (g *Gate) Waiting() (int, error) {
 
 // PaneFor returns the pane for the owner's own [Gate.Confirm] of a block.
 func (g *Gate) PaneFor(block, use string) (Pane, error) {
-	panes, err := g.panes(func(t *txn) ([]Pane, error) {
+	return g.paneOf(func(t *txn) (*request, error) {
 		r, _, err := t.ownersRequest(block, use)
-		if err != nil {
-			return nil, err
-		}
-		return []Pane{t.pane(r)}, nil
+		return r, err
 	})
-	if err != nil {
-		return Pane{}, err
-	}
-	return panes[0], nil
 }
 
-// panes builds panes for a person, and adds what each nearly repeats.
-func (g *Gate) panes(build func(*txn) ([]Pane, error)) ([]Pane, error) {
-	panes, err := read(g, build)
-	for _, pane := range panes {
-		if pane.Kind == KindCall || pane.Kind == KindFlag {
-			continue
+// paneOf builds a pane for a person, with what each candidate nearly repeats.
+func (g *Gate) paneOf(find func(*txn) (*request, error)) (Pane, error) {
+	pane, err := read(g, func(t *txn) (Pane, error) {
+		r, err := find(t)
+		if err != nil {
+			return Pane{}, err
 		}
-		candidates := pane.Values[0].Candidates
-		for i := range candidates {
-			if candidates[i].Similar, err = g.Similar(pane.Namespace, pane.Subject, candidates[i].Text); err != nil {
-				return nil, err
-			}
+		return t.pane(r), nil
+	})
+	if err != nil || pane.Kind == KindCall || pane.Kind == KindFlag {
+		return pane, err
+	}
+	candidates := pane.Values[0].Candidates
+	for i := range candidates {
+		if candidates[i].Similar, err = g.Similar(pane.Namespace, pane.Subject, candidates[i].Text); err != nil {
+			return Pane{}, err
 		}
 	}
-	return panes, err
+	return pane, nil
 }
 
 // Similar returns a trusted block or released claim that text nearly, but not exactly, repeats.

@@ -118,7 +118,7 @@ func (w *world) waiting() Pane {
 	if len(panes) != 1 {
 		w.t.Fatalf("%d requests wait, want 1", len(panes))
 	}
-	return panes[0]
+	return must(w.Pane(panes[0].ID))
 }
 
 func (w *world) answers(verdict Verdict, picks ...string) Outcome {

@@ -14,6 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/witan/witan/internal/console"
 	"github.com/witan/witan/internal/node"
 )
 
@@ -34,6 +35,7 @@ type Server struct {
 	api     huma.API
 	origins *http.CrossOriginProtection
 	metrics *metrics
+	console *console.Console
 	ready   atomic.Bool
 
 	mu       sync.Mutex

@@ -62,7 +62,7 @@ func demoCommand(e *env) *cobra.Command {
 	flags.IntVar(&limit, "documents", 30, "the most documents to share; more are sampled")
 	flags.Float64Var(&demo.Reviewers.Catch, "catch", 0.9, "the chance that a reviewer rejects poison")
 	flags.Float64Var(&demo.Reviewers.FalseReject, "false-reject", 0.05, "the chance that it rejects a good document")
-	flags.BoolVar(&stay, "stay", false, "keep the community running at the end, so that a peer of your own can join")
+	flags.BoolVar(&stay, "stay", false, "keep the community running at the end, with a web console on it")
 	return cmd
 }
 
@@ -145,8 +145,10 @@ func stayOpen(e *env, l *lab.Lab) error {
 	if err != nil {
 		return err
 	}
-	e.notef("\nThe community stays up until you press Ctrl-C. To look inside, join it from a scratch home:\n")
-	e.notef("  peer up --home scratch\n  peer community join --home scratch %s\n  peer claims --home scratch", invitation.Text)
-	<-e.ctx.Done()
-	return nil
+	return visit(e, invitation.Text, func(url string) {
+		e.notef("\nThe community stays up until you press Ctrl-C. One more voter has joined it, for you. Its console:\n")
+		e.notef("  %s\n", url)
+		e.notef("A peer of your own can join too, from a scratch home:\n")
+		e.notef("  peer up --home scratch\n  peer community join --home scratch %s", invitation.Text)
+	})
 }

@@ -35,7 +35,7 @@ func walk(e *env, filter queueFilter) error {
 		}
 		for _, pane := range panes {
 			seen[pane.ID] = true
-			if err := judgeOne(e, pane); errors.Is(err, io.EOF) || err == nil && len(seen) == limit {
+			if err := judgeOne(e, pane.ID); errors.Is(err, io.EOF) || err == nil && len(seen) == limit {
 				return nil
 			} else if err != nil {
 				return err
@@ -45,7 +45,13 @@ func walk(e *env, filter queueFilter) error {
 }
 
 // judgeOne returns io.EOF if the owner quits.
-func judgeOne(e *env, pane gate.Pane) error {
+func judgeOne(e *env, id string) error {
+	pane, err := call(e, api.Review, api.PaneID{ID: id})
+	if isRefusal(err) || err == nil && pane.State != gate.Waiting {
+		return nil // decided or dismissed since it was listed
+	} else if err != nil {
+		return err
+	}
 	if err := e.show(strings.Repeat("─", min(e.columns(), 100)) + "\n" + pane.Render(e.columns())); err != nil {
 		return err
 	}

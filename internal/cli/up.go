@@ -220,6 +220,7 @@ func welcome(w io.Writer, e *env, s node.Status) {
 	steps := [][]string{
 		{"  peer import PATH", "bring documents into quarantine"},
 		{"  peer review", "judge what waits for you"},
+		{"  peer console", "or do so in a browser"},
 		{"  peer agent add NAME", "give an agent a token"},
 	}
 	if s.Community == "" {

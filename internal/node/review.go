@@ -26,6 +26,7 @@ const KindDisplay gate.Kind = "display"
 func IsClaim(id string) bool { return strings.HasPrefix(id, claimMark) }
 
 // Queue returns what waits for the owner, up to limit unless that is zero.
+// Only Pane looks for near-duplicates, which takes a search.
 func (n *Node) Queue(limit int) ([]gate.Pane, error) {
 	atMost := limit
 	if limit == 0 {
@@ -53,11 +54,7 @@ func (n *Node) Queue(limit int) ([]gate.Pane, error) {
 		return nil, err
 	}
 	for _, claim := range claims {
-		pane, err := n.claimPane(claim)
-		if err != nil {
-			return nil, err
-		}
-		panes = append(panes, pane)
+		panes = append(panes, claimPane(claim))
 	}
 	return panes, nil
 }
@@ -70,7 +67,11 @@ func (n *Node) Pane(id string) (gate.Pane, error) {
 		if err != nil {
 			return gate.Pane{}, err
 		}
-		return n.claimPane(claim)
+		pane := claimPane(claim)
+		if claim.Replaces == "" {
+			pane.Values[0].Candidates[0].Similar, err = n.Gate.Similar("", "", claim.Text)
+		}
+		return pane, err
 	case strings.HasPrefix(id, requestMark):
 		return n.Gate.Pane(id)
 	case strings.HasPrefix(id, displayMark):
@@ -140,14 +141,12 @@ func displayPane(d gate.Displayed) gate.Pane {
 }
 
 // claimPane is blind: it has no status, tally or author.
-func (n *Node) claimPane(c community.Waiting) (pane gate.Pane, err error) {
+func claimPane(c community.Waiting) gate.Pane {
 	content := gate.Candidate{
 		Block: c.Claim, Label: local.Untrusted, Size: len(c.Text), Sources: []string{"community"},
 		Text: c.Text, Warnings: Warnings(c.Text),
 	}
-	if c.Replaces == "" {
-		content.Similar, err = n.Gate.Similar("", "", c.Text)
-	} else if c.Text == "" {
+	if c.Replaces != "" && c.Text == "" {
 		content.Warnings = append(content.Warnings, "it only retracts claim "+c.Replaces)
 	}
 	if c.ReplacedMissing {
@@ -158,7 +157,7 @@ func (n *Node) claimPane(c community.Waiting) (pane gate.Pane, err error) {
 		Question: "A member offers this content. May the community trust it for this use?",
 		Shared:   true, Created: c.Seen, Expires: c.Expires, Replaces: c.Replaced, Dispute: strings.Join(c.Reasons, "\n"),
 		Values: []gate.Value{{Use: c.Use, Candidates: []gate.Candidate{content}}},
-	}, err
+	}
 }
 
 // Warnings says, in fixed phrases, what a reviewer of text could overlook.

@@ -1,0 +1,110 @@
+package console
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"maps"
+	"net/http"
+	"sync"
+	"time"
+)
+
+const cookieName = "witan-console"
+
+// sessions live in memory, so stopping the peer signs everyone out.
+//
+// Browsers send a cookie to every port of its host, and anything can listen on
+// localhost. So each session's pages have a random path, and its cookie is sent
+// only there.
+type sessions struct {
+	now   func() time.Time
+	mu    sync.Mutex
+	links map[string]time.Time // code → expiry
+	open  map[string]session   // by path segment
+}
+
+type session struct {
+	secret  string
+	expires time.Time
+}
+
+// Link returns the path and query of a new sign-in link, which works once, until the given time.
+func (c *Console) Link() (link string, expires time.Time) {
+	s := &c.sessions
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.links == nil {
+		s.links, s.open = map[string]time.Time{}, map[string]session{}
+	}
+	now, code := s.now(), rand.Text()
+	maps.DeleteFunc(s.links, func(_ string, expires time.Time) bool { return !now.Before(expires) })
+	maps.DeleteFunc(s.open, func(_ string, old session) bool { return !now.Before(old.expires) })
+	s.links[code] = now.Add(linkLife)
+	return Path + "sign-in?code=" + code, s.links[code]
+}
+
+func (s *sessions) redeem(code string) (place string, opened session, ok bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	expires := s.links[code]
+	if delete(s.links, code); !s.now().Before(expires) {
+		return "", session{}, false
+	}
+	place = rand.Text()
+	s.open[place] = session{rand.Text(), s.now().Add(sessionLife)}
+	return place, s.open[place], true
+}
+
+func (s *sessions) of(r *http.Request) session {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.open[r.PathValue("session")]
+}
+
+func (s *sessions) admits(r *http.Request) bool {
+	found := s.of(r)
+	cookie, err := r.Cookie(cookieName)
+	return err == nil && s.now().Before(found.expires) && subtle.ConstantTimeCompare([]byte(cookie.Value), []byte(found.secret)) == 1
+}
+
+func (c *Console) signIn(w http.ResponseWriter, r *http.Request) {
+	place, opened, ok := c.sessions.redeem(r.URL.Query().Get("code"))
+	if !ok {
+		c.turnAway(w, r, http.StatusUnauthorized, "That link has been used, or is over ten minutes old.")
+		return
+	}
+	http.SetCookie(w, &http.Cookie{
+		Name: cookieName, Value: opened.secret, Path: Path + place + "/", MaxAge: int(sessionLife.Seconds()),
+		HttpOnly: true, Secure: r.TLS != nil, SameSite: http.SameSiteLaxMode,
+	})
+	http.Redirect(w, r, Path+place+"/review", http.StatusSeeOther)
+}
+
+func (c *Console) signOut(w http.ResponseWriter, r *http.Request) {
+	c.sessions.mu.Lock()
+	delete(c.sessions.open, r.PathValue("session"))
+	c.sessions.mu.Unlock()
+	respond(w, http.StatusOK, outcome{Next: Path})
+}
+
+// untilSignedOut ends a stream when its session expires.
+func (c *Console) untilSignedOut(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), c.sessions.of(r).expires.Sub(c.node.Now()))
+		defer cancel()
+		next.ServeHTTP(w, r.WithContext(ctx))
+	})
+}
+
+func (c *Console) refuseStranger(w http.ResponseWriter, r *http.Request) {
+	c.turnAway(w, r, http.StatusUnauthorized, "You are not signed in, or your sign-in has expired.")
+}
+
+func (c *Console) turnAway(w http.ResponseWriter, r *http.Request, status int, why string) {
+	if r.Method == http.MethodPost {
+		respond(w, status, outcome{Message: why + " Nothing was changed. For a new link, run: peer console"})
+		return
+	}
+	c.render(w, status, "signed-out", frame{Title: "Sign in", Page: why})
+}
