@@ -1,0 +1,28 @@
+import Lean.Elab.Command
+import Lean.Util.CollectAxioms
+import Witan
+
+/-! Fails unless all that the library declares rests on Lean's three standard axioms alone. That
+rules out `sorry`, `native_decide` and axioms of our own. -/
+open Lean Witan
+
+def standard := [``propext, ``Classical.choice, ``Quot.sound]
+
+/-- Named here so that none can go missing. -/
+def promised := [
+  ``action_integrity, ``reasoning_integrity,
+  ``revocation_reaches_every_descendant, ``revocation_spares_the_rest,
+  ``Quorum.status_depends_only_on_the_set, ``Quorum.few_cannot_confirm, ``Quorum.later_dispute_suspends,
+  ``Examples.a_confirmed_value_reaches_a_tool, ``Examples.different_content_can_share_a_transcript,
+  ``Examples.a_revocation_takes_something, ``Examples.only_a_later_dispute_always_suspends,
+  ``Examples.action_integrity_needs_the_use_check, ``Examples.reasoning_integrity_needs_the_label_check]
+
+run_cmd do
+  let header := (← getEnv).header
+  for (module, data) in header.moduleNames.zip header.moduleData do
+    if module.getRoot == `Witan then
+      for name in data.constNames do
+        let axioms ← collectAxioms name
+        unless axioms.all standard.contains do throwError "{name} rests on {axioms}"
+  for name in promised do
+    IO.println s!"{name}: {← collectAxioms name}"

@@ -1,0 +1,1 @@
+import Witan.Proofs.Examples

@@ -1,0 +1,28 @@
+// Package tie holds the tests that compare the Lean model in the parent folder
+// with packages gate, tiers/local and quorum. It exports nothing.
+//
+// Both sides play a trace: one step a line, then " => " and the results,
+// separated by "; ". The traces in testdata are the model's own output.
+//
+//	begin IDS                            a new peer; IDS is the order of the store's ids, which breaks ties
+//	world remember TEXT PLACE LIFE USES  the owner, a reviewer, the community or the clock acts
+//	world import TEXT PLACE LIFE FILE
+//	world accept REQUEST PICKS
+//	world reject REQUEST
+//	world approve BLOCK USE              the owner confirms a block unasked
+//	world revoke BLOCK|SOURCE
+//	world expire BLOCK
+//	world claim CLAIM TEXT USE RELEASE STANDING
+//	p2 recall k4                         the planner in conversation 2 acts; so for each operation
+//	p2 fill HANDLE|WORD FOUND            FOUND is what the reader finds; so for crystallize and each
+//	p2 call TOOL returns|fails OUTPUT PARAMETER=TEXT|HANDLE...
+//	count RULE PARAMETERS of VERDICTS    2a7 is voter 2's accept at time 7; voter%3 is its family
+//
+// A text is a number. A use is read or TOOL.PARAMETER, and a place is
+// NAMESPACE/SUBJECT. Ids are numbered in order of making: k for a typed or
+// confirmed block or a note, q for a block that stays in quarantine, c for a
+// claim, r for a request and h for a handle.
+//
+// A step's results are the reply, the arguments with which a tool ran, what
+// each gated argument passed on, and every block and request that changed.
+package tie

@@ -1,0 +1,248 @@
+package tie
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/search"
+	"github.com/witan/witan/tiers/local"
+)
+
+// A peer is the real gate on a real store, playing a trace.
+type peer struct {
+	*gate.Gate
+	t             *testing.T
+	db            *kv.DB
+	now           time.Time
+	conversations []*gate.Conversation
+	community     scriptedCommunity
+	inventory
+	lives   int                    // how many expiries have been given out
+	tool    func() ([]byte, error) // what the next tool to run does
+	sent    []json.RawMessage      // what tools were sent during this step
+	replies []gate.Reply           // all that planners were told
+	reached coverage
+}
+
+var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+
+func newPeer(t *testing.T, reached coverage) *peer {
+	p := &peer{t: t, now: epoch, reached: reached, inventory: newInventory()}
+	p.community = scriptedCommunity{map[string]gate.Claim{}, search.New()}
+	p.db = must(kv.InMemory())
+	p.Gate = must(gate.Open(p.db, func() time.Time { return p.now }))
+	must(p.SetPolicy(rules))
+	p.Configure(func(s *gate.Setup) {
+		s.Wait, s.Community, s.Reader, s.Tools = 0, p.community, scriptedReader(nil), map[string]gate.Tool{}
+		for _, tool := range tools {
+			tool.Run = func(_ context.Context, arguments json.RawMessage) ([]byte, error) {
+				p.sent = append(p.sent, arguments)
+				return p.tool()
+			}
+			s.Tools[tool.Name] = tool
+		}
+	})
+	for i, seat := range seats {
+		p.conversations = append(p.conversations, must(p.Conversation(seat.agent, gate.Session{ID: fmt.Sprint(i), Subject: seat.subject})))
+	}
+	return p
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// play performs one step, and returns its results as the model would spell them.
+func (p *peer) play(step string) string {
+	words := strings.Fields(step)
+	if words[0] == "world" {
+		p.reached[words[1]+" "+p.happen(words[1], words[2:])]++
+		return strings.Join(append([]string{"ok"}, p.changes()...), "; ")
+	}
+	seat := number(words[0])
+	op := p.op(seat, words[1], words[2:])
+	p.sent = nil
+	reply := must(p.conversations[seat].Do(p.t.Context(), op))
+	p.setReader(nil)
+	p.replies = append(p.replies, reply)
+	p.reached[words[1]+" "+string(reply.Reply)]++
+	changes := p.changes()
+	results := []string{p.spell(seat, reply)}
+	for _, arguments := range p.sent {
+		results = append(results, spellCall(words[2], arguments))
+	}
+	if op.Op == gate.Call && reply.Reply == gate.ReplyHandle {
+		results = append(results, p.spellBases())
+	}
+	return strings.Join(append(results, changes...), "; ")
+}
+
+// happen performs an event, and says how it went.
+func (p *peer) happen(event string, args []string) string {
+	var err error
+	switch event {
+	case "remember":
+		m := gate.Memory{Text: textOf(number(args[0])), Expires: p.expiry(args[2])}
+		m.Namespace, m.Subject = placeOf(args[1])
+		m.Uses = each(args[3:], useOf)
+		must(p.Remember(m))
+	case "import":
+		namespace, subject := placeOf(args[1])
+		must(p.Import(args[3], namespace, []gate.Piece{{Text: textOf(number(args[0])), Subject: subject, Expires: p.expiry(args[2])}}))
+	case "accept":
+		_, err = p.Decide(p.id(args[0]), gate.Accept, each(args[1:], p.id)...)
+	case "reject":
+		_, err = p.Decide(p.id(args[0]), gate.Reject)
+	case "approve":
+		_, err = p.Confirm(useOf(args[1]), p.id(args[0]))
+	case "revoke":
+		var report gate.Revocation
+		if report, err = p.Revoke(p.t.Context(), p.id(args[0])); len(report.Quarantined) > 0 {
+			return "held-notes"
+		}
+	case "expire":
+		p.now = p.blocks[args[0]].ExpiresAt
+	case "claim":
+		p.community.set(args[0], textOf(number(args[1])), useOf(args[2]), args[3], args[4])
+		if args[3] == "evicted" {
+			p.ClaimEvicted(args[0])
+		}
+		return args[3]
+	}
+	for _, refusal := range []error{gate.ErrDecided, gate.ErrDenied, gate.ErrObjected, gate.ErrPick, gate.ErrUnavailable, gate.ErrNotFound} {
+		if errors.Is(err, refusal) {
+			return "refused"
+		}
+	}
+	return must("done", err)
+}
+
+// expiry is different each time, so blocks expire one by one and none is taken for a repeat.
+func (p *peer) expiry(life string) time.Time {
+	p.lives++
+	expiry := epoch.Add(time.Duration(p.lives) * time.Second)
+	if life == "lasting" {
+		return expiry.AddDate(1, 0, 0)
+	}
+	return expiry
+}
+
+func (p *peer) op(seat int, name string, args []string) gate.Op {
+	op := gate.Op{Op: gate.Operation(name)}
+	switch op.Op {
+	case gate.Write:
+		op.Text = textOf(number(args[0]))
+	case gate.Propose:
+		op.Text, op.Use = textOf(number(args[0])), useOf(args[1])
+	case gate.Recall, gate.Forget:
+		op.ID = p.id(args[0])
+	case gate.Flag:
+		op.ID, op.Reason = p.id(args[0]), textOf(number(args[1]))
+	case gate.Search:
+		op.Query, op.Limit = words[number(args[0])], 50
+	case gate.Display:
+		op.Handle = p.handle(seat, args[0])
+	case gate.Confirm:
+		op.Handle, op.Use = p.handle(seat, args[0]), useOf(args[1])
+	case gate.Call:
+		op.Tool, op.Arguments = "t"+args[0], p.arguments(seat, args[3:])
+		p.tool = func() ([]byte, error) {
+			if args[1] == "fails" {
+				return nil, errors.New(textOf(number(args[2])))
+			}
+			return []byte(textOf(number(args[2]))), nil
+		}
+	default:
+		if args[0][0] == 'h' {
+			op.Handle = p.handle(seat, args[0])
+		} else {
+			op.Query = words[number(args[0])]
+		}
+		if op.Op == gate.Crystallize {
+			op.Fields = map[string]string{"summary": "text"}
+		}
+		p.setReader(each(args[1:], func(found string) string { return textOf(number(found) % listOf) }))
+	}
+	return op
+}
+
+func (p *peer) setReader(r scriptedReader) { p.Configure(func(s *gate.Setup) { s.Reader = r }) }
+
+// arguments makes an array of a parameter that is given twice.
+func (p *peer) arguments(seat int, args []string) json.RawMessage {
+	object := map[string]any{}
+	for _, arg := range args {
+		parameter, word, _ := strings.Cut(arg, "=")
+		var value any = p.handle(seat, word)
+		if word[0] != 'h' {
+			value = textOf(number(word))
+		}
+		if first, ok := object["p"+parameter]; ok {
+			value = []any{first, value}
+		}
+		object["p"+parameter] = value
+	}
+	return must(json.Marshal(object))
+}
+
+func spellCall(tool string, arguments json.RawMessage) string {
+	var object map[string]any
+	spelling := must("ran", json.Unmarshal(arguments, &object))
+	for _, parameter := range slices.Sorted(maps.Keys(object)) {
+		values, ok := object[parameter].([]any)
+		if !ok {
+			values = []any{object[parameter]}
+		}
+		for _, value := range values {
+			spelling += fmt.Sprintf(" %s.%d=%d", tool, number(parameter), numberOf(fmt.Sprint(value)))
+		}
+	}
+	return spelling
+}
+
+// spellBases reads from the ledger what each gated argument of the latest call passed on.
+func (p *peer) spellBases() string {
+	spelling := "on"
+	for _, argument := range must(p.Audit(gate.AuditFilter{Event: local.EventCall}, 1))[0].Arguments {
+		p.reached["argument "+argument.Reason]++
+		if argument.Reason != "not-sensitive" {
+			spelling += " " + p.name(argument.Basis)
+		}
+	}
+	return spelling
+}
+
+func (p *peer) spell(seat int, reply gate.Reply) string {
+	words := []string{string(reply.Reply)}
+	if reply.ID != "" {
+		words = append(words, p.name(reply.ID))
+	}
+	if reply.Handle != "" {
+		words = append(words, p.nameHandle(seat, reply.Handle))
+	}
+	// The model leaves ranking open, so hits are compared in the order of their ids.
+	for _, b := range slices.SortedFunc(slices.Values(reply.Blocks), func(a, b gate.Released) int { return strings.Compare(a.ID, b.ID) }) {
+		p.reached["released "+string(b.Label)]++
+		words = append(words, fmt.Sprintf("%s:%s:%d", p.name(b.ID), b.Label, numberOf(b.Text)))
+	}
+	return strings.Join(words, " ")
+}
+
+func each[T, U any](items []T, f func(T) U) (results []U) {
+	for _, item := range items {
+		results = append(results, f(item))
+	}
+	return results
+}

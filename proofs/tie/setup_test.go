@@ -1,0 +1,145 @@
+package tie
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/policy"
+	"github.com/witan/witan/internal/reader"
+	"github.com/witan/witan/internal/search"
+	"github.com/witan/witan/tiers/local"
+)
+
+// This setup is the twin of Driver/Main.lean.
+
+var (
+	mediated = gate.Agent{Name: "a0", Mediated: true, Namespaces: []string{"n0"}}
+	open     = gate.Agent{Name: "a1", Namespaces: []string{"n0"}}
+	outsider = gate.Agent{Name: "a2", Mediated: true, Namespaces: []string{"n1"}}
+
+	seats = []struct {
+		agent   gate.Agent
+		subject string
+	}{{mediated, ""}, {mediated, ""}, {open, ""}, {open, ""}, {open, "s1"}, {outsider, ""}}
+
+	tools = []gate.Tool{{Name: "t0", SafeParams: []string{"p2"}}, {Name: "t1", High: true}, {Name: "t2", Safe: true}}
+
+	// Policy never sees content, so it knows texts by their size.
+	rules = policy.Default().Text() + fmt.Sprintf(`
+		@id("never") forbid (principal, action == Action::"Confirm", resource) when { resource.size == %d };
+		@id("not-for-t0") forbid (principal, action == Action::"Confirm", resource) when { resource.size == %d && context.tool == "t0" };
+		@id("community-for-t0") permit (principal, action == Action::"TrustCommunity", resource) when { context.use == "tool:t0.p1" };`,
+		len(textOf(6)), len(textOf(5)))
+
+	words = []string{"amber", "birch", "cedar"}
+)
+
+// Texts are 1 to lastText. Adding listOf gives the list that each makes of one.
+const (
+	lastText = 7
+	listOf   = 100
+)
+
+func textOf(n int) string {
+	if n > listOf {
+		return `["` + textOf(n-listOf) + `"]`
+	}
+	return words[n%len(words)] + " " + strings.Repeat("x", 10*n+4)
+}
+
+// numberOf is 0 for what the gate writes itself: a whole call, or why a tool was not run.
+func numberOf(text string) int {
+	for n := 1; n <= lastText; n++ {
+		for _, n := range []int{n, n + listOf} {
+			if text == textOf(n) {
+				return n
+			}
+		}
+	}
+	return 0
+}
+
+// number reads the digits that end a word of a trace.
+func number(word string) int {
+	n, _ := strconv.Atoi(strings.TrimLeft(word, "abcdefghijklmnopqrstuvwxyz"))
+	return n
+}
+
+func useOf(word string) string {
+	if tool, parameter, ok := strings.Cut(word, "."); ok {
+		return "tool:t" + tool + ".p" + parameter
+	}
+	return word
+}
+
+var useWords = strings.NewReplacer("tool:t", "", ".p", ".")
+
+func placeOf(word string) (namespace, subject string) {
+	space, about, _ := strings.Cut(word, "/")
+	if about != "0" {
+		subject = "s" + about
+	}
+	return "n" + space, subject
+}
+
+// scriptedReader finds these texts in any evidence.
+type scriptedReader []string
+
+func (r scriptedReader) Fill(_ context.Context, _ reader.Task, evidence []reader.Evidence) (found []reader.Finding, _ error) {
+	for _, text := range r {
+		found = append(found, reader.Finding{Value: text, Citations: []reader.Citation{{ID: evidence[0].ID, End: 1}}})
+	}
+	return found, nil
+}
+
+func (r scriptedReader) Crystallize(ctx context.Context, task reader.Task, evidence []reader.Evidence) (reader.Finding, error) {
+	if found, _ := r.Fill(ctx, task, evidence); len(found) > 0 {
+		return found[0], nil
+	}
+	return reader.Finding{}, reader.ErrNothing
+}
+
+// scriptedCommunity holds its claims as the trace last set them, and signs nothing.
+type scriptedCommunity struct {
+	claims map[string]gate.Claim
+	index  *search.Index
+}
+
+func (c scriptedCommunity) set(id, text, use, release, standing string) {
+	c.claims[id] = gate.Claim{
+		ID: id, Use: use, Text: text, Content: local.ContentID(text),
+		Released: release == "released", Disputed: release == "disputed", Evicted: release == "evicted",
+		Accepted: standing == "accepted", Objected: standing == "objected",
+	}
+	if release == "released" && use == local.Read {
+		c.index.Add(id, text)
+	}
+}
+
+func (c scriptedCommunity) Index() (*search.Index, error) { return c.index, nil }
+
+func (c scriptedCommunity) Claim(id string) (gate.Claim, bool, error) {
+	claim, ok := c.claims[id]
+	return claim, ok, nil
+}
+
+func (c scriptedCommunity) Claims(content string, uses ...string) (claims []gate.Claim, _ error) {
+	for _, id := range slices.Sorted(maps.Keys(c.claims)) {
+		if claim := c.claims[id]; claim.Content == content && (len(uses) == 0 || slices.Contains(uses, claim.Use)) {
+			claims = append(claims, claim)
+		}
+	}
+	return claims, nil
+}
+
+func (scriptedCommunity) Shares(string) bool                                         { return false }
+func (scriptedCommunity) Want(string)                                                {}
+func (scriptedCommunity) Endorse(_, _ string, _ gate.Verdict, _ gate.Identity) error { return nil }
+func (scriptedCommunity) Offer(_, _ string, _ gate.Identity) error                   { return nil }
+func (scriptedCommunity) Reject(string, gate.Identity) error                         { return nil }
+func (scriptedCommunity) Dispute(_, _ string, _ gate.Identity) error                 { return nil }
