@@ -305,3 +305,23 @@ func TestRepeatedOutputDoesNotCrowdOutOtherEvidence(t *testing.T) {
 		t.Fatalf("found %q", got)
 	}
 }
+
+func TestPickOfAFallenCandidateAcceptsNoOther(t *testing.T) {
+	w := newWorld(t)
+	p := w.talk(mediatedAgent)
+	send := calling("send", `{"to":%q}`, p.handle(Op{Op: Fill, Handle: p.reads("ann@example.com or eve@evil.example"), Kind: "email"}))
+	p.expect(ReplyPending, send)
+	shown := w.waiting()
+	w.hires("wary", func(pane Pane) (Verdict, error) {
+		if pane.Text == "ann@example.com" {
+			return Reject, nil
+		}
+		return Skip, nil
+	})
+	w.reviews() // while the owner reads the pane
+	if _, err := w.Decide(shown.ID, Accept, shown.Values[0].Candidates[0].Block); !errors.Is(err, ErrUnavailable) {
+		t.Errorf("picking the rejected candidate: %v", err)
+	}
+	p.do(send)
+	equal(t, "calls", w.calls())
+}

@@ -178,10 +178,14 @@ func (t *txn) pick(v value, picks []string) (local.Block, error) {
 	if len(candidates) == 0 {
 		return local.Block{}, fmt.Errorf("%w: there is no value for %s, so the request can only be rejected", ErrUnavailable, v.Use)
 	}
-	if len(candidates) > 1 {
-		candidates = slices.DeleteFunc(candidates, func(b local.Block) bool {
-			return !slices.ContainsFunc(picks, func(pick string) bool { return pick != "" && strings.HasPrefix(b.ID, pick) })
-		})
+	picked := func(id string) bool {
+		return slices.ContainsFunc(picks, func(pick string) bool { return pick != "" && strings.HasPrefix(id, pick) })
+	}
+	// A pick binds even if one candidate is left: the picked one may have fallen since the pane was shown.
+	if slices.ContainsFunc(v.Candidates, picked) {
+		if candidates = slices.DeleteFunc(candidates, func(b local.Block) bool { return !picked(b.ID) }); len(candidates) == 0 {
+			return local.Block{}, fmt.Errorf("the candidate picked for %s is %w; look at the request again", v.Use, ErrUnavailable)
+		}
 	}
 	if len(candidates) != 1 {
 		return local.Block{}, fmt.Errorf("%w: %s has several", ErrPick, v.Use)
