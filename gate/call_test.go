@@ -325,3 +325,16 @@ func TestPickOfAFallenCandidateAcceptsNoOther(t *testing.T) {
 	p.do(send)
 	equal(t, "calls", w.calls())
 }
+
+func TestRejectIsOverturnedOnce(t *testing.T) {
+	w := newWorld(t)
+	p, pay := w.talk(mediatedAgent), calling("pay", `{"to":"ann"}`)
+	p.expect(ReplyPending, pay)
+	rejected := w.answers(Reject).Request
+	must(w.Decide(rejected, Accept))
+	p.handle(pay)
+	if _, err := w.Decide(rejected, Accept); !errors.Is(err, ErrDecided) {
+		t.Errorf("the same accept again: %v", err)
+	}
+	p.expect(ReplyPending, pay)
+}

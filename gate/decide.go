@@ -87,6 +87,7 @@ func (r *request) outcome() Outcome {
 
 // overturn asks a rejected request again, with the owner's accept.
 func (t *txn) overturn(r *request, picks []string) error {
+	t.conclude(r, Cancelled, owner) // or each repeat of the accept would pass another call
 	again := t.newRequest(r.Kind, r.For)
 	r.State, r.Created, r.Expires = Waiting, again.Created, again.Expires
 	for i := range r.Values {
