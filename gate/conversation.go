@@ -97,6 +97,8 @@ type conversationState struct {
 	Subject   string `json:"subject,omitempty"`
 	// Reports is the number of the last of its host's reports that it depends on.
 	Reports uint64 `json:"reports,omitempty"`
+	// Exposed means that shadow mode let it read something unreviewed.
+	Exposed bool `json:"exposed,omitempty"`
 	// Request is the block with the owner's latest typed request.
 	Request string `json:"request,omitempty"`
 }
@@ -121,6 +123,19 @@ func (g *Gate) Conversation(agent Agent, s Session) (*Conversation, error) {
 		return nil, err
 	}
 	return &Conversation{gate: g, party: p}, nil
+}
+
+// expose has p's later notes reviewed like an open agent's, so that none outlasts shadow mode as trusted.
+func (t *txn) expose(p party) {
+	state, _ := conversations.Get(t.Tx.Tx, kv.Key{p.Conversation})
+	state.Exposed = true
+	conversations.Put(t.Tx.Tx, kv.Key{p.Conversation}, state)
+}
+
+// unexposed reports whether p's planner can have read nothing but trusted text.
+func (t *txn) unexposed(p party) bool {
+	state, _ := conversations.Get(t.Tx.Tx, kv.Key{p.Conversation})
+	return p.Agent.Mediated && !state.Exposed
 }
 
 func partyOf(agent Agent, s Session) (party, error) {

@@ -24,7 +24,7 @@ func (c *Conversation) compose(kind Kind, text, use string) (Reply, error) {
 		r := t.newRequest(kind, c.party)
 		r.Values = []value{{Use: use}}
 		t.aim(r, use)
-		reviewed := kind == KindLesson || !c.Agent.Mediated || len(note.Conflicts) > 0
+		reviewed := kind == KindLesson || !t.unexposed(c.party) || len(note.Conflicts) > 0
 
 		verdict := t.screenNote(r, note, reviewed)
 		switch {

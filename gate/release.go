@@ -62,6 +62,9 @@ func (t *txn) release(p party, why Operation, blocks ...local.Block) []Released 
 		if b.Label == local.Community {
 			t.relyOn(b.ID)
 		}
+		if t.Shadow && b.Status != local.Active {
+			t.expose(p)
+		}
 	}
 	return asReleased(blocks)
 }
