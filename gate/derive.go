@@ -72,7 +72,7 @@ func (t *txn) keepFindings(p party, found []local.Block) (kept []local.Block) {
 	for _, b := range found {
 		if !slices.ContainsFunc(b.Derivation.Parents, func(id string) bool {
 			parent, _ := t.Block(id)
-			return !parent.Sound(t.Now)
+			return !parent.Sound(t.Now) || parent.Held
 		}) {
 			kept = append(kept, t.quarantine(p, b))
 		}

@@ -28,13 +28,14 @@ func (t *txn) newHandle(p party, blocks ...string) Reply {
 }
 
 // behind returns the blocks behind a handle that are still sound and in scope.
+// A held note is not: only the owner restores one.
 func (t *txn) behind(p party, handle string) (blocks []local.Block, err error) {
 	ids, ok := handles.Get(t.Tx.Tx, kv.Key{p.Conversation, handle})
 	if !ok {
 		return nil, misuse{errors.New("this conversation was given no such handle")}
 	}
 	for _, id := range ids {
-		if b, ok := t.Block(id); ok && b.Sound(t.Now) && p.scope().Reaches(b) {
+		if b, ok := t.Block(id); ok && b.Sound(t.Now) && !b.Held && p.scope().Reaches(b) {
 			blocks = append(blocks, b)
 		}
 	}

@@ -173,3 +173,19 @@ func TestImportCannotPoseAsAnAttestedSource(t *testing.T) {
 		}
 	}
 }
+
+func TestHeldNoteIsOutOfEveryPlannersReach(t *testing.T) {
+	w := newWorld(t)
+	w.trusts("forum", "The printer jams")
+	p := w.talk(mediatedAgent)
+	p.finds("printer")
+	note := p.writes("Use the upstairs printer")
+	must(w.Revoke(t.Context(), "forum"))
+	w.hires("lenient", acceptAll)
+	handle := p.handle(Op{Op: Recall, ID: note})
+	p.handle(calling("send", `{"draft":%q}`, handle))
+	p.expect(ReplyPending, Op{Op: Confirm, Handle: handle})
+	w.reviews()
+	equal(t, "calls", w.calls())
+	equal(t, "search", w.talk(mediatedAgent).finds("printer"))
+}
