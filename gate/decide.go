@@ -200,7 +200,7 @@ func (t *txn) refuse(r *request, v *value, b local.Block, by Identity, stands bo
 	e := r.decision(*v, b, string(Reject))
 	e.Actor, e.Reason, e.Reviewers, e.Blocks = by.Name, reasonReviewer, namesOf([]Identity{by}), r.shown(*v)
 	t.log(e)
-	if b.IsNote() {
+	if b.IsNote() && r.Kind != KindCall {
 		stored, _ := t.Block(b.ID)
 		t.SetStatus(stored, local.Rejected)
 	}

@@ -25,7 +25,7 @@ func (t *txn) grant(r *request, v *value, a approval) {
 	for _, use := range r.uses(*v) {
 		rejections.Delete(t.Tx.Tx, kv.Key{b.Content, use})
 	}
-	if note, _ := t.Block(b.ID); note.IsNote() {
+	if note, _ := t.Block(b.ID); note.IsNote() && r.Kind != KindCall {
 		t.Supersede(note)
 	}
 	switch {

@@ -189,3 +189,16 @@ func TestHeldNoteIsOutOfEveryPlannersReach(t *testing.T) {
 	equal(t, "calls", w.calls())
 	equal(t, "search", w.talk(mediatedAgent).finds("printer"))
 }
+
+func TestVerdictOnACallLeavesTheNoteInItWaiting(t *testing.T) {
+	for _, verdict := range []Verdict{Accept, Reject} {
+		w := newWorld(t)
+		note := w.talk(openAgent).writes("The build needs two passes")
+		p := w.talk(mediatedAgent)
+		p.expect(ReplyPending, calling("send", `{"body":%q}`, p.handle(Op{Op: Recall, ID: note})))
+		must(w.Decide(must(w.Panes("", 1))[0].ID, verdict))
+		if status := w.block(note).Status; status != local.Quarantined {
+			t.Errorf("after the call's %s, the note is %s", verdict, status)
+		}
+	}
+}
