@@ -202,3 +202,13 @@ func TestVerdictOnACallLeavesTheNoteInItWaiting(t *testing.T) {
 		}
 	}
 }
+
+func TestOwnersConfirmIsNotAnsweredByOneSubjectsCopy(t *testing.T) {
+	w := newWorld(t)
+	id := w.imports("manual", "Refunds take a week")[0]
+	p := w.talkIn(mediatedAgent, Session{Subject: "ann"})
+	p.expect(ReplyPending, Op{Op: Confirm, Handle: p.handle(Op{Op: Recall, ID: id})})
+	w.answers(Accept)
+	must(w.Confirm("", id))
+	equal(t, "search", w.talk(mediatedAgent).finds("refunds"), "Refunds take a week")
+}

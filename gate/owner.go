@@ -221,7 +221,8 @@ func (t *txn) confirmAsOwner(id, use string) (Outcome, error) {
 		return Outcome{}, err
 	}
 	for _, done := range slices.AppendSeq([]local.Block{b}, t.Children(b.ID)) {
-		if done.Label != local.Composed && done.Allows(r.Values[0].Use, t.Now) && !t.rejectedFor(r, r.Values[0], b) {
+		here := done.Namespace == b.Namespace && done.Subject == b.Subject
+		if here && done.Label != local.Composed && done.Allows(r.Values[0].Use, t.Now) && !t.rejectedFor(r, r.Values[0], b) {
 			return Outcome{State: Accepted, Blocks: []string{done.ID}}, nil
 		}
 	}
