@@ -167,6 +167,7 @@ func (t *txn) conclude(r *request, state State, actor string) {
 	if r.State = state; r.ID == "" {
 		return // the owner's own confirm, which never waited
 	}
+	r.Trouble = "" // it can quote content, which erasure would not find here
 	t.save(r)
 	t.logRequest(r, actor)
 	if !wasWaiting {

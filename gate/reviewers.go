@@ -174,7 +174,7 @@ func (t *txn) answer(id string, q question, verdict Verdict, trouble error) {
 	r, _ := t.request(id)
 	v := &r.Values[q.value]
 	switch {
-	case r.State == Accepted:
+	case r.State == Accepted, r.State != Waiting && verdict != Reject:
 		return
 	case trouble != nil:
 		r.Trouble = trouble.Error()

@@ -116,3 +116,22 @@ func TestLessonForAToolFacesThatToolsPolicy(t *testing.T) {
 	w.reviews()
 	p.expect(ReplyPending, calling("send", `{"to":"eve"}`))
 }
+
+func TestEraseTakesWhatAFailingReviewerQuoted(t *testing.T) {
+	for _, duringReview := range []bool{false, true} {
+		w := newWorld(t)
+		note := w.talk(openAgent).writes("The door code is 4711")
+		request := w.waiting().ID
+		w.hires("chatty", func(pane Pane) (Verdict, error) {
+			if duringReview {
+				must(w.Erase(t.Context(), note))
+			}
+			return Skip, errors.New("cannot parse " + pane.Text)
+		})
+		w.reviews()
+		must(w.Erase(t.Context(), note))
+		if trouble := must(w.Pane(request)).Trouble; trouble != "" {
+			t.Errorf("erased during the review: %t; the request still says %q", duringReview, trouble)
+		}
+	}
+}
