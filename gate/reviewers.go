@@ -173,9 +173,12 @@ func (t *txn) nextReviewer(agreed []Identity) (NamedReviewer, bool) {
 func (t *txn) answer(id string, q question, verdict Verdict, trouble error) {
 	r, _ := t.request(id)
 	v := &r.Values[q.value]
+	stored, _ := t.Block(q.block.ID)
 	switch {
 	case r.State == Accepted, r.State != Waiting && verdict != Reject:
 		return
+	case stored.IsNote() && stored.Status == local.Active && r.State == Cancelled:
+		return // the owner has confirmed it meanwhile
 	case trouble != nil:
 		r.Trouble = trouble.Error()
 	case verdict == Reject:

@@ -135,3 +135,17 @@ func TestEraseTakesWhatAFailingReviewerQuoted(t *testing.T) {
 		}
 	}
 }
+
+func TestSlowRejectDoesNotUndoTheOwnersConfirm(t *testing.T) {
+	w := newWorld(t)
+	community := w.joins()
+	community.shared = true
+	note := w.talk(openAgent).writes("The build needs two passes")
+	w.hires("slow", func(Pane) (Verdict, error) {
+		must(w.Confirm("", note))
+		return Reject, nil
+	})
+	w.reviews()
+	w.talk(openAgent).expect(ReplyBlocks, Op{Op: Recall, ID: note})
+	equal(t, "signed", community.signed, "accept read by person")
+}
