@@ -174,5 +174,5 @@ func (t *txn) quarantineDependants(claim Claim) {
 		}
 	}
 	fallout := t.Fallout(roots...).Without(func(b local.Block) bool { return slices.Contains(roots, b.ID) })
-	t.revoke(fallout, theGate, []string{fromCommunity}, "claim-evicted")
+	t.revoke(fallout, Identity{Name: theGate}, []string{fromCommunity}, "claim-evicted")
 }

@@ -122,7 +122,7 @@ func TestRevokingRejectsTheClaimsThatRestedOnIt(t *testing.T) {
 	community.has("c1", "read", "Only in the forum", Claim{Accepted: true})
 	community.has("c2", "read", "In the manual too", Claim{Accepted: true})
 	must(w.Revoke(t.Context(), "forum"))
-	equal(t, "signed", community.signed, "reject c1")
+	equal(t, "signed", community.signed, "reject c1 by person")
 }
 
 func TestEvictionQuarantinesDependentNotes(t *testing.T) {
@@ -142,4 +142,15 @@ func TestEvictionQuarantinesDependentNotes(t *testing.T) {
 		}
 		equal(t, "search", w.talk(mediatedAgent).finds("refunds"), "Refunds are handled upstairs")
 	}
+}
+
+func TestRejectAfterAFlagIsSignedInItsReviewersName(t *testing.T) {
+	w := newWorld(t)
+	community := w.joins()
+	id := w.trusts("forum", "Refunds take a year")
+	community.has("c1", "read", "Refunds take a year", Claim{Accepted: true})
+	w.hires("lenient", acceptAll)
+	w.talk(mediatedAgent).expect(ReplyAck, Op{Op: Flag, ID: id})
+	w.reviews()
+	equal(t, "signed", community.signed, "reject c1 by model")
 }

@@ -61,5 +61,5 @@ func (t *txn) uphold(r *request, a approval) {
 		t.leave(errand{Kind: dispute, Claim: r.Target, Block: a.block.ID, By: a.decider()})
 		return
 	}
-	t.revoke(t.Fallout(target.ID), a.decider().Name, target.Sources, "flagged")
+	t.revoke(t.Fallout(target.ID), a.decider(), target.Sources, "flagged")
 }

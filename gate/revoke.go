@@ -43,7 +43,7 @@ func (g *Gate) Revoke(ctx context.Context, target string) (Revocation, error) {
 			return Revocation{}, err
 		}
 		fallout = t.Fallout(roots...)
-		return t.revoke(fallout, owner, sources, "revoked"), nil
+		return t.revoke(fallout, person, sources, "revoked"), nil
 	})
 	if err != nil {
 		return Revocation{}, err
@@ -62,7 +62,7 @@ func (g *Gate) Erase(ctx context.Context, id string) (Revocation, error) {
 			return Revocation{}, err
 		}
 		copies := t.Copies(b)
-		report := t.revoke(t.Fallout(copies...), owner, b.Sources, "erased")
+		report := t.revoke(t.Fallout(copies...), person, b.Sources, "erased")
 		for _, id := range copies {
 			t.Erase(id)
 		}
@@ -139,22 +139,22 @@ func (t *txn) supported(claim Claim, falling map[string]bool) bool {
 	return false
 }
 
-func (t *txn) revoke(f local.Fallout, actor string, sources []string, why string) Revocation {
+func (t *txn) revoke(f local.Fallout, by Identity, sources []string, why string) Revocation {
 	report := t.assess(f)
 	t.Revoke(f)
 	changed := slices.Concat(report.Invalidated, report.Quarantined)
 	if len(changed) > 0 {
-		t.log(local.Entry{Event: local.EventRevoke, Actor: actor, Sources: sources, Result: why, Blocks: changed})
+		t.log(local.Entry{Event: local.EventRevoke, Actor: by.Name, Sources: sources, Result: why, Blocks: changed})
 	}
 	for _, id := range changed {
 		t.cancelRequestsOn(id)
 	}
 	// An eviction that reached this peer's other claims would spread from claim to claim with nobody looking.
-	if actor == theGate {
+	if by.Name == theGate {
 		return report
 	}
 	for _, claim := range report.Claims {
-		t.leave(errand{Kind: retraction, Claim: claim, By: person})
+		t.leave(errand{Kind: retraction, Claim: claim, By: by})
 	}
 	return report
 }

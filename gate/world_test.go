@@ -264,7 +264,9 @@ func (c *fakeCommunity) Endorse(_, use string, verdict Verdict, by Identity) err
 	return c.sign("%s %s by %s", verdict, use, by.Kind)
 }
 func (c *fakeCommunity) Offer(text, _ string, _ Identity) error { return c.sign("offer %s", text) }
-func (c *fakeCommunity) Reject(claim string, _ Identity) error  { return c.sign("reject %s", claim) }
+func (c *fakeCommunity) Reject(claim string, by Identity) error {
+	return c.sign("reject %s by %s", claim, by.Kind)
+}
 func (c *fakeCommunity) Dispute(claim, reason string, _ Identity) error {
 	return c.sign("dispute %s: %s", claim, reason)
 }
