@@ -174,6 +174,7 @@ func TestBadShareAndUnknownIDsNameTheirCauseAndSignNothing(t *testing.T) {
 	p.fails("secret", "share", secret)
 	p.fails("Nobody here has reviewed", "share", "--block", unreviewed)
 	p.fails("mnothing", "share", "--block", "mnothing")
+	p.fails("a block's id", "dispute", unreviewed)
 	p.fails("no such member", "community", "revoke", "nobody")
 	for _, args := range [][]string{{"claims", "show"}, {"dispute"}, {"withdraw"}, {"review", "accept"}, {"share", "x", "--replaces"}} {
 		for _, id := range []string{"bafynothing", claim + "a", "b/../x?y"} {

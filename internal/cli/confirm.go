@@ -28,8 +28,9 @@ type confirmation struct {
 
 func confirmCommand(e *env) *cobra.Command {
 	var (
-		use, source string
-		held        bool
+		use    = local.Read
+		source string
+		held   bool
 	)
 	cmd := &cobra.Command{
 		Use:   "confirm ID... | --source NAME | --held",
@@ -57,7 +58,7 @@ func confirmCommand(e *env) *cobra.Command {
 			return confirmBlocks(e, ids, use)
 		},
 	}
-	cmd.Flags().StringVar(&use, "use", local.Read, "what to trust them for: read, or tool:NAME.PATH")
+	cmd.Flags().Var(&oneUse{use: &use}, "use", "what to trust them for: read, or tool:NAME.PATH")
 	cmd.Flags().StringVar(&source, "source", "", "every block of this source")
 	cmd.Flags().BoolVar(&held, "held", false, "every held note")
 	return cmd

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,7 +56,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 	code, problem := 1, api.Explain(err)
 	if misused {
-		code, problem.Code, problem.Next = 2, "usage", "see: "+cmd.CommandPath()+" --help"
+		code, problem.Code, problem.Next = 2, "usage", cmp.Or(problem.Next, "see: "+cmd.CommandPath()+" --help")
 	} else if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		problem.Detail = "interrupted"
 	}
@@ -104,6 +105,11 @@ func newRoot(e *env) *cobra.Command {
 	for _, cmd := range root.Commands() {
 		prepare(e, cmd)
 	}
+	root.SetFlagErrorFunc(explainFlagError)
+	root.InitDefaultHelpCmd()
+	if help, _, err := root.Find([]string{"help"}); err == nil {
+		help.Args = knownTopic
+	}
 	return root
 }
 
@@ -112,6 +118,9 @@ func newRoot(e *env) *cobra.Command {
 func prepare(e *env, cmd *cobra.Command) {
 	for _, sub := range cmd.Commands() {
 		prepare(e, sub)
+	}
+	if cmd.Args != nil {
+		cmd.Args = withUsage(cmd.Args)
 	}
 	run := cmd.RunE
 	if !cmd.Runnable() {
@@ -125,15 +134,10 @@ func prepare(e *env, cmd *cobra.Command) {
 	if run != nil {
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			e.began = true
-			return run(cmd, args)
+			return redirect(run(cmd, args), args)
 		}
 	}
 }
-
-type usageError struct{ error }
-
-// usagef returns an error that exits with 2.
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 // parent returns a command that only holds others.
 func parent(use, short string, subs ...*cobra.Command) *cobra.Command {

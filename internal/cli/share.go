@@ -43,7 +43,7 @@ func shareCommand(e *env) *cobra.Command {
 	flags.StringVar(&file, "file", "", "share the bytes of the file at `PATH`, whole")
 	flags.StringVar(&in.Block, "block", "", "share the text of the block with this `ID`")
 	flags.StringVar(&retract, "retract", "", "propose to hide `CLAIM` with nothing in its place")
-	flags.StringVar(&in.Use, "use", "", "the `USE` to trust it for: read (the default) or tool:NAME.PATH")
+	flags.Var(&oneUse{use: &in.Use}, "use", "the `USE` to trust it for: read (the default) or tool:NAME.PATH")
 	flags.StringVar(&in.Replaces, "replaces", "", "once confirmed, hide `CLAIM`: to correct, renew or appeal it")
 	flags.StringVar(&in.Expires, "expires", "", "stop releasing it after this `DURATION`, such as 12h or 90d")
 	return cmd
