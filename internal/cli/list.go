@@ -119,14 +119,22 @@ func gist(text string, columns int) string {
 }
 
 func searchCommand(e *env) *cobra.Command {
-	var query api.SearchQuery
+	var (
+		query api.SearchQuery
+		limit uint
+	)
 	cmd := &cobra.Command{
 		Use:   "search QUERY",
 		Short: "Search exactly as an agent would",
 		Long:  "Search exactly as an agent would: trusted blocks and released claims.\nTo search the quarantine too, use \"peer list --find WORDS\".",
 		Args:  cobra.MinimumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			query.Query = strings.Join(args, " ")
+		RunE: func(_ *cobra.Command, args []string) (err error) {
+			if query.Query, err = typedText(e, strings.Join(args, " ")); err != nil {
+				return err
+			}
+			if query.Limit = int(limit); query.Query == "" {
+				return usagef("the query is empty")
+			}
 			hits, err := call(e, api.Search, query)
 			if err != nil {
 				return err
@@ -141,7 +149,7 @@ func searchCommand(e *env) *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().IntVar(&query.Limit, "limit", 0, "at most `N` results (default 5)")
+	cmd.Flags().UintVar(&limit, "limit", 0, "at most `N` results (default 5)")
 	cmd.Flags().StringVar(&query.Namespace, "namespace", "", "search as an agent of this namespace (default \"default\")")
 	cmd.Flags().StringVar(&query.Subject, "subject", "", "search as a conversation about this subject")
 	return cmd

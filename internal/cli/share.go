@@ -127,8 +127,11 @@ func disputeCommand(e *env) *cobra.Command {
 		Long: "Suspend a confirmed claim on every peer, however many accepted it. Accepts from voters who have not\n" +
 			"spoken restore it, and enough rejects evict it.",
 		Args: cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(_ *cobra.Command, args []string) (err error) {
 			in.Claim = args[0]
+			if in.Reason, err = typedText(e, in.Reason); err != nil {
+				return err
+			}
 			claim, err := call(e, api.Dispute, in)
 			if err != nil {
 				return err
