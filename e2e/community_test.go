@@ -140,6 +140,7 @@ func TestImpossibleCharterIsRefusedAndAnUnmetOneWarns(t *testing.T) {
 	p.says("until more join", "community", "create", "x", "--preset", "fleet")
 	p.fails("hostile voters alone", "community", "amend", "--quorum", "2")
 	p.says("fewer voters", "share", "too early")
+	p.says("a line end", "share", "bob@example.com\n", "--use", "tool:send.to")
 	p.says("quorum 14", "community", "tune", "--voters", "60")
 
 	// No ceiling goes out without its assumptions.

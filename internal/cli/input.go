@@ -13,7 +13,10 @@ import (
 	"github.com/witan/witan/internal/hint"
 )
 
-var errDeclined = errors.New("nothing was changed")
+var (
+	errDeclined = errors.New("nothing was changed")
+	errTooLarge = errors.New("too large")
+)
 
 func isTerminal(stream any) bool {
 	f, ok := stream.(*os.File)
@@ -73,7 +76,7 @@ func (e *env) readFile(path string, limit int) ([]byte, error) {
 	}
 	data, err := interruptible(e, func() ([]byte, error) { return io.ReadAll(io.LimitReader(source, int64(limit)+1)) })
 	if len(data) > limit {
-		return nil, fmt.Errorf("%s is too large: the limit is %d bytes", name, limit)
+		return nil, fmt.Errorf("%s is %w: the limit is %d bytes", name, errTooLarge, limit)
 	}
 	return data, err
 }

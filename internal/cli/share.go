@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/api"
 	"github.com/witan/witan/internal/community"
+	"github.com/witan/witan/internal/hint"
 )
 
 func init() { register(groupCommunity, shareCommand, disputeCommand, withdrawCommand) }
@@ -59,7 +61,9 @@ func textToShare(e *env, args []string, file string) (text string, _ error) {
 	}
 	if file != "" {
 		content, err := e.readFile(file, endorse.MaxContent)
-		if err != nil {
+		if errors.Is(err, errTooLarge) {
+			return "", hint.With(err, "split it with peer import, and share its blocks with --block")
+		} else if err != nil {
 			return "", err
 		}
 		// A script that failed upstream must not turn a correction into a retraction.

@@ -142,6 +142,9 @@ func (m *Member) Preview(o Offer) (Preview, error) {
 		return Preview{}, err
 	}
 	p := Preview{Claim: terms.ID().String(), Use: terms.Use, Secrets: visible.Secrets(o.Text), Warnings: visible.Warnings(o.Text)}
+	if terms.Use != endorse.UseRead && strings.TrimSpace(o.Text) != o.Text {
+		p.Warnings = append(p.Warnings, "it starts or ends with a space or a line end, so it covers only an argument that does too")
+	}
 	r := tier.Roster()
 	if voters, rule := len(r.Voters()), r.Rule(); voters < rule.Quorum {
 		p.Warnings = append(p.Warnings, fmt.Sprintf(
