@@ -125,15 +125,17 @@ func (r *importRun) store(e *env, batch []gate.Piece) error {
 func (r *importRun) report(e *env) error {
 	const listed = 20
 	var refused []error
-	for i, s := range r.Skipped {
-		if what := visible.Line(s.Where, 0) + ": " + visible.Line(s.Why, 0); s.Whole {
+	parts := 0
+	for _, s := range r.Skipped {
+		// Printing spells out all else, and a line end could forge a message.
+		if what := strings.ReplaceAll(s.Where+": "+s.Why, "\n", `\n`); s.Whole {
 			refused = append(refused, errors.New("could not import "+what))
-		} else if i < listed {
+		} else if parts++; parts <= listed {
 			e.notef("skipped %s", what)
 		}
 	}
-	if len(r.Skipped) > listed {
-		e.notef("skipped %d more, which --json lists", len(r.Skipped)-listed)
+	if parts > listed {
+		e.notef("skipped %d more, which --json lists", parts-listed)
 	}
 	err := e.print(r, func(w io.Writer) {
 		if len(r.Blocks) == 0 {
@@ -157,13 +159,25 @@ func (r *importRun) report(e *env) error {
 	return nil
 }
 
-// shellWord quotes a name for a command that the owner may paste.
+// shellWord quotes a name for a command that the owner may paste. What a
+// terminal must not be shown is written as escapes that a shell reads back.
 func shellWord(name string) string {
 	plain := func(r rune) bool {
 		return r < 0x80 && (unicode.IsLetter(r) || unicode.IsDigit(r)) || strings.ContainsRune("/._-:", r)
 	}
-	if name = visible.Line(name, 0); strings.TrimFunc(name, plain) == "" && name != "" {
+	if strings.TrimFunc(name, plain) == "" && name != "" {
 		return name
 	}
-	return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+	if visible.Line(name, 0) == name {
+		return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+	}
+	word := []byte("$'")
+	for _, b := range []byte(name) {
+		if plain(rune(b)) {
+			word = append(word, b)
+		} else {
+			word = fmt.Appendf(word, `\%03o`, b)
+		}
+	}
+	return string(word) + "'"
 }

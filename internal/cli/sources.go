@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -53,21 +54,32 @@ func defaultSource(paths []string) (common string) {
 			common = filepath.Dir(common)
 		}
 	}
-	return cmp.Or(common, "stdin")
+	return cmp.Or(pathAsSource(common), "stdin")
+}
+
+// pathAsSource replaces what a file's name may hold and a source's may not:
+// control characters, and bytes that are not UTF-8.
+func pathAsSource(path string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, path)
 }
 
 // resolveSource lets the owner name a source that is a path by a relative
 // path, or by its last parts. It returns any other name as it is.
 func resolveSource(e *env, name string) (string, error) {
-	if name == "" {
+	if name = pathAsSource(name); name == "" {
 		return "", nil
 	}
 	sources, err := call(e, api.Sources, api.None{})
 	if err != nil || slices.Contains(sources, name) {
 		return name, err
 	}
-	if full, err := filepath.Abs(name); err == nil && slices.Contains(sources, full) {
-		return full, nil
+	if full, err := filepath.Abs(name); err == nil && slices.Contains(sources, pathAsSource(full)) {
+		return pathAsSource(full), nil
 	}
 	sources = slices.DeleteFunc(sources, func(source string) bool {
 		return !filepath.IsAbs(source) || !strings.HasSuffix(source, string(filepath.Separator)+filepath.Clean(name))
