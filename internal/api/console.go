@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/witan/witan/internal/community"
 	"github.com/witan/witan/internal/console"
 	"github.com/witan/witan/internal/node"
 )
@@ -32,7 +33,7 @@ var SignIn = post("console-link", "/v1/console/links", "Make a sign-in link for 
 	func(ctx context.Context, _ *node.Node, _ None) (ConsoleLink, error) {
 		s := serverOf(ctx)
 		if s.options.URL == "" {
-			return ConsoleLink{}, node.ErrOffline
+			return ConsoleLink{}, community.ErrOffline
 		}
 		link, expires := s.console.Link()
 		return ConsoleLink{s.options.URL + link, expires}, nil

@@ -12,7 +12,6 @@ import (
 	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/home"
 	"github.com/witan/witan/internal/kv"
-	"github.com/witan/witan/internal/node"
 )
 
 // Error is every refusal of the API. On the client's side errors.Is still
@@ -66,7 +65,6 @@ func invalid(err error) error {
 
 func init() {
 	explain(ErrInvalid, http.StatusUnprocessableEntity, "invalid", "")
-	explain(node.ErrOffline, http.StatusConflict, "offline", "start one in another terminal with: peer up")
 	explain(home.ErrBadSetting, http.StatusUnprocessableEntity, "bad_setting", "see what each key means with: peer config get")
 	explain(kv.ErrFailed, http.StatusServiceUnavailable, "store_failed", "check the disk and its free space, then restart the peer")
 	explain(context.Canceled, http.StatusRequestTimeout, "cancelled", "")

@@ -20,7 +20,7 @@ func init() { register(groupCommunity, claimsCommand) }
 
 func claimsCommand(e *env) *cobra.Command {
 	var query api.ClaimQuery
-	var limit int
+	var limit uint
 	cmd := &cobra.Command{
 		Use:   "claims",
 		Short: "List the community's claims",
@@ -29,7 +29,7 @@ func claimsCommand(e *env) *cobra.Command {
 			if query.Status != "" && new(quorum.Status).UnmarshalText([]byte(query.Status)) != nil {
 				return usagef("--status is candidate, confirmed, disputed or evicted, not %q", query.Status)
 			}
-			claims, err := listClaims(e, query, limit)
+			claims, err := listClaims(e, query, int(limit))
 			if err != nil {
 				return err
 			}
@@ -45,7 +45,7 @@ func claimsCommand(e *env) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&query.Status, "status", "", "only those with status `S`: candidate, confirmed, disputed or evicted")
 	cmd.Flags().StringVar(&query.Use, "use", "", "only those for this `USE`")
-	cmd.Flags().IntVar(&limit, "limit", 0, "stop after `N` (default: all)")
+	cmd.Flags().UintVar(&limit, "limit", 0, "stop after `N` (default: all)")
 	cmd.AddCommand(&cobra.Command{
 		Use:   "show CLAIM",
 		Short: "Explain a claim's status verdict by verdict, and what withholds it",
@@ -65,21 +65,13 @@ func claimsCommand(e *env) *cobra.Command {
 }
 
 // listClaims gathers every page, and puts the claims in the order in which this peer met them.
-func listClaims(e *env, query api.ClaimQuery, limit int) (claims []community.Claim, _ error) {
-	for query.Limit = 500; limit <= 0 || len(claims) < limit; query.After = claims[len(claims)-1].ID {
-		if limit > 0 {
-			query.Limit = min(query.Limit, limit-len(claims))
-		}
-		page, err := call(e, api.Claims, query)
-		if err != nil {
-			return nil, err
-		}
-		if claims = append(claims, page...); len(page) < query.Limit {
-			break
-		}
-	}
+func listClaims(e *env, query api.ClaimQuery, limit int) ([]community.Claim, error) {
+	claims, err := paged(limit, func(last community.Claim, size int) ([]community.Claim, error) {
+		query.After, query.Limit = last.ID, size
+		return call(e, api.Claims, query)
+	})
 	slices.SortStableFunc(claims, func(a, b community.Claim) int { return a.Seen.Compare(b.Seen) })
-	return claims, nil
+	return claims, err
 }
 
 // standing is a claim's status, with what qualifies it.
@@ -112,9 +104,7 @@ func absentText(c community.Claim) string {
 
 func describeClaim(w io.Writer, x community.Explanation, columns int) {
 	rows := [][]string{{"claim", x.ID}, {"status", standing(x.Claim)}, {"use", x.Use}, {"replaces", x.Replaces}, {"replaced by", x.ReplacedBy}}
-	if !x.Expires.IsZero() {
-		rows = append(rows, []string{"expires", moment(x.Expires)})
-	}
+	rows = append(rows, []string{"expires", localTime(x.Expires)})
 	for _, author := range x.OfferedBy {
 		rows = append(rows, []string{"offered by", author})
 	}
@@ -137,7 +127,7 @@ func describeSteps(w io.Writer, steps []community.Step, columns int) {
 	}
 	rows := [][]string{{"TIME", "VOTER", "VERDICT", "BY", "THEN", "WHY"}}
 	for _, s := range steps {
-		rows = append(rows, []string{moment(s.Time), voterName(s), s.Verdict, cmp.Or(s.Model, s.Reviewer), s.Status, s.Why})
+		rows = append(rows, []string{localTime(s.Time), voterName(s), s.Verdict, cmp.Or(s.Model, s.Reviewer), s.Status, s.Why})
 	}
 	fmt.Fprintln(w)
 	table(w, rows...)

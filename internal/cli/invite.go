@@ -44,7 +44,7 @@ func inviteCommand(e *env) *cobra.Command {
 				return err
 			}
 			e.warn(invitation.Warnings)
-			e.notef("It admits %s until %s, with: peer community join INVITATION", count(invitation.Uses, "key"), moment(invitation.Expires))
+			e.notef("It admits %s until %s, with: peer community join INVITATION", count(invitation.Uses, "key"), localTime(invitation.Expires))
 			return e.print(invitation, func(w io.Writer) { fmt.Fprintln(w, invitation.Text) })
 		},
 	}
@@ -55,8 +55,6 @@ func inviteCommand(e *env) *cobra.Command {
 	seatFlags(flags, &in.Seat)
 	return cmd
 }
-
-func moment(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05 MST") }
 
 func invitationsCommand(e *env) *cobra.Command {
 	cmd := &cobra.Command{
@@ -72,7 +70,7 @@ func invitationsCommand(e *env) *cobra.Command {
 				rows := [][]string{{"ID", "LEFT", "EXPIRES", "VOTER", "FAMILY", "HUB"}}
 				for _, i := range open {
 					rows = append(rows, []string{
-						i.ID, fmt.Sprintf("%d of %d", i.Left, i.Uses), moment(i.Expires), cmp.Or(i.Voter, "-"), cmp.Or(i.Family, "-"), strconv.FormatBool(i.Hub),
+						i.ID, fmt.Sprintf("%d of %d", i.Left, i.Uses), localTime(i.Expires), cmp.Or(i.Voter, "-"), cmp.Or(i.Family, "-"), strconv.FormatBool(i.Hub),
 					})
 				}
 				table(w, rows...)

@@ -17,10 +17,6 @@ import (
 	"github.com/witan/witan/internal/home"
 )
 
-// ErrOffline means that an operation needs the network, and the node has not
-// been started.
-var ErrOffline = errors.New("no peer is running")
-
 // Options adjust a node. The zero value suits a real peer that logs nothing.
 type Options struct {
 	// Now replaces the clock.
