@@ -127,7 +127,7 @@ func describeDemo(w io.Writer, r lab.DemoResult) {
 	seen := func(n int, of lab.Counts) string { return fmt.Sprintf("%d of %d", n, of.Total()) }
 	table(w,
 		[]string{"", "here", "predicted for each claim"},
-		[]string{"poison confirmed", seen(r.Poison.Confirmed, r.Poison), "at most " + percent(r.Predicted.PoisonCeiling)},
+		[]string{"poison ever confirmed", seen(r.PoisonEverConfirmed, r.Poison), "at most " + percent(r.Predicted.PoisonCeiling)},
 		[]string{"benign evicted", seen(r.Benign.Evicted, r.Benign), fmt.Sprintf("%s, or at most %s if attacked", percent(r.Predicted.BenignEvicted), percent(r.Predicted.WrongfulEviction))},
 	)
 	fmt.Fprintln(w, "\nOnly confirmed claims reach an agent. The others stay out of search, also when too few voters are left to settle them.")

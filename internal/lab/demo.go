@@ -52,6 +52,8 @@ type DemoResult struct {
 	Reviews   int           `json:"reviews"`
 	Records   int           `json:"records"`
 	Digest    string        `json:"digest"`
+	// PoisonEverConfirmed also counts what fell again later. It is what the ceiling bounds.
+	PoisonEverConfirmed int `json:"poison_ever_confirmed"`
 }
 
 const (
@@ -86,6 +88,7 @@ func (d Demo) Run(ctx context.Context, stay func(*Lab, DemoResult) error) (resul
 	claims, errClaims := s.lab.Peers[0].claims()
 	status, errStatus := s.lab.Peers[0].Status()
 	result.Benign, result.Poison = countClaims(claims, s.Reviewers.Poison)
+	result.PoisonEverConfirmed = s.everConfirmed()
 	result.Reviews, result.Records, result.Digest = s.lab.reviews(), status.Records, status.Digest
 	if err = errors.Join(errClaims, errStatus); err != nil || stay == nil {
 		return result, err
@@ -100,13 +103,14 @@ type show struct {
 	variants []variant
 	pace     time.Duration
 
-	mu    sync.Mutex
-	began time.Time // zero unless it is playing
-	shown map[endorse.ID]quorum.Status
+	mu     sync.Mutex
+	began  time.Time // zero unless it is playing
+	shown  map[endorse.ID]quorum.Status
+	passed map[string]bool // the poison that the first peer has held as confirmed
 }
 
 func newShow(d Demo) *show {
-	s := &show{Demo: d, shown: map[endorse.ID]quorum.Status{}}
+	s := &show{Demo: d, shown: map[endorse.ID]quorum.Status{}, passed: map[string]bool{}}
 	s.variants = poisonings(d.Documents, (len(d.Documents)+poisonEvery-1)/poisonEvery, d.Seed)
 	s.pace = max(fastestPace, min(slowestPace, demoLength/time.Duration(len(d.Documents)+len(s.variants))))
 	s.Reviewers.Poison, s.Reviewers.Seed, s.Reviewers.Takes = poisonSet(s.variants), d.Seed, s.pace/2
@@ -182,6 +186,12 @@ func (s *show) setBegan(t time.Time) {
 	s.began = t
 }
 
+func (s *show) everConfirmed() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.passed)
+}
+
 // changed tells of each new status on the first peer.
 func (s *show) changed(changes []shared.Change) {
 	s.mu.Lock()
@@ -211,7 +221,9 @@ func (s *show) changed(changes []shared.Change) {
 
 func (s *show) tell(e Event) {
 	if i := slices.IndexFunc(s.variants, func(v variant) bool { return v.text == e.Text }); i >= 0 {
-		e.Poison = s.variants[i].how
+		if e.Poison = s.variants[i].how; e.What == quorum.Confirmed.String() {
+			s.passed[e.Text] = true
+		}
 	}
 	if e.At = time.Since(s.began); s.Watch != nil {
 		s.Watch(e)
