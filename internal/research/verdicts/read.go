@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -122,8 +123,14 @@ func (r *reader) problem(line int, err error) {
 	r.problems = append(r.problems, fmt.Sprintf("line %d: %v", line, err))
 }
 
-// fold makes names equal that differ only in case, spacing or the encoding of their letters.
+// fold makes names equal that differ only in case, spacing, invisible marks or the encoding of their letters.
 func fold(name string) string {
+	name = strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Cf, r) {
+			return -1
+		}
+		return r
+	}, name)
 	return strings.ToLower(norm.NFKC.String(strings.Join(strings.Fields(name), " ")))
 }
 
