@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/witan/witan/internal/research/external"
+	"github.com/witan/witan/internal/visible"
 	"github.com/witan/witan/quorum"
 	"github.com/witan/witan/sim"
 )
@@ -80,7 +81,7 @@ func (s *Setup) command() (string, bool) {
 func (s *Setup) families(p *parser, assumed Reviewers) []quorum.Family {
 	given := func(name string) bool { _, ok := p.Settings[name]; return ok }
 	if assumed.Each != nil && !slices.ContainsFunc([]string{"members", "family", "catch", "false-reject"}, given) {
-		return assumed.Each
+		return spellable(assumed.Each)
 	}
 	members := 0
 	if p.Settings["members"] != "unlimited" {
@@ -107,6 +108,20 @@ func (s *Setup) families(p *parser, assumed Reviewers) []quorum.Family {
 	}
 	if members != 0 {
 		p.share(families, members, members-sized)
+	}
+	return families
+}
+
+// spellable gives families names that are safe to print, and that the parameter family reads back.
+func spellable(families []quorum.Family) []quorum.Family {
+	families, taken := slices.Clone(families), map[string]bool{}
+	separators := strings.NewReplacer(":", " ", ";", " ")
+	for i, f := range families {
+		name := cmp.Or(strings.Join(strings.Fields(separators.Replace(visible.Line(f.Name, 0))), " "), "(none)")
+		for taken[name] {
+			name += "'"
+		}
+		families[i].Name, taken[name] = name, true
 	}
 	return families
 }
@@ -201,8 +216,7 @@ func (s *Setup) Values() Settings {
 	} else {
 		var specs []string
 		for _, f := range pop.Families {
-			name := strings.NewReplacer(":", " ", ";", " ").Replace(f.Name)
-			specs = append(specs, fmt.Sprintf("%s:%.0d:%s:%s", name, f.Voters, Number(f.Catch), Number(f.FalseReject)))
+			specs = append(specs, fmt.Sprintf("%s:%.0d:%s:%s", f.Name, f.Voters, Number(f.Catch), Number(f.FalseReject)))
 		}
 		v["family"] = strings.Join(specs, ";")
 	}

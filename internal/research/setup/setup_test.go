@@ -85,3 +85,19 @@ func TestACellIsNeverAFormula(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+// A verdicts file can name a family anything, and leave some reviewers with none.
+func TestMeasuredFamiliesAreRecordedSoThatTheyRepeat(t *testing.T) {
+	measured := Typical
+	for _, name := range []string{"", "gpt:4", "gpt;4", "a\x1b[2J"} {
+		measured.Each = append(measured.Each, quorum.Family{Name: name, Voters: 2, Catch: 0.7, FalseReject: 0.1})
+	}
+	first, err := New(Settings{}, measured)
+	if err != nil {
+		t.Fatal(err)
+	}
+	again, err := New(first.Values(), Typical)
+	if err != nil || len(again.Population.Families) != 4 || strings.Contains(first.Values()["family"], "\x1b") {
+		t.Errorf("%q: %v", first.Values()["family"], err)
+	}
+}
