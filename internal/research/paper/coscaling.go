@@ -1,8 +1,10 @@
 package paper
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/witan/witan/internal/research/chart"
 	"github.com/witan/witan/quorum"
@@ -91,6 +93,16 @@ func (r regime) risks() string {
 		r.change(func(s step) string { return sci(s.Rates.PoisonCeiling, 2) }), r.change(func(s step) string { return sci(s.Rates.WrongfulEviction, 2) }))
 }
 
+// effort names a peak between the ends too: the claim under test is that effort does not rise.
+func (r regime) effort() string {
+	reviews := func(s step) string { return fmt.Sprintf("%.3g", s.perMember) }
+	peak := slices.MaxFunc(r.steps, func(a, b step) int { return cmp.Compare(a.perMember, b.perMember) })
+	if peak.perMember > 1.01*max(r.steps[0].perMember, r.steps[len(r.steps)-1].perMember) {
+		return fmt.Sprintf("%s, after a rise to %s at %d members", r.change(reviews), reviews(peak), peak.members)
+	}
+	return r.change(reviews)
+}
+
 func (s *study) scalingRisk() Panel {
 	c := chart.Chart{X: chart.Axis{Label: "members M", Log: true}, Y: chart.Axis{Label: "chance per claim", Log: true}, Parameters: scalingSetting}
 	var evictions []chart.Series
@@ -124,7 +136,7 @@ func (s *study) scalingEffort() Panel {
 			effort.Points = append(effort.Points, chart.Point{X: float64(step.members), Y: step.perMember, Note: step.note()})
 		}
 		c.Series = append(c.Series, effort)
-		claims = append(claims, Claim{"reviews per member: " + r.name, "not stated", r.change(func(s step) string { return fmt.Sprintf("%.3g", s.perMember) }), Reconstructed})
+		claims = append(claims, Claim{"reviews per member: " + r.name, "not stated", r.effort(), Reconstructed})
 	}
 	claims[0].Paper = "do not rise"
 	return Panel{

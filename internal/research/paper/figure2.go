@@ -52,7 +52,7 @@ func (s *study) ceilingContours() Panel {
 func (s *study) correlation() Panel {
 	margin := quorum.Params{Rule: quorum.Margin, Quorum: 14, Weight: 2, Evict: 14, Hostile: 2}
 	series := []chart.Series{
-		{Name: "panel: poison ceiling"}, {Name: "panel: wrongful eviction", Style: chart.Dashed},
+		{Name: "panel: poison ceiling"}, {Name: "panel: wrongful eviction, per review", Style: chart.Dashed},
 		{Name: "Witan's margin: poison ceiling", Colour: 1}, {Name: "Witan's margin: wrongful eviction", Style: chart.Dashed, Colour: 1},
 	}
 	for step := range 21 {

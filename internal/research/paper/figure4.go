@@ -53,8 +53,8 @@ func (s *study) strategies() Panel {
 	c.Series = append(c.Series, chart.Series{Name: "the ceiling", Style: chart.Dashed, Colour: chart.Grey, Points: []chart.Point{{X: 1, Y: -0.49}, {X: 1, Y: float64(len(names)) - 0.51}}})
 	return Panel{
 		Title: "Nine strategies against the ceiling", Label: Reconstructed, chart: c,
-		Method: "The paper names its strategies without defining them, so these are our reconstructions; “peer sim strategies” lists them. The rate for bank-and-resubmit is per claim. A strategy that all but attains the ceiling can be sampled a little above it, so the table gives the exact value.",
-		Claims: []Claim{{"the highest rate, as a share of its ceiling", "below 1", fmt.Sprintf("%.4f exactly, by %s", highest, by), Reconstructed}},
+		Method: "The paper names its strategies without defining them, so these are our reconstructions; “peer sim strategies” lists them. The rate for bank-and-resubmit is per claim. A strategy that all but attains the ceiling can be sampled a little above it, so the table gives the exact value. All points share one seed, so their sampling errors go together.",
+		Claims: []Claim{{"the highest rate, as a share of its ceiling", "below 1", fmt.Sprintf("short of 1 by %s, with %s", sci(1-highest, 2), by), Reconstructed}},
 	}
 }
 
@@ -81,7 +81,7 @@ func (s *study) frontier() Panel {
 	seated, _ := s.solve(attack("self-dispute+panel-reserved", catch, deployed.Panel+1))
 	return Panel{
 		Title: "Exposure against success", Label: Reconstructed, chart: c,
-		Method: "The comparison at R = 12 needs no reconstruction: both rates are powers of 1 − q. The paper's ratio of successes is sampled. Blast succeeds 17 times in a million there, so that ratio has a sampling error of about 10% at six million trials, which would explain the gap.",
+		Method: "The comparison at R = 12 needs no reconstruction: both rates are powers of 1 − q. The paper's ratio of successes is sampled, from a number of trials that the caption does not give. Blast succeeds 17 times in a million there, so even six million trials would leave a standard error of 10%, which is the size of the gap.",
 		Claims: []Claim{
 			{"exposure at R = 12, blast ÷ stop-on-reject", "7.2×", fmt.Sprintf("%.3f×", blastLooks/reactiveLooks), Exact},
 			{"success at R = 12, stop-on-reject ÷ blast", "42.8× (sampled)", fmt.Sprintf("%.2f×", reactive/blast), Exact},

@@ -65,7 +65,7 @@ type Claim struct {
 // Options are what a user may choose.
 type Options struct {
 	sim.Sampling          // Trials is for each sampled point
-	Only         []string // prefixes of panels' ids; empty is all
+	Only         []string // prefixes of panels' ids; nil is all
 	Version      string
 	Drawn        func(p Panel, done, of int) // if set, called after each panel
 }
@@ -96,10 +96,15 @@ var drawings = []drawing{
 	{"coscaling-risk", (*study).scalingRisk}, {"coscaling-effort", (*study).scalingEffort},
 }
 
+const panelNames = "use 2a to 5b, a figure's number, or coscaling"
+
 func choose(only []string) ([]drawing, error) {
+	if only != nil && len(only) == 0 {
+		return nil, fmt.Errorf("%w: only names no panel: %s", quorum.ErrImpossible, panelNames)
+	}
 	for _, prefix := range only {
 		if !slices.ContainsFunc(drawings, func(d drawing) bool { return strings.HasPrefix(d.id, prefix) }) {
-			return nil, fmt.Errorf("%w: there is no panel %q: use 2a to 5b, a figure's number, or coscaling", quorum.ErrImpossible, prefix)
+			return nil, fmt.Errorf("%w: there is no panel %q: %s", quorum.ErrImpossible, prefix, panelNames)
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(drawings), func(d drawing) bool {

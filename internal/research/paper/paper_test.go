@@ -3,6 +3,7 @@ package paper
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -29,6 +30,9 @@ func TestEveryPanelIsDrawnAndThePageHoldsTheExactFigures(t *testing.T) {
 			t.Errorf("the page does not set %s beside %s", pair[0], pair[1])
 		}
 	}
+	if !regexp.MustCompile(`short of 1 by \d`).Match(page) {
+		t.Error("the page does not show that the best strategy stays below its ceiling")
+	}
 	for _, p := range r.Panels {
 		for name, provenance := range map[string]string{p.SVG: "v1", p.CSV: ",5,v1\n"} {
 			data, err := os.ReadFile(filepath.Join(filepath.Dir(r.Page), name))
@@ -53,5 +57,18 @@ func TestCoScalingHoldsOnlyForAFixedCatalogue(t *testing.T) {
 	}
 	if got := sci(floor(scalingRho), 3); got != "1.51e-2" { // SciPy: beta.sf(1/3, 0.13*19, 0.87*19)
 		t.Errorf("the floor is %s", got)
+	}
+}
+
+func TestAnEmptyChoiceOfPanelsIsRefused(t *testing.T) {
+	if chosen, err := choose([]string{}); err == nil {
+		t.Errorf("%d panels would replace the page", len(chosen))
+	}
+}
+
+func TestARiseInEffortIsNotHiddenBetweenTheEnds(t *testing.T) {
+	r := regime{steps: []step{{members: 12, perMember: 80}, {members: 24, perMember: 89}, {members: 60, perMember: 43}}}
+	if got, want := r.effort(), "80 to 43, after a rise to 89 at 24 members"; got != want {
+		t.Errorf("%q, want %q", got, want)
 	}
 }
