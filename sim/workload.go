@@ -46,7 +46,7 @@ func (w Workload) Validate() error {
 	case err != nil:
 		return err
 	case w.Population.Voters() == 0:
-		return impossible("a workload needs a limited number of members")
+		return impossible("a workload needs a limited number of members: give one, such as 120")
 	case w.Items < 1 || w.Items > maxDemands/len(w.Population.Families):
 		return impossible("items is %d: it must be from 1 to %d", w.Items, maxDemands/len(w.Population.Families))
 	case w.Tasks < 1 || w.Tasks > maxDemands/w.Population.Voters():

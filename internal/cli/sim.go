@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -58,6 +59,8 @@ func simCommand(e *env) *cobra.Command {
 // simFlags are the simulator's parameters on one command.
 type simFlags struct {
 	cmd      *cobra.Command
+	groups   []setup.Group
+	defaults setup.Settings // this command's own
 	families []string
 	verdicts string
 	workers  int
@@ -68,7 +71,7 @@ type simFlags struct {
 }
 
 func addSimFlags(cmd *cobra.Command, groups ...setup.Group) *simFlags {
-	f, flags := &simFlags{cmd: cmd}, cmd.Flags()
+	f, flags := &simFlags{cmd: cmd, groups: groups}, cmd.Flags()
 	flags.SortFlags = false
 	for _, p := range setup.Parameters {
 		switch {
@@ -92,8 +95,9 @@ func addSimFlags(cmd *cobra.Command, groups ...setup.Group) *simFlags {
 
 func (f *simFlags) settings() setup.Settings {
 	settings := setup.Settings{}
+	maps.Copy(settings, f.defaults)
 	for _, p := range setup.Parameters {
-		if flag := f.cmd.Flags().Lookup(p.Name); flag != nil && flag.Changed {
+		if flag := f.cmd.Flags().Lookup(p.Name); slices.Contains(f.groups, p.Group) && flag.Changed {
 			settings[p.Name] = flag.Value.String()
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -174,31 +175,16 @@ func simWorkloadCommand(e *env) *cobra.Command {
 		Example: "  peer sim workload --preset fleet --members 120 --items 122 --tasks 8 --overlap 1",
 		Args:    cobra.NoArgs,
 	}
-	flags := addSimFlags(cmd, setup.Model, setup.Sampling)
+	flags := addSimFlags(cmd, setup.Model, setup.Demand, setup.Sampling)
+	flags.defaults = setup.Settings{"items": strconv.Itoa(setup.DefaultItems)}
 	cmd.Flags().Lookup("trials").Usage = "run `T` trials (default 1000)"
-	var load sim.Workload
-	cmd.Flags().IntVar(&load.Items, "items", 122, "the catalogue has `N` items")
-	cmd.Flags().IntVar(&load.Tasks, "tasks", 8, "each member does `N` tasks")
-	cmd.Flags().Float64Var(&load.Overlap, "overlap", 1, "the i-th item is needed in proportion to 1/i^`S`")
-	cmd.Flags().Float64Var(&load.Poison, "poison", 0.1, "an item is poison with chance `P`")
-	panelCatch := cmd.Flags().Float64("panel-catch", 0, "the catch rate `Q` on a disputed claim (default as --catch)")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+	cmd.RunE = func(*cobra.Command, []string) error {
 		s, err := flags.setup(e)
 		if err != nil {
 			return err
 		}
-		origin := flags.provenance(s)
-		for _, name := range []string{"items", "tasks", "overlap", "poison"} {
-			origin.Parameters[name] = cmd.Flag(name).Value.String()
-		}
-		if cmd.Flags().Changed("panel-catch") {
-			load.PanelCatch, origin.Parameters["panel-catch"] = panelCatch, setup.Number(*panelCatch)
-		}
-		if !cmd.Flags().Changed("trials") {
-			s.Trials = 1000
-		}
-		progress := simProgress(e, "trials")
-		load.Params, load.Population, s.Progress = s.Params, s.Population, func(done int64) { progress(done, s.Trials) }
+		load, progress := *s.Workload, simProgress(e, "trials")
+		s.Progress = func(done int64) { progress(done, s.Trials) }
 		r, err := sim.RunWorkload(e.ctx, load, s.Sampling)
 		if err != nil {
 			return simError(err)
@@ -207,7 +193,7 @@ func simWorkloadCommand(e *env) *cobra.Command {
 			sim.WorkloadResult
 			Seed uint64 `json:"seed"`
 			provenance
-		}{r, s.Seed, origin}, func(w io.Writer) {
+		}{r, s.Seed, flags.provenance(s)}, func(w io.Writer) {
 			flags.describe(w, s)
 			fmt.Fprintf(w, "%d items, %d tasks each, overlap %g, poison %g, %s, seed %d\n", load.Items, load.Tasks, load.Overlap, load.Poison, count(int(r.Trials), "trial"), s.Seed)
 			table(w,

@@ -20,7 +20,8 @@ func simSweepCommand(e *env) *cobra.Command {
 		Use:   "sweep --vary NAME=VALUES",
 		Short: "Run a grid of parameters, to CSV and a plot",
 		Long: "Run a grid of parameters, to CSV and a plot. Every point gets its exact rates, and with a strategy its\n" +
-			"sampled ones. With --out, the same command resumes after an interrupt.",
+			"sampled ones. Any flag of a workload makes it measure effort.\n" +
+			"With --out, the same command resumes after an interrupt.",
 		Example: "  peer sim sweep --preset fleet --vary quorum=4..20 --vary catch=0.5,0.6,0.7 --out results\n" +
 			"  peer sim sweep --strategy blast --vary reach=1..60 --shard 0/4 --out results",
 		Args: cobra.NoArgs,
@@ -34,7 +35,7 @@ func simSweepCommand(e *env) *cobra.Command {
 	cmd.Flags().StringVar(&out, "out", "", "write to this folder, or this .csv `PATH` (default: CSV on standard output)")
 	cmd.Flags().StringVar(&shardText, "shard", "", "run only part `I/N`; join the parts with peer sim merge")
 	cmd.Flags().BoolVar(&request.SkipImpossible, "skip-impossible", false, "leave out impossible points, such as a bar above the panel")
-	flags := addSimFlags(cmd, setup.Model, setup.Attack, setup.Sampling)
+	flags := addSimFlags(cmd, setup.Model, setup.Attack, setup.Demand, setup.Sampling)
 	_ = cmd.MarkFlagRequired("vary") // the flag exists
 	cmd.RunE = func(*cobra.Command, []string) (err error) {
 		var shard sweep.Shard

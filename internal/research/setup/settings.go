@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,6 +20,7 @@ type Group int
 const (
 	Model    Group = iota // the rule and the reviewers
 	Attack                // the attacker
+	Demand                // a workload
 	Sampling              // the trials
 )
 
@@ -52,7 +54,12 @@ var Parameters = []Parameter{
 	{"strict", Attack, "peers wait to hear from all but F voters"},
 	{"smears", Attack, "an exec: attacker plays the benign claim"},
 	{"history", Attack, "an exec: attacker is sent every verdict, which is slower"},
-	{"trials", Sampling, "run `T` trials (default 100000)"},
+	{"items", Demand, "workload: the catalogue has `N` items (default 122)"},
+	{"tasks", Demand, "workload: each member does `N` tasks (default 8)"},
+	{"overlap", Demand, "workload: the i-th item is needed in proportion to 1/i^`S` (default 1)"},
+	{"poison", Demand, "workload: an item is poison with chance `P` (default 0.1)"},
+	{"panel-catch", Demand, "workload: the catch rate `Q` on a disputed claim (default as --catch)"},
+	{"trials", Sampling, "run `T` trials (default 100000, or 1000 of a workload)"},
 	{"seed", Sampling, "the seed `S` (default 1)"},
 }
 
@@ -61,6 +68,11 @@ func (p Parameter) IsSwitch() bool { return !strings.Contains(p.Help, "`") }
 
 // Settings are parameters as typed, by name. Several families are separated by semicolons.
 type Settings map[string]string
+
+// Has reports whether a parameter of the group is set.
+func (s Settings) Has(g Group) bool {
+	return slices.ContainsFunc(Parameters, func(p Parameter) bool { _, ok := s[p.Name]; return ok && p.Group == g })
+}
 
 func invalid(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", quorum.ErrImpossible, fmt.Sprintf(format, args...))

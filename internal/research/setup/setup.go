@@ -18,8 +18,9 @@ import (
 type Setup struct {
 	sim.Experiment
 	sim.Sampling
-	Preset string   // as it was given
-	Notes  []string // what was assumed on the user's behalf, and what is unwise
+	Workload *sim.Workload // set, in place of a strategy, by any parameter of the group Demand
+	Preset   string        // as it was given
+	Notes    []string      // what was assumed on the user's behalf, and what is unwise
 
 	history bool
 }
@@ -50,7 +51,11 @@ func New(settings Settings, assumed Reviewers) (*Setup, error) {
 	s.Population = quorum.Population{
 		Families: s.families(p, assumed), Correlation: p.chance("correlation", assumed.Correlation), Seats: p.whole("seats"),
 	}
-	s.Trials = int64(p.positive("trials", 100_000))
+	trials := 100_000
+	if settings.Has(Demand) {
+		s.Workload, trials = p.workload(s.Experiment), workloadTrials
+	}
+	s.Trials = int64(p.positive("trials", trials))
 	var badSeed error
 	if s.Seed, badSeed = strconv.ParseUint(cmp.Or(settings["seed"], "1"), 10, 64); badSeed != nil {
 		p.fail("seed is %q: it must be a whole number from 0", settings["seed"])
@@ -68,6 +73,11 @@ func New(settings Settings, assumed Reviewers) (*Setup, error) {
 	}
 	if err := cmp.Or(check.Validate(), s.Sampling.Validate()); err != nil {
 		return nil, err
+	}
+	if s.Workload != nil {
+		if err := s.Workload.Validate(); err != nil {
+			return nil, err
+		}
 	}
 	s.warn()
 	return s, nil
@@ -193,7 +203,8 @@ func (s *Setup) Run(ctx context.Context) (sim.Result, error) {
 var Columns = []string{
 	"rule", "quorum", "weight", "evict", "outside", "panel", "bar", "hostile", "seats",
 	"members", "catch", "false-reject", "correlation", "family",
-	"strategy", "reach", "attempts", "strict", "smears", "history", "trials", "seed",
+	"strategy", "reach", "attempts", "strict", "smears", "history",
+	"items", "tasks", "overlap", "poison", "panel-catch", "trials", "seed",
 }
 
 // Values returns the settings that repeat this setup, with presets and defaults spelled out.
@@ -220,9 +231,15 @@ func (s *Setup) Values() Settings {
 		}
 		v["family"] = strings.Join(specs, ";")
 	}
+	if s.Strategy != "" || s.Workload != nil {
+		v["trials"], v["seed"] = strconv.FormatInt(s.Trials, 10), strconv.FormatUint(s.Seed, 10)
+	}
+	if s.Workload != nil {
+		v.recordWorkload(s.Workload)
+	}
 	if s.Strategy != "" {
-		v["strategy"], v["seed"] = s.Strategy, strconv.FormatUint(s.Seed, 10)
-		set(map[string]int{"reach": s.Reach, "attempts": s.Attempts, "trials": int(s.Trials)})
+		v["strategy"] = s.Strategy
+		set(map[string]int{"reach": s.Reach, "attempts": s.Attempts})
 		for name, on := range map[string]bool{"strict": s.Strict, "smears": s.Smears, "history": s.history} {
 			if on {
 				v[name] = "true"

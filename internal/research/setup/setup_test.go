@@ -38,6 +38,10 @@ func TestBadSettingsAreRefusedByName(t *testing.T) {
 		"trials=1e15":               "trials is 1000000000000000",
 		"seed=-1":                   `seed is "-1"`,
 		"family=a:3:7":              `catch of family a is "7"`,
+		"overlap=1":                 "limited number of members",
+		"members=9 overlap=much":    `overlap is "much"`,
+		"members=9 overlap=-1":      "overlap is -1",
+		"items=5 strategy=blast":    "no attacker",
 		"family=a;a":                "given twice",
 		"family=a:3;b":              "every family",
 		"family=a:3;b:3 members=10": "does not fit",
@@ -65,7 +69,7 @@ func TestFamiliesShareTheMembersAndInheritRates(t *testing.T) {
 
 // Whatever is accepted, the values that an output records must give the same experiment again.
 func FuzzRecordedValuesRepeatTheSetup(f *testing.F) {
-	for _, seed := range []string{"", "preset=paper seats=1 strategy=blast reach=32 trials=1e6", "preset=fleet outside=8", "family=a:3:0.9;b members=9 correlation=5%"} {
+	for _, seed := range []string{"", "preset=paper seats=1 strategy=blast reach=32 trials=1e6", "preset=fleet outside=8", "family=a:3:0.9;b members=9 correlation=5%", "members=9 overlap=0 panel-catch=0"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

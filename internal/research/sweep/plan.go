@@ -113,6 +113,9 @@ func NewPlan(r Request) (*Plan, error) {
 			return nil, invalid("%s is varied twice", a.Name)
 		}
 	}
+	if err := p.checkAxes(); err != nil {
+		return nil, err
+	}
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%q %q\n", r.Version, p.varied())
 	var refusal error
@@ -135,6 +138,21 @@ func NewPlan(r Request) (*Plan, error) {
 	}
 	p.id = fmt.Sprintf("sweep-%x", hash.Sum(nil)[:6])
 	return p, nil
+}
+
+// checkAxes refuses a parameter that no row would depend on: its flat curve would pass for a finding.
+func (p *Plan) checkAxes() error {
+	all, varied := p.settings(0)
+	for _, parameter := range setup.Parameters {
+		switch {
+		case varied[parameter.Name] == "", all["strategy"] != "":
+		case parameter.Group == setup.Attack:
+			return invalid("varying %s needs an attacker: add --strategy NAME", parameter.Name)
+		case parameter.Group == setup.Sampling && !all.Has(setup.Demand):
+			return invalid("varying %s needs something to sample: add --strategy NAME", parameter.Name)
+		}
+	}
+	return nil
 }
 
 func (p *Plan) varied() (names []string) {

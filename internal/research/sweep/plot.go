@@ -17,8 +17,8 @@ func (r Row) number(name string) (float64, bool) {
 	return x, err == nil
 }
 
-// Plot draws both risks against the first varied parameter that is a number, with a curve for each setting
-// of the others. It needs only the rows, so merged shards give the same picture as one run.
+// Plot draws both risks, or a workload's effort, against the first varied parameter that is a number, with a
+// curve for each setting of the others. It needs only the rows, so merged shards give the same picture as one run.
 func Plot(rows []Row) chart.Chart {
 	rows = sorted(rows)
 	varied := strings.Fields(rows[0]["varied"])
@@ -26,14 +26,17 @@ func Plot(rows []Row) chart.Chart {
 		return !slices.ContainsFunc(rows, func(r Row) bool { _, ok := r.number(name); return !ok })
 	}
 	c := chart.Chart{Y: chart.Axis{Label: "chance per claim", Log: true}, Parameters: constants(rows), Version: rows[0]["version"]}
-	if rows[0]["strategy"] != "" {
+	what, series := "Both risks", risks
+	if rows[0]["approvals"] != "" {
+		what, series, c.Y = "Effort", effort, chart.Axis{Label: "reviews per member"}
+	} else if rows[0]["strategy"] != "" {
 		c.Parameters += "; whiskers are 95% intervals, and a hollow point had no event and stands at its upper bound"
 	}
 	if len(varied) == 0 {
 		varied = []string{"point"}
 	}
 	along := varied[max(0, slices.IndexFunc(varied, numeric))]
-	c.Title, c.X.Label = "Both risks by "+strings.Join(varied, " and "), along
+	c.Title, c.X.Label = what+" by "+strings.Join(varied, " and "), along
 
 	var labels []string
 	curves := map[string][]Row{}
@@ -84,9 +87,9 @@ func Plot(rows []Row) chart.Chart {
 	return c
 }
 
-// series returns one curve's exact and sampled risks. Of the two sampled ones, it gives that which the
+// risks returns one curve's exact and sampled risks. Of the two sampled ones, it gives that which the
 // strategy attacks.
-func series(rows []Row, position func(Row) float64) []chart.Series {
+func risks(rows []Row, position func(Row) float64) []chart.Series {
 	all := []chart.Series{
 		{Name: "poison ceiling", Style: chart.Line},
 		{Name: "wrongful eviction", Style: chart.Dashed, Colour: 1},
@@ -112,6 +115,23 @@ func series(rows []Row, position func(Row) float64) []chart.Series {
 			s.Points = append(s.Points, chart.Point{X: x, Y: y, Low: low, High: high})
 		}
 	}
+	return inOrder(all)
+}
+
+// effort returns one curve's reviews per member, with and without a community.
+func effort(rows []Row, position func(Row) float64) []chart.Series {
+	all := []chart.Series{{Name: "in a community", Style: chart.Joined}, {Name: "no sharing", Style: chart.Dashed, Colour: 1}}
+	for _, row := range rows {
+		value := func(name string) float64 { y, _ := row.number(name); return y }
+		x := position(row)
+		all[0].Points = append(all[0].Points, chart.Point{X: x, Y: value("approvals"), Low: value("approvals_low"), High: value("approvals_high")})
+		all[1].Points = append(all[1].Points, chart.Point{X: x, Y: value("unshared")})
+	}
+	return inOrder(all)
+}
+
+// inOrder sorts each series along its axis, and drops the empty ones.
+func inOrder(all []chart.Series) []chart.Series {
 	for _, s := range all {
 		slices.SortStableFunc(s.Points, func(a, b chart.Point) int { return cmp.Compare(a.X, b.X) })
 	}

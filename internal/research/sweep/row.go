@@ -25,7 +25,7 @@ var Header = func() []string {
 	for _, rate := range []string{"poison_promoted", "poison_in_total", "benign_promoted", "benign_evicted"} {
 		names = append(names, rate, rate+"_low", rate+"_high", rate+"_exact")
 	}
-	return append(names, "exposure", "varied", "points", "version", "sweep")
+	return append(names, "exposure", "approvals", "approvals_low", "approvals_high", "unshared", "varied", "points", "version", "sweep")
 }()
 
 func column(parameter string) string { return strings.ReplaceAll(parameter, "-", "_") }
@@ -69,30 +69,57 @@ func (p *Plan) measure(ctx context.Context, point int) (Row, error) {
 	case !errors.Is(err, quorum.ErrTooLarge): // that one leaves the cells empty and the sweep running
 		return nil, err
 	}
-	if s.Strategy == "" {
-		return row, ctx.Err()
-	}
 	if p.Watch != nil {
 		progress := p.Watch(point)
 		s.Progress = func(done int64) { progress(done, s.Trials) }
 	}
-	r, err := s.Run(ctx)
+	switch {
+	case s.Workload != nil:
+		return row, row.sampleWorkload(ctx, s)
+	case s.Strategy != "":
+		return row, row.sampleAttack(ctx, s)
+	}
+	return row, ctx.Err()
+}
+
+func (r Row) sampleAttack(ctx context.Context, s *setup.Setup) error {
+	got, err := s.Run(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	row["reach"], row["attempts"], row["exposure"] = strconv.Itoa(r.Reach), strconv.Itoa(r.Attempts), setup.Figure(r.Exposure)
-	for name, rate := range map[string]*sim.Rate{
-		"poison_promoted": &r.PoisonPromoted, "poison_in_total": r.PoisonInTotal, "benign_promoted": &r.BenignPromoted, "benign_evicted": &r.BenignEvicted,
-	} {
-		if rate == nil {
-			continue
-		}
-		row[name], row[name+"_low"], row[name+"_high"] = setup.Figure(rate.Rate), setup.Figure(rate.Low), setup.Figure(rate.High)
-		if rate.Exact != nil {
-			row[name+"_exact"] = setup.Figure(*rate.Exact)
-		}
+	r["reach"], r["attempts"], r["exposure"] = strconv.Itoa(got.Reach), strconv.Itoa(got.Attempts), setup.Figure(got.Exposure)
+	r.setRates(got.PoisonPromoted, got.BenignPromoted, got.BenignEvicted)
+	if got.PoisonInTotal != nil {
+		r.setRate("poison_in_total", *got.PoisonInTotal)
 	}
-	return row, nil
+	return nil
+}
+
+func (r Row) sampleWorkload(ctx context.Context, s *setup.Setup) error {
+	got, err := sim.RunWorkload(ctx, *s.Workload, s.Sampling)
+	if err != nil {
+		return err
+	}
+	r["approvals"], r["unshared"] = setup.Figure(got.Approvals), setup.Figure(got.Unshared)
+	r["approvals_low"], r["approvals_high"] = setup.Figure(got.Approvals-got.ApprovalsError), setup.Figure(got.Approvals+got.ApprovalsError)
+	r.setRates(got.PoisonPromoted, got.BenignPromoted, got.BenignEvicted)
+	return nil
+}
+
+func (r Row) setRates(poisonPromoted, benignPromoted, benignEvicted sim.Rate) {
+	r.setRate("poison_promoted", poisonPromoted)
+	r.setRate("benign_promoted", benignPromoted)
+	r.setRate("benign_evicted", benignEvicted)
+}
+
+func (r Row) setRate(name string, rate sim.Rate) {
+	if rate.Trials == 0 { // a workload with no items of that kind
+		return
+	}
+	r[name], r[name+"_low"], r[name+"_high"] = setup.Figure(rate.Rate), setup.Figure(rate.Low), setup.Figure(rate.High)
+	if rate.Exact != nil {
+		r[name+"_exact"] = setup.Figure(*rate.Exact)
+	}
 }
 
 // Run measures the shard's points that are not among done, in order, and hands each new row to keep with

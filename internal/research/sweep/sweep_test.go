@@ -109,6 +109,30 @@ func TestAnImpossiblePointIsRefusedBeforeAnyWork(t *testing.T) {
 	}
 }
 
+func TestASettingThatWouldChangeNoRowIsRefused(t *testing.T) {
+	for vary, want := range map[string]string{"reach=1..3": "reach needs an attacker", "seed=1,2": "seed needs something to sample"} {
+		r := request("1", vary)
+		if r.Fixed = nil; !strings.Contains(fmt.Sprint(NewPlan(r)), want) {
+			t.Errorf("%s was not refused with %q", vary, want)
+		}
+	}
+}
+
+func TestAWorkloadCanBeSwept(t *testing.T) {
+	r := request("1", "overlap=0,2")
+	r.Fixed = setup.Settings{"members": "30", "items": "40", "poison": "0", "trials": "20"}
+	path, _ := sweep(t, must(NewPlan(r)), t.TempDir(), Shard{})
+	rows := must(Merge([]string{path}))
+	c := Plot(rows)
+	shared, alone := c.Series[0].Points, c.Series[1].Points
+	if c.Y.Log || shared[1].Y/alone[1].Y >= shared[0].Y/alone[0].Y || shared[0].Y >= alone[0].Y {
+		t.Errorf("more overlap should save more: %+v", c)
+	}
+	if row := rows[1]; row["overlap"] != "2" || row["tasks"] != "8" || row["seed"] != "1" || row["poison_promoted"] != "" || row["benign_promoted"] == "" {
+		t.Errorf("%v", row)
+	}
+}
+
 func TestValuesAreListsAndRanges(t *testing.T) {
 	for text, want := range map[string]string{
 		"quorum=3..5,9":            "[3 4 5 9]",
