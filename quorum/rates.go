@@ -36,7 +36,7 @@ func (p Params) Rates(pop Population) (Rates, error) {
 		return Rates{}, err
 	}
 	if pop.Seats != nil && *pop.Seats > p.Hostile {
-		return Rates{}, impossible("seats is %d, but only %d voters are hostile: lower seats or raise hostile", *pop.Seats, p.Hostile)
+		return Rates{}, impossible("seats is %d, but hostile is only %d: lower seats or raise hostile", *pop.Seats, p.Hostile)
 	}
 	return newModel(pop).rates(p)
 }

@@ -78,7 +78,7 @@ func validateModel(p quorum.Params, rule quorum.Rule, pop quorum.Population) err
 	case p.Hostile < 0 || p.Hostile >= cmp.Or(pop.Voters(), maxReach):
 		return impossible("hostile is %d: it must be from 0 to %d, so that some member is honest", p.Hostile, cmp.Or(pop.Voters(), maxReach)-1)
 	case pop.Seats != nil && *pop.Seats > p.Hostile:
-		return impossible("seats is %d, but only %d voters are hostile: lower seats or raise hostile", *pop.Seats, p.Hostile)
+		return impossible("seats is %d, but hostile is only %d: lower seats or raise hostile", *pop.Seats, p.Hostile)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -27,11 +28,21 @@ func simReplayCommand(e *env) *cobra.Command {
 	return cmd
 }
 
+// replayParameters are the rule's: all else comes from the file.
+var replayParameters = []string{"preset", "rule", "quorum", "weight", "evict", "outside", "panel", "bar", "hostile"}
+
 func simReplay(e *env, flags *simFlags) error {
 	if _, err := flags.reviewers(e); err != nil {
 		return err
 	}
-	s, err := setup.New(flags.settings(), setup.Typical) // a replay takes only the rule from it
+	settings := flags.settings()
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		if !slices.Contains(replayParameters, name) {
+			e.notef("note: a replay counts the file's own verdicts, so --%s changes nothing: to simulate these reviewers, use bound, or run with --strategy", name)
+			delete(settings, name)
+		}
+	}
+	s, err := setup.New(settings, setup.Typical)
 	if err != nil {
 		return simError(err)
 	}

@@ -46,13 +46,21 @@ func simBoundCommand(e *env) *cobra.Command {
 				rows = append(rows, []string{"  one family fooled", figure(r.FooledFamily), "the worst choice of family accepts all poison"})
 			}
 			table(w, append(rows,
-				[]string{"wrongful eviction", figure(r.WrongfulEviction), "a benign claim is evicted under attack"},
+				[]string{"wrongful eviction", figure(r.WrongfulEviction), "a benign claim is evicted under attack" + perReview(s.Params)},
 				[]string{"benign verdicts", figure(r.BenignVerdicts), "verdicts to settle a benign claim, with no attack"},
 				[]string{"benign stuck", figure(r.BenignStuck), "every voter has spoken and it is not settled"})...)
 			simAssumptions(w, r)
 		})
 	}
 	return cmd
+}
+
+// perReview qualifies wrongful eviction under the panel rule, where any later objection opens another review.
+func perReview(p quorum.Params) string {
+	if p.Rule == quorum.Panel {
+		return ", in each review"
+	}
+	return ""
 }
 
 // describe opens a report with the rule and the reviewers.
@@ -157,7 +165,7 @@ func describeRun(w io.Writer, s *setup.Setup, r sim.Result, bounds *quorum.Rates
 		ceiling = bounds.StrictCeiling
 		fmt.Fprintf(w, ", or %s for strict peers when rejects are hidden", figure(ceiling))
 	}
-	fmt.Fprintf(w, ". Wrongful eviction under attack is %s.\n", figure(bounds.WrongfulEviction))
+	fmt.Fprintf(w, ". Wrongful eviction under attack is %s%s.\n", figure(bounds.WrongfulEviction), perReview(s.Params))
 	// An exact value decides. Without one, an interval that lies wholly above is evidence, though not proof.
 	if p := r.PoisonPromoted; p.Exact != nil && *p.Exact > 1.001*ceiling || p.Exact == nil && p.Low > ceiling {
 		fmt.Fprintln(w, "This run is ABOVE the ceiling: see which assumption below the attacker breaks.")
