@@ -145,6 +145,28 @@ func TestTheBestAttacksAttainTheBounds(t *testing.T) {
 	}
 }
 
+// lateSmear keeps its one vote until it evicts, or else disputes a claim that has got far away.
+type lateSmear struct{ quorum.Params }
+
+func (l lateSmear) Move(v View) Move {
+	switch score := int(v.State.Score); {
+	case evicted(v):
+		return Move{Do: Stop}
+	case v.Votes > 0 && (score-l.Weight <= -l.Evict || score >= l.Quorum+10):
+		return Move{Do: Dispute}
+	}
+	return Move{Do: Look}
+}
+
+func TestALateDisputeAddsLittleToWrongfulEviction(t *testing.T) {
+	team, pop := must(quorum.Preset("team")), alike(0, 0.6, 0)
+	late := exact(Experiment{Params: team, Population: pop, Attacker: lateSmear{team}, Smears: true, Reach: 60})
+	got := fmt.Sprintf("%.4f against %.4f", *late.BenignEvicted.Exact, must(team.Rates(pop)).WrongfulEviction)
+	if want := "0.1498 against 0.1494"; got != want {
+		t.Errorf("%s, want %s", got, want)
+	}
+}
+
 func TestHidingRejectsBreaksTheCeilingUnlessPeersAreStrict(t *testing.T) {
 	e := Experiment{Params: fleet, Population: alike(0, 0.6, 0), Strategy: "hide-rejects"}
 	if got := *exact(e).PoisonPromoted.Exact; got < 0.999 {
