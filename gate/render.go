@@ -75,9 +75,10 @@ func Quote(text string, columns int) string {
 func (p Pane) each(visit func(name string, v Value, c *Candidate)) {
 	for i, v := range p.Values {
 		name := "content"
-		if p.Kind == KindFlag {
+		switch p.Kind {
+		case KindFlag:
 			name = "reason"
-		} else if p.Kind == KindCall {
+		case KindCall:
 			name = fmt.Sprintf("value %d", i+1)
 		}
 		switch len(v.Candidates) {
