@@ -16,7 +16,7 @@ import (
 // Path is where the console is mounted.
 const Path = "/console/"
 
-//go:embed pages static
+//go:embed all:pages static
 var files embed.FS
 
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self'; " +
