@@ -204,6 +204,8 @@ func stage(t *testing.T, write func(plain string) string) scene {
 	agent.call("pending", "send", send)
 	steward.run("review", "accept", steward.waitingAtGate()[0].ID, "--yes")
 	agent.call("handle", "send", send)
+	agent.call("pending", "send", arguments{write("cc"): "eve@evil.example"})
+	steward.run("review", "reject", steward.waitingAtGate()[0].ID, "--yes")
 	page := agent.call("handle", "echo", arguments{"text": write("Reply to desk@example.com or audit@ex\u0430mple.com")}).Handle
 	agent.call("ack", "memory_display", arguments{"handle": page})
 	agent.call("pending", "send", arguments{

@@ -18,7 +18,7 @@ const (
 )
 
 // undecidedValue stands in a displayed call for a value that the reviewer has yet to pick.
-const undecidedValue = "(the value picked below)"
+const undecidedValue = "(the value picked)"
 
 // A call is one attempt to run a tool.
 type call struct {

@@ -43,6 +43,20 @@ func drawLineage(l gate.Lineage) graph {
 			row[e.Child] = max(row[e.Child], row[e.Parent]+1)
 		}
 	}
+	// Then each block sinks to just above its nearest child, so that fewer arrows pass behind a box.
+	for range nodes {
+		for _, b := range nodes {
+			lowest := len(nodes)
+			for _, e := range edges {
+				if e.Parent == b.ID {
+					lowest = min(lowest, row[e.Child]-1)
+				}
+			}
+			if lowest < len(nodes) {
+				row[b.ID] = lowest
+			}
+		}
+	}
 	width, widest := map[int]int{}, 0
 	for _, b := range nodes {
 		width[row[b.ID]]++

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -156,10 +157,13 @@ func capital(text string) string {
 	return strings.ToUpper(text[:1]) + text[1:]
 }
 
-// excerpt is the start of a text, on one line.
+var heading = regexp.MustCompile(`(?m)^#+ (.*)$`)
+
+// excerpt is the start of a text, on one line. Nothing is decided on an excerpt.
 func excerpt(text string) string {
 	const columns = 160
-	return visible.Line(strings.Join(strings.Fields(strings.ToValidUTF8(text[:min(len(text), 8*columns)], "")), " "), columns)
+	start := heading.ReplaceAllString(strings.ToValidUTF8(text[:min(len(text), 8*columns)], ""), "$1 ·")
+	return visible.Line(strings.Join(strings.Fields(start), " "), columns)
 }
 
 // short cuts an id to what tells it from others. Claims and members begin alike, so their ends are shown.
