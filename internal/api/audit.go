@@ -21,7 +21,7 @@ type AuditQuery struct {
 	Event  string    `query:"event" enum:"write,request,decision,release,call,display,revoke,erase,policy"`
 	Result string    `query:"result"`
 	Since  time.Time `query:"since"`
-	Before uint64    `query:"before" doc:"Continue below the entry with this seq"`
+	Before uint64    `query:"before" maximum:"9007199254740991" doc:"Continue below the entry with this seq"`
 	Limit  int       `query:"limit" minimum:"0" maximum:"1000"`
 }
 

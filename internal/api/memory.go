@@ -45,7 +45,7 @@ type BlockQuery struct {
 	Namespace string `query:"namespace"`
 	Held      bool   `query:"held" doc:"Only notes that a revocation or an eviction sent back to quarantine"`
 	Newest    bool   `query:"newest" doc:"Latest first"`
-	After     uint64 `query:"after" doc:"Continue past the block with this seq"`
+	After     uint64 `query:"after" maximum:"9007199254740991" doc:"Continue past the block with this seq"`
 	Limit     int    `query:"limit" minimum:"0" maximum:"1000"`
 }
 

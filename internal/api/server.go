@@ -71,6 +71,7 @@ func NewServer(n *node.Node, o Options) *Server {
 	for _, mount := range mounts {
 		mount(s)
 	}
+	documentNulls(s.api.OpenAPI())
 	return s
 }
 
