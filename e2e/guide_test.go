@@ -62,7 +62,7 @@ func runGuide(t *testing.T, page string, needs ...string) string {
 		t.Fatalf("%s has no commands", page)
 	}
 
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), toolPatience)
 	defer cancel()
 	var stdout, trace lockedBuffer
 	cmd := exec.CommandContext(ctx, "bash", "-c", guidePrelude+withFreePorts(t, script.String()))

@@ -1,0 +1,58 @@
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+Kind = Literal["text", "email", "url", "phone", "amount", "date", "number", "bool"]
+
+
+class WitanError(Exception):
+    """A request failed. `code` is a stable name for the cause, such as "bad_token" or "unreachable"."""
+
+    def __init__(self, code: str, detail: str, hint: str = "") -> None:
+        super().__init__(code, detail, hint)
+        self.code, self.detail, self.hint = code, detail, hint
+
+    def __str__(self) -> str:
+        return f"{self.detail}; {self.hint}" if self.hint else self.detail
+
+
+class Rejected(WitanError):
+    """Policy, or an earlier reject of the same text, refused a write."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """Text that a planner may read."""
+
+    id: str
+    label: Literal["typed", "confirmed", "composed", "community"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Item(Block):
+    """A note filed under a path. While it is `waiting`, no other conversation sees this version."""
+
+    path: tuple[str, ...]
+    time: datetime
+    waiting: bool
+
+
+@dataclass(frozen=True)
+class Reply:
+    """All that a planner learns from an operation. After "pending" nothing has happened: repeat it later."""
+
+    reply: Literal["ack", "handle", "fail", "accept", "reject", "pending", "blocks"]
+    id: str = ""
+    handle: str = ""
+    blocks: tuple[Block, ...] = ()
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class Tool:
+    """A tool to offer a model. Pass the model's calls to Conversation.call_tool."""
+
+    name: str
+    description: str
+    input_schema: dict[str, Any]

@@ -1,0 +1,115 @@
+import asyncio
+import random
+from typing import Any, TypedDict
+
+import pytest
+from conftest import Place
+from langchain_core.runnables import RunnableConfig
+from langgraph.config import get_store
+from langgraph.graph import START, StateGraph
+from langgraph.store.base import BaseStore
+from langgraph.store.memory import InMemoryStore
+
+from witan import WitanError
+from witan.langgraph import MEMORY, WitanStore
+
+
+class State(TypedDict):
+    drink: str | None
+
+
+def serve(state: State) -> State:
+    if state["drink"]:
+        get_store().put(("prefs",), "drink", {"name": state["drink"]})
+    item = get_store().get(("prefs",), "drink")
+    return {"drink": item.value["name"] if item else None}
+
+
+async def serve_async(state: State) -> State:
+    item = await get_store().aget(("prefs",), "drink")
+    return {"drink": item.value["name"] if item else None}
+
+
+def ask(store: BaseStore, drink: str | None = None, *, node: Any = serve, **configurable: str) -> Any:
+    graph = StateGraph(State).add_node("serve", node).add_edge(START, "serve").compile(store=store)
+    state, config = State(drink=drink), RunnableConfig(configurable=configurable)
+    return (graph.invoke(state, config) if node is serve else asyncio.run(graph.ainvoke(state, config)))["drink"]
+
+
+def test_other_threads_see_the_last_accepted_value(place: Place) -> None:
+    store = WitanStore(place.agent())
+    assert ask(store, "tea", thread_id="a") == "tea"
+    assert ask(store, thread_id="a", node=serve_async) == "tea"
+    assert ask(store, thread_id="b", node=serve_async) is None
+    assert ask(store) is None
+    place.review("accept")
+    assert ask(store, "bleach", thread_id="a") == "bleach"
+    assert ask(store, thread_id="b") == "tea"
+    place.review("reject")
+    assert ask(store, thread_id="a") == "tea"
+
+
+def test_runs_without_a_thread_share_nothing_unreviewed(place: Place) -> None:
+    store = WitanStore(place.agent())
+    ask(store, "tea")
+    assert ask(store) is None
+
+
+def test_subjects_do_not_see_each_other(place: Place) -> None:
+    store = WitanStore(place.agent("--mediated"))
+    ask(store, "tea", thread_id="a", witan_subject="ana")
+    assert ask(store, thread_id="b", witan_subject="ana") == "tea"
+    assert ask(store, thread_id="c", witan_subject="bo") is None
+
+
+def test_mediated_store_agrees_with_langgraphs_own(place: Place) -> None:
+    def observe(store: BaseStore, name: tuple[str, ...], key: str) -> list[object]:
+        item = store.get(name, key)
+        filters: list[Any] = [None, {"n": {"$gte": 2, "$ne": 3}}, {"deep": {"tags": ["é"]}}]
+        found = [store.search(name[:1], filter=f, limit=99) for f in filters]
+        return [
+            item and (item.namespace, item.key, item.value),
+            [{(i.namespace, i.key): i.value for i in items} for items in found],
+            len(store.search(name, offset=1, limit=2)),
+        ]
+
+    ours, theirs, dice = WitanStore(place.agent("--mediated")), InMemoryStore(), random.Random(1)
+    names = [("a",), ("a", "b"), ("ab",), ("c", 'é "x"', "b")]
+    for _ in range(40):
+        name, key = dice.choice(names), dice.choice(["b", "k/1", ""])
+        value = {"n": dice.randrange(5), "deep": {"tags": [dice.choice("é\n")]}} if dice.random() < 0.75 else None
+        for store in ours, theirs:
+            store.put(name, key, value) if value else store.delete(name, key)
+        assert observe(ours, name, key) == observe(theirs, name, key)
+    for name in names:  # theirs goes on listing a namespace that has been emptied
+        for store in ours, theirs:
+            store.put(name, "last", {"n": 0})
+    selections: list[Any] = [{}, {"prefix": ("a",)}, {"prefix": ("*", "b")}, {"suffix": ("b",)}, {"max_depth": 1}]
+    for selection in selections:
+        assert ours.list_namespaces(**selection) == theirs.list_namespaces(**selection)
+
+
+def test_search_ranks_within_a_prefix_and_pages_past_one_reply(place: Place) -> None:
+    store = WitanStore(place.agent("--mediated"))
+    store.put(("ana",), "food", {"text": "Allergic to peanuts.\nCarries a pen."})
+    for i in range(205):
+        store.put(("bo",), str(i), {"text": "peanuts peanuts"})
+    assert [i.key for i in store.search(("ana",), query="peanut allergy")] == ["food"]
+    assert [i.key for i in store.search(("ana",), query="carries")] == ["food"]
+    assert len({i.key for i in store.search(("bo",), limit=1000)}) == 205
+
+
+def test_existing_memories_are_searchable_and_read_only(place: Place) -> None:
+    place.remember("Refunds over 500 dollars need a manager.")
+    store = WitanStore(place.agent())
+    [found] = store.search(MEMORY, query="refund")
+    assert found.value == {"text": "Refunds over 500 dollars need a manager.", "label": "typed"}
+    assert store.get(MEMORY, found.key) == found
+    with pytest.raises(WitanError, match="read-only"):
+        store.delete(MEMORY, found.key)
+
+
+def test_delete_says_so_when_the_value_is_another_agents(place: Place) -> None:
+    WitanStore(place.agent("--mediated")).put(("a",), "k", {"n": 1})
+    with pytest.raises(WitanError, match="another agent"):
+        WitanStore(place.agent()).delete(("a",), "k")
