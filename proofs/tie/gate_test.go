@@ -37,16 +37,31 @@ func TestGateReplaysTheModelsStoredTraces(t *testing.T) {
 		}
 		return lines
 	})
+	replay(t, stored).report(t, gateOutcomes)
+}
+
+// These traces show where docs/proofs.md narrows a promise: a held note reaches a safe tool by its
+// handle, a write tests a guess at rejected text, and a late accept tells which request it rests on.
+func TestGateHasTheDocumentedLimits(t *testing.T) {
+	replay(t, load(t, "limits.trace", func() []string { return read("limits.trace") }))
+}
+
+// replay plays stored traces, each on a new peer.
+func replay(t *testing.T, lines []string) coverage {
 	reached := coverage{}
-	for trace := range slices.Chunk(stored, stepsPerTrace+1) {
-		p, got := newPeer(t, reached), trace[:1:1]
-		for _, step := range each(trace[1:], stepOf) {
+	for len(lines) > 0 {
+		p, got := newPeer(t, reached), lines[:1:1]
+		for _, step := range each(lines[1:], stepOf) {
+			if strings.HasPrefix(step, "begin") {
+				break
+			}
 			got = append(got, step+arrow+p.play(step))
 		}
 		p.db.Close()
-		compare(t, "a stored trace", got, trace)
+		compare(t, "a stored trace", got, lines)
+		lines = lines[len(got):]
 	}
-	reached.report(t, gateOutcomes)
+	return reached
 }
 
 // noise is the source of untrusted blocks that no trace mentions.

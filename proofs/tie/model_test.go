@@ -66,22 +66,23 @@ func askModel(t *testing.T, trace []string) []string {
 
 // load returns a stored file of traces. With -update, the model first writes it from the given steps.
 func load(t *testing.T, name string, steps func() []string) []string {
-	path := filepath.Join("testdata", name)
 	if *update {
 		needModel(t)
-		if err := os.WriteFile(path, []byte(strings.Join(askModel(t, steps()), "\n")+"\n"), 0o644); err != nil {
+		if err := os.WriteFile(filepath.Join("testdata", name), []byte(strings.Join(askModel(t, steps()), "\n")+"\n"), 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}
-	return linesOf(must(os.ReadFile(path)))
+	return read(name)
 }
+
+func read(name string) []string { return linesOf(must(os.ReadFile(filepath.Join("testdata", name)))) }
 
 func TestStoredTracesAreTheModelsOwn(t *testing.T) {
 	if needModel(t); *update {
 		t.Skip("they are being written")
 	}
-	for _, name := range []string{"gate.trace", "quorum.trace"} {
-		stored := linesOf(must(os.ReadFile(filepath.Join("testdata", name))))
+	for _, name := range []string{"gate.trace", "limits.trace", "quorum.trace"} {
+		stored := read(name)
 		compare(t, name+" (run with -update if the model has changed)", stored, askModel(t, stored))
 	}
 }
