@@ -42,12 +42,16 @@ func generate(t *testing.T, seed uint64, reached coverage) (trace []string, _ *p
 		return results
 	}
 	for len(trace) < stepsPerTrace {
-		if step := g.step(); strings.HasPrefix(play(step), "pending") && g.IntN(2) == 0 {
+		step := g.step()
+		switch reply, _, _ := strings.Cut(play(step), ";"); {
+		case reply == "pending" && g.IntN(2) == 0: // a verdict, perhaps a change, and the retry
 			play(g.verdict())
 			if g.IntN(3) == 0 {
 				play(g.event())
 			}
 			play(step)
+		case strings.HasPrefix(reply, "ack k") && g.IntN(3) == 0: // anyone at all asks for the new note
+			play(line(fmt.Sprint("p", g.IntN(len(seats))), "recall", strings.TrimPrefix(reply, "ack ")))
 		}
 	}
 	order := slices.Concat(g.made["k"], g.made["q"], slices.Collect(maps.Keys(g.community.claims)))
