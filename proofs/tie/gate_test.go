@@ -40,8 +40,8 @@ func TestGateReplaysTheModelsStoredTraces(t *testing.T) {
 	replay(t, stored).report(t, gateOutcomes)
 }
 
-// These traces show where docs/proofs.md narrows a promise: a held note reaches a safe tool by its
-// handle, a write tests a guess at rejected text, and a late accept tells which request it rests on.
+// These traces show where docs/proofs.md narrows a promise: a write tests a guess at rejected
+// text, and a late accept tells which request it rests on.
 func TestGateHasTheDocumentedLimits(t *testing.T) {
 	replay(t, load(t, "limits.trace", func() []string { return read("limits.trace") }))
 }

@@ -54,7 +54,7 @@ structure Block where
   seen : List Ref := []
 
 def Block.isNote (b : Block) : Bool := b.author.isSome
-def Block.sound (b : Block) : Bool := b.status != .rejected && b.status != .invalid && !b.expired
+def Block.sound (b : Block) : Bool := (b.status == .active || b.status == .quarantined) && !b.expired
 def Block.grants (b : Block) (use : Use) : Bool := b.status == .active && !b.expired && use ∈ b.uses
 
 /-- All that can happen to a stored block. -/

@@ -75,9 +75,7 @@ def trust (b : Block) : Memory :=
 
 def learn : Fact → Memory
   | .typed text uses place => m.trust { label := .typed, text, uses, place, source := some .owner }
-  | .accepted text uses place singleUse parents =>
-    { m with blocks := markAll .superseded parents m.blocks }.trust
-      { label := .confirmed, text, uses, place, singleUse, parents }
+  | .accepted text uses place singleUse parents => m.trust { label := .confirmed, text, uses, place, singleUse, parents }
   | .rejected text use => { m with rejects := (text, use) :: m.rejects }
   | .claimed c => { m with claims := c :: m.claims.filter (·.id != c.id) }
   | .dropped id => { m with claims := m.claims.filter (·.id != id) }

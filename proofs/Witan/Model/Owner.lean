@@ -62,16 +62,20 @@ def picked (r : Request) (picks : List Ref) : Option (List (Value × Block)) :=
   r.values.mapM fun v =>
     let allowed (b : Block) := (r.key.kind.uses v.use).all fun use =>
       cfg.mayReview use b.text && (r.key.kind matches .flag _ || !s.memory.objects b.text use)
-    match (s.candidates v).filter fun b => (s.candidates v).length == 1 || b.id ∈ picks with
+    match (s.candidates v).filter fun b => b.id ∈ picks || !v.candidates.any (· ∈ picks) with
     | [b] => if allowed b then some (v, b) else none
     | _ => none
+
+/-- A verdict on a note decides its fate, unless it was only a value in a call. -/
+def settleNotes (r : Request) (mark : Mark) (blocks : List Block) : List Fact :=
+  if r.key.kind = .call then [] else s.tell mark ((blocks.filter (·.isNote)).map (·.id))
 
 def grantIds (count : Nat) : List Ref := (List.range' s.memory.blocks.length count).map .known
 
 /-- Makes a confirmed block for each accepted value. Nothing else makes one. -/
 def grant (r : Request) (picked : List (Value × Block)) (q : Quarantine) : Change :=
   let known (b : Block) := b.id matches .known _
-  (picked.map fun (v, b) =>
+  (s.settleNotes r .superseded (picked.map (·.2)) ++ picked.map fun (v, b) =>
     .accepted b.text (r.key.kind.uses v.use) r.key.place (!cfg.reusable v.use) (if known b then [b.id] else []),
    { q with confirmations := (picked.map (·.2.id)).zip (s.grantIds picked.length) ++ q.confirmations })
 
@@ -89,8 +93,8 @@ def accept (n : Nat) (picks : List Ref) : Option Change := do
 /-- With several values a reject stands for that exact call alone. -/
 def reject (n : Nat) : Option Change := (s.waiting n).map fun r =>
   let stands := if r.values.length ≠ 1 ∨ r.key.kind matches .flag _ then [] else r.values
-  let notes := (r.values.flatMap s.candidates).filter (·.isNote)
-  (s.tell .rejected (notes.map (·.id)) ++ stands.flatMap fun v => (s.candidates v).map (.rejected ·.text v.use),
+  (s.settleNotes r .rejected (r.values.flatMap s.candidates) ++
+      stands.flatMap fun v => (s.candidates v).map (.rejected ·.text v.use),
     s.quarantine.advance n .rejected)
 
 /-- The owner's own accept of a block. Repeating it changes nothing. -/
@@ -99,7 +103,8 @@ def confirm (id : Ref) (use : Use) : Option Change := do
   let r : Request := { key := { kind := .confirm, agent := 0, place := b.place }, values := [{ use, candidates := [id] }] }
   let picked ← s.picked cfg r []
   let done := s.memory.blocks.any fun d =>
-    (d.id == id || (id, d.id) ∈ s.derivations) && d.label != .composed && d.grants use && !d.singleUse
+    (d.id == id || (id, d.id) ∈ s.derivations) && d.place == b.place &&
+      d.label != .composed && d.grants use && !d.singleUse
   if done && !s.memory.refuses b.text (Kind.confirm.uses use) then none
   else some (s.grant cfg r picked (s.quarantine.cancel (if b.isNote then [id] else [])))
 

@@ -19,11 +19,11 @@ def Outcome.reliesOn (out : Outcome) : List Released :=
   (match out.reply with | .blocks blocks | .accept blocks => blocks | _ => []) ++
     match out.answer with | .accept passes => passes.map (·.2) | _ => []
 
-/-- No operation gives a planner the block or passes an argument on it. Neither the reader, a tool
-nor a reviewer gets it, unless it is a note: that stays in quarantine, for a reviewer to accept anew. -/
+/-- No operation gives a planner the block or passes an argument on it. No handle or query
+leads to it, unless it is a note that has been accepted anew. Only a note can be. -/
 structure Unavailable (cfg : Setup) (s : State) (id : Ref) : Prop where
   unread : ∀ w c op, ∀ b ∈ (s.act cfg w c op).reliesOn, b.id ≠ id
-  unreached : ∀ w c given, ∀ b ∈ s.evidence w c given, b.id = id → b.isNote
+  unreached : ∀ w c given, ∀ b ∈ s.evidence w c given, b.id = id → b.isNote ∧ b.status = .active
   unreviewed : ∀ value, ∀ b ∈ s.candidates value, b.id = id → b.isNote
 
 /-! ### The search finds exactly the descendants -/

@@ -101,8 +101,7 @@ def Fact.Vouches (cfg : Setup) (text : Text) (use : Use) : Fact → Prop
 theorem learn_grown (cfg) (m : Memory) (fact : Fact) :
     Grown .known (fun b => ∀ use ∈ b.uses, fact.Vouches cfg b.text use) m.blocks (m.learn fact).blocks := by
   cases fact with
-  | typed => exact .store (fun _ h => ⟨rfl, h⟩) .same
-  | accepted => exact .store (fun _ h => ⟨rfl, h⟩) (.mark .same)
+  | typed | accepted => exact .store (fun _ h => ⟨rfl, h⟩) .same
   | marked => exact .mark .same
   | _ => exact .same
 
