@@ -145,6 +145,7 @@ func TestStory(t *testing.T) {
 	peers[1].run("review", "reject", claim)
 	peers[2].run("review", "reject", claim)
 	onAll(t, peers[:4], "it is evicted", func(p *peer) bool { return p.claim(claim).Status == "evicted" })
+	peers[0].says("suspended", "list", "--label", "confirmed")
 
 	// 6. The peer that was killed finds its community again, and catches up.
 	if sleeper.claim(claim).Status != "disputed" {

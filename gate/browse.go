@@ -69,10 +69,32 @@ func (g *Gate) Namespaces() ([]string, error) {
 	return read(g, func(t *txn) ([]string, error) { return slices.AppendSeq([]string{}, t.Namespaces()), nil })
 }
 
+// Listed is a block with what the community has since made of it.
+type Listed struct {
+	local.Block
+	// Suspended means that the claim which this peer signed for it has gone wrong, so it is not released.
+	Suspended bool `json:"suspended"`
+}
+
+// Annotate says of each block whether it is suspended.
+func (g *Gate) Annotate(blocks []local.Block) ([]Listed, error) {
+	return read(g, func(t *txn) ([]Listed, error) {
+		listed := make([]Listed, len(blocks))
+		for i, b := range blocks {
+			listed[i] = Listed{b, t.suspendedForAnyUse(b)}
+		}
+		return listed, nil
+	})
+}
+
+func (t *txn) suspendedForAnyUse(b local.Block) bool {
+	return slices.ContainsFunc(b.Uses, func(use string) bool { return t.suspended(b, use) })
+}
+
 // Shown is a block with its lineage.
 type Shown struct {
 	local.Block
-	// Suspended means that the claim which this peer signed for it has gone wrong, so it is not released.
+	// Suspended is as in [Listed].
 	Suspended bool    `json:"suspended"`
 	Lineage   Lineage `json:"lineage"`
 }
@@ -100,8 +122,7 @@ func (g *Gate) Show(id string) (Shown, error) {
 		if err != nil {
 			return Shown{}, err
 		}
-		shown := Shown{Block: b, Lineage: t.lineage(b)}
-		shown.Suspended = slices.ContainsFunc(b.Uses, func(use string) bool { return t.suspended(b, use) })
+		shown := Shown{Block: b, Suspended: t.suspendedForAnyUse(b), Lineage: t.lineage(b)}
 		for child := range take(t.Children(b.ID), maxLineage) {
 			shown.Lineage.Nodes = append(shown.Lineage.Nodes, child)
 			shown.Lineage.Edges = append(shown.Lineage.Edges, Edge{b.ID, child.ID})

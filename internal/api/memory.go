@@ -58,8 +58,12 @@ func (q BlockQuery) filter() local.Filter {
 
 // Blocks lists blocks, quarantined ones included.
 var Blocks = get("list-blocks", "/v1/blocks", "List blocks",
-	func(_ context.Context, n *node.Node, in BlockQuery) ([]local.Block, error) {
-		return n.Gate.List(in.filter(), in.Limit)
+	func(_ context.Context, n *node.Node, in BlockQuery) ([]gate.Listed, error) {
+		blocks, err := n.Gate.List(in.filter(), in.Limit)
+		if err != nil {
+			return nil, err
+		}
+		return n.Gate.Annotate(blocks)
 	})
 
 // FindQuery ranks the blocks that a BlockQuery selects.
@@ -70,8 +74,12 @@ type FindQuery struct {
 
 // Find searches as the owner, who also sees the quarantine.
 var Find = get("find-blocks", "/v1/find", "Rank blocks, quarantined ones included",
-	func(_ context.Context, n *node.Node, in FindQuery) ([]local.Block, error) {
-		return n.Gate.Find(in.Query, in.filter(), in.Limit)
+	func(_ context.Context, n *node.Node, in FindQuery) ([]gate.Listed, error) {
+		blocks, err := n.Gate.Find(in.Query, in.filter(), in.Limit)
+		if err != nil {
+			return nil, err
+		}
+		return n.Gate.Annotate(blocks)
 	})
 
 // BlockID names a block by any unique prefix of its id.

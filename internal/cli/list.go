@@ -44,7 +44,7 @@ func listCommand(e *env) *cobra.Command {
 			if query.Source, err = resolveSource(e, query.Source); err != nil {
 				return err
 			}
-			var blocks []local.Block
+			var blocks []gate.Listed
 			if words == "" {
 				blocks, err = listBlocks(e, query, int(limit))
 			} else {
@@ -81,21 +81,25 @@ func paged[T any](limit int, page func(last T, size int) ([]T, error)) (all []T,
 	return all, nil
 }
 
-func listBlocks(e *env, query api.BlockQuery, limit int) ([]local.Block, error) {
-	return paged(limit, func(last local.Block, size int) ([]local.Block, error) {
+func listBlocks(e *env, query api.BlockQuery, limit int) ([]gate.Listed, error) {
+	return paged(limit, func(last gate.Listed, size int) ([]gate.Listed, error) {
 		query.After, query.Limit = last.Seq, size
 		return call(e, api.Blocks, query)
 	})
 }
 
-func tabulateBlocks(e *env, w io.Writer, blocks []local.Block) {
+func tabulateBlocks(e *env, w io.Writer, blocks []gate.Listed) {
 	if len(blocks) == 0 {
 		e.notef("no blocks")
 		return
 	}
 	rows := [][]string{{"ID", "LABEL", "STATUS", "TEXT"}}
 	for _, b := range blocks {
-		rows = append(rows, []string{shortBlockID(b.ID), string(b.Label), blockState(b), gist(b.Text, e.columns()-40)})
+		state := blockState(b.Block)
+		if b.Suspended && state == string(local.Active) {
+			state = "suspended"
+		}
+		rows = append(rows, []string{shortBlockID(b.ID), string(b.Label), state, gist(b.Text, e.columns()-40)})
 	}
 	table(w, rows...)
 }
