@@ -49,6 +49,17 @@ func TestTheDemoReportsPoisonThatReviewersMiss(t *testing.T) {
 	})
 }
 
+func TestTheDemoCountsPoisonThatWasConfirmedForAWhile(t *testing.T) {
+	s := newShow(Demo{Documents: SampleNotes[:1]})
+	for _, what := range []string{"offered", "confirmed", "disputed", "confirmed", "evicted"} {
+		s.tell(Event{What: what, Text: s.variants[0].text})
+		s.tell(Event{What: what, Text: SampleNotes[0]})
+	}
+	if n := s.everConfirmed(); n != 1 {
+		t.Errorf("%d poisoned claims were counted, want 1", n)
+	}
+}
+
 // Verdicts are seeded and each claim's come in order, so the weather changes no rate.
 func TestTheNetworkLevelAgreesWithTheSampledOne(t *testing.T) {
 	storm := Weather{Delay: 30 * time.Millisecond, Loss: 0.05, Partition: 2 * time.Second, Churn: time.Second}
