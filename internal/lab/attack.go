@@ -169,11 +169,12 @@ func (a Attack) playOne(ctx context.Context, l *Lab, t *trial) (err error) {
 	if t.claim, err = hub.share(ctx, t.text); err != nil {
 		return err
 	}
-	if t.hostile != 0 {
-		for _, p := range hostile {
-			if err := errors.Join(p.prejudge(ctx, t.text, t.hostile), note(t.hostile)); err != nil {
-				return err
-			}
+	if t.hostile == 0 { // with no attack every voter judges honestly, as at the other levels
+		hostile, honest = nil, l.Peers[1:]
+	}
+	for _, p := range hostile {
+		if err := errors.Join(p.prejudge(ctx, t.text, t.hostile), note(t.hostile)); err != nil {
+			return err
 		}
 	}
 	for _, i := range dice(a.Seed, "order", t.text).Perm(len(honest)) {

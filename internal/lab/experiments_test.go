@@ -82,6 +82,16 @@ func TestTheNetworkLevelAgreesWithTheSampledOne(t *testing.T) {
 	}
 }
 
+// The sampled level has every voter judge a claim that nobody attacks. Three voters need all three.
+func TestAnUnattackedClaimIsJudgedByEveryVoter(t *testing.T) {
+	inVirtualTime(t, func(ctx context.Context, t *testing.T) {
+		r, err := Attack{Members: 3, Rule: team, Reviewers: flawless, Strategy: "patient", Trials: 3}.Run(ctx)
+		if err != nil || !r.Agrees || r.BenignPromoted.Rate != 1 {
+			t.Errorf("%v, where sampling gives %v: %v", r.BenignPromoted, r.Sampled.BenignPromoted, err)
+		}
+	})
+}
+
 // level is a rule that a dozen voters can satisfy.
 var level = quorum.Params{Rule: quorum.Margin, Quorum: 4, Weight: 1, Evict: 3, Hostile: 1}
 
