@@ -137,6 +137,11 @@ func simTransferCommand(e *env) *cobra.Command {
 	limit := cmd.Flags().Int("documents", 40, "share up to `N` documents, sampled")
 	poison := cmd.Flags().Float64("poison", 0.5, "this `SHARE` of them is also offered poisoned")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		fixed := slices.ContainsFunc([]string{"preset", "rule", "quorum", "weight", "evict", "panel", "bar"}, cmd.Flags().Changed)
+		if f, err := strconv.Atoi(flags.settings()["hostile"]); err == nil && f >= 0 && !fixed {
+			// The tuner will replace the rule, so the default one must neither refuse f nor warn about it.
+			flags.defaults = setup.Settings{"quorum": strconv.Itoa(f + 1), "evict": strconv.Itoa(f + 1)}
+		}
 		t := lab.Transfer{Seed: flags.seed, Weather: flags.weather}
 		var err error
 		if t.Rule, t.Reviewers, t.Members, err = flags.model(e); err != nil {
@@ -152,7 +157,6 @@ func simTransferCommand(e *env) *cobra.Command {
 			return err
 		}
 		t.Variants = int(*poison * float64(len(t.Documents)))
-		fixed := slices.ContainsFunc([]string{"preset", "rule", "quorum", "weight", "evict", "panel", "bar"}, cmd.Flags().Changed)
 		plan, err := t.AtSizes(*sizes, !fixed)
 		if err != nil {
 			return simError(err)
