@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -20,15 +19,12 @@ type AuditFilter struct {
 	Before uint64 `json:"before,omitempty"`
 }
 
-func (f AuditFilter) matches(e local.Entry) bool {
-	return cmp.Or(f.Agent, e.Agent) == e.Agent && cmp.Or(f.Tool, e.Tool) == e.Tool &&
-		cmp.Or(f.Event, e.Event) == e.Event && cmp.Or(f.Result, e.Result) == e.Result && !e.Time.Before(f.Since)
-}
-
 // Audit returns ledger entries, newest first. A limit of 0 is a page's worth, and a negative one is all.
 func (g *Gate) Audit(f AuditFilter, limit int) ([]local.Entry, error) {
 	return read(g, func(t *txn) ([]local.Entry, error) {
-		return slices.AppendSeq([]local.Entry{}, take(where(t.Entries(f.Before), f.matches), limit)), nil
+		entries := t.Entries(local.Entry{Agent: f.Agent, Tool: f.Tool, Event: f.Event, Result: f.Result}, f.Before)
+		recent := func(e local.Entry) bool { return !e.Time.Before(f.Since) }
+		return slices.AppendSeq([]local.Entry{}, take(where(entries, recent), limit)), nil
 	})
 }
 

@@ -58,7 +58,10 @@ func (f Filter) facets() []facet {
 	if f.Held {
 		facets = slices.Insert(facets, 0, facet{"held", ""})
 	}
-	return append(facets, everything)
+	if len(facets) == 0 {
+		return []facet{everything}
+	}
+	return facets
 }
 
 // Matches reports whether the filter selects b.
@@ -69,8 +72,7 @@ func (f Filter) Matches(b Block) bool {
 
 // List yields the blocks that f selects, in the order of storing.
 func (tx *Tx) List(f Filter) iter.Seq[Block] {
-	rarest := f.facets()[0]
-	r := kv.Range{Under: kv.Key{rarest.name, rarest.value}, Reverse: f.Newest}
+	r := kv.Range{Reverse: f.Newest}
 	switch {
 	case f.After > 0 && f.Newest:
 		r.Before = kv.Seq(f.After)
@@ -78,9 +80,54 @@ func (tx *Tx) List(f Filter) iter.Seq[Block] {
 		r.From = kv.Seq(f.After + 1)
 	}
 	return func(yield func(Block) bool) {
-		for _, id := range catalog.Scan(tx.Tx, r) {
+		for _, id := range common(tx, catalog, f.facets(), r) {
 			if b, ok := tx.Block(id); ok && f.Matches(b) && !yield(b) {
 				return
+			}
+		}
+	}
+}
+
+// common yields the numbers within r that an index lists under every facet, each
+// with its row. A facet that lacks a number says where to leap to, so a rare one
+// keeps the walk short wherever it stands.
+func common[T any](tx *Tx, index kv.Table[T], facets []facet, r kv.Range) iter.Seq2[string, T] {
+	// from scans one facet, starting at seq if that is set.
+	from := func(f facet, seq string) iter.Seq2[kv.Key, T] {
+		rest := r
+		rest.Under = kv.Key{f.name, f.value}
+		if seq != "" && r.Reverse {
+			rest.Before = kv.Seq(kv.ParseSeq(seq) + 1)
+		} else if seq != "" {
+			rest.From = seq
+		}
+		return index.Scan(tx.Tx, rest)
+	}
+	// leap returns seq if the other facets all list it, or else the next number worth trying, if any.
+	leap := func(seq string) string {
+		for _, f := range facets[1:] {
+			next := ""
+			for key := range from(f, seq) {
+				next = key[0]
+				break
+			}
+			if next != seq {
+				return next
+			}
+		}
+		return seq
+	}
+	return func(yield func(string, T) bool) {
+		for at, more := "", true; more; {
+			more = false
+			for key, row := range from(facets[0], at) {
+				if at = leap(key[0]); at != key[0] {
+					more = at != ""
+					break
+				}
+				if !yield(at, row) {
+					return
+				}
 			}
 		}
 	}

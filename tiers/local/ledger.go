@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"strconv"
 	"time"
 
 	"github.com/witan/witan/internal/kv"
@@ -91,6 +92,7 @@ const (
 	ledger     kv.Table[link] = "ledger" // seq
 	ledgerHead kv.Table[head] = "ledger-head"
 	callsUsing kv.Set         = "calls-using" // block or claim, seq
+	entriesBy  kv.Set         = "entries-by"  // facet, quoted value, seq
 )
 
 func chain(previous, entry []byte) []byte {
@@ -109,6 +111,9 @@ func (tx *Tx) Log(e Entry) uint64 {
 	hash := chain(last.Hash, raw)
 	ledger.Put(tx.Tx, kv.Key{kv.Seq(e.Seq)}, link{raw, hash})
 	ledgerHead.Put(tx.Tx, nil, head{e.Seq, hash})
+	for _, f := range e.facets() {
+		entriesBy.Add(tx.Tx, kv.Key{f.name, f.value, kv.Seq(e.Seq)})
+	}
 	for _, argument := range e.Arguments {
 		if argument.Basis != "" {
 			callsUsing.Add(tx.Tx, kv.Key{argument.Basis, kv.Seq(e.Seq)})
@@ -134,15 +139,36 @@ func (tx *Tx) Entry(seq uint64) (Entry, bool) {
 	return tx.decodeEntry(l)
 }
 
-// Entries yields the entries before the given number, or all if it is 0, newest first.
-func (tx *Tx) Entries(before uint64) iter.Seq[Entry] {
-	r := kv.Range{Reverse: true}
+// facets returns what an entry is indexed by, the likeliest to be rare first.
+// Values are quoted because a key cannot hold every byte.
+func (e Entry) facets() (facets []facet) {
+	for _, f := range []facet{{"tool", e.Tool}, {"agent", e.Agent}, {"result", e.Result}, {"event", string(e.Event)}} {
+		if f.value != "" {
+			facets = append(facets, facet{f.name, strconv.Quote(f.value)})
+		}
+	}
+	return facets
+}
+
+// Entries yields the entries before the given number, or all if it is 0, newest
+// first. It keeps those with the Tool, Agent, Result and Event that like sets.
+func (tx *Tx) Entries(like Entry, before uint64) iter.Seq[Entry] {
+	r, wanted := kv.Range{Reverse: true}, like.facets()
 	if before > 0 {
 		r.Before = kv.Seq(before)
 	}
+	if len(wanted) == 0 {
+		return func(yield func(Entry) bool) {
+			for _, l := range ledger.Scan(tx.Tx, r) {
+				if e, ok := tx.decodeEntry(l); !ok || !yield(e) {
+					return
+				}
+			}
+		}
+	}
 	return func(yield func(Entry) bool) {
-		for _, l := range ledger.Scan(tx.Tx, r) {
-			if e, ok := tx.decodeEntry(l); !ok || !yield(e) {
+		for seq := range common(tx, entriesBy, wanted, r) {
+			if e, ok := tx.Entry(kv.ParseSeq(seq)); !ok || !yield(e) {
 				return
 			}
 		}

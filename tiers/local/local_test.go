@@ -144,3 +144,41 @@ func TestConflictsNeedOneTopicAndTwoValues(t *testing.T) {
 		}
 	})
 }
+
+// Leaping between indexes must find exactly what a look at every row would.
+func TestFiltersEqualTheSlowScan(t *testing.T) {
+	for seed := range uint64(10) {
+		update(t, func(tx *Tx) {
+			rng := rand.New(rand.NewPCG(seed, 0))
+			name := func() string { return []string{"", "a", "a", "ab"}[rng.IntN(4)] }
+			entry := func() Entry {
+				return Entry{Agent: name(), Tool: name() + []string{"", "\x00"}[rng.IntN(2)], Result: name(), Event: Event(name())}
+			}
+			var stored []Block
+			for i := range 60 {
+				tx.Log(entry())
+				stored = append(stored, tx.Add(Block{ID: fmt.Sprint("b", i), Label: Label(name()), Namespace: name(), Sources: []string{name()}}))
+			}
+			for range 30 {
+				like, before := entry(), rng.Uint64N(61)
+				entries := slices.DeleteFunc(slices.Collect(tx.Entries(Entry{}, before)), func(e Entry) bool {
+					return slices.ContainsFunc(like.facets(), func(f facet) bool { return !slices.Contains(e.facets(), f) })
+				})
+				if !slices.EqualFunc(entries, slices.Collect(tx.Entries(like, before)), func(a, b Entry) bool { return a.Seq == b.Seq }) {
+					t.Fatalf("seed %d: wrong entries for %+v before %d", seed, like, before)
+				}
+
+				f := Filter{Source: name(), Label: Label(name()), Namespace: name(), Newest: rng.IntN(2) == 0, After: rng.Uint64N(61)}
+				blocks := slices.DeleteFunc(slices.Clone(stored), func(b Block) bool {
+					return !f.Matches(b) || f.After > 0 && (b.Seq == f.After || f.Newest == (b.Seq > f.After))
+				})
+				if f.Newest {
+					slices.Reverse(blocks)
+				}
+				if !slices.EqualFunc(blocks, slices.Collect(tx.List(f)), func(a, b Block) bool { return a.ID == b.ID }) {
+					t.Fatalf("seed %d: wrong blocks for %+v", seed, f)
+				}
+			}
+		})
+	}
+}
