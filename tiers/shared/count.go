@@ -95,7 +95,10 @@ func (u *update) tally(row *claimRow, verdicts []quorum.Verdict) {
 	if row.Seen == 0 {
 		row.Seen = u.now
 	}
-	row.Upheld = row.Status == quorum.Confirmed || row.Status == quorum.Disputed && row.Upheld
+	// No verdict takes a standing away: only a revocation or a higher quorum leaves too few.
+	quorate := len(standings) >= u.state.council.rule.Quorum
+	row.Upheld = row.Status == quorum.Confirmed ||
+		row.Upheld && (row.Status == quorum.Disputed || row.Status == quorum.Candidate && quorate)
 	if row.Status != quorum.Confirmed {
 		row.ConfirmedAt = 0
 	} else if row.ConfirmedAt == 0 {

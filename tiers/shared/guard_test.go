@@ -293,6 +293,30 @@ func TestReplacementHidesTheWholeChain(t *testing.T) {
 	p.wantGuard(first, "")
 }
 
+// Short of an eviction no verdict undoes a replacement, or one voter could bring
+// back what the community has retracted.
+func TestOneVoterCannotBringBackAReplacedClaim(t *testing.T) {
+	for _, kind := range []endorse.VerdictKind{endorse.Reject, endorse.Dispute, endorse.Withdraw} {
+		p, old := released(t)
+		renewal := p.confirm(p.replace(old, "refunds take two days"), "refunds take two days")
+		p.store(p.verdicts(renewal, kind, 2)...)
+		if c := must(p.Claim(renewal)); c.Status.Settled() {
+			t.Fatalf("the %s left it %s", kind, c.Status)
+		}
+		p.wantGuard(old, GuardReplaced)
+	}
+}
+
+func TestRevokingAReplacementsVoterBringsBackTheClaim(t *testing.T) {
+	p, old := released(t)
+	p.store(p.verdicts(old, endorse.Accept, 0, 4)...)
+	p.confirm(p.replace(old, "refunds take a year"), "refunds take a year")
+	p.store(p.sign(0, endorse.Removal{Member: p.key(2)}))
+	if c := must(p.Claim(old)); c.Status != quorum.Confirmed || !c.ReplacedBy.IsZero() {
+		t.Fatalf("%+v", c)
+	}
+}
+
 func TestOnlyAConfirmedClaimOfTheSameUseReplaces(t *testing.T) {
 	p, id := released(t)
 	unconfirmed := p.replace(id, "never")

@@ -80,7 +80,8 @@ type claimRow struct {
 	ConfirmedAt endorse.Time  `cbor:"8,keyasint,omitempty"` // zero unless confirmed
 	Terms       *terms        `cbor:"9,keyasint,omitempty"` // nil until an offer comes
 	Content     contentState  `cbor:"10,keyasint,omitempty"`
-	// Upheld means confirmed, or disputed ever since this peer saw it confirmed.
+	// Upheld means that this peer saw it confirmed, and that since then it has been
+	// neither evicted nor a candidate with fewer standings than the quorum.
 	Upheld bool `cbor:"11,keyasint,omitempty"`
 	// Successors replace this claim, and are upheld or themselves replaced.
 	Successors []successor `cbor:"12,keyasint,omitempty"`
