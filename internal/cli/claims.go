@@ -83,6 +83,8 @@ func standing(c community.Claim) string {
 		return "confirmed (withheld: " + c.Withheld + ")"
 	case c.ReplacedBy != "":
 		return c.Status + " (replaced)"
+	case c.Expired:
+		return c.Status + " (expired)"
 	case c.Stuck:
 		return c.Status + " (stuck)"
 	}
@@ -158,12 +160,16 @@ func describeOutlook(w io.Writer, x community.Explanation) {
 		fmt.Fprintln(w, "This peer releases it.")
 	case x.Withheld != "":
 		fmt.Fprintf(w, "The guard %s withholds it: %s.\n", x.Withheld, x.Advice)
+	case x.ReplacedBy != "":
+		fmt.Fprintf(w, "It needs no more verdicts, since another claim replaces it: peer claims show %s\n", short(x.ReplacedBy))
+	case x.Expired:
+		fmt.Fprintf(w, "It has expired. To renew it, share the text again with --replaces %s\n", short(x.ID))
 	case x.Status == quorum.Evicted.String():
 		fmt.Fprintf(w, "To appeal, share the text again with --replaces %s\n", short(x.ID))
 	case !x.Stuck:
-		fmt.Fprintf(w, "It needs %s more, with %s yet to speak.\n", count(x.Needs, "accept"), count(x.Left, "voter"))
+		fmt.Fprintf(w, "It needs %s, with %s yet to speak.\n", count(x.Needs, "more accept"), count(x.Left, "voter"))
 	default:
-		fmt.Fprintf(w, "It is stuck: it needs %s more, with %s yet to speak. The ways out:\n", count(x.Needs, "accept"), count(x.Left, "voter"))
+		fmt.Fprintf(w, "It is stuck: it needs %s, with %s yet to speak. The ways out:\n", count(x.Needs, "more accept"), count(x.Left, "voter"))
 		commands := map[string]string{
 			"withdraw": "peer withdraw " + short(x.ID), "revoke": "peer community revoke MEMBER",
 			"admit": "peer community invite", "replace": "peer share TEXT --replaces " + short(x.ID),

@@ -96,7 +96,11 @@ func listQueue(e *env, filter queueFilter) error {
 		}
 		rows := [][]string{{"ID", "KIND", "AGENT", "USE", "UNTRUSTED TEXT"}}
 		for _, p := range panes {
-			rows = append(rows, []string{shortPaneID(p.ID), string(p.Kind), p.Agent, p.Use, gist(p.Text, e.columns()-60)})
+			kind, text := string(p.Kind), p.Text
+			if p.Kind == gate.KindClaim && text == "" {
+				kind, text = "retraction", p.Replaces
+			}
+			rows = append(rows, []string{shortPaneID(p.ID), kind, p.Agent, p.Use, gist(text, e.columns()-60)})
 		}
 		table(w, rows...)
 		e.notef("read one in full with: peer review show ID")

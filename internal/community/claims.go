@@ -26,6 +26,7 @@ type Claim struct {
 	Withheld   string    `json:"withheld,omitempty" doc:"The guard that withholds a confirmed claim"`
 	Advice     string    `json:"advice,omitempty" doc:"What that guard means, and what ends it"`
 	Expires    time.Time `json:"expires,omitzero"`
+	Expired    bool      `json:"expired,omitempty"`
 	Replaces   string    `json:"replaces,omitempty"`
 	ReplacedBy string    `json:"replaced_by,omitempty"`
 	Seen       time.Time `json:"seen" doc:"When this peer first heard of it"`
@@ -35,8 +36,8 @@ func describeClaim(c shared.Claim) Claim {
 	described := Claim{
 		ID: c.ID.String(), Status: c.Status.String(), Released: c.Released, Stuck: c.Stuck,
 		Accepts: c.Accepts, Rejects: c.Rejects, Use: c.Use, Text: c.Text, HasText: c.HasText,
-		Withheld: string(c.Withheld), Advice: c.Withheld.Advice(),
-		Expires: c.Expires.Time(), Replaces: c.Replaces.String(), ReplacedBy: c.ReplacedBy.String(), Seen: c.Seen.Time(),
+		Withheld: string(c.Withheld), Advice: c.Withheld.Advice(), Expires: c.Expires.Time(), Expired: c.Expired,
+		Replaces: c.Replaces.String(), ReplacedBy: c.ReplacedBy.String(), Seen: c.Seen.Time(),
 	}
 	if c.Own != 0 {
 		described.Own = c.Own.String()
@@ -86,6 +87,14 @@ func (m *Member) Claim(id string) (Claim, error) {
 		return Claim{}, err
 	}
 	return describeClaim(c), nil
+}
+
+// WarmIndex brings the index of released claims up to date. A peer with no vote,
+// such as a hub, seldom has agents, and keeps that memory until one searches.
+func (m *Member) WarmIndex() {
+	if tier := m.voting(); tier != nil {
+		_, _ = tier.Index() // the next search reports a failure
+	}
 }
 
 // Filter selects a page of claims. The zero Filter selects all.

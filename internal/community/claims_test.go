@@ -143,6 +143,46 @@ func TestQueueHoldsWhatIsUnjudgedWithWantedFirst(t *testing.T) {
 	}
 }
 
+func TestNobodyIsAskedAboutAReplacedOrExpiredClaim(t *testing.T) {
+	w := newWorld(t, 5, team)
+	p := w.peers[4]
+	draft := w.offer(Offer{Text: "a draft"}, 1)
+	correction := w.offer(Offer{Text: "its correction", Replaces: draft}, 3)
+	sale := w.offer(Offer{Text: "the sale ends soon", Expires: w.now().Add(time.Minute)}, 1)
+	w.pass(time.Minute)
+	if queue, waiting := must(p.Queue(0)), must(p.Status()).Waiting; len(queue) != 0 || waiting != 0 || !p.claim(sale).Expired {
+		t.Fatalf("%d are waiting: %+v", waiting, queue)
+	}
+
+	// Once the correction is evicted, the draft matters again.
+	p.answer = always(endorse.Accept)
+	p.configure(func(s *Settings) { s.SpotChecks = false })
+	w.volunteer(p)
+	for _, voter := range w.peers[:3] {
+		must(voter.Reject(correction, Judge{}))
+	}
+	w.sync()
+	if w.volunteer(p); len(p.asked) != 1 || p.asked[0].Claim != draft {
+		t.Fatalf("the reviewer was asked %+v", p.asked)
+	}
+}
+
+func TestSharingAgainWhatWasEvictedOrReplacedPointsToReplaces(t *testing.T) {
+	w := newWorld(t, 4, team)
+	w.offer(Offer{Text: "new", Replaces: w.offer(Offer{Text: "replaced"}, 1)}, 3)
+	evicted := w.offer(Offer{Text: "evicted"}, 1)
+	for _, voter := range w.peers[1:] {
+		must(voter.Reject(evicted, Judge{}))
+	}
+	w.sync()
+	for text, want := range map[string]bool{"replaced": true, "evicted": true, "unheard of": false} {
+		warnings := must(w.peers[0].Preview(Offer{Text: text})).Warnings
+		if strings.Contains(strings.Join(warnings, ""), "--replaces") != want {
+			t.Errorf("%s: %q", text, warnings)
+		}
+	}
+}
+
 func TestErasedTextIsNeitherAcceptedNorTakenBack(t *testing.T) {
 	w := newWorld(t, 2, team)
 	claim, p := w.offer(Offer{Text: "a customer's address"}, 1), w.peers[1]

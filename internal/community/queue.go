@@ -74,7 +74,9 @@ func present(tier *shared.Tier, c shared.Claim) (Waiting, error) {
 }
 
 // waits reports whether the tier's queue holds c.
-func waits(c shared.Claim) bool { return c.HasText && c.Own == 0 && !c.Status.Settled() }
+func waits(c shared.Claim) bool {
+	return c.HasText && c.Own == 0 && !c.Status.Settled() && c.ReplacedBy.IsZero()
+}
 
 func queueOf(tier *shared.Tier) iter.Seq2[shared.Claim, error] {
 	return pages(func(after endorse.ID) ([]shared.Claim, error) { return tier.Queue(after, page) })
@@ -90,7 +92,8 @@ func (m *Member) voting() *shared.Tier {
 
 // Queue lists the unsettled claims that this peer has neither judged nor
 // skipped, up to limit unless that is zero: first those that agents have looked
-// for, then the oldest. It is empty for a peer with no community or no vote.
+// for, then the oldest. It skips for the owner any that it finds expired. It is
+// empty for a peer with no community or no vote.
 func (m *Member) Queue(limit int) (queue []Waiting, err error) {
 	tier := m.voting()
 	if tier == nil {
@@ -109,12 +112,17 @@ func (m *Member) Queue(limit int) (queue []Waiting, err error) {
 		listed[c.ID] = true
 	}
 	add := func(c shared.Claim, isWanted bool) (more bool) {
-		if !listed[c.ID] {
+		switch {
+		case listed[c.ID]:
+		case c.Expired:
+			err = m.mark(skippedSet, c.ID)
+		default:
 			var w Waiting
 			w, err = present(tier, c)
-			w.Wanted, listed[c.ID] = isWanted, true
+			w.Wanted = isWanted
 			queue = append(queue, w)
 		}
+		listed[c.ID] = true
 		return err == nil && (limit == 0 || len(queue) < limit)
 	}
 	for _, c := range wanted {

@@ -153,6 +153,14 @@ func (m *Member) Preview(o Offer) (Preview, error) {
 	if me, _ := r.Member(m.self); errors.Is(mayVote(me), ErrNoVote) {
 		p.Warnings = append(p.Warnings, "this peer has no vote, so the offer goes out with no accept")
 	}
+	switch known, err := tier.Claim(terms.ID()); {
+	case err != nil && !errors.Is(err, shared.ErrUnknownClaim):
+		return Preview{}, err
+	case !known.ReplacedBy.IsZero():
+		p.Warnings = append(p.Warnings, "this very claim has been replaced, and stays so; to bring its text back, add --replaces "+known.ReplacedBy.String())
+	case known.Status == quorum.Evicted:
+		p.Warnings = append(p.Warnings, "this very claim has been evicted; for a fresh look, add --replaces "+p.Claim)
+	}
 	p.Similar, err = similar(tier, terms, o.Text)
 	return p, err
 }

@@ -35,8 +35,8 @@ func (t *Tier) Claims(f Filter) ([]Claim, error) {
 	})
 }
 
-// Queue lists the unsettled claims whose text is here and that this peer has
-// not judged, oldest first. after and limit are as in a [Filter].
+// Queue lists the unsettled claims whose text is here, that nothing replaces and
+// that this peer has not judged, oldest first. after and limit are as in a [Filter].
 func (t *Tier) Queue(after endorse.ID, limit int) ([]Claim, error) {
 	return query(t, func(v *view) (claims []Claim, _ error) {
 		from := rowKey(bySeen, timeKey(loadClaim(v.tx, after).Seen), after[:], []byte{0})

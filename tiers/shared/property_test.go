@@ -205,7 +205,7 @@ func TestIncrementalStateEqualsAFullRecount(t *testing.T) {
 				if found := p.finds("text", c.ID); found != c.Released {
 					t.Fatalf("found by search %v: %+v", found, c)
 				}
-				waiting += count(c.HasText && c.Own == 0 && !c.Status.Settled())
+				waiting += count(c.HasText && c.Own == 0 && !c.Status.Settled() && c.ReplacedBy.IsZero())
 			}
 			if queued := len(must(p.Queue(endorse.ID{}, 0))); queued != waiting || must(p.Summary()).Waiting != waiting {
 				t.Fatalf("%d claims are queued, want %d", queued, waiting)

@@ -7,9 +7,10 @@ import (
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/quorum"
 )
-
-// Change says that a claim's status changed, or that it entered the review
-// queue or got its text. A claim that was not known counts as a candidate.
+// Change says that a claim's status changed, that it got its text, or that it
+// entered the review queue or was replaced in it. A claim that was not known counts
+// as a candidate.
+// A claim that was not known counts as a candidate.
 type Change struct {
 	Claim    endorse.ID
 	From, To quorum.Status
@@ -24,7 +25,9 @@ func (r *claimRow) listed() bool { return r.InSet > 0 }
 
 func (r *claimRow) reviewable() bool { return r.listed() && r.Content == contentHeld && r.Own == 0 }
 
-func (r *claimRow) waiting() bool { return r.reviewable() && !r.Status.Settled() }
+func (r *claimRow) waiting() bool {
+	return r.reviewable() && !r.Status.Settled() && r.replacedBy().IsZero()
+}
 
 // replacedBy returns the claim that hides this one, or zero.
 func (r *claimRow) replacedBy() endorse.ID {
@@ -86,7 +89,7 @@ func (u *update) saveOne(id endorse.ID, old, row *claimRow) {
 	if old.searchable() != row.searchable() || old.ConfirmedAt != row.ConfirmedAt {
 		u.released.invalidate(id)
 	}
-	if old.Status != row.Status || row.reviewable() && !old.reviewable() {
+	if old.Status != row.Status || row.reviewable() && (!old.reviewable() || row.waiting() != old.waiting()) {
 		u.changes = append(u.changes, Change{Claim: id, From: old.Status, To: row.Status, Own: row.Own, Reviewable: row.reviewable()})
 	}
 }
