@@ -181,13 +181,21 @@ func describeRates(w io.Writer, heading []string, lines []ratedLine) {
 		return
 	}
 	rows := [][]string{append(heading, "POISON CEILING", "IF STRICT", "WRONGFUL EVICTION", "STUCK", "VERDICTS")}
+	// With one family the figure is 1, and says nothing.
+	families := slices.ContainsFunc(lines, func(l ratedLine) bool { return 0 < l.FooledFamily && l.FooledFamily < 1 })
+	if families {
+		rows[0] = append(rows[0], "IF A FAMILY IS FOOLED")
+	}
 	var assumes []string
 	for _, l := range lines {
 		row := l.label
 		for _, rate := range []float64{l.PoisonCeiling, l.StrictCeiling, l.WrongfulEviction, l.BenignStuck} {
 			row = append(row, strconv.FormatFloat(rate, 'g', 2, 64))
 		}
-		rows = append(rows, append(row, fmt.Sprintf("%.1f", l.BenignVerdicts)))
+		if row = append(row, fmt.Sprintf("%.1f", l.BenignVerdicts)); families {
+			row = append(row, strconv.FormatFloat(l.FooledFamily, 'g', 2, 64))
+		}
+		rows = append(rows, row)
 		for _, assumption := range l.Assumes {
 			if slices.ContainsFunc(lines, func(other ratedLine) bool { return !slices.Contains(other.Assumes, assumption) }) {
 				assumption = "(" + l.label[0] + ") " + assumption

@@ -71,7 +71,7 @@ func describeTuning(w io.Writer, t community.Tuning) {
 	}
 	table(w, rows...)
 	lines := []ratedLine{{[]string{"proposed", t.Params.String()}, t.Rates}}
-	if t.Current != nil {
+	if t.CurrentRates != nil {
 		lines = append(lines, ratedLine{[]string{"in force", t.Current.String()}, *t.CurrentRates})
 	}
 	describeRates(w, []string{"", "RULE"}, lines)
@@ -81,7 +81,10 @@ func describeTuning(w io.Writer, t community.Tuning) {
 	}
 	verb, p := "create NAME", t.Params
 	if t.Current != nil {
-		verb = "amend"
+		if verb = "amend"; *t.Current == p {
+			fmt.Fprintln(w, "That is the rule in force.")
+			return
+		}
 	}
 	fmt.Fprintf(w, "To adopt it: peer community %s --rule %s --quorum %d --weight %d --evict %d --outside %d --hostile %d\n",
 		verb, p.Rule, p.Quorum, p.Weight, p.Evict, p.Outside, p.Hostile)

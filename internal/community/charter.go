@@ -34,6 +34,10 @@ func describeCharter(r *roster.Roster, id endorse.ID, c endorse.Charter) Charter
 	if roster.CheckCharter(c) == nil {
 		described.Warnings = described.Rule.Warnings(r.Voters())
 	}
+	if len(c.Stewards) == 2 {
+		described.Warnings = append(described.Warnings,
+			"with two stewards every amendment needs both, so neither can drop the other, and one lost key freezes the charter: add a third")
+	}
 	return described
 }
 

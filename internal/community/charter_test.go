@@ -45,6 +45,33 @@ func TestAmendmentNeedsAMajorityOfTheStewards(t *testing.T) {
 	}
 }
 
+func TestTwoStewardsAreToldThatNeitherCanDropTheOther(t *testing.T) {
+	w := newWorld(t, 4, team)
+	a, b := w.peers[0], w.peers[1]
+	if two := must(a.Amend(Amendment{AddStewards: []string{b.ID()}})); len(two.Warnings) != 1 {
+		t.Fatalf("two stewards: %q", two.Warnings)
+	}
+	must(a.Revoke(b.ID()))
+	if w.sync(); !warns(b, "still a steward") || warns(b, "no news") {
+		t.Errorf("a revoked steward is told %q", must(b.Status()).Warnings)
+	}
+	if three := must(a.Amend(Amendment{AddStewards: []string{w.peers[2].ID()}})); len(three.Warnings) != 0 {
+		t.Fatalf("three stewards: %q", three.Warnings)
+	}
+}
+
+func TestHubTunesItsCommunityBeforeAnyVoterJoins(t *testing.T) {
+	hub := newWorld(t, 1, team).stranger()
+	wantError(hub.Tune(TuneOptions{}))(t, ErrNoCommunity)
+	rule := quorumOf(4)
+	rule.Hostile = 2
+	must(hub.Create("fleet", rule, Seat{Hub: true}))
+	wantError(hub.Tune(TuneOptions{}))(t, ErrRefused)
+	if tuning := must(hub.Tune(TuneOptions{Voters: 6})); tuning.Current == nil || tuning.Params.Hostile != rule.Hostile {
+		t.Fatalf("it ignored the charter: %+v", tuning)
+	}
+}
+
 func TestSenselessCharterIsRefused(t *testing.T) {
 	w := newWorld(t, 2, team)
 	steward, newcomer := w.peers[0], w.stranger()

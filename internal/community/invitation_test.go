@@ -160,6 +160,8 @@ func TestSenselessInvitationIsRefused(t *testing.T) {
 		{Seat: Seat{Hub: true, Voter: "dana"}, Addresses: here},
 		{Seat: Seat{Voter: "da\x1b[2Jna"}, Addresses: here},
 		{Addresses: []string{"hub:7420"}},
+		{Addresses: []string{"/ip4/192.0.2.7/udp/7420"}},
+		{Addresses: []string{"/ip4/0.0.0.0/tcp/7420"}},
 	} {
 		wantError(w.peers[0].Invite(o))(t, ErrRefused)
 	}

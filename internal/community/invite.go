@@ -16,6 +16,7 @@ import (
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/mesh"
 	"github.com/witan/witan/internal/roster"
 )
 
@@ -133,8 +134,8 @@ func (m *Member) addresses(texts []string) (addresses []multiaddr.Multiaddr, err
 	}
 	for _, text := range texts {
 		address, err := multiaddr.NewMultiaddr(text)
-		if err != nil || len(address) < 2 || len(text) > maxAddressLength {
-			return nil, fmt.Errorf("%w: %.80q is not an address such as /dns4/hub.example/tcp/7420", ErrRefused, text)
+		if err != nil || !mesh.Dialable(address) || len(text) > maxAddressLength {
+			return nil, fmt.Errorf("%w: %.80q is not an address that others can dial, such as /dns4/hub.example/tcp/7420", ErrRefused, text)
 		}
 		addresses = append(addresses, address)
 	}

@@ -3,6 +3,7 @@ package community
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -109,26 +110,32 @@ type Tuning struct {
 	quorum.Proposal
 	Population   quorum.Population `json:"population"`
 	Current      *quorum.Params    `json:"current,omitempty"`
-	CurrentRates *quorum.Rates     `json:"current_rates,omitempty"`
+	CurrentRates *quorum.Rates     `json:"current_rates,omitempty" doc:"Left out if they cannot be computed for these voters"`
 }
 
 // Tune proposes parameters, and changes nothing. With no rates stated it assumes models.
 func (m *Member) Tune(o TuneOptions) (t Tuning, err error) {
-	sizes, voters := m.familySizes()
+	sizes, _ := m.familySizes()
 	if o.Voters > 0 {
 		sizes = map[string]int{"": o.Voters}
 	}
 	if t.Population = o.population(o.profiles()[0], sizes); len(o.Families) > 0 {
 		t.Population.Families = o.Families
 	}
-	if len(t.Population.Families) == 0 {
+	tier := m.tier.Load()
+	switch {
+	case len(t.Population.Families) > 0:
+	case tier == nil:
 		return Tuning{}, ErrNoCommunity
+	default:
+		return Tuning{}, fmt.Errorf("%w: the community has no voters yet", ErrRefused)
 	}
 	hostile := 1
-	if rule := m.roster().Rule(); voters > 0 {
-		hostile = rule.Hostile
+	if tier != nil {
+		rule := tier.Roster().Rule()
+		t.Current, hostile = &rule, rule.Hostile
 		if rates, err := rule.Rates(t.Population); err == nil {
-			t.Current, t.CurrentRates = &rule, &rates
+			t.CurrentRates = &rates
 		}
 	}
 	t.Proposal, err = quorum.Tune(t.Population,

@@ -65,6 +65,8 @@ func (m *Member) Status() (Status, error) {
 func (m *Member) warnings(r *roster.Roster, summary shared.Summary, disputed []string) (warnings []string) {
 	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
 	switch me, _ := r.Member(m.self); {
+	case me.State != roster.Active && me.Steward:
+		warn("%v: its offers and verdicts do not count, but it is still a steward until an amendment drops it", ErrRemoved)
 	case me.State != roster.Active:
 		warn("%v: it hears no news, and what it signs does not count; to return, join from a new home", ErrRemoved)
 	case me.Conflict:

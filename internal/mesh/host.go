@@ -143,7 +143,7 @@ func parseAddrs(texts []string) ([]ma.Multiaddr, error) {
 	for i, text := range texts {
 		addr, err := ma.NewMultiaddr(text)
 		if err != nil || !isDirect(addr) {
-			return nil, fmt.Errorf("%q is not an address: write it as /ip4/192.0.2.7/tcp/4600 or /ip4/192.0.2.7/udp/4600/quic-v1", text)
+			return nil, fmt.Errorf("%q is not an address: write it as /ip4/192.0.2.7/tcp/7420 or /ip4/192.0.2.7/udp/7420/quic-v1", text)
 		}
 		addrs[i] = addr
 	}
@@ -160,6 +160,9 @@ func isDirect(addr ma.Multiaddr) bool {
 		slices.Contains([]int{ma.P_IP4, ma.P_IP6, ma.P_DNS, ma.P_DNS4, ma.P_DNS6}, codes[0]) &&
 		(slices.Equal(codes[1:], []int{ma.P_TCP}) || slices.Equal(codes[1:], []int{ma.P_UDP, ma.P_QUIC_V1}))
 }
+
+// Dialable reports whether an invitation can name addr.
+func Dialable(addr ma.Multiaddr) bool { return isDirect(addr) && !manet.IsIPUnspecified(addr) }
 
 // Addrs returns the multiaddrs at which others can dial this peer.
 func (m *Mesh) Addrs() (texts []string) {
