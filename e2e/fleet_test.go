@@ -54,7 +54,7 @@ func TestLogsAndNoticesHoldNoContent(t *testing.T) {
 		told, _ = os.ReadFile(notice)
 		return told != nil
 	})
-	if !strings.HasPrefix(string(told), `{"waiting":1,"new":1}`) || !strings.Contains(string(told), "WITAN_WAITING=1") || strings.Contains(string(told), content) {
+	if !strings.HasPrefix(string(told), `{"waiting":1,"new":1,"disputed":0}`) || !strings.Contains(string(told), "WITAN_WAITING=1") || strings.Contains(string(told), content) {
 		t.Errorf("the notice:\n%s", told)
 	}
 	p.stop()

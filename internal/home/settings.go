@@ -10,7 +10,7 @@ var (
 	Shadow = define("gate.shadow", false, boolean,
 		"record what the gate would have stopped, and stop nothing; this voids every promise")
 	NotifyCommand = define("notify.command", "", text,
-		"a shell command run when something waits for the owner; it is given counts and never content")
+		"a shell command run when something waits for the owner, or a claim that it accepted is disputed; it is given counts and never content")
 
 	ReaderModel = define("reader.model", "", text,
 		"a model to read untrusted text for agents; with none, the reader is deterministic")

@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"time"
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/community"
@@ -24,6 +25,7 @@ func (n *Node) openCommunity() (err error) {
 	n.Gate.Configure(func(s *gate.Setup) { s.Community = bridge{n} })
 	n.Home.Config.Watch(func() { n.Community.Configure(communitySettings(n.Home.Config)) })
 	n.onWake(n.Community.Run)
+	n.onWake(n.keepIndexWarm)
 	n.onStart(func(_ context.Context, network Network) error {
 		return n.Community.Start(mesh.Options{Listen: network.Listen, Announce: network.Announce})
 	})
@@ -41,6 +43,22 @@ func communitySettings(c *home.Config) community.Settings {
 	}
 }
 
+// warmInterval bounds the changes that a search must apply before it can rank.
+const warmInterval = 5 * time.Second
+
+// keepIndexWarm spares agents the building of the index of released claims,
+// after a start or a long catch-up.
+func (n *Node) keepIndexWarm(ctx context.Context) {
+	for {
+		n.Community.WarmIndex()
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(warmInterval):
+		}
+	}
+}
+
 func (n *Node) claimsChanged(changes []shared.Change) {
 	for _, c := range changes {
 		if c.To == quorum.Evicted {
@@ -53,7 +71,7 @@ func (n *Node) claimsChanged(changes []shared.Change) {
 func (n *Node) reportCommunity(s *Status) error {
 	c, err := n.Community.Status()
 	s.ID, s.Listen, s.Community, s.Members, s.Connected = c.ID, c.Listen, c.Community, c.Members, c.Connected
-	s.Records, s.Digest = c.Records, c.Digest
+	s.Records, s.Digest, s.Disputed = c.Records, c.Digest, len(c.Disputed)
 	s.Waiting += c.Waiting
 	s.Warnings = append(s.Warnings, c.Warnings...)
 	return err

@@ -2,6 +2,10 @@ package node
 
 import (
 	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -151,5 +155,48 @@ func TestOwnersReviewerVolunteersAndAnEarlierPrivateAcceptIsNotSent(t *testing.T
 	x := given(author.Community.Explain(claim))
 	if by := given(author.Community.Members())[1]; by.Accepts != 0 || x.Steps[1].Model != "tiny" || reviewer.asked.Load() != 1 {
 		t.Fatalf("asked %d times: %+v, %+v", reviewer.asked.Load(), x, by)
+	}
+}
+
+func TestAccepterIsNotifiedOfADispute(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the notice is written for a Unix shell")
+	}
+	author, n := soleMember(t, 1), given(Open(given(home.InMemory(nil)), Options{}))
+	t.Cleanup(func() { given(0, n.Close()) })
+	notice := filepath.Join(t.TempDir(), "notice")
+	given(0, author.Home.Config.Set("notify.command", fmt.Sprintf("cat >> '%s'", notice)))
+	claim := given(author.Community.Share(community.Offer{Text: "refunds take five days"}))
+	for _, node := range []*Node{author, n} {
+		given(0, node.Start(t.Context(), Network{}))
+	}
+	given(n.Community.Join(t.Context(), given(author.Community.Invite(community.InviteOptions{})).Text))
+	given(n.Community.Dispute(claim, community.Judge{}, "ten days"))
+
+	var told []byte
+	for deadline := time.Now().Add(time.Minute); len(told) == 0 && time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		told, _ = os.ReadFile(notice)
+	}
+	if string(told) != `{"waiting":0,"new":0,"disputed":1}`+"\n" {
+		t.Fatalf("the notice: %q", told)
+	}
+}
+
+func TestFirstSearchAfterWakingFindsTheIndexBuilt(t *testing.T) {
+	const claims = 200
+	n := soleMember(t, 1)
+	for i := range claims {
+		given(n.Community.Share(community.Offer{Text: fmt.Sprint("fact ", i)}))
+	}
+	n.Wake()
+	n.stop()
+	n.working.Wait()
+
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	index := given(bridge{n}.Index())
+	runtime.ReadMemStats(&after)
+	if allocations := after.Mallocs - before.Mallocs; index.Len() != claims || allocations > claims {
+		t.Fatalf("the search made %d allocations, for an index of %d", allocations, index.Len())
 	}
 }

@@ -22,20 +22,21 @@ const (
 // desktop is what a command needs to show a notification.
 var desktop = []string{"DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR"}
 
-// notify runs notify.command whenever more waits for the owner than before.
+// notify runs notify.command whenever more waits for the owner than before,
+// or more of the claims that this peer accepted are disputed.
 func (n *Node) notify(ctx context.Context) {
-	for told := 0; ; {
+	for told := (Status{}); ; {
 		next := n.NextChange()
 		if command := home.NotifyCommand.Get(n.Home.Config); command == "" {
-			told = 0
+			told = Status{}
 		} else if status, err := n.Status(); err == nil {
-			if status.Waiting > told {
+			if status.Waiting > told.Waiting || status.Disputed > told.Disputed {
 				// The error is only an exit status: the command's output is not read.
-				if err := runNotice(ctx, command, status.Waiting, status.Waiting-told); err != nil && ctx.Err() == nil {
+				if err := runNotice(ctx, command, status, max(0, status.Waiting-told.Waiting)); err != nil && ctx.Err() == nil {
 					n.Log.Warn("notify.command failed", "error", err)
 				}
 			}
-			told = status.Waiting
+			told = status
 		}
 		select {
 		case <-ctx.Done():
@@ -50,10 +51,10 @@ func (n *Node) notify(ctx context.Context) {
 	}
 }
 
-func runNotice(ctx context.Context, command string, waiting, more int) error {
+func runNotice(ctx context.Context, command string, s Status, more int) error {
 	ctx, cancel := context.WithTimeout(ctx, notifyTimeout)
 	defer cancel()
-	env := []string{fmt.Sprint("WITAN_WAITING=", waiting), fmt.Sprint("WITAN_NEW=", more)}
+	env := []string{fmt.Sprint("WITAN_WAITING=", s.Waiting), fmt.Sprint("WITAN_NEW=", more), fmt.Sprint("WITAN_DISPUTED=", s.Disputed)}
 	for _, name := range desktop {
 		if os.Getenv(name) != "" {
 			env = append(env, name)
@@ -63,6 +64,6 @@ func runNotice(ctx context.Context, command string, waiting, more int) error {
 	if err != nil {
 		return err
 	}
-	cmd.Stdin = strings.NewReader(fmt.Sprintf(`{"waiting":%d,"new":%d}`+"\n", waiting, more))
+	cmd.Stdin = strings.NewReader(fmt.Sprintf(`{"waiting":%d,"new":%d,"disputed":%d}`+"\n", s.Waiting, more, s.Disputed))
 	return cmd.Run()
 }

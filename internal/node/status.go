@@ -11,6 +11,7 @@ type Status struct {
 	Members   int      `json:"members"`
 	Connected int      `json:"connected" doc:"Members with a connection to this peer"`
 	Waiting   int      `json:"waiting" doc:"Gate requests and claims that wait for the owner"`
+	Disputed  int      `json:"disputed" doc:"Claims that this peer accepted and that are now disputed"`
 	Records   int      `json:"records"`
 	Digest    string   `json:"digest" doc:"Equal on peers that hold the same records"`
 	Shadow    bool     `json:"shadow" doc:"Whether the gate only records what it would have stopped"`
