@@ -100,6 +100,22 @@ func TestProposeAndFlagLeadToOfferAndDispute(t *testing.T) {
 	equal(t, "signed", community.signed, "offer Refunds take a week", "dispute c1: out of date")
 }
 
+func TestFlagsReasonLeavesAPrivateNamespaceOnlyWithTheOwnersKnowledge(t *testing.T) {
+	for shared, want := range map[bool]string{false: "dispute c1: ", true: "dispute c1: Dana got hers in a week"} {
+		w := newWorld(t)
+		community := w.joins()
+		community.shared = shared
+		community.has("c1", "read", "Refunds take a year", Claim{Released: true})
+		w.talk(mediatedAgent).do(Op{Op: Flag, ID: "c1", Reason: "Dana got hers in a week"})
+		if pane := must(w.Panes("", -1))[0]; !pane.Shared {
+			t.Error("the owner is not told that an accept goes to the members")
+		}
+		w.hires("lenient", acceptAll)
+		w.reviews()
+		equal(t, "signed", community.signed, want)
+	}
+}
+
 func TestUnsentVerdictSurvivesARestart(t *testing.T) {
 	w := newWorld(t)
 	community := w.joins()

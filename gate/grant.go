@@ -58,7 +58,11 @@ func (t *txn) leaveQuarantine(r *request, v value, b local.Block, decision local
 func (t *txn) uphold(r *request, a approval) {
 	target, ok := t.Block(r.Target)
 	if !ok {
-		t.leave(errand{Kind: dispute, Claim: r.Target, Block: a.block.ID, By: a.decider()})
+		e := errand{Kind: dispute, Claim: r.Target, By: a.decider()}
+		if e.By == person || t.shares(r.For.Namespace) { // the reason is the planner's own text
+			e.Block = a.block.ID
+		}
+		t.leave(e)
 		return
 	}
 	t.revoke(t.Fallout(target.ID), a.decider(), target.Sources, "flagged")

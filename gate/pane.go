@@ -145,6 +145,8 @@ func (t *txn) frame(r *request) Pane {
 	}
 	if r.Target != "" {
 		pane.Flagged = new(t.describe(t.blockOrClaim(r.Target)))
+		_, isBlock := t.Block(r.Target)
+		pane.Shared = pane.Shared || !isBlock
 	}
 	return pane
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/witan/witan/internal/community"
 	"github.com/witan/witan/internal/home"
 	"github.com/witan/witan/internal/search"
+	"github.com/witan/witan/internal/visible"
 	"github.com/witan/witan/quorum"
 	"github.com/witan/witan/tiers/shared"
 )
@@ -104,7 +105,11 @@ func (b bridge) Reject(claim string, by gate.Identity) error {
 	return b.settle(b.n.Community.Reject(claim, judge(by)))
 }
 
+// Dispute, like Offer, sends a secret only on a person's word.
 func (b bridge) Dispute(claim, reason string, by gate.Identity) error {
+	if by.Kind != "person" && len(visible.Secrets(reason)) > 0 {
+		reason = ""
+	}
 	reason = strings.ToValidUTF8(reason[:min(len(reason), endorse.MaxReason)], "")
 	return b.settle(b.n.Community.Dispute(claim, judge(by), reason))
 }

@@ -98,6 +98,18 @@ func TestProposeLeadsToAnOfferAndFlagToADispute(t *testing.T) {
 	}
 }
 
+func TestReasonThatHoldsASecretIsSentOnlyByAPerson(t *testing.T) {
+	const reason = "the key is now AKIA" + "Q3ZJ7B2MX5TRW4KD"
+	n := soleMember(t, 1)
+	for kind, want := range map[string]string{"person": reason, "model": ""} {
+		claim := given(n.Community.Share(community.Offer{Text: "disputed by a " + kind}))
+		given(0, bridge{n}.Dispute(claim, reason, gate.Identity{Kind: kind}))
+		if step := given(n.Community.Explain(claim)).Steps[0]; step.Verdict != "dispute" || step.Reason != want {
+			t.Errorf("by a %s: %+v", kind, step)
+		}
+	}
+}
+
 func TestDisputeSuspendsTheConfirmedBlockButNotWhatTheOwnerTyped(t *testing.T) {
 	n := soleMember(t, 3)
 	given(n.Gate.Confirm("read", n.importText("", "refunds take five days")))
