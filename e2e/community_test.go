@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -131,6 +132,20 @@ func TestStewardsAmendTogetherAndFreeAStuckClaim(t *testing.T) {
 	onAll(t, peers[:2], "the claim is released", func(p *peer) bool { return p.claim(claim).Released })
 }
 
+func TestOwnerIsToldWhatNeedsNoMoreVerdicts(t *testing.T) {
+	peers := newCommunity(t, 2, "--preset", "pair")
+	a, b := peers[0], peers[1]
+	draft, sale := a.share("a draft"), a.share("a sale", "--expires", "2s")
+	retraction := a.share("--retract", draft)
+	eventually(t, "the list says what is retracted", func() bool {
+		return regexp.MustCompile(`retraction +read +a draft`).MatchString(b.run("review", "list"))
+	})
+	b.run("review", "accept", retraction)
+	b.says("another claim replaces it", "claims", "show", draft)
+	eventually(t, "the sale is over", func() bool { return strings.Contains(a.run("claims", "show", sale), "It has expired") })
+	b.says("nothing waits", "review", "list")
+}
+
 func TestImpossibleCharterIsRefusedAndAnUnmetOneWarns(t *testing.T) {
 	p := newPeer(t)
 	p.fails("bar 7 is above the panel", "community", "create", "x", "--rule", "panel", "--panel", "5", "--bar", "7")
@@ -142,6 +157,7 @@ func TestImpossibleCharterIsRefusedAndAnUnmetOneWarns(t *testing.T) {
 	p.says("fewer voters", "share", "too early")
 	p.says("a line end", "share", "bob@example.com\n", "--use", "tool:send.to")
 	p.says("quorum 14", "community", "tune", "--voters", "60")
+	p.says("IF A FAMILY IS FOOLED", "community", "tune", "--family", "a:60", "--family", "b:8:0.9:0.02")
 
 	// No ceiling goes out without its assumptions.
 	for _, args := range [][]string{{"charter"}, {"tune", "--family", "a:20", "--family", "b:8:0.9"}} {
