@@ -7,10 +7,10 @@ import (
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/quorum"
 )
+
 // Change says that a claim's status changed, that it got its text, or that it
 // entered the review queue or was replaced in it. A claim that was not known counts
 // as a candidate.
-// A claim that was not known counts as a candidate.
 type Change struct {
 	Claim    endorse.ID
 	From, To quorum.Status
