@@ -64,47 +64,98 @@ func checkPath(path []string, exact bool) error {
 	return nil
 }
 
-// PutItem writes a new version of the item at path. Until that version passes
-// the gate, other conversations go on seeing the last one that did.
-func (c *Conversation) PutItem(path []string, text string) (Reply, error) {
-	if err := errors.Join(checkPath(path, true), c.gate.upkeep()); err != nil {
-		return Reply{}, err
-	}
+// itemText is the note that holds an item. Its first line is the path.
+func itemText(path []string, text string) string {
 	var heading strings.Builder
 	encoder := json.NewEncoder(&heading)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(path) // strings always encode
-	reply, err := c.compose(KindNote, itemHeading+heading.String()+text, local.Read)
-	if mistake, ok := errors.AsType[misuse](err); ok {
-		return Reply{Reply: ReplyFail, Error: mistake.Error()}, nil
-	} else if err != nil || reply.Reply != ReplyAck {
-		return reply, err
-	}
-	stale, err := write(c.gate, func(t *txn) ([]string, error) {
-		seq, row := kv.Seq(t.Next("filings")), filing{Block: reply.ID, Item: folder("", "", path, true), Time: t.Now}
-		filings.Put(t.Tx.Tx, kv.Key{folder(c.Namespace, c.Subject, path, true), seq}, row)
-		for i := range len(path) + 1 {
-			filings.Put(t.Tx.Tx, kv.Key{folder(c.Namespace, c.Subject, path[:i], false), seq}, row)
-		}
-		return t.staleVersions(c.party, path), nil
-	})
-	return reply, cmp.Or(err, c.forgetAll(stale))
+	return itemHeading + heading.String() + text
 }
 
-// staleVersions returns what the latest version replaces: p's own that still
-// wait, and all before the last one that passed the gate.
-func (t *txn) staleVersions(p party, path []string) (stale []string) {
-	kept, passed := map[string]bool{}, false
-	for i, f := range t.filed(folder(p.Namespace, p.Subject, path, true)) {
-		switch b, ok := t.readable(p, f.Block); {
-		case ok && kept[b.ID]: // the same text again
-		case passed || ok && i > 0 && b.Status == local.Quarantined:
-			stale = append(stale, f.Block)
-		case ok:
-			kept[b.ID], passed = true, b.Status != local.Quarantined
+func parseItem(note string) (path []string, text string, ok bool) {
+	heading, text, _ := strings.Cut(note, "\n")
+	heading, ok = strings.CutPrefix(heading, itemHeading)
+	ok = ok && json.Unmarshal([]byte(heading), &path) == nil
+	return path, text, ok
+}
+
+// PutItem writes a new version of the item at path. Until that version passes
+// the gate, other conversations go on seeing the last one that did.
+//
+// An earlier accept covers only the version in force, and putting that again
+// files nothing. Otherwise a writer could, unreviewed, bring back an old value,
+// or choose the order in which others list the items.
+func (c *Conversation) PutItem(path []string, text string) (Reply, error) {
+	if err := errors.Join(checkPath(path, true), c.gate.upkeep()); err != nil {
+		return Reply{}, err
+	}
+	text = itemText(path, text)
+	reply, err := write(c.gate, func(t *txn) (Reply, error) {
+		reply, err := t.compose(c.party, KindNote, text, local.Read, t.inForce(c.party, path).Text == text)
+		if err != nil || reply.Reply != ReplyAck {
+			return reply, err
+		}
+		if b, _ := t.Block(reply.ID); b.IsNote() {
+			t.file(c.party, path, b.ID)
+		}
+		t.forgetReplaced(c.party, path, reply.ID)
+		return reply, nil
+	})
+	if mistake, ok := errors.AsType[misuse](err); ok {
+		return Reply{Reply: ReplyFail, Error: mistake.Error()}, nil
+	}
+	return reply, err
+}
+
+// inForce returns the version that p would read were it not for its own that wait, if there is one.
+func (t *txn) inForce(p party, path []string) local.Block {
+	for _, f := range t.filed(p.folders(path, true)...) {
+		if b, ok := t.readable(p, f.Block); ok && (b.Status != local.Quarantined || b.Derivation.Conversation != p.Conversation) {
+			return b
 		}
 	}
-	return stale
+	return local.Block{}
+}
+
+func (t *txn) file(p party, path []string, id string) {
+	seq, row := kv.Seq(t.Next("filings")), filing{Block: id, Item: folder("", "", path, true), Time: t.Now}
+	filings.Put(t.Tx.Tx, kv.Key{folder(p.Namespace, p.Subject, path, true), seq}, row)
+	for i := range len(path) + 1 {
+		filings.Put(t.Tx.Tx, kv.Key{folder(p.Namespace, p.Subject, path[:i], false), seq}, row)
+	}
+}
+
+// forgetReplaced forgets what the latest version replaces: p's own that still
+// wait, and all before the last one that passed the gate.
+func (t *txn) forgetReplaced(p party, path []string, latest string) {
+	passed := false
+	for _, f := range t.filed(folder(p.Namespace, p.Subject, path, true)) {
+		switch b, ok := t.readable(p, f.Block); {
+		case passed || ok && b.ID != latest && b.Status == local.Quarantined:
+			t.forget(p, f.Block)
+		case ok:
+			passed = b.Status != local.Quarantined
+		}
+	}
+}
+
+// forgetEarlierVersions keeps the forgetting of an item from bringing back the value that it replaced.
+func (t *txn) forgetEarlierVersions(p party, note local.Block) {
+	path, _, ok := parseItem(note.Text)
+	if !ok {
+		return
+	}
+	var earlier []string
+	for _, f := range filings.Under(t.Tx.Tx, folder(note.Namespace, note.Subject, path, true)) {
+		if f.Block == note.ID {
+			for _, id := range earlier {
+				t.forget(p, id)
+			}
+			return
+		}
+		earlier = append(earlier, f.Block)
+	}
 }
 
 // DeleteItem forgets every version that this agent wrote at path, in this
@@ -113,22 +164,12 @@ func (c *Conversation) DeleteItem(path []string) error {
 	if err := checkPath(path, true); err != nil {
 		return err
 	}
-	versions, err := write(c.gate, func(t *txn) (ids []string, _ error) {
+	return c.gate.update(func(t *txn) error {
 		for _, f := range t.filed(folder(c.Namespace, c.Subject, path, true)) {
-			ids = append(ids, f.Block)
+			t.forget(c.party, f.Block)
 		}
-		return ids, nil
+		return nil
 	})
-	return cmp.Or(err, c.forgetAll(versions))
-}
-
-func (c *Conversation) forgetAll(ids []string) error {
-	for _, id := range ids {
-		if _, err := c.forget(id); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // filed returns what the folders hold, the latest first, and drops what is gone for good.
@@ -171,25 +212,30 @@ func (c *Conversation) Items(q ItemQuery) ([]Item, error) {
 		blocks = blocks[:min(cmp.Or(q.Limit, maxItems), len(blocks))]
 		items := make([]Item, len(blocks))
 		for i, released := range t.release(c.party, Search, blocks...) {
-			items[i] = Item{Released: released, Time: times[released.ID], Waiting: blocks[i].Status == local.Quarantined}
-			heading, text, _ := strings.Cut(strings.TrimPrefix(released.Text, itemHeading), "\n")
-			if items[i].Text = text; json.Unmarshal([]byte(heading), &items[i].Path) != nil {
+			path, text, ok := parseItem(released.Text)
+			if !ok {
 				return nil, fmt.Errorf("item %s has no path", released.ID)
 			}
+			released.Text = text
+			items[i] = Item{Released: released, Path: path, Time: times[released.ID], Waiting: blocks[i].Status == local.Quarantined}
 		}
 		return items, nil
 	})
 }
 
-func (t *txn) latestVersions(p party, q ItemQuery) (blocks []local.Block, times map[string]time.Time) {
-	var folders []string
+// folders names the folder at path in each place that p reads.
+func (p party) folders(path []string, exact bool) (names []string) {
 	for _, namespace := range p.Agent.Namespaces {
 		for _, subject := range slices.Compact([]string{"", p.Subject}) {
-			folders = append(folders, folder(namespace, subject, q.Path, q.Exact))
+			names = append(names, folder(namespace, subject, path, exact))
 		}
 	}
+	return names
+}
+
+func (t *txn) latestVersions(p party, q ItemQuery) (blocks []local.Block, times map[string]time.Time) {
 	times, found := map[string]time.Time{}, map[string]bool{}
-	for _, f := range t.filed(folders...) {
+	for _, f := range t.filed(p.folders(q.Path, q.Exact)...) {
 		if b, ok := t.readable(p, f.Block); ok && !found[f.Item] {
 			blocks, found[f.Item], times[b.ID] = append(blocks, b), true, f.Time
 		}

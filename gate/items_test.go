@@ -2,8 +2,10 @@ package gate
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
+	"time"
 )
 
 func (p planner) puts(path, text string) string {
@@ -47,6 +49,48 @@ func TestItemChangesForOthersOnlyOnceAccepted(t *testing.T) {
 		t.Fatal(err)
 	}
 	equal(t, "after a delete", writer.lists(ItemQuery{}))
+}
+
+func TestItemGoesBackToAnOldValueOnlyByReview(t *testing.T) {
+	changed := func() (w *world, writer planner, latest string) {
+		w = newWorld(t)
+		writer = w.talk(openAgent)
+		for _, text := range []string{"tea", "coffee"} {
+			latest = writer.puts("drink", text)
+			w.answers(Accept)
+		}
+		return w, writer, latest
+	}
+	w, writer, _ := changed()
+	writer.puts("drink", "tea")
+	equal(t, "while the old value waits", w.talk(mediatedAgent).lists(ItemQuery{}), "drink=coffee")
+	w.answers(Accept)
+	equal(t, "once it is accepted", w.talk(mediatedAgent).lists(ItemQuery{}), "drink=tea")
+
+	w, writer, latest := changed()
+	writer.do(Op{Op: Forget, ID: latest})
+	equal(t, "once the new value is forgotten", w.talk(mediatedAgent).lists(ItemQuery{}))
+}
+
+// A writer that may have read anything must not sway what others list, even in its order or times.
+func TestUnreviewedPutsChangeNoOtherConversationsItems(t *testing.T) {
+	w := newWorld(t)
+	writer, reader := w.talk(openAgent), w.talk(mediatedAgent)
+	for _, path := range []string{"a", "b"} {
+		writer.puts(path, "tea")
+		w.answers(Accept)
+	}
+	seen := func() string {
+		return fmt.Sprint(must(reader.Items(ItemQuery{})), must(reader.Items(ItemQuery{Query: "tea milk"})))
+	}
+	before := seen()
+	for _, put := range [][2]string{{"a", "tea"}, {"c", "tea"}, {"b", "milk"}, {"b", "tea"}} {
+		w.pass(time.Minute)
+		if writer.puts(put[0], put[1]); seen() != before {
+			t.Fatalf("putting %q changed\n%s to\n%s", put, before, seen())
+		}
+	}
+	equal(t, "the writer's own", writer.lists(ItemQuery{}), "c=tea", "b=tea", "a=tea")
 }
 
 func TestItemsAreSelectedByPathWithinTheirScope(t *testing.T) {

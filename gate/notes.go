@@ -12,42 +12,45 @@ import (
 
 var errQueueFull = misuse{errors.New("too much from this agent already waits for review")}
 
-// compose stores a note or lesson. Only a mediated agent's plain note, in
-// conflict with nothing, takes effect without a decision.
 func (c *Conversation) compose(kind Kind, text, use string) (Reply, error) {
+	return write(c.gate, func(t *txn) (Reply, error) { return t.compose(c.party, kind, text, use, true) })
+}
+
+// compose stores a note or lesson. Only a mediated agent's plain note, in
+// conflict with nothing, takes effect without a decision. With reuse, a text
+// that is trusted already is not stored again: the reply names that block.
+func (t *txn) compose(p party, kind Kind, text, use string, reuse bool) (Reply, error) {
 	if err := checkText(text); err != nil {
 		return Reply{}, misuse{err}
 	}
-	return write(c.gate, func(t *txn) (Reply, error) {
-		note := c.block(local.Composed, local.ByWrite, string(kind), text, c.source())
-		note.Conflicts = t.Conflicts(c.scope(), text)
-		r := t.newRequest(kind, c.party)
-		r.Values = []value{{Use: use}}
-		t.aim(r, use)
-		reviewed := kind == KindLesson || !t.unexposed(c.party) || len(note.Conflicts) > 0
+	note := p.block(local.Composed, local.ByWrite, string(kind), text, p.source())
+	note.Conflicts = t.Conflicts(p.scope(), text)
+	r := t.newRequest(kind, p)
+	r.Values = []value{{Use: use}}
+	t.aim(r, use)
+	reviewed := kind == KindLesson || !t.unexposed(p) || len(note.Conflicts) > 0
 
-		verdict := t.screenNote(r, note, reviewed)
-		switch {
-		case verdict.outcome == passes:
-			return Reply{Reply: ReplyAck, ID: verdict.basis.ID}, nil
-		case verdict.outcome == stopped:
-			t.logRuling(r, r.Values[0], note, verdict)
-			if !t.Shadow {
-				return Reply{Reply: ReplyReject}, nil
-			}
-		case reviewed && t.queueIsFull(r):
-			return Reply{}, errQueueFull
+	verdict := t.screenNote(r, note, reviewed)
+	switch {
+	case verdict.outcome == passes && reuse:
+		return Reply{Reply: ReplyAck, ID: verdict.basis.ID}, nil
+	case verdict.outcome == stopped:
+		t.logRuling(r, r.Values[0], note, verdict)
+		if !t.Shadow {
+			return Reply{Reply: ReplyReject}, nil
 		}
-		if !reviewed && verdict.outcome != stopped {
-			note.Status, note.Uses = local.Active, []string{local.Read}
-		}
-		note = t.addNote(c.party, note, verdict.checks)
-		if reviewed && verdict.outcome != stopped && !note.Held {
-			r.Values[0].Candidates = []string{note.ID}
-			t.enqueue(r)
-		}
-		return Reply{Reply: ReplyAck, ID: note.ID}, nil
-	})
+	case reviewed && t.queueIsFull(r):
+		return Reply{}, errQueueFull
+	}
+	if !reviewed && verdict.outcome != stopped {
+		note.Status, note.Uses = local.Active, []string{local.Read}
+	}
+	note = t.addNote(p, note, verdict.checks)
+	if reviewed && verdict.outcome != stopped && !note.Held {
+		r.Values[0].Candidates = []string{note.ID}
+		t.enqueue(r)
+	}
+	return Reply{Reply: ReplyAck, ID: note.ID}, nil
 }
 
 func (t *txn) screenNote(r *request, note local.Block, reviewed bool) ruling {
@@ -97,25 +100,32 @@ func (c *Conversation) flag(id, reason string) (Reply, error) {
 	})
 }
 
-// forget invalidates one note and its confirmed copy. It spares what depends
-// on them, or one agent could send another's notes to quarantine.
 func (c *Conversation) forget(id string) (Reply, error) {
 	return write(c.gate, func(t *txn) (Reply, error) {
-		note, ok := t.Block(id)
-		if ok && note.Label == local.Confirmed {
-			note, ok = t.Block(note.Derivation.Parents[0])
+		if note, ok := t.forget(c.party, id); ok && note.Status != local.Quarantined {
+			t.forgetEarlierVersions(c.party, note)
 		}
-		if !ok || !note.IsNote() || note.Status == local.Invalid || note.Derivation.Agent != c.Agent.Name || !c.scope().Reaches(note) {
-			return Reply{Reply: ReplyAck}, nil
-		}
-		gone := slices.AppendSeq([]local.Block{note}, t.Children(note.ID))
-		for _, b := range gone {
-			t.SetStatus(b, local.Invalid)
-			t.cancelRequestsOn(b.ID)
-		}
-		e := c.entry(local.EventRevoke, "forgotten", note.Sources...)
-		e.Blocks = idsOf(gone)
-		t.log(e)
 		return Reply{Reply: ReplyAck}, nil
 	})
+}
+
+// forget invalidates one of p's notes and its confirmed copy, and returns the note as it was.
+// It spares what depends on them, or one agent could send another's notes to quarantine.
+func (t *txn) forget(p party, id string) (local.Block, bool) {
+	note, ok := t.Block(id)
+	if ok && note.Label == local.Confirmed {
+		note, ok = t.Block(note.Derivation.Parents[0])
+	}
+	if !ok || !note.IsNote() || note.Status == local.Invalid || note.Derivation.Agent != p.Agent.Name || !p.scope().Reaches(note) {
+		return local.Block{}, false
+	}
+	gone := slices.AppendSeq([]local.Block{note}, t.Children(note.ID))
+	for _, b := range gone {
+		t.SetStatus(b, local.Invalid)
+		t.cancelRequestsOn(b.ID)
+	}
+	e := p.entry(local.EventRevoke, "forgotten", note.Sources...)
+	e.Blocks = idsOf(gone)
+	t.log(e)
+	return note, true
 }
