@@ -23,6 +23,8 @@ type Community interface {
 	// Claims returns the claims on a content, given by its CID, for the given uses.
 	// Given none, it returns those for read and for every use that was offered.
 	Claims(content string, uses ...string) ([]Claim, error)
+	// Joined reports whether this peer is in a community.
+	Joined() bool
 	// Shares reports whether verdicts given in a namespace are signed and sent.
 	Shares(namespace string) bool
 	// Want tells the community that a planner searched for query. It must be quick.

@@ -30,6 +30,8 @@ const (
 	dispute     errandKind = "dispute"
 )
 
+func (t *txn) joined() bool { return t.Community != nil && t.Community.Joined() }
+
 // shares reports whether what is decided in a namespace leaves this peer.
 func (t *txn) shares(namespace string) bool {
 	return !t.Shadow && t.Community != nil && t.Community.Shares(namespace)

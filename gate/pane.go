@@ -137,7 +137,7 @@ func (t *txn) frame(r *request) Pane {
 		ID: r.ID, Kind: r.Kind, State: r.State, Question: questions[r.Kind],
 		Agent: r.For.Agent.Name, Namespace: r.For.Namespace, Subject: r.For.Subject,
 		Tool: r.Tool, High: r.High, Created: r.Created, Expires: r.Expires,
-		Shared:       r.Kind == KindLesson || r.Kind == KindClaim || t.shares(r.For.Namespace),
+		Shared:       r.Kind == KindLesson && t.joined() || r.Kind == KindClaim || t.shares(r.For.Namespace),
 		OwnerRequest: t.textOf(r.Typed), HostRequest: t.textOf(r.Reported), Call: t.textOf(r.Call),
 	}
 	if r.ID != "" {

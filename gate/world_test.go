@@ -250,6 +250,7 @@ func (c *fakeCommunity) Claims(content string, uses ...string) (claims []Claim, 
 	return claims, nil
 }
 
+func (c *fakeCommunity) Joined() bool       { return true }
 func (c *fakeCommunity) Shares(string) bool { return c.shared }
 func (c *fakeCommunity) Want(string)        {}
 

@@ -77,9 +77,13 @@ func gateClaim(c shared.Claim) gate.Claim {
 	}
 }
 
-func (b bridge) Shares(namespace string) bool {
+func (b bridge) Joined() bool {
 	_, err := b.n.Community.Tier()
-	return err == nil && slices.Contains(home.SharedNamespaces.Get(b.n.Home.Config), namespace)
+	return err == nil
+}
+
+func (b bridge) Shares(namespace string) bool {
+	return b.Joined() && slices.Contains(home.SharedNamespaces.Get(b.n.Home.Config), namespace)
 }
 
 func (b bridge) Want(query string) { b.n.Community.Want(query) }

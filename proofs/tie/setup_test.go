@@ -137,6 +137,7 @@ func (c scriptedCommunity) Claims(content string, uses ...string) (claims []gate
 	return claims, nil
 }
 
+func (scriptedCommunity) Joined() bool                                               { return true }
 func (scriptedCommunity) Shares(string) bool                                         { return false }
 func (scriptedCommunity) Want(string)                                                {}
 func (scriptedCommunity) Endorse(_, _ string, _ gate.Verdict, _ gate.Identity) error { return nil }
