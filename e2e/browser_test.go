@@ -15,15 +15,6 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-// lacks skips a test for want of something, except in CI, which installs it.
-func lacks(t *testing.T, what string) {
-	t.Helper()
-	if os.Getenv("CI") == "true" {
-		t.Fatalf("this test needs %s", what)
-	}
-	t.Skipf("this test needs %s", what)
-}
-
 // A tab is one page in real Chromium.
 type tab struct {
 	t   *testing.T

@@ -38,7 +38,7 @@ func TestMCPConformance(t *testing.T) {
 		_, err = os.Stat(suite)
 	}
 	if err = cmp.Or(err, exec.Command("node", "-e", "process.exit(+(parseInt(process.versions.node) < 22))").Run()); err != nil {
-		lacking(t, "this needs Node 22, and npm ci in e2e/testdata/conformance: %v", err)
+		lacks(t, "Node 22, and npm ci in e2e/testdata/conformance: "+err.Error())
 	}
 	p, tools := newPeer(t).up("--api", "127.0.0.1:0"), t.TempDir()
 	putFile(t, filepath.Join(tools, "tools"), conformanceTools)

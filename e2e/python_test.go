@@ -14,21 +14,12 @@ import (
 // toolPatience bounds a whole run of an outside test suite.
 const toolPatience = 8 * time.Minute
 
-// lacking skips a test whose tools are not installed, or in CI fails it.
-func lacking(t *testing.T, format string, args ...any) {
-	t.Helper()
-	if os.Getenv("CI") == "true" {
-		t.Fatalf(format, args...)
-	}
-	t.Skipf(format, args...)
-}
-
 // needPython requires that the python3 on the PATH has the modules.
 func needPython(t *testing.T, modules ...string) {
 	t.Helper()
 	script := fmt.Sprintf("import importlib.util as u, sys; sys.exit(not all(map(u.find_spec, %q.split())))", strings.Join(modules, " "))
 	if err := exec.Command("python3", "-c", script).Run(); err != nil {
-		lacking(t, "python3 lacks one of %v (%v); install clients/python/requirements-test.txt", modules, err)
+		lacks(t, fmt.Sprintf("the Python modules %v (%v): install clients/python/requirements-test.txt", modules, err))
 	}
 }
 
