@@ -57,14 +57,10 @@ func backupToFile(e *env, path string) error {
 }
 
 func download(e *env, w io.Writer) (backupResult, error) {
-	session, err := e.attach()
-	if err != nil {
+	if err := e.needPeer(); err != nil {
 		return backupResult{}, err
 	}
-	if !session.Dir.Used() { // a job with a mistyped path must not save an empty peer
-		return backupResult{}, hint.With(fmt.Errorf("there is no peer in %s", session.Dir), "name its home with --home or WITAN_HOME")
-	}
-	backup, err := session.Owner().Backup(e.ctx)
+	backup, err := e.session.Owner().Backup(e.ctx)
 	if err != nil {
 		return backupResult{}, err
 	}
@@ -73,7 +69,7 @@ func download(e *env, w io.Writer) (backupResult, error) {
 	if err != nil {
 		return backupResult{}, hint.With(err, "check the free space here and under the home, and run the backup again")
 	}
-	return backupResult{Home: string(session.Dir), Created: manifest.Created}, nil
+	return backupResult{Home: string(e.session.Dir), Created: manifest.Created}, nil
 }
 
 func restoreCommand(e *env) *cobra.Command {

@@ -21,6 +21,9 @@ func doctorCommand(e *env) *cobra.Command {
 		Short: "Check the peer, and say which promises hold for each agent",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
+			if err := e.needPeer(); err != nil {
+				return err
+			}
 			d, err := call(e, api.Doctor, api.None{})
 			if err == nil {
 				err = e.print(d, func(w io.Writer) { describeDiagnosis(w, d) })

@@ -3,11 +3,13 @@ package cli
 import (
 	"bufio"
 	"context"
+	"fmt"
 	"io"
 	"os"
 
 	"github.com/witan/witan/internal/api"
 	"github.com/witan/witan/internal/attach"
+	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/home"
 )
 
@@ -47,6 +49,16 @@ func call[In, Out any](e *env, op api.Op[In, Out], in In) (out Out, err error) {
 		return out, err
 	}
 	return op.Call(e.ctx, session.Owner(), in)
+}
+
+// needPeer attaches to a peer that exists, so that a job with a mistyped path
+// does not make an empty one and report success.
+func (e *env) needPeer() error {
+	session, err := e.attach()
+	if err == nil && !session.Dir.Used() {
+		err = hint.With(fmt.Errorf("there is no peer in %s", session.Dir), "name its home with --home or WITAN_HOME, or start one with: peer up")
+	}
+	return err
 }
 
 // release lets other processes have the home. Do so before anything that can
