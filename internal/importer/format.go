@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/witan/witan/internal/textfile"
@@ -41,7 +42,7 @@ func (in input) readWhole(r io.Reader) error {
 		in.readTable(table)
 		return nil
 	}
-	for line, piece := range splitMarkdown("", text) {
+	for line, piece := range splitMarkdown("", in.withoutSetup(text)) {
 		if in.send(Piece{Text: piece, Where: in.at(line)}, nil); in.stopped {
 			break
 		}
@@ -91,4 +92,17 @@ func openMemories(data []byte) (io.Reader, error) {
 		}
 	}
 	return nil, errors.New("it is not an OpenMemory export; unpack it, or save the document as text or CSV")
+}
+
+var setupSection = regexp.MustCompile(`(?ms)^<!-- witan:begin[^\n]*-->$.*?^<!-- witan:end -->$`)
+
+// withoutSetup blanks the instructions that "peer setup" keeps in a file such as AGENTS.md. They are nobody's memory.
+func (in input) withoutSetup(text string) string {
+	at := setupSection.FindStringIndex(text)
+	if at == nil {
+		return text
+	}
+	before, section, after := text[:at[0]], text[at[0]:at[1]], text[at[1]:]
+	in.skip(in.at(1+strings.Count(before, "\n")), "the instructions written by peer setup")
+	return before + strings.Repeat("\n", strings.Count(section, "\n")) + after
 }

@@ -315,3 +315,9 @@ func BenchmarkImport(b *testing.B) {
 		})
 	}
 }
+
+func TestSetupsInstructionsAreNotImported(t *testing.T) {
+	const section = "<!-- witan:begin (peer setup rewrites this) -->\r\n## Memory\r\n\r\n- Search first.\r\n<!-- witan:end -->\r\n"
+	expect(t, "AGENTS.md", read("# Build\r\n\r\nRun make.\r\n\r\n"+section+"\r\nThen test.\r\n"),
+		"! f:5: the instructions written by peer setup", "# Build\n\nRun make.\n\nThen test.")
+}
