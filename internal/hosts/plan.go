@@ -86,6 +86,7 @@ func planFile(path, project string, steps []func(*document) error) (c Change, er
 	if err != nil {
 		return c, err
 	}
+	before := d.text
 	for _, step := range steps {
 		if err := step(d); err != nil {
 			return c, err
@@ -102,7 +103,7 @@ func planFile(path, project string, steps []func(*document) error) (c Change, er
 	case c.Action == Create:
 		c.Hunks = []Hunk{{Line: 1, Added: tidy(d.text)}}
 	case link == "" && (d.text == "" || tidy(d.text) == "{}"):
-		c.Action = Delete
+		c.Action, c.Hunks = Delete, []Hunk{{Line: 1, Removed: tidy(before)}}
 	case d.text == "" && filepath.Ext(path) == ".json":
 		c.content = "{}\n"
 	}

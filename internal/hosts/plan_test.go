@@ -126,6 +126,16 @@ func TestSetupIsSafeToRepeatAndUndoRestoresEveryByte(t *testing.T) {
 	}
 }
 
+func TestUndoShowsADeletedFileAsItWas(t *testing.T) {
+	o := scratch(t, nil)
+	created := run(t, "cursor", o)
+	for i, deleted := range run(t, "cursor", undone(o)) {
+		if diff := cmp.Diff([]Hunk{{Line: 1, Removed: created[i].Hunks[0].Added}}, deleted.Hunks); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
+
 func TestNewEntriesFollowTheFilesLayout(t *testing.T) {
 	o := scratch(t, tree{".cursor/mcp.json": "{\n    \"mcpServers\": {\n        \"db\": {} // mine\n    }\n}\n"})
 	o.Flags, o.NoHooks = nil, true
