@@ -79,6 +79,7 @@ def test_errors_name_their_cause_and_never_the_token(peer: Peer) -> None:
             (peer.url, "two\nlines", "bad_token"),
             (peer.url, (peer.home / "owner.token").read_text(), "wrong_role"),
             ("127.0.0.1:1", "any-token", "bad_url"),
+            ("http://127.0.0.1:PORT", "any-token", "bad_url"),
             (f"http://127.0.0.1:{deaf.getsockname()[1]}", "any-token", "unreachable"),
         ]:
             with pytest.raises(WitanError) as raised:

@@ -21,8 +21,8 @@ class Agent:
     def __init__(self, url: str | None = None, token: str | None = None, *, timeout: float = 120) -> None:
         url = url or os.environ.get("WITAN_URL", "")
         token = (token or os.environ.get("WITAN_TOKEN", "")).strip()
-        if not url.startswith(("http://", "https://")):
-            raise WitanError("bad_url", "there is no peer URL", "set WITAN_URL to the api that `peer status` shows")
+        if not (host := _host(url)):
+            raise WitanError("bad_url", "there is no valid peer URL", "set WITAN_URL to the api that `peer status` shows")
         # httpx would quote a malformed token in its own error.
         if not (token and token.isascii() and token.isprintable()):
             raise WitanError("bad_token", "there is no valid token", "set WITAN_TOKEN from: peer agent add NAME")
@@ -30,7 +30,7 @@ class Agent:
             base_url=url,
             headers={"Authorization": f"Bearer {token}"},
             timeout=httpx.Timeout(timeout, connect=min(timeout, 10)),
-            trust_env=httpx.URL(url).host not in ("localhost", "127.0.0.1", "::1") or url.startswith("https"),
+            trust_env=host not in ("localhost", "127.0.0.1", "::1") or url.startswith("https"),
         )
 
     def conversation(self, id: str | None = None, *, namespace: str = "", subject: str = "") -> Conversation:
@@ -167,6 +167,13 @@ class Conversation:
     def _post(self, route: str, **fields: Any) -> Any:
         place = {"conversation": self.id, "namespace": self.namespace, "subject": self.subject}
         return self.agent._request("POST", route, place | fields)
+
+
+def _host(url: str) -> str:
+    try:
+        return httpx.URL(url).host if url.startswith(("http://", "https://")) else ""
+    except httpx.InvalidURL:
+        return ""
 
 
 def _reply(wire: Any) -> Reply:
