@@ -10,7 +10,7 @@ def standard := [``propext, ``Classical.choice, ``Quot.sound]
 
 /-- Named here so that none can go missing. -/
 def promised := [
-  ``action_integrity, ``reasoning_integrity,
+  ``action_integrity, ``reasoning_integrity, ``only_a_decision_vouches, ``an_accept_gives_only_trusted_text,
   ``revocation_reaches_every_descendant, ``revocation_spares_the_rest,
   ``Quorum.status_depends_only_on_the_set, ``Quorum.few_cannot_confirm, ``Quorum.later_dispute_suspends,
   ``Examples.a_confirmed_value_reaches_a_tool, ``Examples.different_content_can_share_a_transcript,

@@ -1,1 +1,2 @@
 import Witan.Proofs.Examples
+import Witan.Proofs.Transcript

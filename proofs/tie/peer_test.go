@@ -28,7 +28,7 @@ type peer struct {
 	inventory
 	lives   int                    // how many expiries have been given out
 	tool    func() ([]byte, error) // what the next tool to run does
-	sent    []json.RawMessage      // what tools were sent during this step
+	ran     []string               // the tools that ran during this step, with their arguments
 	replies []gate.Reply           // all that planners were told
 	reached coverage
 }
@@ -45,7 +45,7 @@ func newPeer(t *testing.T, reached coverage) *peer {
 		s.Wait, s.Community, s.Reader, s.Tools = 0, p.community, scriptedReader(nil), map[string]gate.Tool{}
 		for _, tool := range tools {
 			tool.Run = func(_ context.Context, arguments json.RawMessage) ([]byte, error) {
-				p.sent = append(p.sent, arguments)
+				p.ran = append(p.ran, spellCall(tool.Name, arguments))
 				return p.tool()
 			}
 			s.Tools[tool.Name] = tool
@@ -73,16 +73,13 @@ func (p *peer) play(step string) string {
 	}
 	seat := number(words[0])
 	op := p.op(seat, words[1], words[2:])
-	p.sent = nil
+	p.ran = nil
 	reply := must(p.conversations[seat].Do(p.t.Context(), op))
 	p.setReader(nil)
 	p.replies = append(p.replies, reply)
 	p.reached[words[1]+" "+string(reply.Reply)]++
 	changes := p.changes()
-	results := []string{p.spell(seat, reply)}
-	for _, arguments := range p.sent {
-		results = append(results, spellCall(words[2], arguments))
-	}
+	results := append([]string{p.spell(seat, reply)}, p.ran...)
 	if op.Op == gate.Call && reply.Reply == gate.ReplyHandle {
 		results = append(results, p.spellBases())
 	}
@@ -206,7 +203,7 @@ func spellCall(tool string, arguments json.RawMessage) string {
 			values = []any{object[parameter]}
 		}
 		for _, value := range values {
-			spelling += fmt.Sprintf(" %s.%d=%d", tool, number(parameter), numberOf(fmt.Sprint(value)))
+			spelling += fmt.Sprintf(" %d.%d=%d", number(tool), number(parameter), numberOf(fmt.Sprint(value)))
 		}
 	}
 	return spelling
