@@ -22,7 +22,7 @@ class Agent:
         url = url or os.environ.get("WITAN_URL", "")
         token = (token or os.environ.get("WITAN_TOKEN", "")).strip()
         if not (host := _host(url)):
-            raise WitanError("bad_url", "there is no valid peer URL", "set WITAN_URL to the api that `peer status` shows")
+            raise WitanError("bad_url", "there is no valid peer URL", "set WITAN_URL to the api in `peer status`")
         # httpx would quote a malformed token in its own error.
         if not (token and token.isascii() and token.isprintable()):
             raise WitanError("bad_token", "there is no valid token", "set WITAN_TOKEN from: peer agent add NAME")
