@@ -66,8 +66,11 @@ func (f Filter) facets() []facet {
 
 // Matches reports whether the filter selects b.
 func (f Filter) Matches(b Block) bool {
-	has := facetsOf(b)
-	return !slices.ContainsFunc(f.facets(), func(want facet) bool { return !slices.Contains(has, want) })
+	return hasAll(facetsOf(b), f.facets())
+}
+
+func hasAll(has, wanted []facet) bool {
+	return !slices.ContainsFunc(wanted, func(want facet) bool { return !slices.Contains(has, want) })
 }
 
 // List yields the blocks that f selects, in the order of storing.
@@ -79,19 +82,16 @@ func (tx *Tx) List(f Filter) iter.Seq[Block] {
 	case f.After > 0:
 		r.From = kv.Seq(f.After + 1)
 	}
-	return func(yield func(Block) bool) {
-		for _, id := range common(tx, catalog, f.facets(), r) {
-			if b, ok := tx.Block(id); ok && f.Matches(b) && !yield(b) {
-				return
-			}
-		}
-	}
+	return matching(tx, catalog, f.facets(), r, func(_ uint64, id string) (Block, bool) {
+		b, ok := tx.Block(id)
+		return b, ok && f.Matches(b)
+	})
 }
 
-// common yields the numbers within r that an index lists under every facet, each
-// with its row. A facet that lacks a number says where to leap to, so a rare one
-// keeps the walk short wherever it stands.
-func common[T any](tx *Tx, index kv.Table[T], facets []facet, r kv.Range) iter.Seq2[string, T] {
+// matching walks an index's first facet within r, and yields what load approves,
+// which must be listed under every facet. After a miss the other facets say
+// where to leap to, so a rare one keeps the walk short wherever it stands.
+func matching[T, V any](tx *Tx, index kv.Table[T], facets []facet, r kv.Range, load func(seq uint64, row T) (V, bool)) iter.Seq[V] {
 	// from scans one facet, starting at seq if that is set.
 	from := func(f facet, seq string) iter.Seq2[kv.Key, T] {
 		rest := r
@@ -117,16 +117,17 @@ func common[T any](tx *Tx, index kv.Table[T], facets []facet, r kv.Range) iter.S
 		}
 		return seq
 	}
-	return func(yield func(string, T) bool) {
+	return func(yield func(V) bool) {
 		for at, more := "", true; more; {
 			more = false
 			for key, row := range from(facets[0], at) {
-				if at = leap(key[0]); at != key[0] {
+				if found, ok := load(kv.ParseSeq(key[0]), row); ok {
+					if !yield(found) {
+						return
+					}
+				} else if at = leap(key[0]); at != key[0] {
 					more = at != ""
 					break
-				}
-				if !yield(at, row) {
-					return
 				}
 			}
 		}

@@ -166,13 +166,10 @@ func (tx *Tx) Entries(like Entry, before uint64) iter.Seq[Entry] {
 			}
 		}
 	}
-	return func(yield func(Entry) bool) {
-		for seq := range common(tx, entriesBy, wanted, r) {
-			if e, ok := tx.Entry(kv.ParseSeq(seq)); !ok || !yield(e) {
-				return
-			}
-		}
-	}
+	return matching(tx, entriesBy, wanted, r, func(seq uint64, _ struct{}) (Entry, bool) {
+		e, ok := tx.Entry(seq)
+		return e, ok && hasAll(e.facets(), wanted)
+	})
 }
 
 // CallsUsing returns the numbers of the calls with an argument that rested on a block or claim.
