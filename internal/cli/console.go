@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/api"
 	"github.com/witan/witan/internal/attach"
 	"github.com/witan/witan/internal/home"
@@ -58,6 +60,9 @@ func visit(e *env, invitation string, opened func(url string)) (err error) {
 	if _, err := n.Community.Join(e.ctx, invitation); err != nil {
 		return err
 	}
+	if err := queueSample(e.ctx, n.Gate); err != nil {
+		return err
+	}
 	link, err := api.SignIn.Call(e.ctx, host.Server.Client(h.OwnerToken), api.None{})
 	if err != nil {
 		return err
@@ -65,4 +70,18 @@ func visit(e *env, invitation string, opened func(url string)) (err error) {
 	opened(link.URL)
 	<-e.ctx.Done()
 	return nil
+}
+
+// queueSample gives a visitor something to review: a note that nearly repeats a trusted fact.
+func queueSample(ctx context.Context, g *gate.Gate) error {
+	const fact = "Customers send their signed refund forms to %s, and get an answer within two days."
+	if _, err := g.Remember(gate.Memory{Text: fmt.Sprintf(fact, "refunds@example.com")}); err != nil {
+		return err
+	}
+	conversation, err := g.Conversation(gate.Agent{Name: "demo"}, gate.Session{ID: "demo"})
+	if err != nil {
+		return err
+	}
+	_, err = conversation.Do(ctx, gate.Op{Op: gate.Write, Text: fmt.Sprintf(fact, "refunds@ex\u0430mple.com")})
+	return err
 }
