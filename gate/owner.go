@@ -215,16 +215,32 @@ func (t *txn) ownersRequest(id, use string) (*request, local.Block, error) {
 	return r, b, nil
 }
 
+// Confirmed reports whether a [Gate.Confirm] of the block for this use would change nothing.
+func (g *Gate) Confirmed(id, use string) (bool, error) {
+	return read(g, func(t *txn) (bool, error) {
+		r, b, err := t.ownersRequest(id, use)
+		return err == nil && t.confirmation(r, b) != "", err
+	})
+}
+
+// confirmation returns the block that already grants what the owner's request asks, if any.
+func (t *txn) confirmation(r *request, b local.Block) string {
+	for _, done := range slices.AppendSeq([]local.Block{b}, t.Children(b.ID)) {
+		here := done.Namespace == b.Namespace && done.Subject == b.Subject
+		if here && done.Label != local.Composed && done.Allows(r.Values[0].Use, t.Now) && !t.rejectedFor(r, r.Values[0], b) {
+			return done.ID
+		}
+	}
+	return ""
+}
+
 func (t *txn) confirmAsOwner(id, use string) (Outcome, error) {
 	r, b, err := t.ownersRequest(id, use)
 	if err != nil {
 		return Outcome{}, err
 	}
-	for _, done := range slices.AppendSeq([]local.Block{b}, t.Children(b.ID)) {
-		here := done.Namespace == b.Namespace && done.Subject == b.Subject
-		if here && done.Label != local.Composed && done.Allows(r.Values[0].Use, t.Now) && !t.rejectedFor(r, r.Values[0], b) {
-			return Outcome{State: Accepted, Blocks: []string{done.ID}}, nil
-		}
+	if done := t.confirmation(r, b); done != "" {
+		return Outcome{State: Accepted, Blocks: []string{done}}, nil
 	}
 	if b.IsNote() {
 		t.cancelRequestsOn(b.ID)

@@ -18,6 +18,7 @@ import (
 	"github.com/witan/witan/internal/api"
 	"github.com/witan/witan/internal/home"
 	"github.com/witan/witan/internal/node"
+	"github.com/witan/witan/tiers/local"
 )
 
 func must[T any](value T, err error) T {
@@ -163,6 +164,36 @@ func TestRevokeRefusesAnOutdatedPreview(t *testing.T) {
 	}
 }
 
+func TestABlockDecidedInAnotherTabIsNotDecidedAgain(t *testing.T) {
+	for _, verdicts := range [][2]string{{"accept", "accept"}, {"accept", "reject"}, {"reject", "accept"}} {
+		s := newSite(t)
+		must(s.node.Gate.Import("forum", "", []gate.Piece{{Text: "one"}}))
+		form := s.form("review?source=forum", url.Values{})
+		for i, want := range []int{200, 409} {
+			form.Set("verdict", verdicts[i])
+			if got, body := fetch(s.browser, "POST", s.base+"decide", form); got != want {
+				t.Errorf("%v, answer %d: status %d, want %d: %s", verdicts, i, got, want, body)
+			}
+		}
+		if _, html := fetch(s.browser, "GET", s.base+"review?source=forum", nil); !strings.Contains(html, "Nothing from this source is left") {
+			t.Errorf("%v: the source is not shown as done", verdicts)
+		}
+	}
+}
+
+func TestAContradictionThatCameAfterThePaneMustBeSeen(t *testing.T) {
+	s := newSite(t)
+	must(s.node.Gate.Import("forum", "", []gate.Piece{{Text: "The card fee is 90 euros"}}))
+	accept := s.form("review?source=forum", url.Values{"verdict": {"accept"}})
+	must(s.node.Gate.Remember(gate.Memory{Text: "The card fee is 9 euros"}))
+	if got, body := fetch(s.browser, "POST", s.base+"decide", accept); got != 409 {
+		t.Fatalf("status %d: %s", got, body)
+	}
+	if _, html := fetch(s.browser, "GET", s.base+"review?source=forum", nil); !strings.Contains(html, "It contradicts") {
+		t.Error("the contradiction is not shown")
+	}
+}
+
 func TestEmptyPagesSayWhatToDoNext(t *testing.T) {
 	s := newSite(t)
 	for _, page := range []string{"review", "memory", "community", "activity", "safety"} {
@@ -170,8 +201,14 @@ func TestEmptyPagesSayWhatToDoNext(t *testing.T) {
 			t.Errorf("%s: status %d, or it names no command", page, status)
 		}
 	}
-	if _, html := fetch(s.browser, "GET", s.base+"safety?quorum=2&hostile=2", nil); !strings.Contains(html, `role="alert">`+"Impossible") {
-		t.Errorf("an impossible rule is not explained:\n%s", html)
+}
+
+func TestSafetySaysOnceWhatIsWrongWithARule(t *testing.T) {
+	s := newSite(t)
+	for query, want := range map[string]string{"quorum=2&hostile=2": "mpossible parameters", "voters=100000": "at most 1000 voters"} {
+		if _, html := fetch(s.browser, "GET", s.base+"safety?"+query, nil); strings.Count(html, want) != 1 {
+			t.Errorf("%s: the page does not say %q once", query, want)
+		}
 	}
 }
 
@@ -179,6 +216,7 @@ func TestEmptyPagesSayWhatToDoNext(t *testing.T) {
 func BenchmarkPages(b *testing.B) {
 	words := strings.Fields("card fee account savings limit transfer refund dispute travel reward annual monthly gold green business personal")
 	var sites []*site
+	var blocks []string
 	for _, size := range []int{1000, 100_000} {
 		s := newSite(b)
 		for batch := range size / 1000 {
@@ -190,18 +228,19 @@ func BenchmarkPages(b *testing.B) {
 			must(s.node.Gate.Confirm("", must(s.node.Gate.Import(fmt.Sprint("source-", batch%2), "", pieces)).Blocks...))
 		}
 		s.waitingNote(b)
-		sites = append(sites, s)
+		sites, blocks = append(sites, s), append(blocks, must(s.node.Gate.List(local.Filter{}, 1))[0].ID)
 	}
 	for name, page := range map[string]string{
 		"review": "review", "memory": "memory", "filter": "memory?label=confirmed&namespace=default", "source": "memory?source=source-0",
 		"search": "memory?q=gold+refund", "community": "community", "activity": "activity", "calls": "activity?event=call", "safety": "safety",
+		"no-match": "memory?label=confirmed&status=rejected", "block": "block?id=BLOCK", "revoke": "revoke?target=BLOCK",
 	} {
 		b.Run(name, func(b *testing.B) {
 			var times [2][]time.Duration
 			for b.Loop() {
 				for i, s := range sites {
 					began := time.Now()
-					if status, _ := fetch(s.browser, "GET", s.base+page, nil); status != 200 {
+					if status, _ := fetch(s.browser, "GET", s.base+strings.Replace(page, "BLOCK", blocks[i], 1), nil); status != 200 {
 						b.Fatalf("status %d", status)
 					}
 					times[i] = append(times[i], time.Since(began))

@@ -15,6 +15,8 @@ const (
 	queueRows = 12
 	// maxSources bounds the sources offered as filters.
 	maxSources = 30
-	// maxDrawn bounds the blocks in a lineage graph; a table lists the rest.
+	// maxDrawn bounds the blocks in a lineage graph.
 	maxDrawn = 24
+	// maxVoters keeps the curves quick, since each live update draws them again.
+	maxVoters = 1000
 )

@@ -16,10 +16,8 @@ type memoryPage struct {
 	Blocks              []local.Block
 	Older               string // the next page's address
 	Sources, Namespaces []string
-	// Walk is where reviewing the filtered source begins, if any of it is unconfirmed.
-	Walk     string
-	Held     []local.Block
-	Displays []gate.Displayed
+	Held                []local.Block
+	Displays            []gate.Displayed
 }
 
 func (c *Console) memory(query url.Values) (_ any, err error) {
@@ -43,10 +41,8 @@ func (c *Console) memory(query url.Values) (_ any, err error) {
 	if p.Namespaces, err = g.Namespaces(); err != nil {
 		return nil, err
 	}
-	if p.Filter.Source != "" {
-		if p.Walk, err = g.NextUnconfirmed(p.Filter.Source, 0); err != nil {
-			return nil, err
-		}
+	if len(query) > 0 {
+		return p, nil // held notes would push what was asked for off the screen
 	}
 	if p.Held, err = g.List(local.Filter{Held: true}, pageRows); err != nil {
 		return nil, err
@@ -68,7 +64,10 @@ func (c *Console) restore(r *http.Request) (outcome, error) {
 			return outcome{}, stale{"One of those notes is no longer held, so nothing was restored.", "memory"}
 		}
 	}
-	_, err := c.node.Gate.Confirm(local.Read, ids...)
+	outcomes, err := c.node.Gate.Confirm(local.Read, ids...)
+	if slices.ContainsFunc(outcomes, func(o gate.Outcome) bool { return o.State == gate.Waiting }) {
+		return outcome{Message: othersWanted, Next: "memory"}, err
+	}
 	return outcome{Message: fmt.Sprintf("Restored %s.", count(len(ids), "note")), Next: "memory"}, err
 }
 

@@ -17,6 +17,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/node"
@@ -151,13 +152,11 @@ var functions = template.FuncMap{
 }
 
 func capital(text string) string {
-	if text == "" {
-		return ""
-	}
-	return strings.ToUpper(text[:1]) + text[1:]
+	_, size := utf8.DecodeRuneInString(text)
+	return strings.ToUpper(text[:size]) + text[size:]
 }
 
-var heading = regexp.MustCompile(`(?m)^#+ (.*)$`)
+var heading = regexp.MustCompile(`(?m)^#+ (.*)$(?:\s+-\B)?`)
 
 // excerpt is the start of a text, on one line. Nothing is decided on an excerpt.
 func excerpt(text string) string {

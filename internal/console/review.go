@@ -1,6 +1,8 @@
 package console
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -10,6 +12,10 @@ import (
 	"github.com/witan/witan/internal/node"
 	"github.com/witan/witan/tiers/local"
 )
+
+const othersWanted = "Your accept is recorded. Policy wants other reviewers too."
+
+var errAllReviewed = errors.New("nothing from this source is left to review")
 
 type reviewPage struct {
 	Queue []gate.Pane
@@ -31,6 +37,12 @@ func (c *Console) review(query url.Values) (any, error) {
 		return nil, err
 	}
 	p := reviewPage{Queue: queue, Block: query.Get("block")}
+	// Finding a source's next block can pass many confirmed ones, so it is done only on request.
+	if source := query.Get("source"); source != "" {
+		if p.Block, err = c.node.Gate.NextUnconfirmed(source, 0); err != nil || p.Block == "" {
+			return nil, cmp.Or(err, errAllReviewed)
+		}
+	}
 	id := query.Get("id")
 	if id == "" && p.Block == "" {
 		if len(queue) == 0 {
@@ -46,8 +58,14 @@ func (c *Console) review(query url.Values) (any, error) {
 // pane returns a pane, and what became of it if it no longer waits.
 func (c *Console) pane(id, block string) (pane gate.Pane, settled string, err error) {
 	if block != "" {
-		pane, err = c.node.Gate.PaneFor(block, local.Read)
-		return pane, "", err
+		if pane, err = c.node.Gate.PaneFor(block, local.Read); err != nil {
+			return pane, "", err
+		}
+		confirmed, err := c.node.Gate.Confirmed(block, local.Read)
+		if confirmed {
+			settled = "This block was already confirmed, in another tab or by someone else."
+		}
+		return pane, settled, err
 	}
 	if pane, err = c.node.Pane(id); err != nil {
 		return pane, "", err
@@ -59,7 +77,9 @@ func (c *Console) pane(id, block string) (pane gate.Pane, settled string, err er
 		}
 		return pane, settled, err
 	}
-	if pane.State != gate.Waiting {
+	if pane.State == gate.Expired {
+		settled = "This request has expired."
+	} else if pane.State != gate.Waiting {
 		settled = fmt.Sprintf("This request was already %s, in another tab or by someone else.", pane.State)
 	}
 	return pane, settled, nil
@@ -67,11 +87,14 @@ func (c *Console) pane(id, block string) (pane gate.Pane, settled string, err er
 
 // sealPane covers all that a verdict is about, and leaves out what may change meanwhile without mattering.
 func sealPane(pane gate.Pane) string {
-	displayed := []any{pane.ID, pane.Kind, pane.Call, pane.Replaces, pane.Shared}
+	displayed := []any{pane.ID, pane.Kind, pane.Call, pane.Replaces, pane.Shared, pane.High, pane.Dispute}
 	for _, v := range pane.Values {
 		displayed = append(displayed, v.Use)
 		for _, candidate := range v.Candidates {
-			displayed = append(displayed, candidate.Block, candidate.Text)
+			displayed = append(displayed, candidate.Block, candidate.Text, candidate.Warnings)
+			for _, rival := range candidate.Conflicts {
+				displayed = append(displayed, rival.Text)
+			}
 		}
 	}
 	return seal(displayed...)
@@ -84,6 +107,8 @@ func (c *Console) decide(r *http.Request) (outcome, error) {
 	}
 	pane, settled, err := c.pane(id, block)
 	switch {
+	case errors.Is(err, gate.ErrUnavailable) || errors.Is(err, gate.ErrNotFound):
+		return outcome{}, stale{"This is gone: it was dismissed, rejected or revoked elsewhere, or has expired. Your answer changed nothing.", "review"}
 	case err != nil:
 		return outcome{}, err
 	case settled != "":
@@ -103,7 +128,7 @@ func (c *Console) decide(r *http.Request) (outcome, error) {
 	}
 	judgement, err := c.node.Judge(pane.ID, verdict, picks...)
 	if judgement.State == string(gate.Waiting) {
-		return outcome{Message: "Your accept is recorded. Policy wants other reviewers too.", Next: next}, err
+		return outcome{Message: othersWanted, Next: next}, err
 	}
 	return outcome{Message: capital(judgement.State) + ".", Next: next}, err
 }
@@ -128,14 +153,14 @@ func (c *Console) decideBlock(r *http.Request, pane gate.Pane, verdict gate.Verd
 	case gate.Accept:
 		var outcomes []gate.Outcome
 		if outcomes, err = c.node.Gate.Confirm(local.Read, shown.ID); err == nil && outcomes[0].State == gate.Waiting {
-			result.Message = "Your accept is recorded. Policy wants other reviewers too."
+			result.Message = othersWanted
 		} else {
 			result.Message = "Confirmed."
 		}
 	case gate.Reject:
-		// Revoking takes descendants too, and those have not been shown.
+		// Revoking takes descendants too and can sign a reject, and those have not been shown.
 		var preview gate.Revocation
-		if preview, err = c.node.Gate.Preview(shown.ID); len(preview.Invalidated)+len(preview.Quarantined) > 1 {
+		if preview, err = c.node.Gate.Preview(shown.ID); len(preview.Invalidated)+len(preview.Quarantined)+len(preview.Claims) > 1 {
 			return outcome{Next: link("revoke", "target", shown.ID)}, err
 		} else if err == nil {
 			_, err = c.node.Gate.Revoke(r.Context(), shown.ID)

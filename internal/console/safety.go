@@ -50,7 +50,10 @@ func (c *Console) safety(query url.Values) (_ any, err error) {
 	}
 	p.Changed = p.Present
 	// A rule that cannot be is shown beside the form, where it can be put right.
-	if err := errors.Join(p.readForm(query), p.compute()); err != nil {
+	if err = p.readForm(query); err == nil {
+		err = p.compute()
+	}
+	if err != nil {
 		p.Problem, p.Charts = explain(err), nil
 	}
 	return p, nil
@@ -108,6 +111,9 @@ func (p *safetyPage) readForm(query url.Values) (err error) {
 		}
 	}
 	if p.Changed.Voters != p.Present.Voters {
+		if p.Changed.Voters > maxVoters {
+			return fmt.Errorf("%w: this page tries at most %d voters", gate.ErrInvalid, maxVoters)
+		}
 		p.Changed.families = map[string]int{"": p.Changed.Voters}
 	}
 	p.Differs = p.Amend != "" || p.Changed.Voters != p.Present.Voters

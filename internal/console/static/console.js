@@ -5,7 +5,7 @@
 
 const STOPPED = "The peer does not answer. If it has stopped, start it with “peer up”, then run “peer console” for a new link.";
 const SIGNED_OUT = "Your sign-in has expired. Nothing that waits is lost. For a new link, run “peer console”.";
-// An accept this soon after a pane appears was meant for the one before.
+// A verdict this soon after a pane appears was meant for the one before.
 const GLANCE_MS = 400;
 
 /** @param {string} selector @returns {HTMLElement | null} */
@@ -52,7 +52,7 @@ async function refresh() {
   try {
     const response = await fetch(location.href);
     reportConnection(response.status === 401 ? SIGNED_OUT : response.status === 503 ? STOPPED : "");
-    if (response.ok) update(new DOMParser().parseFromString(await response.text(), "text/html"));
+    if (response.ok || response.status === 422) update(new DOMParser().parseFromString(await response.text(), "text/html"));
   } catch {
     reportConnection(STOPPED);
   } finally {
@@ -69,11 +69,20 @@ function update(fresh) {
   age(fresh);
   for (const region of document.querySelectorAll("[data-live]")) {
     const next = fresh.getElementById(region.id);
-    if (!next || next.isEqualNode(region) || region.querySelector("input:checked")) continue;
-    const focused = region.contains(document.activeElement) && document.activeElement?.getAttribute("href");
+    if (!next || next.innerHTML === region.innerHTML || inUse(region)) continue;
+    const href = document.activeElement?.getAttribute("href");
+    const alike = () => [...region.querySelectorAll("a")].filter((a) => a.getAttribute("href") === href);
+    const place = alike().findIndex((a) => a === document.activeElement);
     region.replaceChildren(...next.childNodes);
-    if (focused) find(`#${region.id} a[href="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
+    alike()[place]?.focus({ preventScroll: true });
   }
+}
+
+/** @param {Element} region @returns {boolean} whether replacing it would lose a tick, a selection or a control's focus */
+function inUse(region) {
+  const selection = getSelection();
+  const selected = selection?.type === "Range" && region.contains(selection.anchorNode);
+  return selected || region.querySelector("input:checked, input:focus, button:focus") !== null;
 }
 
 // A browser allows only six connections to a host, so only a visible tab listens.
@@ -113,17 +122,23 @@ async function send(form, button) {
   sending = false;
 }
 
-// The accept button stands below all the content, so reaching it means having passed every line.
 const shownAt = performance.now();
 
-/** @param {HTMLElement} button @returns {boolean} whether the whole pane has been on screen */
+// How far down the page has been on screen with no gap. A jump to the end does not move it.
+let seenTo = 0;
+
+function noteSeen() {
+  if (scrollY <= seenTo) seenTo = Math.max(seenTo, scrollY + innerHeight);
+}
+
+/** An accept button stands below its content. If some has not been on screen, this shows the next of it.
+ * @param {Element} button @returns {boolean} */
 function displayed(button) {
-  if (button.getBoundingClientRect().top >= innerHeight) {
-    scrollBy({ top: innerHeight * 0.8 });
-    say("There is more to read before you can accept.", false);
-    return false;
-  }
-  return performance.now() - shownAt > GLANCE_MS;
+  noteSeen();
+  if (scrollY + button.getBoundingClientRect().top < seenTo) return true;
+  scrollTo({ top: seenTo - innerHeight * 0.2 });
+  say("There is more to read before you can accept.", false);
+  return false;
 }
 
 /** Ticks the nth candidate of the first value that has none ticked, or else of the last. @param {string} n */
@@ -136,6 +151,7 @@ function pick(n) {
 
 document.addEventListener("keydown", (event) => {
   const typing = event.target instanceof Element && event.target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
+  if (event.key === "Escape") find("#message")?.replaceChildren();
   if (typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
   if (/^[1-9]$/.test(event.key)) return pick(event.key);
   const target = find(`[data-key="${CSS.escape(event.key.toLowerCase())}"]`);
@@ -148,7 +164,9 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("click", (event) => {
   if (!(event.target instanceof Element)) return;
   const accept = event.target.closest("button.accept");
-  if (accept instanceof HTMLElement && !displayed(accept)) event.preventDefault();
+  const hasty = event.target.closest("#verdicts") && performance.now() - shownAt < GLANCE_MS;
+  if (hasty || (accept && !displayed(accept))) event.preventDefault();
+  event.target.closest("#message")?.replaceChildren();
   const all = event.target.closest("[data-tick-all]")?.closest("form")?.querySelectorAll("input") ?? [];
   for (const box of all) box.checked = true;
 });
@@ -160,6 +178,7 @@ document.addEventListener("submit", (event) => {
 });
 
 document.addEventListener("visibilitychange", listen);
+addEventListener("scroll", noteSeen);
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
 // Pin the address to the pane shown, so that a live update asks about that one.
@@ -171,5 +190,6 @@ sessionStorage.removeItem("outcome");
 if (carried) say(...(/** @type {[string, boolean]} */ (JSON.parse(carried))));
 
 age(document);
+noteSeen();
 setInterval(() => document.hidden || refresh(), 15000); // settling and expiry raise no event
 listen();
