@@ -227,7 +227,9 @@ func BenchmarkPages(b *testing.B) {
 			}
 			must(s.node.Gate.Confirm("", must(s.node.Gate.Import(fmt.Sprint("source-", batch%2), "", pieces)).Blocks...))
 		}
-		s.waitingNote(b)
+		if !s.waitingNote(b).Has("seal") {
+			b.Fatal("the review page has no pane")
+		}
 		sites, blocks = append(sites, s), append(blocks, must(s.node.Gate.List(local.Filter{}, 1))[0].ID)
 	}
 	for name, page := range map[string]string{
