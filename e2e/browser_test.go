@@ -60,7 +60,13 @@ func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 
 func (b *tab) signIn(p *peer) *tab {
 	b.t.Helper()
-	b.do(chromedp.Navigate(ask[struct{ URL string }](p, "console").URL))
+	return b.follow(ask[struct{ URL string }](p, "console").URL)
+}
+
+// follow opens a sign-in link.
+func (b *tab) follow(link string) *tab {
+	b.t.Helper()
+	b.do(chromedp.Navigate(link))
 	address := evaluate[string](b, "location.origin + location.pathname")
 	if b.base = strings.TrimSuffix(address, "review"); b.base == address {
 		b.t.Fatalf("signing in led to %s", address)

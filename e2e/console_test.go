@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -195,6 +196,24 @@ func TestConsoleLosesNoDecisionAndMakesNoneTwice(t *testing.T) {
 	if waiting := p.waitingAtGate(); len(waiting) != 1 {
 		t.Fatalf("%d requests wait; the unanswered one should", len(waiting))
 	}
+}
+
+func TestDemoStaysOpenWithSomethingToReview(t *testing.T) {
+	browser := newBrowser(t)
+	var out lockedBuffer
+	demo := newPeer(t).command("demo", "--stay")
+	demo.Stdout, demo.Stderr = &out, &out
+	if err := demo.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _, _ = demo.Process.Kill(), demo.Wait() })
+	link := regexp.MustCompile(`http://\S+sign-in\S+\n`)
+	eventually(t, "the link", func() bool { return link.MatchString(out.String()) })
+	browser.follow(strings.TrimSpace(link.FindString(out.String()))).shows("How it differs from a typed text")
+	browser.photograph("demo")
+	browser.press("r")
+	browser.shows("Rejected.")
+	browser.open("community").shows("released")
 }
 
 // A scene is a peer with something on every page, and those pages by name.
