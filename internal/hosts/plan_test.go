@@ -199,6 +199,7 @@ func TestMalformedFileIsNamedWithItsFault(t *testing.T) {
 		{"gemini", ".gemini/settings.json", `{"hooks": {}, "hooks": {}}`, "twice"},
 		{"gemini", ".gemini/GEMINI.md", "\n" + sectionBegin + "\nmy own words", "line 2"},
 		{"gemini", ".gemini/GEMINI.md", "\x00\x01", "not text"},
+		{"gemini", ".gemini/GEMINI.md", "\xff\xfea\x00b", "not text"}, // UTF-16, cut short
 		{"codex", ".codex/config.toml", "a = 1\nb = \n", "line 2"},
 		{"codex", ".codex/config.toml", "mcp_servers = { db = { command = 'db' } }", "inline"},
 		{"codex", ".codex/config.toml", "[mcp_servers]\nwitan.command = 'old'", "dotted"},
@@ -233,10 +234,22 @@ func TestLinksAndModesAreKeptButAProjectCannotLinkOut(t *testing.T) {
 	if _, err := All[0].Plan(o); err == nil || !strings.Contains(err.Error(), "read-only") {
 		t.Errorf("a read-only file: %v", err)
 	}
+	check(t, os.Remove(real))
+	if _, err := All[0].Plan(o); err == nil || !strings.Contains(err.Error(), "not there") {
+		t.Errorf("a link to nothing: %v", err)
+	}
 	o.Project = filepath.Join(o.UserHome, "project")
 	check(t, os.Symlink(filepath.Dir(real), filepath.Join(o.Project, ".claude")))
 	if _, err := All[0].Plan(o); err == nil || !strings.Contains(err.Error(), "outside the project") {
 		t.Errorf("a link out of the project: %v", err)
+	}
+}
+
+func TestHugeFileIsRefused(t *testing.T) {
+	o := scratch(t, tree{".claude.json": "{}"})
+	check(t, os.Truncate(filepath.Join(o.UserHome, ".claude.json"), maxFile+1))
+	if _, err := All[0].Plan(o); err == nil || !strings.Contains(err.Error(), "limit") {
+		t.Errorf("got %v", err)
 	}
 }
 
