@@ -77,7 +77,7 @@ func TestHostRunsWhatSetupWrote(t *testing.T) {
 	request := ask[[]struct{ ID string }](p, "review", "list")[0].ID
 	if pane := p.run("review", "show", request); !strings.Contains(pane, "Find out how to deploy") {
 		t.Errorf("the pane lacks the request:\n%s", pane)
-	} else if strings.Contains(pane, "members") {
+	} else if strings.Contains(pane, "community") {
 		t.Errorf("the pane speaks of a community, and there is none:\n%s", pane)
 	}
 	p.run("review", "accept", request, "--yes")

@@ -94,6 +94,13 @@ var questions = map[Kind]string{
 	KindClaim:   "A member offers this content. May the community trust it for this use?",
 }
 
+func (t *txn) question(kind Kind) string {
+	if kind == KindLesson && !t.joined() {
+		return "May this lesson be kept?"
+	}
+	return questions[kind]
+}
+
 // pane shows a whole request.
 func (t *txn) pane(r *request) Pane {
 	pane := t.frame(r)
@@ -134,7 +141,7 @@ func (t *txn) paneOn(r *request, v value, b local.Block) Pane {
 // frame is a pane without its values.
 func (t *txn) frame(r *request) Pane {
 	pane := Pane{
-		ID: r.ID, Kind: r.Kind, State: r.State, Question: questions[r.Kind],
+		ID: r.ID, Kind: r.Kind, State: r.State, Question: t.question(r.Kind),
 		Agent: r.For.Agent.Name, Namespace: r.For.Namespace, Subject: r.For.Subject,
 		Tool: r.Tool, High: r.High, Created: r.Created, Expires: r.Expires,
 		Shared:       r.Kind == KindLesson && t.joined() || r.Kind == KindClaim || t.shares(r.For.Namespace),
