@@ -119,14 +119,23 @@ func (b *tab) press(key string) {
 	b.do(chromedp.KeyEvent(key))
 }
 
+// invoke waits for an element and calls one of its methods. Chromedp's own selectors can wait for ever after a navigation.
+func (b *tab) invoke(selector, method string) {
+	b.t.Helper()
+	element := fmt.Sprintf("document.querySelector(%q)", selector)
+	b.until(element + "?.checkVisibility()")
+	evaluate[bool](b, element+"."+method+"(); true")
+}
+
 func (b *tab) click(selector string) {
 	b.t.Helper()
-	b.do(chromedp.Click(chromedp.CSS(selector)))
+	b.invoke(selector, "click")
 }
 
 func (b *tab) types(selector, text string) {
 	b.t.Helper()
-	b.do(chromedp.SendKeys(chromedp.CSS(selector), text))
+	b.invoke(selector, "focus")
+	b.do(chromedp.KeyEvent(text))
 }
 
 func (b *tab) look(scheme string, width, height int64) {
