@@ -349,3 +349,14 @@ func TestNoteWrittenAfterAShadowPassStillNeedsReview(t *testing.T) {
 	w.Configure(func(s *Setup) { s.Shadow = false })
 	equal(t, "search", w.talk(mediatedAgent).finds("invoices"), "Invoices arrive on Mondays")
 }
+
+func TestValuesThatShareCandidatesTakeTheirOwnPicks(t *testing.T) {
+	w := newWorld(t)
+	p := w.talk(mediatedAgent)
+	send := calling("send", `{"cc":%q,"to":%[1]q}`, p.handle(Op{Op: Fill, Handle: p.reads("bob@example.com or ann@example.com"), Kind: "email"}))
+	p.expect(ReplyPending, send)
+	candidates := w.waiting().Values[0].Candidates
+	w.answers(Accept, candidates[1].Block, candidates[0].Block)
+	p.handle(send)
+	equal(t, "calls", w.calls(), `send {"cc":"ann@example.com","to":"bob@example.com"}`)
+}

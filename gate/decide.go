@@ -49,7 +49,8 @@ type Outcome struct {
 
 // Decide gives the owner's verdict on a request, named by any unique prefix of
 // its id. Where a value has several candidates, picks names the accepted one
-// by its block id or a prefix. An accept also overturns an earlier reject.
+// by its block id or a prefix. Where values share candidates, give one pick for
+// each value, in order. An accept also overturns an earlier reject.
 func (g *Gate) Decide(id string, verdict Verdict, picks ...string) (Outcome, error) {
 	return write(g, func(t *txn) (Outcome, error) {
 		found, err := local.Resolve(t.Tx, requests, id)
@@ -100,7 +101,7 @@ func (t *txn) overturn(r *request, picks []string) error {
 func (t *txn) acceptAsOwner(r *request, picks []string) error {
 	for i := range r.Values {
 		v := &r.Values[i]
-		b, err := t.pick(*v, picks)
+		b, err := t.pick(*v, picksFor(r, i, picks))
 		if err != nil {
 			return err
 		}
@@ -172,6 +173,14 @@ func (t *txn) candidates(v value) (blocks []local.Block) {
 		}
 	}
 	return blocks
+}
+
+// picksFor narrows picks to the ith value's own, if there is one for each value.
+func picksFor(r *request, i int, picks []string) []string {
+	if len(picks) == len(r.Values) && slices.ContainsFunc(r.Values[i].Candidates, func(id string) bool { return strings.HasPrefix(id, picks[i]) }) {
+		return picks[i : i+1]
+	}
+	return picks
 }
 
 func (t *txn) pick(v value, picks []string) (local.Block, error) {

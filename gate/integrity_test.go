@@ -159,7 +159,6 @@ func decideFirst(w *world, pane Pane, verdict Verdict) (accepted []string) {
 		}
 		picks, accepted = append(picks, v.Candidates[0].Block), append(accepted, v.Use+" "+v.Candidates[0].Text)
 	}
-	// Each value's own pick must win, also where several values share candidates.
 	if _, err := w.Decide(pane.ID, verdict, picks...); err != nil || verdict != Accept {
 		return nil
 	}

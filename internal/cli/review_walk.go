@@ -103,7 +103,8 @@ func answerFor(e *env, pane gate.Pane) (answer api.Answer, err error) {
 	}
 }
 
-func askPicks(e *env, pane gate.Pane) (picks []string, _ error) {
+func askPicks(e *env, pane gate.Pane) ([]string, error) {
+	picks := make([]string, len(pane.Values))
 	for i, value := range pane.Values {
 		for n := len(value.Candidates); n > 1; {
 			typed, err := e.ask(fmt.Sprintf("Which candidate for value %d, from 1 to %d?", i+1, n))
@@ -111,7 +112,7 @@ func askPicks(e *env, pane gate.Pane) (picks []string, _ error) {
 				return nil, err
 			}
 			if pick, err := strconv.Atoi(typed); err == nil && pick >= 1 && pick <= n {
-				picks = append(picks, value.Candidates[pick-1].Block)
+				picks[i] = value.Candidates[pick-1].Block
 				break
 			}
 		}
