@@ -118,7 +118,7 @@ func (t *txn) admit(p *petition) (ReplyKind, []pass) {
 	switch {
 	case covered:
 		if retried && earlier.State == Accepted {
-			retries.Delete(t.Tx.Tx, kv.Key{p.Key}) // an accept passes one retry
+			retries.Delete(t.rows, kv.Key{p.Key}) // an accept passes one retry
 		}
 		return ReplyAccept, granted
 	case retried && earlier.State == Rejected:

@@ -113,7 +113,7 @@ func (t *txn) objection(use, content string) (claim Claim, objected bool) {
 // reliedOn holds the claims that planners have read since any eviction of them was last followed.
 const reliedOn kv.Set = "relied-on" // claim
 
-func (t *txn) relyOn(claim string) { reliedOn.Add(t.Tx.Tx, kv.Key{claim}) }
+func (t *txn) relyOn(claim string) { reliedOn.Add(t.rows, kv.Key{claim}) }
 
 // evictions are the claims whose dependants may need to go to quarantine.
 type evictions struct {
@@ -152,7 +152,7 @@ func (g *Gate) followEvictions() error {
 	}
 	return g.update(func(t *txn) error {
 		if all {
-			for key := range reliedOn.Under(t.Tx.Tx) {
+			for key := range reliedOn.Under(t.rows) {
 				ids = append(ids, key[0])
 			}
 		}
@@ -168,7 +168,7 @@ func (g *Gate) followEvictions() error {
 // quarantineDependants holds the notes written after reading an evicted claim,
 // or this peer's own copy of it. That copy is only suspended: an eviction is not final.
 func (t *txn) quarantineDependants(claim Claim) {
-	reliedOn.Delete(t.Tx.Tx, kv.Key{claim.ID})
+	reliedOn.Delete(t.rows, kv.Key{claim.ID})
 	roots := []string{claim.ID}
 	for own := range t.WithContent(claim.Content, local.Confirmed) {
 		if slices.Contains(own.Uses, claim.Use) && t.suspended(own, claim.Use) {

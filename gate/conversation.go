@@ -127,14 +127,14 @@ func (g *Gate) Conversation(agent Agent, s Session) (*Conversation, error) {
 
 // expose has p's later notes reviewed like an open agent's, so that none outlasts shadow mode as trusted.
 func (t *txn) expose(p party) {
-	state, _ := conversations.Get(t.Tx.Tx, kv.Key{p.Conversation})
+	state, _ := conversations.Get(t.rows, kv.Key{p.Conversation})
 	state.Exposed = true
-	conversations.Put(t.Tx.Tx, kv.Key{p.Conversation}, state)
+	conversations.Put(t.rows, kv.Key{p.Conversation}, state)
 }
 
 // unexposed reports whether p's planner can have read nothing but trusted text.
 func (t *txn) unexposed(p party) bool {
-	state, _ := conversations.Get(t.Tx.Tx, kv.Key{p.Conversation})
+	state, _ := conversations.Get(t.rows, kv.Key{p.Conversation})
 	return p.Agent.Mediated && !state.Exposed
 }
 

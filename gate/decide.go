@@ -214,7 +214,7 @@ func (t *txn) refuse(r *request, v *value, b local.Block, by Identity, stands bo
 		t.SetStatus(stored, local.Rejected)
 	}
 	if stands && r.Kind != KindFlag {
-		rejections.Add(t.Tx.Tx, kv.Key{b.Content, v.Use})
+		rejections.Add(t.rows, kv.Key{b.Content, v.Use})
 		t.endorse(r, *v, b, Reject, by)
 	}
 }

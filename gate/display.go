@@ -27,7 +27,7 @@ func (c *Conversation) display(handle string) (Reply, error) {
 		}
 		e := c.entry(local.EventDisplay, "shown", append(sourcesOf(blocks), c.source())...)
 		e.Blocks = idsOf(blocks)
-		unseen.Add(t.Tx.Tx, kv.Key{kv.Seq(t.log(e))})
+		unseen.Add(t.rows, kv.Key{kv.Seq(t.log(e))})
 		return Reply{Reply: ReplyAck}, nil
 	})
 }
@@ -36,7 +36,7 @@ func (c *Conversation) display(handle string) (Reply, error) {
 func (g *Gate) Displays(limit int) ([]Displayed, error) {
 	return read(g, func(t *txn) ([]Displayed, error) {
 		displays := []Displayed{}
-		for key := range take(keysOf(unseen.Scan(t.Tx.Tx, kv.Range{Reverse: true})), limit) {
+		for key := range take(keysOf(unseen.Scan(t.rows, kv.Range{Reverse: true})), limit) {
 			e, _ := t.Entry(kv.ParseSeq(key[0]))
 			d := Displayed{ID: e.Seq, Time: e.Time, Agent: e.Agent, Items: []Candidate{}}
 			for _, b := range t.candidates(value{Candidates: e.Blocks}) {
@@ -52,7 +52,7 @@ func (g *Gate) Displays(limit int) ([]Displayed, error) {
 func (g *Gate) Dismiss(ids ...uint64) error {
 	return g.update(func(t *txn) error {
 		for _, id := range ids {
-			unseen.Delete(t.Tx.Tx, kv.Key{kv.Seq(id)})
+			unseen.Delete(t.rows, kv.Key{kv.Seq(id)})
 		}
 		return nil
 	})

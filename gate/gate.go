@@ -89,6 +89,8 @@ func (g *Gate) Changed() <-chan struct{} { return g.changed.next() }
 type txn struct {
 	*local.Tx
 	Setup
+	// rows is the same transaction, for the gate's own tables.
+	rows   *kv.Tx
 	gate   *Gate
 	policy *policy.Policy
 	// sends means that the transaction left something for the community.
@@ -97,7 +99,7 @@ type txn struct {
 
 func (g *Gate) begin(tx *local.Tx) (*txn, error) {
 	current, err := g.policies.current(tx)
-	return &txn{Tx: tx, Setup: g.Setup(), gate: g, policy: current}, err
+	return &txn{Tx: tx, rows: tx.Tx, Setup: g.Setup(), gate: g, policy: current}, err
 }
 
 func (g *Gate) view(fn func(*txn) error) error {

@@ -23,7 +23,7 @@ func (t *txn) grant(r *request, v *value, a approval) {
 	v.Grant = t.leaveQuarantine(r, *v, b, e, reusable).ID
 
 	for _, use := range r.uses(*v) {
-		rejections.Delete(t.Tx.Tx, kv.Key{b.Content, use})
+		rejections.Delete(t.rows, kv.Key{b.Content, use})
 	}
 	if note, _ := t.Block(b.ID); note.IsNote() && r.Kind != KindCall {
 		t.Supersede(note)

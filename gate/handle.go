@@ -23,14 +23,14 @@ func isHandle(s string) bool {
 
 func (t *txn) newHandle(p party, blocks ...string) Reply {
 	handle := handlePrefix + strconv.FormatUint(t.Next("handles/"+p.Agent.Name), 10)
-	handles.Put(t.Tx.Tx, kv.Key{p.Conversation, handle}, blocks)
+	handles.Put(t.rows, kv.Key{p.Conversation, handle}, blocks)
 	return Reply{Reply: ReplyHandle, Handle: handle}
 }
 
 // behind returns the blocks behind a handle that are still sound and in scope.
 // A held note is not: only the owner restores one.
 func (t *txn) behind(p party, handle string) (blocks []local.Block, err error) {
-	ids, ok := handles.Get(t.Tx.Tx, kv.Key{p.Conversation, handle})
+	ids, ok := handles.Get(t.rows, kv.Key{p.Conversation, handle})
 	if !ok {
 		return nil, misuse{errors.New("this conversation was given no such handle")}
 	}

@@ -26,7 +26,7 @@ func (g *Gate) ReportRequest(agent Agent, text string) error {
 	}
 	return g.update(func(t *txn) error {
 		b := t.quarantine(p, p.block(local.Untrusted, local.ByHook, typeRequest, clip(text), "host:"+agent.Name))
-		hostRequests.Put(t.Tx.Tx, kv.Key{agent.Name}, b.ID)
+		hostRequests.Put(t.rows, kv.Key{agent.Name}, b.ID)
 		return nil
 	})
 }
@@ -49,7 +49,7 @@ func (g *Gate) ReportOutput(agent Agent, source, text string) error {
 		if _, known := t.Block(b.ID); !known {
 			t.store(p, b)
 		}
-		reports.Put(t.Tx.Tx, kv.Key{agent.Name, kv.Seq(lastReport(t.Tx, agent.Name) + 1)}, b.ID)
+		reports.Put(t.rows, kv.Key{agent.Name, kv.Seq(lastReport(t.Tx, agent.Name) + 1)}, b.ID)
 		return nil
 	})
 }
@@ -63,11 +63,11 @@ func lastReport(tx *local.Tx, agent string) uint64 {
 
 // dependOnReports counts what the host has reported as seen in p's conversation.
 func (t *txn) dependOnReports(p party) {
-	state, _ := conversations.Get(t.Tx.Tx, kv.Key{p.Conversation})
-	for key, id := range reports.Scan(t.Tx.Tx, kv.Range{Under: kv.Key{p.Agent.Name}, From: kv.Seq(state.Reports + 1)}) {
+	state, _ := conversations.Get(t.rows, kv.Key{p.Conversation})
+	for key, id := range reports.Scan(t.rows, kv.Range{Under: kv.Key{p.Agent.Name}, From: kv.Seq(state.Reports + 1)}) {
 		t.See(p.Conversation, id)
 		state.Reports = kv.ParseSeq(key[0])
-		conversations.Put(t.Tx.Tx, kv.Key{p.Conversation}, state)
+		conversations.Put(t.rows, kv.Key{p.Conversation}, state)
 	}
 }
 
@@ -78,18 +78,18 @@ func (c *Conversation) SetRequest(text string) error {
 		return err
 	}
 	return c.gate.update(func(t *txn) error {
-		state, _ := conversations.Get(t.Tx.Tx, kv.Key{c.Conversation})
+		state, _ := conversations.Get(t.rows, kv.Key{c.Conversation})
 		b := c.block(local.Typed, local.ByRemember, typeRequest, text, owner)
 		b.Status = local.Active // for no use: it is shown to reviewers, and to nobody else
 		state.Request = t.quarantine(c.party, b).ID
-		conversations.Put(t.Tx.Tx, kv.Key{c.Conversation}, state)
+		conversations.Put(t.rows, kv.Key{c.Conversation}, state)
 		return nil
 	})
 }
 
 // latestRequests returns the blocks with the owner's typed request in p's conversation, and the host's word on it.
 func (t *txn) latestRequests(p party) (typed, reported string) {
-	state, _ := conversations.Get(t.Tx.Tx, kv.Key{p.Conversation})
-	id, _ := hostRequests.Get(t.Tx.Tx, kv.Key{p.Agent.Name})
+	state, _ := conversations.Get(t.rows, kv.Key{p.Conversation})
+	id, _ := hostRequests.Get(t.rows, kv.Key{p.Agent.Name})
 	return state.Request, id
 }

@@ -120,9 +120,9 @@ func (t *txn) inForce(p party, path []string) local.Block {
 
 func (t *txn) file(p party, path []string, id string) {
 	seq, row := kv.Seq(t.Next("filings")), filing{Block: id, Item: folder("", "", path, true), Time: t.Now}
-	filings.Put(t.Tx.Tx, kv.Key{folder(p.Namespace, p.Subject, path, true), seq}, row)
+	filings.Put(t.rows, kv.Key{folder(p.Namespace, p.Subject, path, true), seq}, row)
 	for i := range len(path) + 1 {
-		filings.Put(t.Tx.Tx, kv.Key{folder(p.Namespace, p.Subject, path[:i], false), seq}, row)
+		filings.Put(t.rows, kv.Key{folder(p.Namespace, p.Subject, path[:i], false), seq}, row)
 	}
 }
 
@@ -147,7 +147,7 @@ func (t *txn) forgetEarlierVersions(p party, note local.Block) {
 		return
 	}
 	var earlier []string
-	for _, f := range filings.Under(t.Tx.Tx, folder(note.Namespace, note.Subject, path, true)) {
+	for _, f := range filings.Under(t.rows, folder(note.Namespace, note.Subject, path, true)) {
 		if f.Block == note.ID {
 			for _, id := range earlier {
 				t.forget(p, id)
@@ -175,7 +175,7 @@ func (c *Conversation) DeleteItem(path []string) error {
 // filed returns what the folders hold, the latest first, and drops what is gone for good.
 func (t *txn) filed(folders ...string) (all []filing) {
 	for _, name := range folders {
-		for key, f := range filings.Under(t.Tx.Tx, name) {
+		for key, f := range filings.Under(t.rows, name) {
 			f.key = kv.Key{name, key[0]}
 			all = append(all, f)
 		}
@@ -184,7 +184,7 @@ func (t *txn) filed(folders ...string) (all []filing) {
 	return slices.DeleteFunc(all, func(f filing) bool {
 		b, _ := t.Block(f.Block)
 		if b.Status == local.Invalid {
-			filings.Delete(t.Tx.Tx, f.key)
+			filings.Delete(t.rows, f.key)
 		}
 		return b.Status == local.Invalid
 	})

@@ -46,7 +46,7 @@ func (t *txn) endorse(r *request, v value, b local.Block, verdict Verdict, by Id
 
 func (t *txn) leave(e errand) {
 	if t.Community != nil && (!t.Shadow || e.By == person) {
-		outbox.Put(t.Tx.Tx, kv.Key{kv.Seq(t.Next("errands"))}, e)
+		outbox.Put(t.rows, kv.Key{kv.Seq(t.Next("errands"))}, e)
 		t.sends = true
 	}
 }

@@ -56,7 +56,7 @@ func (g *Gate) Remember(m Memory) (local.Block, error) {
 			return b, invalid("the expiry is in the past")
 		}
 		for _, use := range uses {
-			rejections.Delete(t.Tx.Tx, kv.Key{b.Content, use})
+			rejections.Delete(t.rows, kv.Key{b.Content, use})
 		}
 		for same := range t.WithContent(b.Content, local.Typed) {
 			if same.Status == local.Active && same.Namespace == b.Namespace && same.Subject == b.Subject &&

@@ -70,8 +70,8 @@ func (g *Gate) SetPolicy(text string) (string, error) {
 		return "", fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
 	return write(g, func(t *txn) (string, error) {
-		policyTexts.Put(t.Tx.Tx, kv.Key{p.Version()}, p.Text())
-		currentPolicy.Put(t.Tx.Tx, nil, p.Version())
+		policyTexts.Put(t.rows, kv.Key{p.Version()}, p.Text())
+		currentPolicy.Put(t.rows, nil, p.Version())
 		t.policy = p
 		t.log(local.Entry{Event: local.EventPolicy, Actor: owner, Sources: []string{owner}, Result: "set"})
 		return p.Version(), nil

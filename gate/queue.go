@@ -43,7 +43,7 @@ func (t *txn) waiting(after string) iter.Seq[*request] {
 			} else if string(l) == afterLane {
 				rest.From = kv.Seq(kv.ParseSeq(afterSeq) + 1)
 			}
-			for _, id := range queue.Scan(t.Tx.Tx, rest) {
+			for _, id := range queue.Scan(t.rows, rest) {
 				if r, ok := t.request(id); ok && t.waits(r) && !yield(r) {
 					return
 				}
@@ -58,7 +58,7 @@ func (g *Gate) Waiting() (int, error) {
 		return 0, err
 	}
 	return read(g, func(t *txn) (waiting int, _ error) {
-		for _, size := range queueSizes.Under(t.Tx.Tx) {
+		for _, size := range queueSizes.Under(t.rows) {
 			waiting += size
 		}
 		return waiting, nil

@@ -128,7 +128,7 @@ func (r *request) blocks() (ids []string) {
 }
 
 func (t *txn) queueIsFull(r *request) bool {
-	size, _ := queueSizes.Get(t.Tx.Tx, r.share())
+	size, _ := queueSizes.Get(t.rows, r.share())
 	if r.lane() == urgent {
 		return size >= maxWaitingOthers
 	}
@@ -143,13 +143,13 @@ func (t *txn) enqueue(r *request) {
 		r.Typed, r.Reported = t.latestRequests(r.For)
 	}
 	t.save(r)
-	queue.Put(t.Tx.Tx, r.place(), r.ID)
-	deadlines.Add(t.Tx.Tx, r.deadline())
+	queue.Put(t.rows, r.place(), r.ID)
+	deadlines.Add(t.rows, r.deadline())
 	if r.Key != "" {
-		retries.Put(t.Tx.Tx, kv.Key{r.Key}, r.ID)
+		retries.Put(t.rows, kv.Key{r.Key}, r.ID)
 	}
 	for _, id := range r.blocks() {
-		requestsOn.Add(t.Tx.Tx, kv.Key{id, r.ID})
+		requestsOn.Add(t.rows, kv.Key{id, r.ID})
 	}
 	t.resize(r, +1)
 	t.askAutomatically(r)
@@ -157,7 +157,7 @@ func (t *txn) enqueue(r *request) {
 }
 
 func (t *txn) askAutomatically(r *request) {
-	unasked.Put(t.Tx.Tx, r.place(), r.ID)
+	unasked.Put(t.rows, r.place(), r.ID)
 	t.OnCommit(t.gate.queued.raise)
 }
 
@@ -173,9 +173,9 @@ func (t *txn) conclude(r *request, state State, actor string) {
 	if !wasWaiting {
 		return
 	}
-	queue.Delete(t.Tx.Tx, r.place())
-	unasked.Delete(t.Tx.Tx, r.place())
-	deadlines.Delete(t.Tx.Tx, r.deadline())
+	queue.Delete(t.rows, r.place())
+	unasked.Delete(t.rows, r.place())
+	deadlines.Delete(t.rows, r.deadline())
 	t.resize(r, -1)
 	t.OnCommit(t.gate.decided.raise)
 }
@@ -186,15 +186,15 @@ func (t *txn) logRequest(r *request, actor string) {
 	t.log(e)
 }
 
-func (t *txn) save(r *request) { requests.Put(t.Tx.Tx, kv.Key{r.ID}, *r) }
+func (t *txn) save(r *request) { requests.Put(t.rows, kv.Key{r.ID}, *r) }
 
 func (t *txn) resize(r *request, by int) {
-	size, _ := queueSizes.Get(t.Tx.Tx, r.share())
-	queueSizes.Put(t.Tx.Tx, r.share(), size+by)
+	size, _ := queueSizes.Get(t.rows, r.share())
+	queueSizes.Put(t.rows, r.share(), size+by)
 }
 
 func (t *txn) request(id string) (*request, bool) {
-	r, ok := requests.Get(t.Tx.Tx, kv.Key{id})
+	r, ok := requests.Get(t.rows, kv.Key{id})
 	return &r, ok
 }
 
@@ -202,7 +202,7 @@ func (t *txn) waits(r *request) bool { return r.State == Waiting && t.Now.Before
 
 // requestFor returns the request whose answer, given or awaited, covers a retry.
 func (t *txn) requestFor(key string) (*request, bool) {
-	id, ok := retries.Get(t.Tx.Tx, kv.Key{key})
+	id, ok := retries.Get(t.rows, kv.Key{key})
 	if !ok {
 		return nil, false
 	}
@@ -211,7 +211,7 @@ func (t *txn) requestFor(key string) (*request, bool) {
 }
 
 func (t *txn) cancelRequestsOn(block string) {
-	for key := range requestsOn.Under(t.Tx.Tx, block) {
+	for key := range requestsOn.Under(t.rows, block) {
 		if r, ok := t.request(key[0]); ok && r.State == Waiting {
 			t.conclude(r, Cancelled, theGate)
 		}
@@ -226,7 +226,7 @@ func (g *Gate) expireRequests() error {
 	}
 	overdue := kv.Range{Before: kv.Seq(uint64(now))}
 	due, err := read(g, func(t *txn) (bool, error) {
-		for range deadlines.Scan(t.Tx.Tx, overdue) {
+		for range deadlines.Scan(t.rows, overdue) {
 			return true, nil
 		}
 		return false, nil
@@ -235,7 +235,7 @@ func (g *Gate) expireRequests() error {
 		return err
 	}
 	return g.update(func(t *txn) error {
-		for key := range deadlines.Scan(t.Tx.Tx, overdue) {
+		for key := range deadlines.Scan(t.rows, overdue) {
 			if r, ok := t.request(key[1]); ok {
 				t.conclude(r, Expired, theGate)
 			}

@@ -92,7 +92,7 @@ func (g *Gate) reviewNext(ctx context.Context, l lane) (busy bool, err error) {
 		return false, nil
 	}
 	id, err := read(g, func(t *txn) (string, error) {
-		for _, id := range unasked.Under(t.Tx.Tx, string(l)) {
+		for _, id := range unasked.Under(t.rows, string(l)) {
 			if g.desk.take(id, t.Now) {
 				return id, nil
 			}
@@ -155,7 +155,7 @@ func (t *txn) nextQuestion(id string) *question {
 		}
 		t.settle(r)
 	}
-	unasked.Delete(t.Tx.Tx, r.place())
+	unasked.Delete(t.rows, r.place())
 	return nil
 }
 
@@ -188,7 +188,7 @@ func (t *txn) answer(id string, q question, verdict Verdict, trouble error) {
 		v.agree(q.block.ID, q.reviewer.Identity)
 	default:
 		r.Trouble = fmt.Sprintf("reviewer %s skipped it", q.reviewer.Name)
-		unasked.Delete(t.Tx.Tx, r.place())
+		unasked.Delete(t.rows, r.place())
 	}
 	t.save(r)
 	if verdict != Skip {

@@ -139,7 +139,7 @@ func (t *txn) findPrecedent(verdict *ruling, r *request, use string, b local.Blo
 }
 
 func (t *txn) rejectedHere(use, content string) bool {
-	return rejections.Has(t.Tx.Tx, kv.Key{content, use})
+	return rejections.Has(t.rows, kv.Key{content, use})
 }
 
 // rejectedFor reports whether this peer's reject of b stands, given at the gate or in its community.
