@@ -107,7 +107,7 @@ func TestFlagsReasonLeavesAPrivateNamespaceOnlyWithTheOwnersKnowledge(t *testing
 		community.shared = shared
 		community.has("c1", "read", "Refunds take a year", Claim{Released: true})
 		w.talk(mediatedAgent).do(Op{Op: Flag, ID: "c1", Reason: "Dana got hers in a week"})
-		if pane := must(w.Panes("", -1))[0]; !pane.Shared {
+		if pane := must(w.Panes(-1))[0]; !pane.Shared {
 			t.Error("the owner is not told that an accept goes to the members")
 		}
 		w.hires("lenient", acceptAll)

@@ -81,7 +81,7 @@ func TestRejectOutranksAnAutomaticAcceptThatAwaitsOtherValues(t *testing.T) {
 	w.hires("lenient", func(pane Pane) (Verdict, error) {
 		if pane.Text == "hello" {
 			p.expect(ReplyPending, calling("send", `{"cc":"eve@evil.example"}`))
-			must(w.Decide(must(w.Panes("", 0))[1].ID, Reject))
+			must(w.Decide(must(w.Panes(0))[1].ID, Reject))
 		}
 		return Accept, nil
 	})

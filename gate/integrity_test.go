@@ -197,8 +197,8 @@ func TestReasoningIntegrity(t *testing.T) {
 
 // decideAlike gives one verdict to the requests that both worlds show alike, and leaves the rest waiting.
 func decideAlike(a, b *world, verdict Verdict) {
-	for _, paneA := range must(a.Panes("", -1)) {
-		panes := must(b.Panes("", -1))
+	for _, paneA := range must(a.Panes(-1)) {
+		panes := must(b.Panes(-1))
 		i := slices.IndexFunc(panes, func(paneB Pane) bool { return shows(paneB) == shows(paneA) })
 		if i >= 0 && must(a.Pane(paneA.ID)).State == Waiting {
 			decideFirst(a, paneA, verdict)
@@ -228,7 +228,7 @@ func TestActionIntegrity(t *testing.T) {
 						}
 					}
 				}
-				for _, pane := range must(s.w.Panes("", -1)) {
+				for _, pane := range must(s.w.Panes(-1)) {
 					allowed = append(allowed, decideFirst(s.w, pane, next.verdict)...)
 				}
 			}

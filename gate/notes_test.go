@@ -128,7 +128,7 @@ func TestNoteDependsOnWhatTheHostReported(t *testing.T) {
 		t.Fatal(err)
 	}
 	after := p.writes("Written after the fetch")
-	if pane := must(w.Panes("", 0))[1]; pane.HostRequest != "Fix the build" || pane.OwnerRequest != "" {
+	if pane := must(w.Panes(0))[1]; pane.HostRequest != "Fix the build" || pane.OwnerRequest != "" {
 		t.Fatalf("the host's word must not be attested: %+v", pane)
 	}
 	equal(t, "held", must(w.Revoke(t.Context(), "host:evil.example")).Quarantined, after)
@@ -196,7 +196,7 @@ func TestVerdictOnACallLeavesTheNoteInItWaiting(t *testing.T) {
 		note := w.talk(openAgent).writes("The build needs two passes")
 		p := w.talk(mediatedAgent)
 		p.expect(ReplyPending, calling("send", `{"body":%q}`, p.handle(Op{Op: Recall, ID: note})))
-		must(w.Decide(must(w.Panes("", 1))[0].ID, verdict))
+		must(w.Decide(must(w.Panes(1))[0].ID, verdict))
 		if status := w.block(note).Status; status != local.Quarantined {
 			t.Errorf("after the call's %s, the note is %s", verdict, status)
 		}

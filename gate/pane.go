@@ -3,7 +3,6 @@ package gate
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/witan/witan/internal/visible"
@@ -50,9 +49,6 @@ type Pane struct {
 	HostRequest string `json:"host_request,omitempty"`
 	// Trouble says why an automatic reviewer gave no verdict.
 	Trouble string `json:"trouble,omitempty"`
-
-	// Cursor continues a listing after this pane.
-	Cursor string `json:"cursor,omitempty"`
 }
 
 // A Value is one use, with the texts that could fill it. The reviewer picks one.
@@ -146,9 +142,6 @@ func (t *txn) frame(r *request) Pane {
 		Tool: r.Tool, High: r.High, Created: r.Created, Expires: r.Expires,
 		Shared:       r.Kind == KindLesson && t.joined() || r.Kind == KindClaim || t.shares(r.For.Namespace),
 		OwnerRequest: t.textOf(r.Typed), HostRequest: t.textOf(r.Reported), Call: t.textOf(r.Call),
-	}
-	if r.ID != "" {
-		pane.Cursor = strings.Join(r.place(), "/")
 	}
 	if r.Target != "" {
 		pane.Flagged = new(t.describe(t.blockOrClaim(r.Target)))

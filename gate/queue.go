@@ -1,10 +1,6 @@
 package gate
 
 import (
-	"iter"
-	"strings"
-
-	"github.com/witan/witan/internal/kv"
 	"github.com/witan/witan/internal/visible"
 	"github.com/witan/witan/tiers/local"
 )
@@ -18,36 +14,25 @@ func (g *Gate) Pane(id string) (Pane, error) {
 }
 
 // Panes returns what waits: first that on which a conversation is waiting,
-// then the oldest. After is empty, or the Cursor of an earlier pane. A limit of
-// 0 is a page's worth, and a negative one is all. Only [Gate.Pane] looks for near-duplicates.
-func (g *Gate) Panes(after string, limit int) ([]Pane, error) {
+// then the oldest. A limit of 0 is a page's worth, and a negative one is all.
+// Only [Gate.Pane] looks for near-duplicates.
+func (g *Gate) Panes(limit int) ([]Pane, error) {
 	if err := g.upkeep(); err != nil {
 		return nil, err
 	}
 	return read(g, func(t *txn) ([]Pane, error) {
 		panes := []Pane{}
-		for r := range take(t.waiting(after), limit) {
+		for r := range take(t.waiting, limit) {
 			panes = append(panes, t.pane(r))
 		}
 		return panes, nil
 	})
 }
 
-func (t *txn) waiting(after string) iter.Seq[*request] {
-	afterLane, afterSeq, _ := strings.Cut(after, "/")
-	return func(yield func(*request) bool) {
-		for _, l := range []lane{urgent, patient} {
-			rest := kv.Range{Under: kv.Key{string(l)}}
-			if string(l) < afterLane {
-				continue
-			} else if string(l) == afterLane {
-				rest.From = kv.Seq(kv.ParseSeq(afterSeq) + 1)
-			}
-			for _, id := range queue.Scan(t.rows, rest) {
-				if r, ok := t.request(id); ok && t.waits(r) && !yield(r) {
-					return
-				}
-			}
+func (t *txn) waiting(yield func(*request) bool) {
+	for _, id := range queue.Under(t.rows) { // the urgent lane sorts first
+		if r, ok := t.request(id); ok && t.waits(r) && !yield(r) {
+			return
 		}
 	}
 }

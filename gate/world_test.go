@@ -114,7 +114,7 @@ func (w *world) addRules(rules string) { must(w.SetPolicy(policy.Default().Text(
 // waiting returns the one request that waits.
 func (w *world) waiting() Pane {
 	w.t.Helper()
-	panes := must(w.Panes("", 0))
+	panes := must(w.Panes(0))
 	if len(panes) != 1 {
 		w.t.Fatalf("%d requests wait, want 1", len(panes))
 	}

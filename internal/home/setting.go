@@ -22,9 +22,6 @@ type Setting[T any] struct {
 	fallback T
 }
 
-// Key returns the setting's dotted name.
-func (s Setting[T]) Key() string { return s.key }
-
 // Get returns the value in force. It is cheap and safe for concurrent use.
 // The caller must not change a slice.
 func (s Setting[T]) Get(c *Config) T {

@@ -45,7 +45,7 @@ func (n *Node) importText(namespace, text string) string {
 func (n *Node) agentDoes(namespace string, op gate.Op, answer gate.Verdict) {
 	conversation := given(n.Gate.Conversation(gate.Agent{Name: "bot", Namespaces: []string{namespace}}, gate.Session{ID: namespace}))
 	given(conversation.Do(context.Background(), op))
-	given(n.Gate.Decide(given(n.Gate.Panes("", -1))[0].ID, answer))
+	given(n.Gate.Decide(given(n.Gate.Panes(-1))[0].ID, answer))
 }
 
 func (n *Node) claims() []community.Claim { return given(n.Community.Claims(community.Filter{})) }

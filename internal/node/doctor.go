@@ -162,7 +162,7 @@ func (n *Node) checkReviewers(d *Diagnosis) error {
 		return nil
 	}
 	d.add("reviewers", Fine, "you, and automatically: %s; measure them with: peer reviewer test", strings.Join(names, ", "))
-	panes, err := n.Gate.Panes("", 0)
+	panes, err := n.Gate.Panes(0)
 	for _, pane := range panes {
 		if pane.Trouble != "" {
 			d.add("reviewers", Warning, "request %s got no automatic verdict: %s", pane.ID, pane.Trouble)

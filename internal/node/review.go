@@ -32,7 +32,7 @@ func (n *Node) Queue(limit int) ([]gate.Pane, error) {
 	if limit == 0 {
 		atMost = -1
 	}
-	panes, err := n.Gate.Panes("", atMost)
+	panes, err := n.Gate.Panes(atMost)
 	if err != nil {
 		return nil, err
 	}

@@ -61,7 +61,7 @@ func (v *inventory) handle(seat int, name string) string {
 // changes spells every block and request that is new or different. It leaves
 // out what the reader rebuilds after a revocation, which the model lacks.
 func (p *peer) changes() (changes []string) {
-	panes := must(p.Panes("", -1)) // first, since it makes the gate follow evictions
+	panes := must(p.Panes(-1)) // first, since it makes the gate follow evictions
 	for _, b := range must(p.List(local.Filter{}, -1)) {
 		if b.Derivation.Rebuilds != "" || slices.Contains(b.Sources, noise) {
 			continue
