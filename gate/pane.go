@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -172,10 +171,7 @@ func (t *txn) candidate(r *request, b local.Block) Candidate {
 func (t *txn) describe(b local.Block) Candidate {
 	c := Candidate{
 		Block: b.ID, Label: b.Label, Size: len(b.Text), Sources: b.Sources, Where: b.Derivation.Where,
-		Text: b.Text, Warnings: visible.Warnings(b.Text), Lineage: []local.Op{},
-	}
-	for _, secret := range visible.Secrets(b.Text) {
-		c.Warnings = append(c.Warnings, fmt.Sprintf("seems to hold a secret (%s)", secret))
+		Text: b.Text, Warnings: visible.Cautions(b.Text), Lineage: []local.Op{},
 	}
 	for ok := b.Derivation.Op != ""; ok && len(c.Lineage) < maxArgumentDepth; {
 		c.Lineage = append(c.Lineage, b.Derivation.Op)

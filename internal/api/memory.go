@@ -6,6 +6,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/node"
+	"github.com/witan/witan/internal/visible"
 	"github.com/witan/witan/tiers/local"
 )
 
@@ -150,7 +151,7 @@ var ConfirmPreview = get("preview-confirm", "/v1/confirm/preview", "List what co
 				break
 			}
 			for _, b := range blocks {
-				warnings[b.ID], page.After = node.Warnings(b.Text), b.Seq
+				warnings[b.ID], page.After = visible.Cautions(b.Text), b.Seq
 			}
 		}
 		for _, id := range ids {

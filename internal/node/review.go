@@ -144,7 +144,7 @@ func displayPane(d gate.Displayed) gate.Pane {
 func claimPane(c community.Waiting) gate.Pane {
 	content := gate.Candidate{
 		Block: c.Claim, Label: local.Untrusted, Size: len(c.Text), Sources: []string{"community"},
-		Text: c.Text, Warnings: Warnings(c.Text),
+		Text: c.Text, Warnings: visible.Cautions(c.Text),
 	}
 	if c.Replaces != "" && c.Text == "" {
 		content.Warnings = append(content.Warnings, "it only retracts claim "+c.Replaces)
@@ -158,13 +158,4 @@ func claimPane(c community.Waiting) gate.Pane {
 		Shared:   true, Created: c.Seen, Expires: c.Expires, Replaces: c.Replaced, Dispute: strings.Join(c.Reasons, "\n"),
 		Values: []gate.Value{{Use: c.Use, Candidates: []gate.Candidate{content}}},
 	}
-}
-
-// Warnings says, in fixed phrases, what a reviewer of text could overlook.
-func Warnings(text string) []string {
-	warnings := visible.Warnings(text)
-	for _, kind := range visible.Secrets(text) {
-		warnings = append(warnings, "seems to hold a secret ("+kind+")")
-	}
-	return warnings
 }

@@ -24,6 +24,15 @@ var (
 	userInfo = regexp.MustCompile(`(?i)\bhttps?://[^\s/@:]+\.[^\s/@]+@`)
 )
 
+// Cautions is all that a pane points out about s: its Warnings, then its Secrets.
+func Cautions(s string) []string {
+	cautions := Warnings(s)
+	for _, kind := range Secrets(s) {
+		cautions = append(cautions, "seems to hold a secret ("+kind+")")
+	}
+	return cautions
+}
+
 // Warnings says what a reviewer of s could overlook. The phrases are fixed and
 // never quote s, so they may stand among attested facts.
 func Warnings(s string) []string {
