@@ -64,39 +64,61 @@ func (c *Client) Ask(ctx context.Context, p Prompt) (answer string, err error) {
 	return answer, nil
 }
 
-func (c *Client) ask(ctx context.Context, p Prompt) (_ string, err error) {
+// errNoRoom is a server's refusal of the tokens allowed for the answer.
+var errNoRoom = errors.New("give the model a larger context")
+
+// ask fits the tokens allowed for the answer to the model: fewer for a small
+// context, and more for a model that used them all up in reasoning.
+func (c *Client) ask(ctx context.Context, p Prompt) (string, error) {
+	answer, cut, err := c.complete(ctx, p, usualTokens)
+	if errors.Is(err, errNoRoom) {
+		answer, _, err = c.complete(ctx, p, minTokens)
+	} else if cut {
+		if longer, _, err := c.complete(ctx, p, maxTokens); !errors.Is(err, errNoRoom) {
+			return longer, err
+		}
+	}
+	return answer, err
+}
+
+func (c *Client) complete(ctx context.Context, p Prompt, tokens int) (answer string, cut bool, err error) {
 	var key string
 	if c.endpoint.KeyEnv != "" {
 		if key, err = child.Getenv(c.endpoint.KeyEnv); err != nil {
-			return "", err
+			return "", false, err
 		}
 		key = strings.TrimSpace(key)
 	}
 	for retries := 0; ; {
 		if err := c.rate.Wait(ctx); err != nil {
-			return "", err
+			return "", false, err
 		}
-		body := c.body(p)
+		body := c.body(p, tokens)
 		r, err := c.post(ctx, key, body)
-		switch {
+		switch invalid := r.status == http.StatusBadRequest || r.status == http.StatusUnprocessableEntity; {
 		case err != nil:
 		case r.status == http.StatusOK:
-			return p.answer(r.body)
-		case r.status == http.StatusBadRequest && r.mentions("content_filter", "content_policy_violation"):
-			return "", ErrRefused
-		case r.status == http.StatusBadRequest && c.adapt(body, complaint(r.body)):
+			if answer, cut, err = p.answer(r.body); !errors.Is(err, errBrokenOff) {
+				return answer, cut, err
+			}
+			r.status, err = http.StatusBadGateway, fmt.Errorf("%w %.300q", err, child.Redact(complaint(r.body), key))
+		case r.filtered():
+			return "", false, ErrRefused
+		case invalid && c.adapt(body, complaint(r.body)):
 			continue
+		case invalid && lacksRoom(complaint(r.body)):
+			return "", false, fmt.Errorf("%w; %w", r.failure(key), errNoRoom)
 		default:
 			err = r.failure(key)
 		}
 		pause, again := r.pause(retries)
 		if retries++; !again || retries > maxRetries {
-			return "", err
+			return "", false, err
 		}
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
-			return "", ctx.Err()
+			return "", false, ctx.Err()
 		}
 	}
 }
@@ -126,8 +148,10 @@ func (c *Client) post(ctx context.Context, key string, body object) (response, e
 		return response{}, fmt.Errorf("it cannot be reached (%w); check that it is running, and the URL", failed.Err)
 	}
 	defer r.Body.Close()
-	content, err := io.ReadAll(io.LimitReader(r.Body, maxResponse))
-	if err != nil {
+	content, err := io.ReadAll(io.LimitReader(r.Body, maxResponse+1))
+	if len(content) > maxResponse {
+		return response{status: r.StatusCode}, fmt.Errorf("its answer is over the limit of %d MiB", maxResponse>>20)
+	} else if err != nil {
 		return response{}, fmt.Errorf("its answer broke off: %w", err)
 	}
 	return response{r.StatusCode, r.Header, content}, nil
@@ -140,6 +164,12 @@ func (r response) mentions(codes ...string) bool {
 		}
 	}
 	return false
+}
+
+// filtered reports whether a provider's filter stopped the prompt before the model saw it.
+func (r response) filtered() bool {
+	return r.status == http.StatusBadRequest && r.mentions("content_filter", "content_policy_violation", "invalid_prompt") ||
+		r.status == http.StatusForbidden && r.mentions("flagged_input")
 }
 
 func (r response) failure(key string) error {
@@ -167,7 +197,7 @@ func (r response) pause(retries int) (time.Duration, bool) {
 	if at, dateErr := http.ParseTime(r.header.Get("Retry-After")); dateErr == nil {
 		pause, err = time.Until(at), nil
 	}
-	if err != nil {
+	if err != nil || pause <= 0 { // a date has passed if the two clocks differ
 		pause = firstPause << retries
 		pause -= rand.N(pause / 4)
 	}

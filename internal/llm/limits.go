@@ -14,8 +14,11 @@ const (
 
 	// maxAtOnce keeps a burst of requests from tripping a provider's limits.
 	maxAtOnce = 4
-	// maxTokens bounds an answer's cost, with room for a model that reasons first.
-	maxTokens = 4096
+	// Providers charge the tokens allowed for an answer against their rate limits,
+	// so maxTokens is only for a model that needs it, and minTokens for a small context.
+	minTokens   = 512
+	usualTokens = 4096
+	maxTokens   = 16384
 	// maxResponse bounds the memory that an answer can take.
 	maxResponse = 1 << 20
 

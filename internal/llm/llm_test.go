@@ -94,6 +94,9 @@ func TestTheServersPauseIsKept(t *testing.T) {
 	if _, again := pause(time.Now().Add(time.Hour).UTC().Format(http.TimeFormat)); again {
 		t.Error("would wait an hour")
 	}
+	if d, _ := pause(time.Now().Add(-time.Hour).UTC().Format(http.TimeFormat)); d <= 0 {
+		t.Error("would not wait at all, since the server's clock is behind")
+	}
 }
 
 func TestARefusedParameterIsLeftOut(t *testing.T) {
@@ -114,6 +117,8 @@ func TestRefusalsAreToldFromOutages(t *testing.T) {
 		{200, `{"choices":[{"message":{"content":"yes"},"finish_reason":"content_filter"}]}`},
 		{200, `{"content":[],"stop_reason":"refusal"}`},
 		{400, `{"error":{"code":"content_filter"}}`},
+		{400, `{"error":{"code":"invalid_prompt"}}`},
+		{403, `{"error":{"code":403,"metadata":{"reasons":["violence"],"flagged_input":"..."}}}`},
 	} {
 		if _, _, err := script(t, "", question, refusal); !errors.Is(err, ErrRefused) {
 			t.Errorf("%v: %v", refusal, err)
@@ -144,11 +149,80 @@ func TestAUsualKeyGoesOnlyToItsProvider(t *testing.T) {
 	}
 }
 
+// A reviewer signs a reject for a garbled answer, so a server's failure must not look like one.
+func TestAFailureSentAsASuccessIsAnOutage(t *testing.T) {
+	for body, says := range map[string]string{
+		`{"choices":[{"message":{"content":""},"finish_reason":"error"}]}`:           "failed while answering",
+		`{"choices":[{"message":{"content":"{\"ver"},"finish_reason":"abort"}]}`:     "failed while answering",
+		`{"choices":[{"message":{"content":""},"error":{"code":502}}]}`:              "failed while answering",
+		`{"error":{"code":502,"message":"the provider is down"}}`:                    "the provider is down",
+		`{"choices":[],"error":{"message":"the provider did not like ` + key + `"}}`: "did not like [hidden]",
+	} {
+		if _, got, err := script(t, "", question, reply{200, body}); err == nil || !strings.Contains(err.Error(), says) || len(got) != 1+maxRetries {
+			t.Errorf("%s: %d tries, %v", body, len(got), err)
+		}
+	}
+}
+
+func TestTheTokensForAnAnswerFitTheModel(t *testing.T) {
+	var (
+		spent   = reply{200, `{"choices":[{"message":{"content":"","reasoning":"Hm"},"finish_reason":"length"}]}`}
+		spentA  = reply{200, `{"content":[{"type":"thinking","thinking":"Hm"}],"stop_reason":"max_tokens"}`}
+		crowded = reply{400, `{"message":"This model's maximum context length is 4096 tokens."}`}
+	)
+	for name, c := range map[string]struct {
+		replies []reply
+		tokens  float64
+		answer  string
+		outage  bool
+	}{
+		"it reasons at length":     {[]reply{spent, {200, yes}}, maxTokens, "yes", false},
+		"so on the other API":      {[]reply{spentA, {200, yes}}, maxTokens, "yes", false},
+		"it never stops":           {[]reply{spent}, maxTokens, "", false},
+		"it cannot be given more":  {[]reply{spent, crowded}, maxTokens, "", false},
+		"its context is small":     {[]reply{crowded, {200, yes}}, minTokens, "yes", false},
+		"its context is too small": {[]reply{crowded}, minTokens, "", true},
+	} {
+		answer, got, err := script(t, "", question, c.replies...)
+		if len(got) != 2 || got[1].body["max_tokens"] != c.tokens || answer != c.answer || (err != nil) != c.outage {
+			t.Errorf("%s: %q, %v, after %v", name, answer, err, got)
+		}
+	}
+}
+
+func TestOtherServersSpellingsAreRead(t *testing.T) {
+	const listed = `{"choices":[{"message":{"content":[{"type":"thinking","thinking":[{"type":"text","text":"no"}]},{"type":"text","text":"yes"}]}}]}`
+	if answer, _, err := script(t, "", question, reply{200, listed}); answer != "yes" {
+		t.Errorf("content as a list: %q, %v", answer, err)
+	}
+	for _, refusal := range []reply{{400, `[{"error":{"message":"no json_schema here"}}]`}, {422, `{"error":"temperature must be above 0"}`}} {
+		if answer, _, err := script(t, "", question, refusal, reply{200, yes}); answer != "yes" {
+			t.Errorf("%v: %v", refusal, err)
+		}
+	}
+}
+
+func TestAnAnswerOverTheLimitIsNamedAndNotAskedAgain(t *testing.T) {
+	_, got, err := script(t, "", question, reply{200, yes + strings.Repeat(" ", maxResponse)})
+	if err == nil || !strings.Contains(err.Error(), "over the limit") || len(got) != 1 {
+		t.Errorf("%d tries, %v", len(got), err)
+	}
+}
+
+// FuzzAnswer checks that an answer is the model's own text, however the server wraps it.
 func FuzzAnswer(f *testing.F) {
-	f.Add(yes)
-	f.Fuzz(func(t *testing.T, response string) {
-		if answer, err := question.answer([]byte(response)); err != nil && answer != "" {
+	f.Add(yes, "<think>no</think>```json\nyes```")
+	f.Add(`{"content":[{"type":"text","text":"yes"}],"stop_reason":"max_tokens"}`, "")
+	f.Fuzz(func(t *testing.T, response, said string) {
+		if answer, cut, err := question.answer([]byte(response)); err != nil && (answer != "" || cut) {
 			t.Fatalf("both %q and %v", answer, err)
+		}
+		said = strings.ToValidUTF8(said, "")
+		for _, content := range []any{said, []object{{"type": "thinking", "text": response}, {"type": "text", "text": said}}} {
+			wrapped, _ := json.Marshal(object{"choices": []object{{"message": object{"content": content}}}})
+			if answer, _, err := question.answer(wrapped); err != nil || answer != unwrap(said) || !strings.Contains(said, answer) {
+				t.Fatalf("%s gave %q, %v", wrapped, answer, err)
+			}
 		}
 	})
 }

@@ -2,7 +2,6 @@ package llm
 
 import (
 	"encoding/json"
-	"errors"
 	"net/http"
 	"strings"
 )
@@ -25,8 +24,8 @@ var optional = map[string][]string{
 	"output_config":   {"output_config", "output format", "structured output"},
 }
 
-func (c *Client) body(p Prompt) object {
-	body := object{"model": c.endpoint.Model, "max_tokens": maxTokens, "temperature": 0}
+func (c *Client) body(p Prompt, tokens int) object {
+	body := object{"model": c.endpoint.Model, "max_tokens": tokens, "temperature": 0}
 	user := object{"role": "user", "content": p.User}
 	if c.endpoint.API == Anthropic {
 		body["system"], body["messages"] = p.System, []object{user}
@@ -38,7 +37,7 @@ func (c *Client) body(p Prompt) object {
 	for parameter := range c.refused.Range {
 		delete(body, parameter.(string))
 		if parameter == "max_tokens" {
-			body["max_completion_tokens"] = maxTokens
+			body["max_completion_tokens"] = tokens
 		}
 	}
 	return body
@@ -57,6 +56,12 @@ func (c *Client) adapt(body object, message string) (adapted bool) {
 	return adapted
 }
 
+// lacksRoom reports whether a 400's message could mean that the prompt and the
+// tokens allowed for the answer do not fit together. vLLM refuses that outright.
+func lacksRoom(message string) bool {
+	return strings.Contains(message, "context length") || strings.Contains(message, "max_tokens")
+}
+
 func (c *Client) header(key string) http.Header {
 	header := http.Header{"Content-Type": {"application/json"}}
 	name, value := "Authorization", "Bearer "+key
@@ -68,65 +73,4 @@ func (c *Client) header(key string) http.Header {
 		header.Set(name, value)
 	}
 	return header
-}
-
-// completion is the union of both APIs' responses.
-type completion struct {
-	Choices []struct {
-		Message      struct{ Content, Refusal string }
-		FinishReason string `json:"finish_reason"`
-	}
-	Content    []struct{ Type, Text string }
-	StopReason string `json:"stop_reason"`
-	Usage      struct {
-		PromptTokens int `json:"prompt_tokens"`
-	}
-}
-
-func (p Prompt) answer(response []byte) (string, error) {
-	var c completion
-	if json.Unmarshal(response, &c) != nil || (len(c.Choices) == 0 && c.StopReason == "") {
-		return "", errors.New("its response is not a completion; check the URL and the API")
-	}
-	size, seen := len(p.System)+len(p.User), c.Usage.PromptTokens
-	if size >= minCheckedPrompt && seen > 0 && seen < size/maxBytesPerToken {
-		return "", errors.New("the server cut the prompt short; give the model a larger context")
-	}
-	var text string
-	for _, block := range c.Content {
-		if block.Type == "text" {
-			text += block.Text
-		}
-	}
-	refused := c.StopReason == "refusal"
-	if len(c.Choices) > 0 {
-		choice := c.Choices[0]
-		text, refused = choice.Message.Content, choice.Message.Refusal != "" || choice.FinishReason == "content_filter"
-	}
-	if refused {
-		return "", ErrRefused
-	}
-	return unwrap(text), nil
-}
-
-// unwrap removes the leading reasoning and the code fence that some models put
-// around an answer. It never searches for JSON within prose, where it could
-// find an answer that the model was only quoting.
-func unwrap(text string) string {
-	text = strings.TrimSpace(text)
-	if _, after, ok := strings.Cut(text, "</think>"); ok && strings.HasPrefix(text, "<think>") {
-		text = strings.TrimSpace(after)
-	}
-	if inner, ok := strings.CutPrefix(text, "```"); ok {
-		text = strings.TrimSuffix(strings.TrimPrefix(inner, "json"), "```")
-	}
-	return strings.TrimSpace(text)
-}
-
-// complaint returns the message of an error response, in any server's spelling.
-func complaint(response []byte) string {
-	var nested struct{ Error struct{ Message string } }
-	var flat struct{ Error, Message string }
-	_, _ = json.Unmarshal(response, &nested), json.Unmarshal(response, &flat)
-	return strings.TrimSpace(nested.Error.Message + flat.Error + " " + flat.Message)
 }
