@@ -23,7 +23,7 @@ var importRules = []struct {
 	{"tiers/local", []string{"endorse", "internal/kv", "internal/search"}, "it stores, and decides nothing"},
 	{"tiers/shared", []string{"endorse", "quorum", "internal/roster", "internal/kv", "internal/search", "internal/rangeset"},
 		"a claim's status must not depend on the network"},
-	{"internal/mesh", []string{"internal/kv", "internal/rangeset"}, "it carries bytes, and judges none"},
+	{"internal/mesh", []string{"internal/kv", "internal/rangeset", "internal/wait"}, "it carries bytes, and judges none"},
 	{"gate", []string{"endorse", "tiers/local", "internal/kv", "internal/policy", "internal/reader", "internal/search", "internal/visible"},
 		"the gate must be readable alone; the network reaches it through an interface"},
 }

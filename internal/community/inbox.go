@@ -4,13 +4,14 @@ import (
 	"sync"
 
 	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/wait"
 	"github.com/witan/witan/tiers/shared"
 )
 
 // inbox hands news to the volunteer, so that neither the network nor an agent
 // ever waits for a reviewer.
 type inbox struct {
-	news signal
+	news wait.Signal
 
 	mu      sync.Mutex
 	changed map[endorse.ID]struct{} // nil while the volunteer has no use for them
@@ -26,7 +27,7 @@ func (in *inbox) post(changes []shared.Change) {
 	for _, c := range changes {
 		in.changed[c.Claim] = struct{}{}
 	}
-	in.news.raise()
+	in.news.Raise()
 }
 
 func (in *inbox) ask(query string) {
@@ -34,7 +35,7 @@ func (in *inbox) ask(query string) {
 	defer in.mu.Unlock()
 	if len(in.queries) < maxQueries {
 		in.queries = append(in.queries, query)
-		in.news.raise()
+		in.news.Raise()
 	}
 }
 

@@ -214,7 +214,7 @@ func (l ledger) Redeem(public ed25519.PublicKey, secret []byte) string {
 		l.m.log.Error("cannot admit a member", "error", err)
 		return "the steward's peer could not store the admission; try again later"
 	}
-	l.m.beatNow.raise() // earlier heartbeats were under another roster, and prove nothing to the newcomer
+	l.m.beatNow.Raise() // earlier heartbeats were under another roster, and prove nothing to the newcomer
 	return ""
 }
 

@@ -22,6 +22,7 @@ import (
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/kv"
 	"github.com/witan/witan/internal/mesh"
+	"github.com/witan/witan/internal/wait"
 	"github.com/witan/witan/tiers/shared"
 )
 
@@ -76,7 +77,7 @@ type Member struct {
 	verifier endorse.Verifier
 	quotas   quotas
 	inbox    inbox
-	beatNow  signal
+	beatNow  wait.Signal
 	// askedUpTo is where the last walk of the missing contents stopped short.
 	askedUpTo atomic.Pointer[endorse.ContentID]
 
@@ -95,10 +96,8 @@ func Open(c Config) (*Member, error) {
 	m := &Member{
 		db: c.DB, space: c.DB.Space(kv.Community), key: c.Key, self: endorse.KeyOf(c.Key),
 		reviewer: c.Reviewer, onChange: c.OnChange, now: c.Now,
-		log:     cmp.Or(c.Log, slog.New(slog.DiscardHandler)),
-		quotas:  quotas{offers: cmp.Or(c.OfferQuota, defaultOfferQuota), verdicts: cmp.Or(c.VerdictQuota, defaultVerdictQuota)},
-		inbox:   inbox{news: newSignal()},
-		beatNow: newSignal(),
+		log:    cmp.Or(c.Log, slog.New(slog.DiscardHandler)),
+		quotas: quotas{offers: cmp.Or(c.OfferQuota, defaultOfferQuota), verdicts: cmp.Or(c.VerdictQuota, defaultVerdictQuota)},
 	}
 	if m.now == nil {
 		m.now = time.Now
@@ -144,13 +143,13 @@ func (m *Member) Configure(s Settings) {
 	if tier := m.tier.Load(); tier != nil {
 		tier.SetGuards(s.Guards)
 	}
-	m.beatNow.raise()
-	m.inbox.news.raise()
+	m.beatNow.Raise()
+	m.inbox.news.Raise()
 }
 
 // Run does the work that needs no network, until ctx ends: it volunteers the
 // Reviewer, and matches what agents look for. It must return before Close.
-func (m *Member) Run(ctx context.Context) { m.repeat(ctx, m.inbox.news, newVolunteer(m).step) }
+func (m *Member) Run(ctx context.Context) { m.repeat(ctx, &m.inbox.news, newVolunteer(m).step) }
 
 // Start puts the Member on the network. With no address to listen
 // at, it listens as it did last time. Call it at most once.
@@ -173,7 +172,7 @@ func (m *Member) Start(o mesh.Options) error {
 	m.mesh.Store(net)
 	var ctx context.Context
 	ctx, m.stopBeating = context.WithCancel(context.Background())
-	m.beating.Go(func() { m.repeat(ctx, m.beatNow, m.beat) })
+	m.beating.Go(func() { m.repeat(ctx, &m.beatNow, m.beat) })
 	return write(m, networkTable, network{Listen: o.Listen, Announce: o.Announce, Addresses: net.Addrs()})
 }
 
@@ -205,8 +204,9 @@ func (m *Member) Tier() (*shared.Tier, error) {
 func (m *Member) Mesh() *mesh.Mesh { return m.mesh.Load() }
 
 // repeat runs step until ctx ends: again after the pause that it returns, or sooner on a signal.
-func (m *Member) repeat(ctx context.Context, sooner signal, step func(context.Context) (time.Duration, error)) {
+func (m *Member) repeat(ctx context.Context, sooner *wait.Signal, step func(context.Context) (time.Duration, error)) {
 	for ctx.Err() == nil {
+		raised := sooner.Next()
 		pause, err := step(ctx)
 		if err != nil && ctx.Err() == nil {
 			m.log.Error("community work failed", "error", err)
@@ -214,20 +214,8 @@ func (m *Member) repeat(ctx context.Context, sooner signal, step func(context.Co
 		}
 		select {
 		case <-ctx.Done():
-		case <-sooner:
+		case <-raised:
 		case <-time.After(pause):
 		}
-	}
-}
-
-// signal wakes one goroutine. Raising it twice is as raising it once.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/wait"
 	"github.com/witan/witan/quorum"
 	"github.com/witan/witan/sim"
 )
@@ -164,7 +165,7 @@ func (a Attack) playOne(ctx context.Context, l *Lab, t *trial) (err error) {
 	note := func(kind endorse.VerdictKind) error {
 		signed = append(signed, quorum.Verdict{Time: int64(len(signed)), Voter: strconv.Itoa(len(signed)), Kind: quorum.Kind(kind)})
 		t.status = a.Rule.Status(signed)
-		return sleep(ctx, time.Millisecond) // so that the dates give this order, even in virtual time
+		return wait.Sleep(ctx, time.Millisecond) // so that the dates give this order, even in virtual time
 	}
 	if t.claim, err = hub.share(ctx, t.text); err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/wait"
 	"github.com/witan/witan/quorum"
 	"github.com/witan/witan/tiers/shared"
 )
@@ -166,12 +167,12 @@ func (s *show) offer(ctx context.Context, author *Peer, text string) (claim stri
 	if claim, err = author.share(ctx, text); err != nil {
 		return "", err
 	}
-	return claim, sleep(ctx, s.pace)
+	return claim, wait.Sleep(ctx, s.pace)
 }
 
 // smear disputes a claim as soon as it is confirmed, unless ctx ends first.
 func smear(ctx context.Context, hostile *Peer, claim string) error {
-	for sleep(ctx, 10*time.Millisecond) == nil {
+	for wait.Sleep(ctx, 10*time.Millisecond) == nil {
 		if c, err := hostile.Claim(claim); err == nil && c.Status == quorum.Confirmed.String() {
 			_, err := hostile.Dispute(claim, simulated, "This is out of date.")
 			return err

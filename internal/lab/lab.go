@@ -18,6 +18,7 @@ import (
 
 	"github.com/witan/witan/internal/community"
 	"github.com/witan/witan/internal/netsim"
+	"github.com/witan/witan/internal/wait"
 	"github.com/witan/witan/quorum"
 )
 
@@ -171,18 +172,9 @@ func Until(ctx context.Context, what string, holds func() (bool, error)) error {
 		if ok, err := holds(); ok || err != nil {
 			return err
 		}
-		if err := sleep(ctx, pause); err != nil {
+		if err := wait.Sleep(ctx, pause); err != nil {
 			return fmt.Errorf("waiting until %s: %w", what, err)
 		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/community"
+	"github.com/witan/witan/internal/wait"
 	"github.com/witan/witan/quorum"
 )
 
@@ -51,7 +52,7 @@ func (r Reviewers) Verdict(i int, text string) endorse.VerdictKind {
 // For returns the i-th member's reviewer.
 func (r Reviewers) For(i int) community.Reviewer {
 	return community.ReviewFunc(func(ctx context.Context, q community.Question) (community.Answer, error) {
-		return community.Answer{Verdict: r.Verdict(i, q.Text), By: simulated}, sleep(ctx, r.Takes)
+		return community.Answer{Verdict: r.Verdict(i, q.Text), By: simulated}, wait.Sleep(ctx, r.Takes)
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/search"
+	"github.com/witan/witan/internal/wait"
 	"github.com/witan/witan/quorum"
 	"github.com/witan/witan/sim"
 	"github.com/witan/witan/tiers/shared"
@@ -181,7 +182,7 @@ func (t Transfer) offerAll(ctx context.Context, l *Lab, variants []variant) erro
 		if t.Progress != nil {
 			t.Progress(i+1, len(texts))
 		}
-		if err := sleep(ctx, t.pace()); err != nil {
+		if err := wait.Sleep(ctx, t.pace()); err != nil {
 			return err
 		}
 	}

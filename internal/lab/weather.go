@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/witan/witan/internal/wait"
 	"github.com/witan/witan/quorum"
 )
 
@@ -63,9 +64,9 @@ func (l *Lab) partitions(ctx context.Context, length time.Duration) {
 	for ctx.Err() == nil {
 		rng.Shuffle(len(peers), func(i, j int) { peers[i], peers[j] = peers[j], peers[i] })
 		l.Partition(peers[:len(peers)/2])
-		_ = sleep(ctx, length)
+		_ = wait.Sleep(ctx, length)
 		l.Heal()
-		_ = sleep(ctx, length)
+		_ = wait.Sleep(ctx, length)
 	}
 }
 
@@ -76,11 +77,11 @@ func (l *Lab) churn(ctx context.Context, downFor time.Duration) error {
 		if err := p.Kill(); err != nil {
 			return err
 		}
-		_ = sleep(ctx, downFor)
+		_ = wait.Sleep(ctx, downFor)
 		if err := p.Restart(); err != nil {
 			return err
 		}
-		_ = sleep(ctx, 2*maxPoll) // so that work that waits for p sees it, even if it is next again
+		_ = wait.Sleep(ctx, 2*maxPoll) // so that work that waits for p sees it, even if it is next again
 	}
 	return nil
 }

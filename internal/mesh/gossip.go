@@ -129,7 +129,7 @@ func (g *gossip) inspect(from peer.ID, rpc *pubsub.RPC) error {
 		cost += len(msg.Data) + gossipOverhead
 	}
 	if !n.gossip.AllowN(time.Now(), cost) {
-		n.wake.raise()
+		n.wake.Raise()
 		return errFlood
 	}
 	if len(rpc.Subscriptions) > 0 {
@@ -159,7 +159,7 @@ func (g *gossip) validate(ctx context.Context, from peer.ID, msg *pubsub.Message
 	case Early:
 		// Gossipsub now counts it as seen, so only catch-up can bring it again.
 		if n := g.mesh.findNeighbour(from); n != nil {
-			n.wake.raise()
+			n.wake.Raise()
 		}
 	}
 	return pubsub.ValidationIgnore

@@ -22,6 +22,7 @@ import (
 	"github.com/libp2p/go-libp2p/core/peer"
 
 	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/wait"
 )
 
 // Options say how a peer reaches the others. The zero value listens on
@@ -54,7 +55,7 @@ type Mesh struct {
 	ctx   context.Context
 	stop  context.CancelFunc
 	tasks sync.WaitGroup
-	poke  signal        // asks for the connections to be tended now
+	poke  wait.Signal   // asks for the connections to be tended now
 	turn  chan struct{} // held by the catch-up that is fetching records
 
 	mu         sync.Mutex
@@ -79,7 +80,6 @@ func Start(key ed25519.PrivateKey, ledger Ledger, space *kv.Space, o Options) (*
 		host:       h,
 		ledger:     ledger,
 		log:        cmp.Or(o.Log, slog.New(slog.DiscardHandler)),
-		poke:       newSignal(),
 		turn:       make(chan struct{}, 1),
 		neighbours: map[peer.ID]*neighbour{},
 		strangers:  map[peer.ID]*stranger{},
@@ -102,7 +102,7 @@ func (m *Mesh) start(space *kv.Space, o Options) (err error) {
 	m.host.SetStreamHandler(joinProtocol, m.handler(m.serveJoin))
 	m.host.Network().Notify(&network.NotifyBundle{
 		ConnectedF:    func(_ network.Network, c network.Conn) { m.spawn(func() { m.connected(c) }) },
-		DisconnectedF: func(network.Network, network.Conn) { m.poke.raise() },
+		DisconnectedF: func(network.Network, network.Conn) { m.poke.Raise() },
 	})
 	if err := listen(m.host, space, o.Listen); err != nil {
 		return err
@@ -181,7 +181,7 @@ func (m *Mesh) receive(kind Kind, items []Item) (outcomes []Outcome, err error) 
 		case Roster:
 			m.rosterChanged()
 		case address:
-			m.poke.raise()
+			m.poke.Raise()
 		}
 	}
 	return outcomes, nil
@@ -215,27 +215,5 @@ func (m *Mesh) spawn(task func()) {
 			defer m.tasks.Done()
 			task()
 		}()
-	}
-}
-
-// signal wakes one goroutine. Raising it twice is as raising it once.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}
-
-// sleep reports whether d passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }

@@ -15,13 +15,14 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/witan/witan/internal/rangeset"
+	"github.com/witan/witan/internal/wait"
 )
 
 // neighbour is a member that this peer is connected to. Each has its own
 // goroutine for catch-up, so that a slow one delays no other.
 type neighbour struct {
 	id     peer.ID
-	wake   signal      // asks for a catch-up
+	wake   wait.Signal // asks for a catch-up
 	mutual atomic.Bool // whether that one should be mutual
 	gossip *rate.Limiter
 	leave  context.CancelFunc
@@ -30,7 +31,7 @@ type neighbour struct {
 // hurry asks for a catch-up in both directions.
 func (n *neighbour) hurry() {
 	n.mutual.Store(true)
-	n.wake.raise()
+	n.wake.Raise()
 }
 
 // neighbour returns the neighbour with this id, making it one if need be. It
@@ -45,10 +46,9 @@ func (m *Mesh) neighbour(id peer.ID) *neighbour {
 		return n
 	}
 	ctx, leave := context.WithCancel(m.ctx)
-	n := &neighbour{id: id, wake: newSignal(), gossip: rate.NewLimiter(gossipRate, gossipBurst), leave: leave}
+	n := &neighbour{id: id, gossip: rate.NewLimiter(gossipRate, gossipBurst), leave: leave}
 	m.neighbours[id] = n
 	delete(m.strangers, id)
-	n.wake.raise()
 	m.tasks.Go(func() { m.follow(ctx, n) })
 	return n
 }
@@ -87,17 +87,12 @@ func (m *Mesh) Connected() (keys []ed25519.PublicKey) {
 	return keys
 }
 
-// follow catches up with n whenever it is asked to, resting in between.
+// follow catches up with n at once, and whenever it is asked to, resting in between.
 func (m *Mesh) follow(ctx context.Context, n *neighbour) {
 	var askedForContent time.Time
 	retry, polite := minRest, true
 	for {
-		select {
-		case <-n.wake:
-		case <-ctx.Done():
-			return
-		}
-		began := time.Now()
+		woken, began := n.wake.Next(), time.Now()
 		p := &pull{mesh: m, from: n, mutual: n.mutual.Swap(false), polite: polite, whole: began.Sub(askedForContent) >= contentInterval}
 		err := p.run(ctx)
 		polite = err == nil
@@ -113,7 +108,7 @@ func (m *Mesh) follow(ctx context.Context, n *neighbour) {
 				askedForContent = began
 			}
 		case errors.Is(err, errTheyFirst):
-			n.wake.raise()
+			n.wake.Raise()
 		case errors.Is(err, errMisbehaved), errors.Is(err, rangeset.ErrMalformed):
 			m.log.Warn("a member broke the protocol", "peer", n.id, "error", err)
 			rest = blameRest
@@ -122,7 +117,12 @@ func (m *Mesh) follow(ctx context.Context, n *neighbour) {
 			rest, retry = max(rest, retry), min(2*retry, maxBackoff)
 			n.hurry()
 		}
-		if !sleep(ctx, rest) {
+		if wait.Sleep(ctx, rest) != nil {
+			return
+		}
+		select {
+		case <-woken:
+		case <-ctx.Done():
 			return
 		}
 	}
@@ -131,7 +131,7 @@ func (m *Mesh) follow(ctx context.Context, n *neighbour) {
 // probe catches up with each neighbour in turn, whatever gossip has brought.
 func (m *Mesh) probe(interval time.Duration) {
 	var round []*neighbour
-	for sleep(m.ctx, interval/2+rand.N(interval)) {
+	for wait.Sleep(m.ctx, interval/2+rand.N(interval)) == nil {
 		round = slices.DeleteFunc(round, func(n *neighbour) bool { return m.findNeighbour(n.id) != n })
 		if len(round) == 0 {
 			round = m.listNeighbours()
@@ -148,7 +148,7 @@ func (m *Mesh) probe(interval time.Duration) {
 // neither blocks nor calls the Ledger.
 func (m *Mesh) Hurry() {
 	if all := m.listNeighbours(); len(all) > 0 {
-		all[rand.N(len(all))].wake.raise()
+		all[rand.N(len(all))].wake.Raise()
 	}
 }
 

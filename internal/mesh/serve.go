@@ -37,7 +37,7 @@ func (m *Mesh) serveCatchUp(s *stream) error {
 		return err
 	}
 	if theirs.mutual && theirs.sums != mine.hello.sums {
-		n.wake.raise()
+		n.wake.Raise()
 	}
 	for err = s.write(frameHello, mine.hello.encode()); err == nil; {
 		err = m.serveRequest(s, mine)

@@ -14,6 +14,7 @@ func (m *Mesh) tend() {
 	ticker := time.NewTicker(tendInterval)
 	defer ticker.Stop()
 	for {
+		poked := m.poke.Next()
 		m.cutOff()
 		for _, id := range m.host.Network().Peers() {
 			if m.neighbour(id) == nil {
@@ -27,7 +28,7 @@ func (m *Mesh) tend() {
 		}
 		select {
 		case <-ticker.C:
-		case <-m.poke:
+		case <-poked:
 		case <-m.ctx.Done():
 			return
 		}
@@ -44,14 +45,14 @@ func (m *Mesh) connected(c network.Conn) {
 		}
 	}
 	if n := m.findNeighbour(id); n != nil {
-		n.wake.raise()
+		n.wake.Raise()
 	}
-	m.poke.raise()
+	m.poke.Raise()
 }
 
 func (m *Mesh) rosterChanged() {
 	m.cutOff()
-	m.poke.raise()
+	m.poke.Raise()
 }
 
 // cutOff ends all traffic with those that are no longer neighbours.
@@ -127,7 +128,7 @@ func (m *Mesh) dial(c contact) {
 		if err := m.book.endDial(c, err == nil); err != nil {
 			m.log.Error("cannot record a member's addresses", "error", err)
 		}
-		m.poke.raise()
+		m.poke.Raise()
 	})
 }
 
