@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/mesh"
@@ -55,27 +54,16 @@ func (m *Member) errOtherCommunity() error {
 	return fmt.Errorf("%w, %q", ErrOtherCommunity, m.roster().Charter().Name)
 }
 
-// redeem gives the steward joinTimeout to admit this peer. Catching up may take longer.
 func (m *Member) redeem(ctx context.Context, inv invitation) error {
 	net := m.mesh.Load()
 	if net == nil {
 		return ErrOffline
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	impatience := time.AfterFunc(joinTimeout, func() {
-		cancel(fmt.Errorf("%w: it has not answered in %s; check that its peer is running, and join again", mesh.ErrUnreachable, joinTimeout))
-	})
-	defer impatience.Stop()
-
 	shown := mesh.Invitation{Steward: inv.Steward[:], Secret: inv.Secret[:]}
 	for _, address := range inv.Addresses {
 		shown.Addrs = append(shown.Addrs, address.String())
 	}
-	err := net.Join(ctx, shown, func(credentials [][]byte) error {
-		impatience.Stop()
-		return m.adopt(inv, credentials)
-	})
+	err := net.Join(ctx, shown, func(credentials [][]byte) error { return m.adopt(inv, credentials) })
 	switch refused, ok := errors.AsType[*mesh.RefusedError](err); {
 	case ok:
 		return fmt.Errorf("%w: %s", ErrInvitationRefused, refused.Reason)

@@ -13,8 +13,6 @@ const (
 	maxUses = 10_000
 	// DefaultInvitationLife limits the harm of an invitation that is left in a chat.
 	DefaultInvitationLife = 7 * 24 * time.Hour
-	// joinTimeout ends a join whose steward accepts the connection and then says nothing.
-	joinTimeout = 30 * time.Second
 )
 
 // Limits on what one member can make a peer store. The numbers are guesses, set

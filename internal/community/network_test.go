@@ -1,6 +1,7 @@
 package community
 
 import (
+	"context"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -32,7 +33,9 @@ func TestUnreachableStewardDoesNotSpendTheInvitation(t *testing.T) {
 	claim := must(steward.Share(Offer{Text: "from before"}))
 	steward.restart()
 	inv := must(steward.Invite(InviteOptions{})) // at the address that it last had
-	wantError(newcomer.Join(t.Context(), inv.Text))(t, mesh.ErrUnreachable)
+	impatient, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	defer cancel()
+	wantError(newcomer.Join(impatient, inv.Text))(t, context.DeadlineExceeded)
 
 	check(t, steward.Start(mesh.Options{}))
 	for range 2 {

@@ -131,14 +131,14 @@ func TestARemovedMemberIsCutOffAndToldSo(t *testing.T) {
 	})
 }
 
-func TestJoiningFailsQuicklyAndSaysWhy(t *testing.T) {
+func TestJoiningGivesUpAfterThirtySecondsAndSaysWhy(t *testing.T) {
 	inVirtualTime(t, func(t *testing.T, net *netsim.Network) {
 		steward := newCommunity(t, net, 1, noProbes)[0]
 		newcomer, inv := newToyPeer(t, net, noProbes), steward.invitation()
 
 		steward.machine.SetUnplugged(true)
 		began := time.Now()
-		if err := newcomer.join(inv); !errors.Is(err, ErrUnreachable) || !strings.Contains(err.Error(), inv.Addrs[0]) || time.Since(began) > dialTimeout {
+		if err := newcomer.join(inv); !errors.Is(err, ErrUnreachable) || !strings.Contains(err.Error(), inv.Addrs[0]) || time.Since(began) != joinPatience {
 			t.Errorf("after %v: %v", time.Since(began), err)
 		}
 		steward.machine.SetUnplugged(false)
@@ -157,6 +157,15 @@ func TestJoiningFailsQuicklyAndSaysWhy(t *testing.T) {
 		if uses := locked(steward.toy, func() int { return steward.toy.redeemed }); uses != 1 {
 			t.Errorf("the invitation was used %d times", uses)
 		}
+	})
+}
+
+func TestJoiningWaitsForAStewardThatIsStarting(t *testing.T) {
+	inVirtualTime(t, func(t *testing.T, net *netsim.Network) {
+		steward := newCommunity(t, net, 1, noProbes)[0]
+		steward.machine.SetUnplugged(true)
+		time.AfterFunc(joinPatience-2*dialTimeout, func() { steward.machine.SetUnplugged(false) })
+		must(t, newToyPeer(t, net, noProbes).join(steward.invitation()))
 	})
 }
 

@@ -1,6 +1,7 @@
 package mesh
 
 import (
+	"cmp"
 	"context"
 	"crypto/ed25519"
 	"errors"
@@ -10,11 +11,13 @@ import (
 
 	"github.com/libp2p/go-libp2p/core/peer"
 	ma "github.com/multiformats/go-multiaddr"
+
+	"github.com/witan/witan/internal/wait"
 )
 
 var (
-	// ErrUnreachable means that Join got no answer from the steward. The same
-	// key can show the invitation again.
+	// ErrUnreachable means that Join got no answer from the steward in 30 s.
+	// The same key can show the invitation again.
 	ErrUnreachable = errors.New("cannot reach the steward that issued the invitation")
 	// ErrNotCaughtUp means that Join was admitted, but its catch-up broke off.
 	ErrNotCaughtUp = errors.New("admitted, but not yet caught up; the peer keeps trying")
@@ -49,14 +52,8 @@ func (m *Mesh) Join(ctx context.Context, inv Invitation, adopt func(credentials 
 		return fmt.Errorf("the invitation is damaged: %w", err)
 	}
 	steward := peer.AddrInfo{ID: idOf(inv.Steward), Addrs: addrs}
-	if err := m.connect(ctx, steward); err != nil {
-		m.log.Debug("cannot reach the steward", "error", err)
-		return unreachable(addrs)
-	}
-	credentials, err := m.redeem(ctx, steward.ID, inv.Secret)
+	credentials, err := m.knock(ctx, steward, inv.Secret)
 	if err != nil {
-		// The next attempt must dial afresh: the steward may be gone or restarted by then.
-		_ = m.host.Network().ClosePeer(steward.ID)
 		return err
 	}
 	if err := adopt(credentials); err != nil {
@@ -72,6 +69,33 @@ func (m *Mesh) Join(ctx context.Context, inv Invitation, adopt func(credentials 
 	return nil
 }
 
+// knock tries the steward until it answers, or for joinPatience. One dial is not
+// enough: libp2p gives up after 5 s, and at once on a closed port.
+func (m *Mesh) knock(ctx context.Context, steward peer.AddrInfo, secret []byte) ([][]byte, error) {
+	patient, cancel := context.WithTimeout(ctx, joinPatience)
+	defer cancel()
+	defer context.AfterFunc(m.ctx, cancel)()
+	failure := unreachable(steward.Addrs)
+	for {
+		if err := m.connect(patient, steward); err != nil {
+			m.log.Debug("cannot reach the steward", "error", err)
+		} else {
+			credentials, err := m.redeem(patient, steward.ID, secret)
+			if err == nil {
+				return credentials, nil
+			}
+			// The next attempt must dial afresh: the steward may be gone or restarted by then.
+			_ = m.host.Network().ClosePeer(steward.ID)
+			if failure = err; !errors.Is(err, ErrUnreachable) {
+				return nil, err
+			}
+		}
+		if wait.Sleep(patient, joinPause) != nil {
+			return nil, cmp.Or(context.Cause(ctx), failure)
+		}
+	}
+}
+
 func unreachable(addrs []ma.Multiaddr) error {
 	hint := "check that its peer is running, and that no firewall is in the way"
 	var texts []string
@@ -82,7 +106,7 @@ func unreachable(addrs []ma.Multiaddr) error {
 	if !remote {
 		hint = "check that its peer is running; if it is on another machine, it must listen beyond loopback (peer up --listen) and invite again"
 	}
-	return fmt.Errorf("%w at %s: %s. The invitation is not spent", ErrUnreachable, strings.Join(texts, " or "), hint)
+	return fmt.Errorf("%w at %s, after %s: %s. The invitation is not spent", ErrUnreachable, strings.Join(texts, " or "), joinPatience, hint)
 }
 
 func (m *Mesh) redeem(ctx context.Context, steward peer.ID, secret []byte) (credentials [][]byte, err error) {

@@ -75,6 +75,12 @@ const (
 	defaultInterval = 5 * time.Second
 	tendInterval    = time.Second
 
+	// joinPatience is how long a newcomer keeps trying the steward, with
+	// joinPause between tries.
+	joinPatience = 30 * time.Second
+	joinPause    = time.Second
+
+	// dialTimeout is just over what libp2p allows each address.
 	dialTimeout = 6 * time.Second
 	// A failed dial is repeated after minBackoff, doubling up to maxBackoff. For
 	// a member never reached, the cap grows by backoffPerContact for each known
