@@ -28,6 +28,7 @@ var binary string
 
 func TestMain(m *testing.M) {
 	wraptest.Main()
+	bareProxyMain()
 	os.Exit(buildAndRun(m))
 }
 

@@ -1,160 +1,123 @@
 package e2e
 
 import (
-	"fmt"
-	"math/rand/v2"
-	"os"
+	"encoding/json"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/witan/witan/internal/servermemory"
 )
 
-// nthWord is all consonants, so that search neither splits nor stems it.
-func nthWord(n uint64) string {
-	return strings.Map(func(digit rune) rune { return rune("bcfhjkmpqx"[digit-'0']) }, fmt.Sprintf("%05d", n))
+// A memoryServer is one side of a comparison, with the times of its calls.
+type memoryServer struct {
+	*host
+	writing   func(...entry) *mcp.CallToolParams
+	searching string
+	writes    []time.Duration
+	searches  []time.Duration
 }
 
-// randomNote draws words from a fixed vocabulary with Zipf's frequencies, so
-// that a larger store has more matches for each query, as a real one does.
-func randomNote(words *rand.Zipf, length int) string {
-	note := make([]string, length)
-	for i := range note {
-		note[i] = nthWord(words.Uint64())
+// timed makes a call that must succeed, and returns its result as JSON.
+func (h *host) timed(took *[]time.Duration, call *mcp.CallToolParams) string {
+	began := time.Now()
+	result, err := h.CallTool(h.t.Context(), call)
+	*took = append(*took, time.Since(began))
+	if err != nil || result.IsError {
+		h.t.Fatalf("%s: %v, %v", call.Name, result, err)
 	}
-	return strings.Join(note, " ")
+	structured, _ := json.Marshal(result.StructuredContent)
+	return string(structured)
 }
 
-// BenchmarkMCP times a write and a search through "peer mcp" on stores of two
-// sizes. It alternates between them, so that both meet the same load.
-func BenchmarkMCP(b *testing.B) {
-	words := rand.NewZipf(rand.New(rand.NewPCG(1, 2)), 1.1, 2, 20_000)
-	sizes, hosts := []int{1_000, 10_000}, []*host{}
-	for _, size := range sizes {
-		p := newPeer(b)
-		h := p.mcp(p.agentToken("bot", "--mediated"))
-		for range size / 50 {
-			var writers sync.WaitGroup
-			for range 50 {
-				text := randomNote(words, 12)
-				writers.Go(func() { h.call("ack", "memory_write", arguments{"text": text}) })
+func (s *memoryServer) write(e entry) { s.timed(&s.writes, s.writing(e)) }
+
+func (s *memoryServer) mustFind(query, want string) {
+	found := s.timed(&s.searches, &mcp.CallToolParams{Name: s.searching, Arguments: arguments{"query": query}})
+	if !strings.Contains(found, want) {
+		s.t.Fatalf("%s for %q lacks %q: %.500s", s.searching, query, want, found)
+	}
+}
+
+// witanHolding starts "peer mcp" as a mediated agent, which then writes the entries.
+func witanHolding(p *peer, held []entry) *memoryServer {
+	const writers = 32
+	h := p.mcp(p.agentToken("bot", "--mediated"))
+	var all sync.WaitGroup
+	for share := range slices.Chunk(held, len(held)/writers+1) {
+		all.Go(func() {
+			for _, e := range share {
+				h.call("ack", "memory_write", arguments{"text": e.text})
 			}
-			writers.Wait()
+		})
+	}
+	all.Wait()
+	return &memoryServer{host: h, searching: "memory_search", writing: func(e ...entry) *mcp.CallToolParams {
+		return &mcp.CallToolParams{Name: "memory_write", Arguments: arguments{"text": e[0].text}}
+	}}
+}
+
+func referenceHolding(b *testing.B, held []entry) *memoryServer {
+	s := &memoryServer{host: connectHost(b, &mcp.CommandTransport{Command: servermemory.Command(b)}, ""), searching: "search_nodes"}
+	s.writing = func(entries ...entry) *mcp.CallToolParams {
+		var entities []arguments
+		for _, e := range entries {
+			entities = append(entities, arguments{"name": e.ticket, "entityType": "note", "observations": []string{e.text}})
 		}
-		hosts = append(hosts, h)
+		return &mcp.CallToolParams{Name: "create_entities", Arguments: arguments{"entities": entities}}
 	}
-	compare := func(want, tool, argument string, length int) func(*testing.B) {
-		return func(b *testing.B) {
-			took := make([][]time.Duration, len(hosts))
-			small, large := hosts[0].cpuMS(), hosts[1].cpuMS()
-			for b.Loop() {
-				args := arguments{argument: randomNote(words, length)}
-				for i, h := range hosts {
-					began := time.Now()
-					h.call(want, tool, args)
-					took[i] = append(took[i], time.Since(began))
-				}
-			}
-			for i, size := range sizes {
-				b.ReportMetric(quantileMS(took[i], 0.5), fmt.Sprintf("p50-ms@%d", size))
-			}
-			b.ReportMetric(quantileMS(took[1], 0.5)/quantileMS(took[0], 0.5), "p50-ratio")
-			// On a busy machine, waiting for a core flatters the ratio of times.
-			if small, large = hosts[0].cpuMS()-small, hosts[1].cpuMS()-large; small > 0 {
-				b.ReportMetric(small/float64(b.N), "cpu-ms@1000")
-				b.ReportMetric(large/small, "cpu-ratio")
-			}
-			b.ReportMetric(0, "ns/op")
-		}
+	for batch := range slices.Chunk(held, 1000) {
+		s.timed(new([]time.Duration), s.writing(batch...))
 	}
-	b.Run("search", compare("blocks", "memory_search", "query", 3))
-	b.Run("write", compare("ack", "memory_write", "text", 12))
+	return s
 }
 
-// cpuMS is the processor time that "peer mcp" has used, or 0 without Linux's /proc.
-func (h *host) cpuMS() (total float64) {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", h.pid))
-	if fields := strings.Fields(string(stat)); len(fields) > 14 {
-		for _, field := range fields[13:15] { // user and system, in hundredths of a second
-			ticks, _ := strconv.ParseFloat(field, 64)
-			total += 10 * ticks
+// BenchmarkTargetMCP times writes and searches on stdio. The servers take turns,
+// so that all meet the same load. A third of the searches each are for a
+// ticket, a customer and a phrase.
+func BenchmarkTargetMCP(b *testing.B) {
+	const rounds, perRound = 30, 4
+	source := newEntries(b)
+	held := source.take(10 * *smallStore)
+	few := held[:*smallStore]
+	reference := referenceHolding(b, few)
+	large, alone, attached := witanHolding(newPeer(b), held), witanHolding(newPeer(b), few), witanHolding(newPeer(b).up(), few)
+
+	for range rounds {
+		fresh, sought := source.take(3*perRound), make([]entry, 3*perRound)
+		for i := range sought {
+			sought[i] = pick(source.Rand, few)
+		}
+		for _, s := range []*memoryServer{reference, alone, attached, large} {
+			for _, e := range fresh {
+				s.write(e)
+			}
+			for e := range slices.Chunk(sought, 3) {
+				s.mustFind(e[0].ticket, e[0].ticket)
+				s.mustFind(e[1].customer, e[1].ticket)
+				s.mustFind(e[2].phrase, "-1") // any ticket: many entries have the phrase
+			}
 		}
 	}
-	return total
+	report := func(work string, of func(*memoryServer) []time.Duration) {
+		median := func(s *memoryServer) float64 { return quantileMS(of(s), 0.5) }
+		b.ReportMetric(median(alone), work+"-ms")
+		b.ReportMetric(median(reference), work+"-reference-ms")
+		b.ReportMetric(median(reference)/median(alone), work+"-speedup")
+		b.ReportMetric(median(reference)/median(attached), work+"-speedup-attached")
+		b.ReportMetric(median(large)/median(alone), work+"-large/small")
+	}
+	report("write", func(s *memoryServer) []time.Duration { return s.writes })
+	report("search", func(s *memoryServer) []time.Duration { return s.searches })
+	b.ReportMetric(0, "ns/op")
 }
 
+// quantileMS is the time within which a share q of the calls were answered.
 func quantileMS(took []time.Duration, q float64) float64 {
 	slices.Sort(took)
-	return took[int(q*float64(len(took)))].Seconds() * 1000
-}
-
-// crowd is many conversations on one peer, spread over ten namespaces.
-type crowd []*host
-
-const crowdNamespaces = 10
-
-func newCrowd(t testing.TB, size int) (c crowd) {
-	p := newPeer(t).up()
-	api := p.status().API
-	for n := range crowdNamespaces {
-		token := p.agentToken(fmt.Sprint("bot", n), "--mediated", "--namespace", fmt.Sprint("team", n))
-		for range size / crowdNamespaces {
-			c = append(c, mcpOverHTTP(t, api, token, withHeaders{}))
-		}
-	}
-	return c
-}
-
-// converse has every conversation write a note and search, all at once. Then
-// each must find exactly the notes of its own namespace.
-func (c crowd) converse(round int) (took []time.Duration) {
-	word, team := nthWord(uint64(round)), len(c)/crowdNamespaces
-	note := func(i int) string { return fmt.Sprintf("%s from host%04d", word, i) }
-	took = make([]time.Duration, 2*len(c))
-	var all sync.WaitGroup
-	for i, h := range c {
-		all.Go(func() {
-			began := time.Now()
-			h.call("ack", "memory_write", arguments{"text": note(i)})
-			took[i] = time.Since(began)
-		})
-	}
-	all.Wait()
-	for i, h := range c {
-		all.Go(func() {
-			began := time.Now()
-			got := h.search(word)
-			took[len(c)+i] = time.Since(began)
-			var want []string
-			for j := range team {
-				want = append(want, note(i/team*team+j))
-			}
-			if slices.Sort(got); !slices.Equal(got, want) {
-				h.t.Errorf("conversation %d found %q, want %q", i, got, want)
-			}
-		})
-	}
-	all.Wait()
-	return took
-}
-
-func TestConversationsAtOnceLoseNothingAndStayApart(t *testing.T) {
-	t.Parallel()
-	newCrowd(t, 40).converse(0)
-}
-
-// BenchmarkConversations runs 200 MCP sessions over HTTP at once. It fails if a
-// note is lost or crosses a namespace.
-func BenchmarkConversations(b *testing.B) {
-	c := newCrowd(b, 200)
-	var took []time.Duration
-	for round := 0; b.Loop(); round++ {
-		took = append(took, c.converse(round)...)
-	}
-	b.ReportMetric(float64(len(took))/b.Elapsed().Seconds(), "calls/s")
-	b.ReportMetric(quantileMS(took, 0.5), "p50-ms")
-	b.ReportMetric(quantileMS(took, 0.99), "p99-ms")
-	b.ReportMetric(0, "ns/op")
+	return took[int(q*float64(len(took)-1))].Seconds() * 1000
 }

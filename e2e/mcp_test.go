@@ -23,7 +23,6 @@ type host struct {
 	t testing.TB
 	*mcp.ClientSession
 	changed chan struct{} // receives when the peer announces other tools
-	pid     int           // of "peer mcp"
 }
 
 // mcpReply holds the fields of a reply that agents rely on.
@@ -59,9 +58,7 @@ func (p *peer) mcp(token string, args ...string) *host {
 	p.t.Helper()
 	cmd := p.command(append([]string{"mcp"}, args...)...)
 	cmd.Env, cmd.Stderr = append(cmd.Env, "WITAN_TOKEN="+token), &p.log
-	h := connectHost(p.t, &mcp.CommandTransport{Command: cmd}, "")
-	h.pid = cmd.Process.Pid
-	return h
+	return connectHost(p.t, &mcp.CommandTransport{Command: cmd}, "")
 }
 
 // withHeaders adds headers to each request.
