@@ -1,6 +1,6 @@
 // Package llm asks a language model for one JSON answer, over OpenAI's chat
 // completions API (which llama.cpp, Ollama and vLLM also speak) or Anthropic's
-// messages API. The model is given no tools.
+// messages API. The model is given no tools. It also fetches embeddings.
 package llm
 
 import (
@@ -36,7 +36,7 @@ var usualKeys = map[string]string{"api.openai.com": "OPENAI_API_KEY", "api.anthr
 var keyVariable = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
 
 // resolve fills in the defaults, and makes URL the address to post to.
-func (e Endpoint) resolve() (Endpoint, error) {
+func (e Endpoint) resolve(routes map[string]string) (Endpoint, error) {
 	u, err := url.Parse(e.URL)
 	switch {
 	case e.Model == "":
@@ -55,7 +55,7 @@ func (e Endpoint) resolve() (Endpoint, error) {
 		e.API = Anthropic
 	}
 	e.API = cmp.Or(e.API, OpenAI)
-	route, ok := map[string]string{OpenAI: "/chat/completions", Anthropic: "/messages"}[e.API]
+	route, ok := routes[e.API]
 	if !ok {
 		return e, fmt.Errorf("the API is %s or %s, not %q", OpenAI, Anthropic, e.API)
 	}

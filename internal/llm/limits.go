@@ -21,6 +21,10 @@ const (
 	maxTokens   = 16384
 	// maxResponse bounds the memory that an answer can take.
 	maxResponse = 1 << 20
+	// maxDimensions is twice the longest embedding in common use, and
+	// maxEmbeddings has room for a batch of those, one number to a line.
+	maxDimensions = 8192
+	maxEmbeddings = 16 << 20
 
 	// Some servers silently cut a prompt to fit. No ordinary text has this many
 	// bytes a token, so a count that low means that the model saw only part.

@@ -140,7 +140,7 @@ func TestAUsualKeyGoesOnlyToItsProvider(t *testing.T) {
 		"https://api.openai.com/v1/":             {URL: "https://api.openai.com/v1/chat/completions", KeyEnv: "OPENAI_API_KEY"},
 		"https://ai.example/v1/chat/completions": {URL: "https://ai.example/v1/chat/completions"},
 	} {
-		if got, err := (Endpoint{Model: "m", URL: address}).resolve(); err != nil || got.URL != want.URL || got.KeyEnv != want.KeyEnv {
+		if got, err := (Endpoint{Model: "m", URL: address}).resolve(chatRoutes); err != nil || got.URL != want.URL || got.KeyEnv != want.KeyEnv {
 			t.Errorf("%s: %#v, %v", address, got, err)
 		}
 	}

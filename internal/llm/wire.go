@@ -2,7 +2,6 @@ package llm
 
 import (
 	"encoding/json"
-	"net/http"
 	"strings"
 )
 
@@ -60,17 +59,4 @@ func (c *Client) adapt(body object, message string) (adapted bool) {
 // tokens allowed for the answer do not fit together. vLLM refuses that outright.
 func lacksRoom(message string) bool {
 	return strings.Contains(message, "context length") || strings.Contains(message, "max_tokens")
-}
-
-func (c *Client) header(key string) http.Header {
-	header := http.Header{"Content-Type": {"application/json"}}
-	name, value := "Authorization", "Bearer "+key
-	if c.endpoint.API == Anthropic {
-		header.Set("Anthropic-Version", "2023-06-01")
-		name, value = "X-Api-Key", key
-	}
-	if key != "" {
-		header.Set(name, value)
-	}
-	return header
 }
