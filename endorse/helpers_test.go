@@ -1,8 +1,10 @@
 package endorse_test
 
 import (
+	"bytes"
 	"crypto/ed25519"
 	"crypto/sha256"
+	"fmt"
 	"testing"
 
 	"github.com/witan/witan/endorse"
@@ -89,4 +91,27 @@ func find(t testing.TB, all []sample, name string) sample {
 	}
 	t.Fatalf("no sample %q", name)
 	return sample{}
+}
+
+// verdicts returns n verdicts by signers authors in turn, of which bad, evenly spread, are altered.
+func verdicts(t testing.TB, n, signers, bad int) (community endorse.ID, records []endorse.Record) {
+	community = endorse.ID{1}
+	for i := range n {
+		verdict := endorse.Verdict{Claim: endorse.ID{1, byte(i), byte(i >> 8)}, Kind: endorse.Accept, Reviewer: "person"}
+		records = append(records, sign(t, fmt.Sprint(i%signers), community, verdict).Record())
+	}
+	for j := range bad {
+		i := (2*j + 1) * n / (2 * bad)
+		var err error
+		if records[i], err = endorse.Parse(bytes.Replace(records[i].Bytes(), []byte("person"), []byte("parson"), 1)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return community, records
+}
+
+// signedParts takes a record apart as docs/protocol.md describes.
+func signedParts(wire []byte) (key, message, signature []byte) {
+	seal := len(wire) - 100
+	return wire[seal+2 : seal+34], append([]byte("witan record\x00"), wire[1:seal]...), wire[seal+36:]
 }

@@ -9,24 +9,23 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-// A wide is eight field elements, each as five limbs of about 51 bits, least significant
-// first. One limb of all eight fills an AVX-512 register.
-type wide [5][lanes]uint64
+// A wide is eight field elements, each as nine limbs of about 29 bits, least significant
+// first. One limb of all eight fills two AVX2 registers.
+type wide [9][lanes]uint64
 
 const (
-	limbBits = 51
+	limbBits = 29
 	limbMask = 1<<limbBits - 1
 )
 
-// shiftWide sets a to a^(2^k)·b, for k > 0. Limbs are below 2^52, before and after.
+// shiftWide sets a to a^(2^k)·b, for k > 0. Limbs are below 2^29 + 2^15, before and after.
 //
 //go:noescape
 func shiftWide(a *wide, k int, b *wide)
 
-// raiseWide is raise for processors with 52-bit vector multiplication. On others it
-// does nothing and returns false.
+// raiseWide is raise for processors with AVX2. On others it does nothing and returns false.
 func raiseWide(xs []field.Element) bool {
-	if !cpu.X86.HasAVX512IFMA || !cpu.X86.HasAVX512DQ {
+	if !cpu.X86.HasAVX2 {
 		return false
 	}
 	var x wide
