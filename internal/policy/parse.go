@@ -58,6 +58,9 @@ func compile(text string) (*Policy, error) {
 		return nil, &Error{Reason: fmt.Sprintf("the text is over the limit of %d KiB", maxText>>10)}
 	}
 	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r", "")
+	if err := checkComplexity(text); err != nil {
+		return nil, err
+	}
 	list, err := cedar.NewPolicyListFromBytes("", []byte(text))
 	if err != nil {
 		return nil, syntaxError(err)

@@ -57,13 +57,15 @@ func TestTheDefaultsExamplesWorkOnceUncommented(t *testing.T) {
 func TestBadRulesAreRefusedWithTheirLine(t *testing.T) {
 	const all = "forbid (principal, action, resource)"
 	for text, want := range map[string]string{
-		"permit (principal, action resource);":                     "syntax error",
-		`permit (principal, action == Action::"Rd", resource);`:    "Rd",
-		all + " when { resource.colour == 1 };":                    "colour",
-		all + ` when { resource.size == "big" };`:                  "Long",
-		all + ` when { context.impact == "hihg" };`:                "normal, high",
-		all + " when { resource.size * 9223372036854775807 > 1 };": "overflow",
-		`@id("first") ` + all + ";":                                "taken",
+		"permit (principal, action resource);":                                   "syntax error",
+		`permit (principal, action == Action::"Rd", resource);`:                  "Rd",
+		all + " when { resource.colour == 1 };":                                  "colour",
+		all + ` when { resource.size == "big" };`:                                "Long",
+		all + ` when { context.impact == "hihg" };`:                              "normal, high",
+		all + " when { resource.size * 9223372036854775807 > 1 };":               "overflow",
+		all + " when { " + strings.Repeat("!", maxOperators) + "true };":         "operators",
+		all + " when { context has a" + strings.Repeat(".a", maxSteps+1) + " };": "in a row",
+		`@id("first") ` + all + ";":                                              "taken",
 	} {
 		_, err := Parse("@id(\"first\") permit (principal, action, resource);\n\n" + text)
 		if e, ok := errors.AsType[*Error](err); !ok || e.Line != 3 || !strings.Contains(e.Reason, want) {
@@ -74,6 +76,14 @@ func TestBadRulesAreRefusedWithTheirLine(t *testing.T) {
 		if _, err := Parse(text); err == nil {
 			t.Errorf("accepted %.20q", text)
 		}
+	}
+}
+
+func TestALongListIsNotAComplexRule(t *testing.T) {
+	list := strings.Repeat(`"web:a.b.c.example (!)", /* ((( */ `, 2*maxOperators)
+	p := mustParse(t, `permit (principal, action, resource) when { [`+list+`"mail"].contains(resource.source) };`)
+	if !p.Decide(Write, Facts{Source: "mail"}).Allow {
+		t.Error("the last of the list was not found")
 	}
 }
 
