@@ -41,7 +41,7 @@ func ParseEvent(input []byte) (Report, error) {
 	d, err := newDocument(string(input)) // PowerShell adds a byte-order mark
 	var e event
 	if err == nil {
-		err = json.Unmarshal([]byte(d.text), &e)
+		err = decode(d.text, &e)
 	}
 	switch {
 	case err != nil:
@@ -62,6 +62,14 @@ func ParseEvent(input []byte) (Report, error) {
 	return Report{source, clip(asked+"\n\n"+output.String(), maxReport)}, nil
 }
 
+func decode(text string, into any) error {
+	data := []byte(text)
+	if err := jsonLimits.Check(data); err != nil {
+		return err
+	}
+	return json.Unmarshal(data, into)
+}
+
 var ourServer = regexp.MustCompile(`^(mcp_+|MCP:)?` + serverName + `[_:/-]`)
 
 func isOurs(tool string) bool {
@@ -71,7 +79,7 @@ func isOurs(tool string) bool {
 // unwrap decodes an object that a host sent as a string.
 func unwrap(value any) any {
 	var object map[string]any
-	if text, ok := value.(string); ok && json.Unmarshal([]byte(text), &object) == nil && object != nil {
+	if text, ok := value.(string); ok && decode(text, &object) == nil && object != nil {
 		return object
 	}
 	return value

@@ -28,8 +28,8 @@ func (d *document) parseJSON() (*node, error) {
 	if strings.Trim(d.text, blank) == "" {
 		d.text = "{}" + d.newline
 	}
-	if depth(d.text) > maxDepth {
-		return nil, fmt.Errorf("it is nested more than %d deep", maxDepth)
+	if err := jsonLimits.Check([]byte(d.text)); err != nil {
+		return nil, err
 	}
 	root, err := hujson.Parse([]byte(d.text))
 	if err != nil {
@@ -39,32 +39,6 @@ func (d *document) parseJSON() (*node, error) {
 		return nil, errors.New("it is not a JSON object")
 	}
 	return &node{Value: &root, start: root.StartOffset}, nil
-}
-
-// depth returns how deep brackets nest, outside strings and comments.
-func depth(text string) (deepest int) {
-	for i, open := 0, 0; i < len(text); i++ {
-		switch rest := text[i:]; {
-		case rest[0] == '"':
-			for i++; i < len(text) && text[i] != '"'; i++ {
-				if text[i] == '\\' {
-					i++
-				}
-			}
-		case strings.HasPrefix(rest, "//"):
-			comment, _, _ := strings.Cut(rest, "\n")
-			i += len(comment)
-		case strings.HasPrefix(rest, "/*"):
-			comment, _, _ := strings.Cut(rest[2:], "*/")
-			i += len(comment) + 3
-		case rest[0] == '[' || rest[0] == '{':
-			open++
-			deepest = max(deepest, open)
-		case rest[0] == ']' || rest[0] == '}':
-			open--
-		}
-	}
-	return deepest
 }
 
 func (n *node) children() (all []*node) {

@@ -1,13 +1,21 @@
 package hosts
 
-import "time"
+import (
+	"time"
+
+	"github.com/witan/witan/internal/jsonshape"
+)
 
 const (
 	// maxFile bounds the memory that one host file can take. Claude Code keeps
 	// history in its file, which can reach tens of megabytes.
 	maxFile = 64 << 20
-	// maxDepth keeps nested JSON from exhausting the parser's stack.
-	maxDepth = 200
+	// maxTOML is far less, since each part of a dotted key becomes a table.
+	maxTOML = 1 << 20
+	// maxDepth keeps nested JSON from exhausting the parser's stack, and maxValues
+	// a file or an event of tiny values from exhausting memory.
+	maxDepth  = 200
+	maxValues = 500_000
 
 	// MaxEvent bounds what a hook reads from its host.
 	MaxEvent = 16 << 20
@@ -21,3 +29,5 @@ const (
 	// hookTimeout is when the host should end a hook that has hung nonetheless.
 	hookTimeout = 10 * time.Second
 )
+
+var jsonLimits = jsonshape.Limits{Depth: maxDepth, Values: maxValues}

@@ -21,6 +21,9 @@ var (
 
 // readTOML returns the peer's entry, which is nil if there is none.
 func readTOML(d *document) (entry map[string]any, err error) {
+	if len(d.text) > maxTOML {
+		return nil, fmt.Errorf("it is over the limit of %d MiB", maxTOML>>20)
+	}
 	var file map[string]any
 	if err := toml.Unmarshal([]byte(d.text), &file); err != nil {
 		if at, ok := errors.AsType[*toml.DecodeError](err); ok {
@@ -53,7 +56,7 @@ func statements(d *document) (found []statement) {
 		e := parser.Expression()
 		s := statement{header: e.Kind != unstable.KeyValue, start: int(e.Raw.Offset), end: int(e.Raw.Offset + e.Raw.Length)}
 		if !s.header {
-			s.path = slices.Clone(table)
+			s.path = slices.Clone(table[:min(len(table), len(serverTable)+1)]) // no edit looks deeper
 		}
 		for key := e.Key(); key.Next(); {
 			s.path = append(s.path, string(key.Node().Data))

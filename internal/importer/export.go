@@ -3,14 +3,10 @@ package importer
 import (
 	"bufio"
 	"encoding/base64"
-	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/witan/witan/internal/textfile"
 )
 
 // A record of Witan's own export has this field, whose value is the format's version.
@@ -21,30 +17,6 @@ var exportStart = regexp.MustCompile(`^\{ ?"` + exportMarker + `": ?\d`)
 func isExport(r *bufio.Reader) bool {
 	head, _ := r.Peek(len(exportMarker) + 8) // a failure shows again at the next read
 	return exportStart.Match(head)
-}
-
-// readExport reads whole lines, a part at a time, so that a store of any size can come back.
-func (in input) readExport(r io.Reader) error {
-	lines := bufio.NewScanner(r)
-	lines.Buffer(nil, maxFileBytes)
-	var part []byte
-	for first, more := 1, true; more && !in.stopped; part = part[:0] {
-		for len(part) < exportPartBytes && more {
-			if more = lines.Scan(); more {
-				part = append(append(part, lines.Bytes()...), '\n')
-			}
-		}
-		text, err := textfile.Decode(part)
-		if err != nil {
-			return fmt.Errorf("from line %d on: %w", first, err)
-		}
-		in.readJSON(text, first)
-		first += strings.Count(text, "\n")
-	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return errTooLarge
-	}
-	return lines.Err()
 }
 
 // readExported sends a block's exact bytes. Its label is ignored: it goes to quarantine like any other.
@@ -61,7 +33,7 @@ func (in input) readExported(r record, where string) {
 	case r.text(exportMarker) != exportVersion:
 		in.skip(where, "exported in a format that this version does not know; upgrade peer")
 	case slices.Contains([]string{"invalid", "rejected", "erased"}, status):
-		in.skip(where, "was "+status+" when it was exported")
+		in.omit(where, "was "+status+" when it was exported")
 	case err != nil:
 		in.skip(where, "text_base64 is not base64")
 	case expires.IsZero() && r.text("expires") != "" && !strings.HasPrefix(r.text("expires"), "0001-"):

@@ -98,6 +98,9 @@ var setupSection = regexp.MustCompile(`(?ms)^<!-- witan:begin[^\n]*-->$.*?^<!-- 
 
 // withoutSetup blanks the instructions that "peer setup" keeps in a file such as AGENTS.md. They are nobody's memory.
 func (in input) withoutSetup(text string) string {
+	if !strings.Contains(text, "<!-- witan:begin") { // far quicker than the pattern
+		return text
+	}
 	at := setupSection.FindStringIndex(text)
 	if at == nil {
 		return text

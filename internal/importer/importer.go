@@ -69,7 +69,11 @@ type output struct {
 	yield        func(Piece, error) bool
 	stopped      bool
 	pieces, seen int
+	skipped      int // parts of the present file
 }
+
+// done reports whether to read no more of the present file.
+func (o *output) done() bool { return o.stopped || o.skipped >= maxSkipped }
 
 func (o *output) send(p Piece, err error) {
 	if o.seen++; err == nil {
@@ -78,7 +82,13 @@ func (o *output) send(p Piece, err error) {
 	o.stopped = o.stopped || !o.yield(p, err)
 }
 
-func (o *output) skip(where, why string) { o.send(Piece{}, &Skipped{Where: where, Why: why}) }
+func (o *output) skip(where, why string) {
+	o.skipped++
+	o.omit(where, why)
+}
+
+// omit is for a part that its own system had withdrawn. A file may have any number of those.
+func (o *output) omit(where, why string) { o.send(Piece{}, &Skipped{Where: where, Why: why}) }
 
 // An input is one file being read.
 type input struct {
@@ -134,15 +144,19 @@ func (in input) open() {
 }
 
 func (in input) read(r io.Reader) {
-	before, buffered := in.seen, bufio.NewReader(r)
+	before, buffered := in.seen, bufio.NewReaderSize(r, MaxPieceBytes)
 	var err error
-	if isExport(buffered) {
-		err = in.readExport(buffered)
+	if in.skipped = 0; isExport(buffered) || isLargeFile(r) && isJSONLines(buffered) {
+		err = in.readLines(buffered)
 	} else {
 		err = in.readWhole(buffered)
 	}
-	if err == nil && in.seen == before {
+	switch {
+	case err != nil:
+	case in.seen == before:
 		err = errors.New("empty: there is nothing to import")
+	case in.skipped >= maxSkipped:
+		err = fmt.Errorf("%d of its records were damaged or empty, and the rest was not read", maxSkipped)
 	}
 	if err != nil {
 		in.refuse(err)

@@ -185,7 +185,7 @@ func TestAnExportComesBackByteForByte(t *testing.T) {
 	texts := []string{" padded\r\n\r\n# A\n\n\n# B\x00\ufeff\t", strings.Repeat("long ", MaxPieceBytes/5), `{"deleted":true}`}
 	var file bytes.Buffer
 	var want []string
-	for file.Len() < exportPartBytes+MaxPieceBytes {
+	for file.Len() < partBytes+MaxPieceBytes {
 		for _, text := range texts {
 			fmt.Fprintf(&file, `{"witan":1,"label":"typed","text":%s}`+"\n", must(json.Marshal(text)))
 		}
@@ -222,6 +222,33 @@ func TestUnusableFilesAreRefusedByName(t *testing.T) {
 		}
 		if count != 1 {
 			t.Errorf("%.20q: %d results", c.data, count)
+		}
+	}
+}
+
+func TestJSONLinesOnADiskMayBeOfAnySize(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "large")
+	padding := strings.Repeat(strings.Repeat(" ", 1<<20)+"\n", maxFileBytes>>20)
+	must(0, os.WriteFile(path, []byte(`{"text":"first"}`+"\n"+padding+`{"text":"last"}`), 0o600))
+	expect(t, "pieces", outcome(Paths([]string{path}, nil)), "first", "last")
+}
+
+func TestOnlyDamageEndsTheReadingOfAFile(t *testing.T) {
+	const last = `{"text":"last"}`
+	if got := read(strings.Repeat(`{"a":1,}`+"\n", maxSkipped) + last); !strings.Contains(got[len(got)-1], "the rest was not read") {
+		t.Errorf("after damaged records: %q", got[len(got)-1])
+	}
+	if got := read(strings.Repeat(`{"deleted":1}`+"\n", maxSkipped) + last); got[len(got)-1] != "last" {
+		t.Errorf("after deleted records: %q", got[len(got)-1])
+	}
+}
+
+func TestADatabasesNeverCanBeSentOn(t *testing.T) {
+	for _, never := range []string{"9999-12-31", "9999-12-31T23:59:59-05:00", "0000-01-01T00:00:00+05:00"} {
+		for p, err := range Read("f", strings.NewReader(`{"memory":"a","hash":"b","expiration_date":"`+never+`"}`)) {
+			if _, unwritable := json.Marshal(p); err != nil || unwritable != nil || p.Expires.IsZero() {
+				t.Errorf("%s: %v, %v, %v", never, p.Expires, err, unwritable)
+			}
 		}
 	}
 }
@@ -290,6 +317,9 @@ func FuzzAnyFileGivesBoundedPieces(f *testing.F) {
 		for p, err := range Read("f"+extension, strings.NewReader(data)) {
 			if count++; err == nil && (p.Text == "" || len(p.Text) > MaxPieceBytes) {
 				t.Fatalf("a piece of %d bytes", len(p.Text))
+			}
+			if _, err := json.Marshal(p); err != nil {
+				t.Fatalf("a piece that cannot be sent to the peer: %v", err)
 			}
 		}
 		if count == 0 {

@@ -7,6 +7,8 @@ import (
 	"io"
 	"regexp"
 	"strings"
+
+	"github.com/witan/witan/internal/jsonshape"
 )
 
 var (
@@ -46,7 +48,7 @@ func (in input) readJSON(text string, line int) {
 	budget := rereadFactor*len(text) + MaxPieceBytes
 	inList := false // of an object that is itself damaged
 	start := len(text) - len(strings.TrimLeft(text, " \t\r\n"))
-	for at := 0; at < len(text) && !in.stopped; {
+	for at := 0; at < len(text) && !in.done(); {
 		rest, size := text[at:], 1
 		if rest[0] == ']' && inList {
 			return // what follows the list is not records
@@ -116,13 +118,32 @@ func describeDamage(err error) string {
 	if errors.Is(err, io.ErrUnexpectedEOF) || strings.Contains(err.Error(), `'\n' in string`) {
 		return "the record is cut short"
 	}
+	if strings.Contains(err.Error(), "exceeded max depth") {
+		return fmt.Sprintf("it is nested more than %d deep", maxDepth)
+	}
 	return fmt.Sprintf("not valid JSON: %v", err)
+}
+
+var jsonLimits = jsonshape.Limits{Depth: maxDepth, Width: maxWidth}
+
+// decodeLevel checks again, since JSON can also come out of a string or a cell.
+func decodeLevel(raw []byte, into any) error {
+	if len(raw) > maxWidth {
+		if err := jsonLimits.Check(raw); err != nil {
+			return err
+		}
+	}
+	return json.Unmarshal(raw, into)
 }
 
 // readValue reads a record, a string of text, or an object that wraps lists of records.
 func (in input) readValue(raw json.RawMessage, where string, depth int) {
 	if raw[0] != '{' {
 		in.readRecord(record{newField("text", raw)}, where)
+		return
+	}
+	if err := jsonLimits.Check(raw); err != nil {
+		in.skip(where, err.Error()+"; write one record a line")
 		return
 	}
 	r, lists, n := parseRecord(raw), 0, 0
@@ -133,7 +154,7 @@ func (in input) readValue(raw json.RawMessage, where string, depth int) {
 		}
 		lists++
 		for _, element := range list {
-			if n++; !in.stopped {
+			if n++; !in.done() {
 				in.readValue(element, fmt.Sprintf("%s, record %d", where, n), depth+1)
 			}
 		}

@@ -4,10 +4,15 @@ const (
 	// MaxPieceBytes is the most that a piece ever holds, so that any piece can be offered to a community.
 	MaxPieceBytes = 64 << 10
 	// maxFileBytes bounds memory, since a file is decoded whole. It applies
-	// again after unpacking. Witan's own export is read in parts and has no bound.
+	// again after unpacking. Witan's own export, and JSON Lines on a disk, are
+	// read in parts of partBytes, and only their lines are bounded.
 	maxFileBytes = 64 << 20
-	// exportPartBytes is the size of those parts.
-	exportPartBytes = 4 << 20
+	partBytes    = 4 << 20
+	// JSON is decoded a level at a time, so maxWidth bounds the memory that tiny values take.
+	maxWidth = 250_000
+	maxDepth = 1000
+	// maxSkipped ends the reading of a file that yields only reasons to skip it.
+	maxSkipped = 100_000
 
 	// pieceBytes is about what a reviewer will read with care: a screenful.
 	pieceBytes = 2 << 10

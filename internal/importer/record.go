@@ -37,7 +37,7 @@ func newField(key string, raw json.RawMessage) field {
 // parseRecord returns an object's fields sorted by key, or none if raw is no object.
 func parseRecord(raw []byte) record {
 	var object map[string]json.RawMessage
-	if json.Unmarshal(raw, &object) != nil {
+	if decodeLevel(raw, &object) != nil {
 		return nil
 	}
 	r := make(record, 0, len(object))
@@ -71,7 +71,7 @@ func (r record) object(name string) record { return parseRecord([]byte(r.text(na
 // list returns the elements of an array as text, or a lone value as a list of one.
 func (r record) list(name string) (texts []string) {
 	var elements []json.RawMessage
-	if text := r.text(name); text != "" && json.Unmarshal([]byte(text), &elements) != nil {
+	if text := r.text(name); text != "" && decodeLevel([]byte(text), &elements) != nil {
 		return []string{text}
 	}
 	for _, raw := range elements {
@@ -85,13 +85,25 @@ func (r record) time(names ...string) time.Time {
 	text := strings.Replace(r.text(names...), " ", "T", 1)
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07", "2006-01-02T15:04:05", time.DateOnly} {
 		if t, err := time.Parse(layout, text); err == nil {
-			return t.UTC()
+			return clampYear(t.UTC())
 		}
 	}
 	if seconds, err := strconv.ParseUint(text, 10, 32); err == nil && len(text) == len("1700000000") {
 		return time.Unix(int64(seconds), 0).UTC()
 	}
 	return time.Time{}
+}
+
+// clampYear keeps a time within what JSON can write. Databases spell "never" as
+// the end of the year 9999, which a time zone or a last day then carries over.
+func clampYear(t time.Time) time.Time {
+	switch {
+	case t.Year() > 9999:
+		return time.Date(9999, 12, 31, 23, 59, 59, 0, time.UTC)
+	case t.Year() < 0:
+		return time.Date(0, 1, 1, 0, 0, 0, 0, time.UTC)
+	}
+	return t
 }
 
 // withdrawn says why the system that r comes from no longer served it, or "".

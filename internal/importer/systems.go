@@ -40,11 +40,10 @@ func (in input) readRecord(r record, where string) {
 	for _, n := range notes {
 		in.sendNote(n, p)
 	}
-	if why == "" && in.seen == before {
-		why = "the record has no text"
-	}
 	if why != "" {
-		in.skip(where, why)
+		in.omit(where, why)
+	} else if in.seen == before {
+		in.skip(where, "the record has no text")
 	}
 }
 
@@ -82,7 +81,7 @@ func mem0Memory(r record) (notes []note, expires time.Time, why string) {
 		return nil, expires, "deleted in mem0"
 	}
 	if expires = r.time("expiration_date"); len(r.text("expiration_date")) == len(time.DateOnly) && !expires.IsZero() {
-		expires = expires.AddDate(0, 0, 1) // mem0 serves a memory through its last day
+		expires = clampYear(expires.AddDate(0, 0, 1)) // mem0 serves a memory through its last day
 	}
 	return []note{{body: r.text("memory")}}, expires, ""
 }

@@ -74,7 +74,7 @@ func (in input) readTable(t *textfile.Table) {
 	canBeDeleted := slices.ContainsFunc([]string{"deleted", "is_deleted", "deleted_at", "state", "status"}, columns.has)
 	for i, row := range t.Rows {
 		switch {
-		case in.stopped:
+		case in.done():
 			return
 		case row.Err != nil:
 			in.skip(in.at(row.Line), row.Err.Error())

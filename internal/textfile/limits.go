@@ -9,8 +9,9 @@ const (
 	maxAccentRun = 3
 	// sniffRows is how many rows decide a table's separator and header.
 	sniffRows = 50
-	// maxColumns and maxCells bound memory, which is many times the size of a
-	// file of tiny or missing cells. The first is Excel's own limit.
+	// These bound memory, which is many times the size of a file of tiny or
+	// missing cells. The first two are Excel's own limits.
+	maxRows    = 1 << 20
 	maxColumns = 1 << 14
 	maxCells   = 1 << 22
 	// maxBadRows bounds how often the rest of a file is searched for a closing quote.

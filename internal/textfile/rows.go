@@ -8,11 +8,10 @@ import (
 
 var errOpenQuote = errors.New("a quote is not closed")
 
-// readRows returns up to limit rows that are not empty. It is not encoding/csv
-// because there one stray quote fails the file or, if lazy, swallows the rows after it.
-func readRows(text string, separator rune, limit int) []Row {
-	var rows []Row
-	for line, bad := 1, 0; text != "" && len(rows) < limit; {
+// readRows returns up to limit rows that are not empty, and whether that was all. It is not
+// encoding/csv because there one stray quote fails the file or, if lazy, swallows the rows after it.
+func readRows(text string, separator rune, limit int) (rows []Row, all bool) {
+	for line, bad, held := 1, 0, 0; text != ""; {
 		cells, rest, err := cutRow(text, string(separator))
 		if err != nil {
 			_, rest, _ = strings.Cut(text, "\n")
@@ -21,11 +20,14 @@ func readRows(text string, separator rune, limit int) []Row {
 			}
 		}
 		if err != nil || width(cells) > 0 {
+			if held += len(cells); len(rows) == limit || held > maxCells {
+				return rows, false
+			}
 			rows = append(rows, Row{Line: line, Cells: cells, Err: err})
 		}
 		line, text = line+strings.Count(text[:len(text)-len(rest)], "\n"), rest
 	}
-	return rows
+	return rows, true
 }
 
 func cutRow(text, separator string) (cells []string, rest string, err error) {

@@ -12,7 +12,7 @@ import (
 var ErrNoHeader = errors.New("no header row found; name the columns in the first row")
 
 // ErrTooManyCells means that the table is too large to hold.
-var ErrTooManyCells = fmt.Errorf("too large: a table has at most %d cells; split it", maxCells)
+var ErrTooManyCells = fmt.Errorf("too large: a table has at most %d rows and %d cells; split it", maxRows, maxCells)
 
 // A Table is a spreadsheet's rows below its header.
 type Table struct {
@@ -64,7 +64,7 @@ func ReadTable(text string, isHeader func(cells []string) bool) (*Table, error) 
 	}
 	t, header, columns, best := &Table{}, -1, 0, 0
 	for _, separator := range separators {
-		rows := readRows(text, separator, sniffRows)
+		rows, _ := readRows(text, separator, sniffRows)
 		if at := findHeader(rows, isHeader); at >= 0 && fit(rows[at:]) > best {
 			t.Separator, header, columns, best = separator, at, len(rows[at].Cells), fit(rows[at:])
 		}
@@ -72,12 +72,12 @@ func ReadTable(text string, isHeader func(cells []string) bool) (*Table, error) 
 	if header < 0 {
 		return nil, ErrNoHeader
 	}
-	limit := header + 1 + maxCells/columns
-	rows := readRows(text, t.Separator, limit+1)
-	if len(rows) > limit {
+	rows, all := readRows(text, t.Separator, min(header+1+maxCells/columns, maxRows))
+	if !all {
 		return nil, ErrTooManyCells
 	}
 	t.Above, t.Header = rows[:header], rows[header].Cells
+	t.Rows = rows[header+1 : header+1] // filtered in place
 	named := width(t.Header)
 	for _, row := range rows[header+1:] {
 		switch {

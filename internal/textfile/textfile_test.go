@@ -139,7 +139,7 @@ func FuzzReadsWhatEncodingCSVWrites(f *testing.F) {
 		if err := csv.NewWriter(&out).WriteAll([][]string{{"x", a, b}}); err != nil {
 			t.Fatal(err)
 		}
-		if rows := readRows(out.String(), ',', 2); len(rows) != 1 || !slices.Equal(rows[0].Cells, want) {
+		if rows, _ := readRows(out.String(), ',', 2); len(rows) != 1 || !slices.Equal(rows[0].Cells, want) {
 			t.Fatalf("%q read as %+v", &out, rows)
 		}
 	})
