@@ -33,7 +33,7 @@ func decodeNonces(terms []term) {
 		if x.IsNegative() != int(terms[i].encodedR[31]>>7) {
 			x.Negate(x)
 		}
-		terms[i].r.set(x, &y[i])
+		terms[i].r.set(elementOf(x), elementOf(&y[i]))
 	}
 }
 

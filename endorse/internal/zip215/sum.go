@@ -46,7 +46,7 @@ func (s *sum) addSparse(p *addend, z *coefficient) {
 
 // total evaluates the sum and empties it.
 func (s *sum) total() *edwards25519.Point {
-	p := accumulator{y: *one, z: *one}
+	p := accumulator{y: element{1}, z: element{1}}
 	// Tables outgrow the processor's cache. Copying a run of points before adding any
 	// lets the misses overlap, where each would otherwise stall an addition.
 	var fetched [32]addend
@@ -62,7 +62,7 @@ func (s *sum) total() *edwards25519.Point {
 		}
 		s[i] = s[i][:0]
 	}
-	total, err := new(edwards25519.Point).SetExtendedCoordinates(&p.x, &p.y, &p.z, &p.t)
+	total, err := new(edwards25519.Point).SetExtendedCoordinates(p.x.field(), p.y.field(), p.z.field(), p.t.field())
 	if err != nil {
 		panic("zip215: a sum of curve points is off the curve")
 	}

@@ -1,0 +1,5 @@
+//go:build !amd64 || purego
+
+package zip215
+
+func multiply(e, a, b *element) { multiplyInGo(e, a, b) }
