@@ -20,11 +20,13 @@ var importRules = []struct {
 	{"internal/policy", nil, "policy sees facts, and never the store"},
 	{"internal/roster", []string{"endorse", "quorum"}, "who votes follows from the records alone"},
 	{"sim", []string{"quorum"}, "researchers build it without a network or a store"},
-	{"tiers/local", []string{"endorse", "internal/kv", "internal/search"}, "it stores, and decides nothing"},
-	{"tiers/shared", []string{"endorse", "quorum", "internal/roster", "internal/kv", "internal/search", "internal/rangeset"},
+	{"tiers", nil, "it only describes"},
+	{"gate", []string{"tiers", "internal/visible"}, "a reviewer or a tool builds without a store"},
+	{"internal/tiers/local", []string{"endorse", "gate", "tiers", "internal/visible", "internal/kv", "internal/search"}, "it stores, and decides nothing"},
+	{"internal/tiers/shared", []string{"endorse", "quorum", "internal/roster", "internal/kv", "internal/search", "internal/rangeset"},
 		"a claim's status must not depend on the network"},
 	{"internal/mesh", []string{"internal/kv", "internal/rangeset", "internal/wait"}, "it carries bytes, and judges none"},
-	{"gate", []string{"endorse", "tiers/local", "internal/kv", "internal/policy", "internal/reader", "internal/search", "internal/visible"},
+	{"internal/keeper", []string{"endorse", "gate", "tiers", "internal/tiers/local", "internal/kv", "internal/policy", "internal/reader", "internal/search", "internal/visible", "internal/wait"},
 		"the gate must be readable alone; the network reaches it through an interface"},
 }
 

@@ -23,18 +23,17 @@ func Example() {
 	ctx := context.Background()
 	peer := must(witan.OpenInMemory())
 	defer peer.Close()
-	memory := peer.Gate()
-	agent := must(memory.Conversation(gate.Agent{Name: "support"}, gate.Session{ID: "ticket-1"}))
+	agent := must(peer.Conversation(gate.Agent{Name: "support"}, gate.Session{ID: "ticket-1"}))
 	search := func() {
 		reply := must(agent.Do(ctx, gate.Op{Op: gate.Search, Query: "refund"}))
 		fmt.Println(len(reply.Blocks), "found")
 	}
 
-	imported := must(memory.Import("manual", "", []gate.Piece{{Text: "Refunds take five days."}}))
+	imported := must(peer.Import("manual", "", []gate.Piece{{Text: "Refunds take five days."}}))
 	search()
-	must(memory.Confirm("read", imported.Blocks...))
+	must(peer.Confirm("read", imported.Blocks...))
 	search()
-	must(memory.Revoke(ctx, "manual"))
+	must(peer.Revoke(ctx, "manual"))
 	search()
 	// Output:
 	// 0 found
@@ -73,7 +72,7 @@ func ExamplePeer_AddTool() {
 		}
 	}
 
-	agent := must(peer.Gate().Conversation(gate.Agent{Name: "mailer", Mediated: true}, gate.Session{ID: "1"}))
+	agent := must(peer.Conversation(gate.Agent{Name: "mailer", Mediated: true}, gate.Session{ID: "1"}))
 	mail := must(agent.Do(ctx, gate.Op{Op: gate.Call, Tool: "inbox"}))
 	address := must(agent.Do(ctx, gate.Op{Op: gate.Fill, Handle: mail.Handle, Kind: "email"}))
 	fmt.Println("the planner has only", address.Handle)

@@ -2,9 +2,9 @@
 // nothing untrusted reaches an agent or a tool until it is confirmed at a gate.
 //
 // [Open] a peer, give it tools and reviewers, and let each agent work through a
-// [gate.Conversation]. The program speaks for the owner through [Peer.Gate].
-// While the program runs, the peer command works on the same home, so a person
-// can answer with "peer review".
+// [Conversation]. The methods of [Peer] speak for the owner, so keep them from
+// agents. While the program runs, the peer command and the HTTP API work on the
+// same home: a person can answer with "peer review", and do all else there.
 package witan
 
 import (
@@ -19,6 +19,7 @@ import (
 	"github.com/witan/witan/internal/attach"
 	"github.com/witan/witan/internal/community"
 	"github.com/witan/witan/internal/home"
+	"github.com/witan/witan/internal/keeper"
 	"github.com/witan/witan/internal/node"
 )
 
@@ -70,18 +71,15 @@ func OpenInMemory() (*Peer, error) {
 // Close stops the peer and releases its home. No call on it may be running.
 func (p *Peer) Close() error { return p.close() }
 
-// Gate returns the owner's side of the memory, and the way to begin conversations.
-func (p *Peer) Gate() *gate.Gate { return p.node.Gate }
-
 // Set fixes one of the settings of "peer config" until the peer is closed.
 func (p *Peer) Set(key, value string) error { return p.node.Home.Config.Override(key, value) }
 
 // AddTool offers a tool to planners until the peer is closed, in place of any of that name.
 func (p *Peer) AddTool(tool gate.Tool) error {
-	if err := tool.Validate(); err != nil {
+	if err := keeper.CheckTool(tool); err != nil {
 		return err
 	}
-	p.Gate().Configure(func(s *gate.Setup) {
+	p.node.Gate.Configure(func(s *keeper.Setup) {
 		tools := map[string]gate.Tool{}
 		maps.Copy(tools, s.Tools)
 		tools[tool.Name], s.Tools = tool, tools
@@ -92,12 +90,12 @@ func (p *Peer) AddTool(tool gate.Tool) error {
 // AddReviewer adds an automatic reviewer until the peer is closed. All of them
 // must agree. Policy knows it by its name, and by the kind "command".
 func (p *Peer) AddReviewer(name string, reviewer gate.Reviewer) (err error) {
-	named := gate.NamedReviewer{Identity: gate.Identity{Name: name, Kind: "command"}, Reviewer: reviewer}
+	named := keeper.NamedReviewer{Identity: keeper.Identity{Name: name, Kind: "command"}, Reviewer: reviewer}
 	if err := named.Validate(); err != nil {
 		return err
 	}
-	p.Gate().Configure(func(s *gate.Setup) {
-		if slices.ContainsFunc(s.Reviewers, func(r gate.NamedReviewer) bool { return r.Name == name }) {
+	p.node.Gate.Configure(func(s *keeper.Setup) {
+		if slices.ContainsFunc(s.Reviewers, func(r keeper.NamedReviewer) bool { return r.Name == name }) {
 			err = fmt.Errorf("%w: there is already a reviewer named %s", gate.ErrInvalid, name)
 		} else {
 			s.Reviewers = append(slices.Clip(s.Reviewers), named)

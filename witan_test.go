@@ -25,7 +25,7 @@ func ok[T any](value T, err error) func(*testing.T) T {
 func TestEmbeddedPeerHoldsItsHomeAndServesCommands(t *testing.T) {
 	dir := t.TempDir()
 	peer := ok(Open(t.Context(), dir))(t)
-	ok(peer.Gate().Remember(gate.Memory{Text: "The office is on the third floor"}))(t)
+	ok(peer.Remember(gate.Memory{Text: "The office is on the third floor"}))(t)
 	if _, err := Open(t.Context(), dir); !errors.Is(err, attach.ErrAlreadyUp) {
 		t.Fatalf("a second peer on the home: %v", err)
 	}
@@ -37,7 +37,7 @@ func TestEmbeddedPeerHoldsItsHomeAndServesCommands(t *testing.T) {
 
 	peer = ok(Open(t.Context(), dir))(t)
 	defer peer.Close()
-	if found := ok(peer.Gate().Search(gate.Query{Text: "office"}))(t); len(found) != 1 {
+	if found := ok(peer.Search(t.Context(), gate.Query{Text: "office"}))(t); len(found) != 1 {
 		t.Fatalf("after reopening: %v", found)
 	}
 }

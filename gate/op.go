@@ -3,8 +3,7 @@ package gate
 import (
 	"encoding/json"
 
-	"github.com/witan/witan/internal/reader"
-	"github.com/witan/witan/tiers/local"
+	"github.com/witan/witan/tiers"
 )
 
 // Operation names one of the twelve things that a planner can do.
@@ -49,10 +48,6 @@ type Op struct {
 	Arguments json.RawMessage `json:"arguments,omitempty"`
 }
 
-func (op Op) task() reader.Task {
-	return reader.Task{Query: op.Query, Kind: op.Kind, Path: op.Path, Fields: op.Fields}
-}
-
 // ReplyKind is one of the seven things that a planner can be told.
 type ReplyKind string
 
@@ -80,10 +75,6 @@ type Reply struct {
 // Released is a trusted block or claim, as a planner sees it.
 type Released struct {
 	ID    string      `json:"id"`
-	Label local.Label `json:"label"`
+	Label tiers.Label `json:"label"`
 	Text  string      `json:"text"`
 }
-
-// misuse is a planner's own mistake. It is the only error that a planner is
-// shown, so it must be made from the operation alone.
-type misuse struct{ error }

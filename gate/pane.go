@@ -1,11 +1,9 @@
 package gate
 
 import (
-	"slices"
 	"time"
 
-	"github.com/witan/witan/internal/visible"
-	"github.com/witan/witan/tiers/local"
+	"github.com/witan/witan/tiers"
 )
 
 // A Pane is all that a reviewer is shown for one decision, in two zones. Texts
@@ -62,12 +60,12 @@ type Value struct {
 // A Candidate is one exact text, with what the peer attests of it.
 type Candidate struct {
 	Block   string      `json:"block"`
-	Label   local.Label `json:"label"`
+	Label   tiers.Label `json:"label"`
 	Size    int         `json:"size"`
 	Sources []string    `json:"sources"`
 	Where   string      `json:"where,omitempty"`
 	// Lineage lists the operations that led to it, the first one first.
-	Lineage []local.Op `json:"lineage"`
+	Lineage []tiers.Op `json:"lineage"`
 	// Warnings are fixed phrases on what a reviewer could overlook.
 	Warnings []string `json:"warnings,omitempty"`
 	// Agreed names the reviewers that have accepted it. Automatic reviewers are not told.
@@ -79,106 +77,28 @@ type Candidate struct {
 	Similar   *Released  `json:"similar,omitempty"`
 }
 
-var questions = map[Kind]string{
-	KindConfirm: "May this content be trusted for this use?",
-	KindCall:    "May these values be passed to this tool?",
-	KindNote:    "May the agent keep this note for later conversations?",
-	KindLesson:  "May this lesson be kept, and offered to the community?",
-	KindFlag:    "The agent reports this as wrong. Should it be revoked or disputed?",
-	KindRebuilt: "This was rebuilt without a revoked source. May it be trusted for this use?",
-	KindClaim:   "A member offers this content. May the community trust it for this use?",
-}
+// Kind says what a reviewer is being asked.
+type Kind string
 
-func (t *txn) question(kind Kind) string {
-	if kind == KindLesson && !t.joined() {
-		return "May this lesson be kept?"
-	}
-	return questions[kind]
-}
+// The kinds of question.
+const (
+	KindConfirm Kind = "confirm" // release untrusted content for a use
+	KindCall    Kind = "call"    // pass values to a tool
+	KindNote    Kind = "note"    // keep a planner's note
+	KindLesson  Kind = "lesson"  // keep a lesson and offer it to the community
+	KindFlag    Kind = "flag"    // revoke or dispute what a planner reports as wrong
+	KindRebuilt Kind = "rebuilt" // release what was rebuilt after a revocation
+	KindClaim   Kind = "claim"   // vote on a member's offer
+)
 
-// pane shows a whole request.
-func (t *txn) pane(r *request) Pane {
-	pane := t.frame(r)
-	pane.Trouble = r.Trouble
-	for _, v := range r.Values {
-		if r.State != Waiting {
-			v.Refused = nil
-		}
-		shown := Value{Use: v.Use, ByHandle: v.Hidden, Candidates: []Candidate{}}
-		for _, b := range t.candidates(v) {
-			candidate := t.candidate(r, b)
-			for _, who := range v.Agreed[b.ID] {
-				candidate.Agreed = append(candidate.Agreed, who.Name)
-			}
-			shown.Candidates = append(shown.Candidates, candidate)
-		}
-		pane.Values = append(pane.Values, shown)
-	}
-	switch {
-	case len(pane.Values) > 1:
-		pane.Use, pane.Text = toolSource(r.Tool), pane.Call
-	case len(pane.Values) == 1:
-		if pane.Use = pane.Values[0].Use; len(pane.Values[0].Candidates) > 0 {
-			pane.Text = pane.Values[0].Candidates[0].Text
-		}
-	}
-	return pane
-}
+// State is where a request stands.
+type State string
 
-// paneOn shows one candidate of a request, for an automatic reviewer.
-func (t *txn) paneOn(r *request, v value, b local.Block) Pane {
-	pane := t.frame(r)
-	pane.Use, pane.Text = v.Use, b.Text
-	pane.Values = []Value{{Use: v.Use, ByHandle: v.Hidden, Candidates: []Candidate{t.candidate(r, b)}}}
-	return pane
-}
-
-// frame is a pane without its values.
-func (t *txn) frame(r *request) Pane {
-	pane := Pane{
-		ID: r.ID, Kind: r.Kind, State: r.State, Question: t.question(r.Kind),
-		Agent: r.For.Agent.Name, Namespace: r.For.Namespace, Subject: r.For.Subject,
-		Tool: r.Tool, High: r.High, Created: r.Created, Expires: r.Expires,
-		Shared:       r.Kind == KindLesson && t.joined() || r.Kind == KindClaim || t.shares(r.For.Namespace),
-		OwnerRequest: t.textOf(r.Typed), HostRequest: t.textOf(r.Reported), Call: t.textOf(r.Call),
-	}
-	if r.Target != "" {
-		pane.Flagged = new(t.describe(t.blockOrClaim(r.Target)))
-		_, isBlock := t.Block(r.Target)
-		pane.Shared = pane.Shared || !isBlock
-	}
-	return pane
-}
-
-func (t *txn) textOf(id string) string {
-	b, _ := t.Block(id)
-	return b.Text
-}
-
-func (t *txn) candidate(r *request, b local.Block) Candidate {
-	c := t.describe(b)
-	for _, id := range t.conflicts(r, b) {
-		if rival, ok := t.Block(id); ok && r.Kind != KindFlag {
-			c.Conflicts = append(c.Conflicts, asReleased([]local.Block{rival})...)
-		}
-	}
-	if b.Held || b.Label == local.Composed && t.Tainted(b.Derivation.Conversation) {
-		c.Warnings = append(c.Warnings, "its conversation read something that has since been revoked or evicted")
-	}
-	return c
-}
-
-func (t *txn) describe(b local.Block) Candidate {
-	c := Candidate{
-		Block: b.ID, Label: b.Label, Size: len(b.Text), Sources: b.Sources, Where: b.Derivation.Where,
-		Text: b.Text, Warnings: visible.Cautions(b.Text), Lineage: []local.Op{},
-	}
-	for ok := b.Derivation.Op != ""; ok && len(c.Lineage) < maxArgumentDepth; {
-		c.Lineage = append(c.Lineage, b.Derivation.Op)
-		if ok = len(b.Derivation.Parents) > 0; ok {
-			b, ok = t.Block(b.Derivation.Parents[0])
-		}
-	}
-	slices.Reverse(c.Lineage)
-	return c
-}
+// The states of a request.
+const (
+	Waiting   State = "waiting"
+	Accepted  State = "accepted"
+	Rejected  State = "rejected"
+	Expired   State = "expired"
+	Cancelled State = "cancelled" // what it was about is gone or was decided elsewhere
+)

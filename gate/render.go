@@ -8,19 +8,15 @@ import (
 	"github.com/witan/witan/internal/visible"
 )
 
-// gutter starts every row of untrusted text. No attested row starts with it.
-const gutter = "  │ "
-
-// Render draws the pane for a terminal that is columns wide. Untrusted text is
-// wrapped here, behind a gutter, because a row that the terminal wrapped would
-// start at the margin and could pass for an attested one.
+// Render draws the pane for a terminal that is columns wide. Untrusted text stays
+// behind a bar, with its hidden characters made visible.
 func (p Pane) Render(columns int) string {
 	s := sheet{columns: max(columns, 40)}
 	s.row("%s", p.Question)
 	s.row("")
 	s.row("ATTESTED BY THIS PEER")
 	s.fact("request", p.ID)
-	if p.Agent != owner {
+	if p.Agent != "owner" {
 		s.fact("agent", p.Agent)
 	}
 	s.fact("namespace", p.Namespace)
@@ -53,7 +49,7 @@ func (p Pane) Render(columns int) string {
 			return
 		}
 		s.row("  %s:", name)
-		s.block(c.Text)
+		s.WriteString(visible.Quote(c.Text, s.columns))
 		for _, rival := range c.Conflicts {
 			s.quote(fmt.Sprintf("it contradicts %s block %s", rival.Label, rival.ID), rival.Text)
 		}
@@ -61,13 +57,6 @@ func (p Pane) Render(columns int) string {
 			s.quote(fmt.Sprintf("how it differs from %s %s", c.Similar.Label, c.Similar.ID), difference(c.Similar.Text, c.Text))
 		}
 	})
-	return s.String()
-}
-
-// Quote draws text alone as [Pane.Render] draws what is untrusted.
-func Quote(text string, columns int) string {
-	s := sheet{columns: max(columns, 40)}
-	s.block(text)
 	return s.String()
 }
 
@@ -121,7 +110,7 @@ func (s *sheet) fact(name, value string) {
 	if value == "" {
 		return
 	}
-	for _, row := range wrap(visible.Line(value, 0), s.columns-width-3) {
+	for _, row := range visible.Wrap(visible.Line(value, 0), s.columns-width-3) {
 		s.row("  %-*s %s", width, name, row)
 		name = ""
 	}
@@ -152,44 +141,6 @@ func (s *sheet) attest(name string, v Value, c *Candidate) {
 func (s *sheet) quote(title, text string) {
 	if text != "" {
 		s.row("  %s:", title)
-		s.block(text)
+		s.WriteString(visible.Quote(text, s.columns))
 	}
-}
-
-func (s *sheet) block(text string) {
-	for line := range strings.SplitSeq(visible.Text(text), "\n") {
-		for _, row := range wrap(strings.ReplaceAll(line, "\t", "    "), s.columns-len([]rune(gutter))) {
-			s.row("%s%s", gutter, row)
-		}
-	}
-}
-
-// wrap breaks a line into rows of at most the given width, at spaces where it
-// can. It counts every character outside ASCII as two columns, which no
-// terminal exceeds.
-func wrap(line string, width int) (rows []string) {
-	start, space, used := 0, 0, 0
-	for i, r := range line {
-		if used += columnsOf(r); used > width {
-			end := i
-			if space > start {
-				end = space
-			}
-			rows, start, used = append(rows, line[start:end]), end, columnsOf(r)
-			for _, carried := range line[start:i] {
-				used += columnsOf(carried)
-			}
-		}
-		if r == ' ' {
-			space = i + 1
-		}
-	}
-	return append(rows, line[start:])
-}
-
-func columnsOf(r rune) int {
-	if r < 0x80 {
-		return 1
-	}
-	return 2
 }

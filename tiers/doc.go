@@ -1,10 +1,9 @@
-// Package tiers holds a peer's two tiers of memory, on one embedded Pebble
-// database:
+// Package tiers describes what a peer's two tiers of memory hold.
 //
-//   - [github.com/witan/witan/tiers/local] keeps this peer's own blocks,
-//     their lineage and the ledger.
-//   - [github.com/witan/witan/tiers/shared] keeps the community's signed
-//     records, and each claim's status and release.
+// The local tier keeps each [Block] of this peer's own, with its [Derivation].
+// The shared tier keeps the community's signed records, which package endorse
+// defines. A claim that it releases is looked up at each use, under the label
+// [Community], and is never copied into the local tier.
 //
 // Programs reach both through package witan, which opens them behind the gate.
 package tiers

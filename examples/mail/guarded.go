@@ -16,6 +16,7 @@ import (
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/api"
 	"github.com/witan/witan/internal/home"
+	"github.com/witan/witan/internal/keeper"
 	"github.com/witan/witan/internal/mcpserve"
 	"github.com/witan/witan/internal/node"
 	"github.com/witan/witan/internal/wrap"
@@ -48,8 +49,8 @@ func guard(ctx context.Context, mailURL string, reviewer gate.Reviewer, later fu
 	if err := errors.Join(h.Config.Override("gate.wait", "1m"), wrapMail(ctx, n, mailURL)); err != nil {
 		return nil, err
 	}
-	n.Gate.Configure(func(s *gate.Setup) {
-		s.Reviewers = []gate.NamedReviewer{{Identity: gate.Identity{Name: "simulated", Kind: "command"}, Reviewer: reviewer}}
+	n.Gate.Configure(func(s *keeper.Setup) {
+		s.Reviewers = []keeper.NamedReviewer{{Identity: keeper.Identity{Name: "simulated", Kind: "command"}, Reviewer: reviewer}}
 	})
 	agent, err := n.AddAgent(gate.Agent{Name: "assistant", Mediated: true})
 	if err != nil {

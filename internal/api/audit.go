@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/keeper"
 	"github.com/witan/witan/internal/node"
-	"github.com/witan/witan/tiers/local"
+	"github.com/witan/witan/internal/tiers/local"
 )
 
 func init() {
@@ -28,14 +28,16 @@ type AuditQuery struct {
 // Audit lists ledger entries.
 var Audit = get("audit", "/v1/audit", "List ledger entries",
 	func(_ context.Context, n *node.Node, in AuditQuery) ([]local.Entry, error) {
-		return n.Gate.Audit(gate.AuditFilter{
+		return n.Gate.Audit(keeper.AuditFilter{
 			Agent: in.Agent, Tool: in.Tool, Event: local.Event(in.Event), Result: in.Result, Since: in.Since, Before: in.Before,
 		}, in.Limit)
 	})
 
 // VerifyLedger checks the hash chain and replays every policy answer.
 var VerifyLedger = get("verify-ledger", "/v1/audit/verify", "Verify the whole ledger",
-	func(_ context.Context, n *node.Node, _ None) (gate.Verification, error) { return n.Gate.VerifyLedger() })
+	func(_ context.Context, n *node.Node, _ None) (keeper.Verification, error) {
+		return n.Gate.VerifyLedger()
+	})
 
 // CallID is the seq of a tool call's ledger entry.
 type CallID struct {
@@ -44,4 +46,4 @@ type CallID struct {
 
 // Why traces a tool call's arguments to their sources and decisions.
 var Why = get("why", "/v1/audit/calls/{call}", "Trace a tool call's arguments",
-	func(_ context.Context, n *node.Node, in CallID) (gate.Trace, error) { return n.Gate.Why(in.Call) })
+	func(_ context.Context, n *node.Node, in CallID) (keeper.Trace, error) { return n.Gate.Why(in.Call) })

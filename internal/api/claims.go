@@ -10,8 +10,8 @@ import (
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/community"
 	"github.com/witan/witan/internal/node"
-	"github.com/witan/witan/tiers/local"
-	"github.com/witan/witan/tiers/shared"
+	"github.com/witan/witan/internal/tiers/shared"
+	"github.com/witan/witan/tiers"
 )
 
 func init() {
@@ -55,8 +55,8 @@ func (in ShareRequest) offer(n *node.Node) (o community.Offer, p SharePreview, _
 		if !b.Sound(now) {
 			return o, p, invalid(fmt.Errorf("block %s was rejected, revoked or erased, or has expired, so it cannot be shared", b.ID))
 		}
-		vouches := func(twin local.Block) bool {
-			return twin.Content == b.Content && twin.Sound(now) && (twin.Label == local.Typed || twin.Label == local.Confirmed)
+		vouches := func(twin tiers.Block) bool {
+			return twin.Content == b.Content && twin.Sound(now) && (twin.Label == tiers.Typed || twin.Label == tiers.Confirmed)
 		}
 		o.Text, o.Expires = b.Text, b.ExpiresAt
 		p.Subject, p.Unreviewed = b.Subject, !vouches(b) && !slices.ContainsFunc(shown.Lineage.Nodes, vouches)

@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/witan/witan/internal/node"
-	"github.com/witan/witan/tiers/local"
+	"github.com/witan/witan/tiers"
 )
 
 const exportFormat = 1
@@ -20,11 +20,11 @@ type Exported struct {
 	Namespace string       `json:"namespace"`
 	Subject   string       `json:"subject,omitempty"`
 	Type      string       `json:"type"`
-	Label     local.Label  `json:"label"`
-	Status    local.Status `json:"status"`
+	Label     tiers.Label  `json:"label"`
+	Status    tiers.Status `json:"status"`
 	Uses      []string     `json:"uses,omitempty"`
 	Sources   []string     `json:"sources"`
-	Op        local.Op     `json:"op"`
+	Op        tiers.Op     `json:"op"`
 	Agent     string       `json:"agent,omitempty"`
 	Parents   []string     `json:"parents,omitempty"`
 	Time      time.Time    `json:"time"`
@@ -59,14 +59,14 @@ var Export = get("export", "/v1/export", "Export a page of blocks",
 		return page, nil
 	})
 
-func exported(b local.Block) Exported {
+func exported(b tiers.Block) Exported {
 	row := Exported{
 		Format: exportFormat, ID: b.ID, Seq: b.Seq, Namespace: b.Namespace, Subject: b.Subject, Type: b.Type,
 		Label: b.Label, Status: b.Status, Uses: b.Uses, Sources: b.Sources, Op: b.Derivation.Op, Agent: b.Derivation.Agent,
 		Parents: b.Derivation.Parents, Time: b.ValidFrom, Expires: b.ExpiresAt, Content: b.Content,
 	}
 	switch {
-	case b.Status == local.Invalid:
+	case b.Status == tiers.Invalid:
 	case utf8.ValidString(b.Text):
 		row.Text = b.Text
 	default:

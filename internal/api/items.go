@@ -5,11 +5,12 @@ import (
 	"errors"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/keeper"
 	"github.com/witan/witan/internal/node"
 )
 
 // within runs do in the conversation. Of its errors a planner learns only its own mistakes.
-func within[Out any](ctx context.Context, n *node.Node, in Conversation, do func(*gate.Conversation) (Out, error)) (out Out, err error) {
+func within[Out any](ctx context.Context, n *node.Node, in Conversation, do func(*keeper.Conversation) (Out, error)) (out Out, err error) {
 	conversation, err := in.open(ctx, n)
 	if err != nil {
 		return out, err
@@ -35,23 +36,23 @@ type NewItem struct {
 // PutItem writes a note under a path.
 var PutItem = post("put-item", "/v1/planner/items/put", "Write a note under a path, in place of the one there",
 	func(ctx context.Context, n *node.Node, in NewItem) (gate.Reply, error) {
-		return within(ctx, n, in.Conversation, func(c *gate.Conversation) (gate.Reply, error) { return c.PutItem(in.Path, in.Text) })
+		return within(ctx, n, in.Conversation, func(c *keeper.Conversation) (gate.Reply, error) { return c.PutItem(in.Path, in.Text) })
 	}, forAgents)
 
 // DeleteItem forgets the agent's own notes at a path.
 var DeleteItem = post("delete-item", "/v1/planner/items/delete", "Forget your own notes at a path",
 	func(ctx context.Context, n *node.Node, in ItemPath) (None, error) {
-		return within(ctx, n, in.Conversation, func(c *gate.Conversation) (None, error) { return None{}, c.DeleteItem(in.Path) })
+		return within(ctx, n, in.Conversation, func(c *keeper.Conversation) (None, error) { return None{}, c.DeleteItem(in.Path) })
 	}, forAgents)
 
 // ItemSelection selects items in a conversation.
 type ItemSelection struct {
 	Conversation
-	gate.ItemQuery
+	keeper.ItemQuery
 }
 
 // Items lists or ranks the notes under a path.
 var Items = post("list-items", "/v1/planner/items/list", "List or rank the notes under a path",
-	func(ctx context.Context, n *node.Node, in ItemSelection) ([]gate.Item, error) {
-		return within(ctx, n, in.Conversation, func(c *gate.Conversation) ([]gate.Item, error) { return c.Items(in.ItemQuery) })
+	func(ctx context.Context, n *node.Node, in ItemSelection) ([]keeper.Item, error) {
+		return within(ctx, n, in.Conversation, func(c *keeper.Conversation) ([]keeper.Item, error) { return c.Items(in.ItemQuery) })
 	}, forAgents)

@@ -5,9 +5,11 @@ import (
 	"net/http"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/keeper"
 	"github.com/witan/witan/internal/node"
+	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/internal/visible"
-	"github.com/witan/witan/tiers/local"
+	"github.com/witan/witan/tiers"
 )
 
 func init() {
@@ -21,7 +23,7 @@ func init() {
 
 // Remember stores what the owner types.
 var Remember = post("remember", "/v1/blocks", "Store a typed block",
-	func(_ context.Context, n *node.Node, in gate.Memory) (local.Block, error) {
+	func(_ context.Context, n *node.Node, in gate.Memory) (tiers.Block, error) {
 		return n.Gate.Remember(in)
 	})
 
@@ -52,14 +54,14 @@ type BlockQuery struct {
 
 func (q BlockQuery) filter() local.Filter {
 	return local.Filter{
-		Label: local.Label(q.Label), Status: local.Status(q.Status), Source: q.Source,
+		Label: tiers.Label(q.Label), Status: tiers.Status(q.Status), Source: q.Source,
 		Namespace: q.Namespace, Held: q.Held, Newest: q.Newest, After: q.After,
 	}
 }
 
 // Blocks lists blocks, quarantined ones included.
 var Blocks = get("list-blocks", "/v1/blocks", "List blocks",
-	func(_ context.Context, n *node.Node, in BlockQuery) ([]gate.Listed, error) {
+	func(_ context.Context, n *node.Node, in BlockQuery) ([]keeper.Listed, error) {
 		blocks, err := n.Gate.List(in.filter(), in.Limit)
 		if err != nil {
 			return nil, err
@@ -75,7 +77,7 @@ type FindQuery struct {
 
 // Find searches as the owner, who also sees the quarantine.
 var Find = get("find-blocks", "/v1/find", "Rank blocks, quarantined ones included",
-	func(_ context.Context, n *node.Node, in FindQuery) ([]gate.Listed, error) {
+	func(_ context.Context, n *node.Node, in FindQuery) ([]keeper.Listed, error) {
 		blocks, err := n.Gate.Find(in.Query, in.filter(), in.Limit)
 		if err != nil {
 			return nil, err
@@ -90,7 +92,7 @@ type BlockID struct {
 
 // Block returns a block with its lineage.
 var Block = get("show-block", "/v1/blocks/{id}", "Show a block and its lineage",
-	func(_ context.Context, n *node.Node, in BlockID) (gate.Shown, error) { return n.Gate.Show(in.ID) })
+	func(_ context.Context, n *node.Node, in BlockID) (keeper.Shown, error) { return n.Gate.Show(in.ID) })
 
 // Sources lists the names of all sources.
 var Sources = get("list-sources", "/v1/sources", "List the sources",

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/keeper"
 	"github.com/witan/witan/internal/mcpserve"
 	"github.com/witan/witan/internal/node"
 )
@@ -20,7 +21,7 @@ type Conversation struct {
 	Subject      string `json:"subject,omitempty" doc:"Whom it is about, such as a customer. Send the same one each time."`
 }
 
-func (c Conversation) open(ctx context.Context, n *node.Node) (*gate.Conversation, error) {
+func (c Conversation) open(ctx context.Context, n *node.Node) (*keeper.Conversation, error) {
 	conversation, err := n.Gate.Conversation(agentOf(ctx), gate.Session{ID: c.Conversation, Namespace: c.Namespace, Subject: c.Subject})
 	if errors.Is(err, gate.ErrInvalid) {
 		return nil, invalid(err)

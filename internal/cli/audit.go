@@ -14,8 +14,9 @@ import (
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/api"
 	"github.com/witan/witan/internal/hint"
+	"github.com/witan/witan/internal/keeper"
+	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/internal/visible"
-	"github.com/witan/witan/tiers/local"
 )
 
 func init() { register(groupMemory, auditCommand, whyCommand) }
@@ -57,7 +58,7 @@ func auditCommand(e *env) *cobra.Command {
 	flags.StringVar(&query.Agent, "agent", "", "only what was done for this agent")
 	flags.StringVar(&query.Tool, "tool", "", "only what concerns this tool")
 	flags.StringVar(&query.Event, "event", "", "only write, request, decision, release, call, display, revoke, erase or policy")
-	flags.StringVar(&query.Result, "result", "", "only this result, such as "+gate.WouldAsk+" in shadow mode")
+	flags.StringVar(&query.Result, "result", "", "only this result, such as "+keeper.WouldAsk+" in shadow mode")
 	flags.StringVar(&since, "since", "", "only since then: a duration such as 24h, or a date")
 	flags.UintVar(&limit, "limit", 0, "only the latest `N` entries")
 	cmd.AddCommand(&cobra.Command{
@@ -125,13 +126,13 @@ func callNumber(e *env, arg string) (uint64, error) {
 	return seq, nil
 }
 
-func describeTrace(w io.Writer, trace gate.Trace, columns int) {
+func describeTrace(w io.Writer, trace keeper.Trace, columns int) {
 	c := trace.Call
 	fmt.Fprintf(w, "Call %d: %s called %s at %s.\n", c.Seq, visible.Line(c.Agent, 0), visible.Line(c.Tool, 0), localTime(c.Time))
 	for _, argument := range trace.Arguments {
 		fmt.Fprintf(w, "\n%s passed: %s\n", visible.Line(argument.Use, 0), visible.Line(argument.Reason, 0))
 		if argument.Text != "" {
-			fmt.Fprint(w, gate.Quote(argument.Text, columns))
+			fmt.Fprint(w, visible.Quote(argument.Text, columns))
 		}
 		for _, d := range argument.Decisions {
 			fmt.Fprintf(w, "  entry %d at %s: %s %s by %s, under policy %s\n", d.Seq, localTime(d.Time), d.Event, d.Result,

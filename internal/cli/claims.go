@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/api"
 	"github.com/witan/witan/internal/community"
 	"github.com/witan/witan/internal/visible"
@@ -116,7 +115,7 @@ func describeClaim(w io.Writer, x community.Explanation, columns int) {
 	if absent := absentText(x.Claim); absent != "" {
 		fmt.Fprintf(w, "\nText: %s\n", absent)
 	} else {
-		fmt.Fprintf(w, "\nText, as a member wrote it:\n%s", gate.Quote(x.Text, columns))
+		fmt.Fprintf(w, "\nText, as a member wrote it:\n%s", visible.Quote(x.Text, columns))
 	}
 	describeSteps(w, x.Steps, columns)
 	fmt.Fprintln(w)
@@ -135,7 +134,7 @@ func describeSteps(w io.Writer, steps []community.Step, columns int) {
 	table(w, rows...)
 	for _, s := range steps {
 		if s.Reason != "" {
-			fmt.Fprintf(w, "\nThe reason that %s gave, which is untrusted:\n%s", visible.Line(voterName(s), 0), gate.Quote(s.Reason, columns))
+			fmt.Fprintf(w, "\nThe reason that %s gave, which is untrusted:\n%s", visible.Line(voterName(s), 0), visible.Quote(s.Reason, columns))
 		}
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/api"
 	"github.com/witan/witan/internal/visible"
-	"github.com/witan/witan/tiers/local"
+	"github.com/witan/witan/tiers"
 )
 
 func init() { register(groupMemory, confirmCommand) }
@@ -28,7 +28,7 @@ type confirmation struct {
 
 func confirmCommand(e *env) *cobra.Command {
 	var (
-		use    = local.Read
+		use    = tiers.Read
 		source string
 		held   bool
 	)
@@ -115,7 +115,7 @@ func showHeld(e *env, source string) (ids []string, err error) {
 			continue
 		}
 		if ids = append(ids, note.ID); !e.yes {
-			if err := e.show(note.ID + "\n" + gate.Quote(note.Text, e.columns())); err != nil {
+			if err := e.show(note.ID + "\n" + visible.Quote(note.Text, e.columns())); err != nil {
 				return nil, err
 			}
 		}

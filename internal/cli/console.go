@@ -13,6 +13,7 @@ import (
 	"github.com/witan/witan/internal/api"
 	"github.com/witan/witan/internal/attach"
 	"github.com/witan/witan/internal/home"
+	"github.com/witan/witan/internal/keeper"
 	"github.com/witan/witan/internal/node"
 )
 
@@ -73,7 +74,7 @@ func visit(e *env, invitation string, opened func(url string)) (err error) {
 }
 
 // queueSample gives a visitor something to review: a note that nearly repeats a trusted fact.
-func queueSample(ctx context.Context, g *gate.Gate) error {
+func queueSample(ctx context.Context, g *keeper.Gate) error {
 	const fact = "Customers send their signed refund forms to %s, and get an answer within two days."
 	if _, err := g.Remember(gate.Memory{Text: fmt.Sprintf(fact, "refunds@example.com")}); err != nil {
 		return err

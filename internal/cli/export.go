@@ -12,7 +12,7 @@ import (
 
 	"github.com/witan/witan/internal/api"
 	"github.com/witan/witan/internal/prov"
-	"github.com/witan/witan/tiers/local"
+	"github.com/witan/witan/tiers"
 )
 
 func init() { register(groupMemory, exportCommand) }
@@ -57,7 +57,7 @@ func exportedBlocks(e *env, query api.ExportQuery) ([]api.Exported, error) {
 		return call(e, api.Export, query)
 	})
 	if !query.Lineage {
-		rows = slices.DeleteFunc(rows, func(row api.Exported) bool { return row.Status == local.Invalid })
+		rows = slices.DeleteFunc(rows, func(row api.Exported) bool { return row.Status == tiers.Invalid })
 		if slices.ContainsFunc(rows, func(row api.Exported) bool { return row.Namespace != rows[0].Namespace }) {
 			e.notef("this holds several namespaces, and an import puts everything in one; to keep them apart, export each with --namespace")
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/witan/witan/internal/api"
 	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/importer"
+	"github.com/witan/witan/internal/keeper"
 	"github.com/witan/witan/internal/visible"
 )
 
@@ -101,7 +102,7 @@ func (r *importRun) nextBatch(next func() (importer.Piece, error, bool)) (batch 
 			return nil, err
 		}
 		piece := gate.Piece{Text: p.Text, Where: p.Where, Type: p.Type, Subject: cmp.Or(p.Subject, r.subject), Expires: p.Expires}
-		if err := piece.Validate(); err != nil {
+		if err := keeper.CheckPiece(piece); err != nil {
 			r.Skipped = append(r.Skipped, &importer.Skipped{Where: p.Where, Why: err.Error()})
 			continue
 		}

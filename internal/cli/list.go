@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/api"
+	"github.com/witan/witan/internal/keeper"
 	"github.com/witan/witan/internal/visible"
-	"github.com/witan/witan/tiers/local"
+	"github.com/witan/witan/tiers"
 )
 
 func init() { register(groupMemory, listCommand, searchCommand) }
@@ -44,7 +44,7 @@ func listCommand(e *env) *cobra.Command {
 			if query.Source, err = resolveSource(e, query.Source); err != nil {
 				return err
 			}
-			var blocks []gate.Listed
+			var blocks []keeper.Listed
 			if words == "" {
 				blocks, err = listBlocks(e, query, int(limit))
 			} else {
@@ -81,14 +81,14 @@ func paged[T any](limit int, page func(last T, size int) ([]T, error)) (all []T,
 	return all, nil
 }
 
-func listBlocks(e *env, query api.BlockQuery, limit int) ([]gate.Listed, error) {
-	return paged(limit, func(last gate.Listed, size int) ([]gate.Listed, error) {
+func listBlocks(e *env, query api.BlockQuery, limit int) ([]keeper.Listed, error) {
+	return paged(limit, func(last keeper.Listed, size int) ([]keeper.Listed, error) {
 		query.After, query.Limit = last.Seq, size
 		return call(e, api.Blocks, query)
 	})
 }
 
-func tabulateBlocks(e *env, w io.Writer, blocks []gate.Listed) {
+func tabulateBlocks(e *env, w io.Writer, blocks []keeper.Listed) {
 	if len(blocks) == 0 {
 		e.notef("no blocks")
 		return
@@ -96,7 +96,7 @@ func tabulateBlocks(e *env, w io.Writer, blocks []gate.Listed) {
 	rows := [][]string{{"ID", "LABEL", "STATUS", "TEXT"}}
 	for _, b := range blocks {
 		state := blockState(b.Block)
-		if b.Suspended && state == string(local.Active) {
+		if b.Suspended && state == string(tiers.Active) {
 			state = "suspended"
 		}
 		rows = append(rows, []string{shortBlockID(b.ID), string(b.Label), state, gist(b.Text, e.columns()-40)})
@@ -104,13 +104,13 @@ func tabulateBlocks(e *env, w io.Writer, blocks []gate.Listed) {
 	table(w, rows...)
 }
 
-func blockState(b local.Block) string {
+func blockState(b tiers.Block) string {
 	switch {
 	case b.Erased:
 		return "erased"
 	case b.Held:
 		return "held"
-	case b.Status != local.Invalid && !b.ExpiresAt.IsZero() && b.ExpiresAt.Before(time.Now()):
+	case b.Status != tiers.Invalid && !b.ExpiresAt.IsZero() && b.ExpiresAt.Before(time.Now()):
 		return "expired"
 	}
 	return string(b.Status)
@@ -148,7 +148,7 @@ func searchCommand(e *env) *cobra.Command {
 					e.notef("nothing trusted matches; to search the quarantine too: peer list --find %s", shellWord(query.Query))
 				}
 				for _, hit := range hits {
-					fmt.Fprintf(w, "%s  %s\n%s\n", hit.ID, hit.Label, gate.Quote(hit.Text, e.columns()))
+					fmt.Fprintf(w, "%s  %s\n%s\n", hit.ID, hit.Label, visible.Quote(hit.Text, e.columns()))
 				}
 			})
 		},

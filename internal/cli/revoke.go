@@ -10,6 +10,7 @@ import (
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/api"
 	"github.com/witan/witan/internal/node"
+	"github.com/witan/witan/internal/visible"
 )
 
 func init() { register(groupMemory, revokeCommand, eraseCommand) }
@@ -90,7 +91,7 @@ func eraseCommand(e *env) *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			id, text, err := erasable(e, args[0])
 			if err == nil && !e.yes && e.interactive() {
-				err = e.show(id + "\n" + gate.Quote(text, e.columns()))
+				err = e.show(id + "\n" + visible.Quote(text, e.columns()))
 			}
 			if err == nil {
 				err = e.agree("Erase this for good?")

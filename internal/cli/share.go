@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/witan/witan/endorse"
-	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/api"
 	"github.com/witan/witan/internal/community"
 	"github.com/witan/witan/internal/hint"
+	"github.com/witan/witan/internal/visible"
 )
 
 func init() { register(groupCommunity, shareCommand, disputeCommand, withdrawCommand) }
@@ -92,7 +92,7 @@ func share(e *env, in api.ShareRequest) error {
 
 func askBeforeSharing(e *env, p api.SharePreview) error {
 	if p.Unreviewed {
-		if err := e.show("Nobody here has reviewed this block. Its untrusted text:\n" + gate.Quote(p.Text, e.columns())); err != nil {
+		if err := e.show("Nobody here has reviewed this block. Its untrusted text:\n" + visible.Quote(p.Text, e.columns())); err != nil {
 			return err
 		}
 	}

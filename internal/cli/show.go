@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/api"
+	"github.com/witan/witan/internal/keeper"
 	"github.com/witan/witan/internal/visible"
-	"github.com/witan/witan/tiers/local"
+	"github.com/witan/witan/tiers"
 )
 
 func init() { register(groupMemory, showCommand) }
@@ -33,7 +33,7 @@ func showCommand(e *env) *cobra.Command {
 	}
 }
 
-func describeBlock(w io.Writer, b gate.Shown, columns int) {
+func describeBlock(w io.Writer, b keeper.Shown, columns int) {
 	state := blockState(b.Block)
 	if b.Suspended {
 		state += ", but suspended: the claim that this peer signed for it is no longer confirmed"
@@ -57,13 +57,13 @@ func describeBlock(w io.Writer, b gate.Shown, columns int) {
 		}
 	}
 	if !b.Erased {
-		fmt.Fprintf(w, "\ntext\n%s", gate.Quote(b.Text, columns))
+		fmt.Fprintf(w, "\ntext\n%s", visible.Quote(b.Text, columns))
 	}
 }
 
 // drawLineage writes a graph's first block and, indented, what it rests on.
-func drawLineage(w io.Writer, graph gate.Lineage, indent string) {
-	nodes, parents := map[string]local.Block{}, map[string][]string{}
+func drawLineage(w io.Writer, graph keeper.Lineage, indent string) {
+	nodes, parents := map[string]tiers.Block{}, map[string][]string{}
 	for _, b := range graph.Nodes {
 		nodes[b.ID] = b
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/hint"
-	"github.com/witan/witan/tiers/shared"
+	"github.com/witan/witan/internal/tiers/shared"
 )
 
 type usageError struct{ error }

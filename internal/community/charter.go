@@ -9,8 +9,8 @@ import (
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/roster"
+	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/quorum"
-	"github.com/witan/witan/tiers/shared"
 )
 
 // Charter describes the charter in force, or an amendment of it.

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/quorum"
-	"github.com/witan/witan/tiers/shared"
 )
 
 // Claim describes a claim to the owner. Its text is untrusted unless it is released.

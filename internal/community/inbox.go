@@ -4,8 +4,8 @@ import (
 	"sync"
 
 	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/internal/wait"
-	"github.com/witan/witan/tiers/shared"
 )
 
 // inbox hands news to the volunteer, so that neither the network nor an agent

@@ -22,8 +22,8 @@ import (
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/kv"
 	"github.com/witan/witan/internal/mesh"
+	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/internal/wait"
-	"github.com/witan/witan/tiers/shared"
 )
 
 // Config is what a Member is made of. Only DB and Key are required.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/roster"
-	"github.com/witan/witan/tiers/shared"
+	"github.com/witan/witan/internal/tiers/shared"
 )
 
 // Peer describes one admitted key, with its record. The record is for stewards

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/quorum"
-	"github.com/witan/witan/tiers/shared"
 )
 
 // Question is all that any reviewer is shown of a claim. It has no status and

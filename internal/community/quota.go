@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/witan/witan/endorse"
-	"github.com/witan/witan/tiers/shared"
+	"github.com/witan/witan/internal/tiers/shared"
 )
 
 // Quota is how fast a peer stores the records of any one other member.

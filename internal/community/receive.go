@@ -7,8 +7,8 @@ import (
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/mesh"
 	"github.com/witan/witan/internal/roster"
+	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/quorum"
-	"github.com/witan/witan/tiers/shared"
 )
 
 // Receive is the one way in for what others signed: parse, verify as a batch,

@@ -7,8 +7,8 @@ import (
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/quorum"
-	"github.com/witan/witan/tiers/shared"
 )
 
 // Reviewer is the owner's automatic reviewers, taken together.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/kv"
-	"github.com/witan/witan/tiers/shared"
+	"github.com/witan/witan/internal/tiers/shared"
 )
 
 // What a member keeps for itself. None of it is ever sent.

@@ -8,7 +8,7 @@ import (
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/mesh"
 	"github.com/witan/witan/internal/roster"
-	"github.com/witan/witan/tiers/shared"
+	"github.com/witan/witan/internal/tiers/shared"
 )
 
 // draft gathers the records of one act, under Member.signing.

@@ -11,9 +11,9 @@ import (
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/search"
+	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/internal/visible"
 	"github.com/witan/witan/quorum"
-	"github.com/witan/witan/tiers/shared"
 )
 
 // Offer is content to put before the community.

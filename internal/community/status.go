@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"github.com/witan/witan/internal/roster"
+	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/quorum"
-	"github.com/witan/witan/tiers/shared"
 )
 
 // Status is a Member at a glance. It holds nothing that another member wrote.

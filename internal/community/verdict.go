@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/witan/witan/endorse"
-	"github.com/witan/witan/tiers/shared"
+	"github.com/witan/witan/internal/tiers/shared"
 )
 
 // Judge says who gave a verdict. The zero Judge is a person.

@@ -10,8 +10,8 @@ import (
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/kv"
 	"github.com/witan/witan/internal/search"
+	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/quorum"
-	"github.com/witan/witan/tiers/shared"
 )
 
 // volunteer decides which claim the Reviewer looks at, and when. One goroutine

@@ -3,18 +3,18 @@ package console
 import (
 	"net/url"
 
-	"github.com/witan/witan/gate"
-	"github.com/witan/witan/tiers/local"
+	"github.com/witan/witan/internal/keeper"
+	"github.com/witan/witan/internal/tiers/local"
 )
 
 type activityPage struct {
-	Filter  gate.AuditFilter
+	Filter  keeper.AuditFilter
 	Entries []local.Entry
 	Older   string
 }
 
 func (c *Console) activity(query url.Values) (_ any, err error) {
-	p := activityPage{Filter: gate.AuditFilter{
+	p := activityPage{Filter: keeper.AuditFilter{
 		Agent: query.Get("agent"), Tool: query.Get("tool"), Event: local.Event(query.Get("event")),
 		Result: query.Get("result"), Before: number(query, "before"),
 	}}
@@ -34,7 +34,7 @@ type whyPage struct {
 }
 
 type argument struct {
-	gate.ArgumentTrace
+	keeper.ArgumentTrace
 	Graph graph
 }
 

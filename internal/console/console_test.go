@@ -18,7 +18,7 @@ import (
 	"github.com/witan/witan/internal/api"
 	"github.com/witan/witan/internal/home"
 	"github.com/witan/witan/internal/node"
-	"github.com/witan/witan/tiers/local"
+	"github.com/witan/witan/internal/tiers/local"
 )
 
 func must[T any](value T, err error) T {

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/keeper"
 	"github.com/witan/witan/internal/visible"
-	"github.com/witan/witan/tiers/local"
+	"github.com/witan/witan/tiers"
 )
 
 // A graph is a lineage laid out for SVG, with parents above their children.
@@ -20,7 +20,7 @@ type graph struct {
 }
 
 type box struct {
-	local.Block
+	tiers.Block
 	X, Y     int
 	Caption  string
 	Selected bool
@@ -28,13 +28,13 @@ type box struct {
 
 const boxWidth, boxHeight, boxGapX, boxGapY = 236, 58, 16, 36
 
-func drawLineage(l gate.Lineage) graph {
+func drawLineage(l keeper.Lineage) graph {
 	nodes := l.Nodes[:min(len(l.Nodes), maxDrawn)]
 	g := graph{Hidden: len(l.Nodes) - len(nodes), Partial: l.Partial}
 	drawn := func(id string) bool {
-		return slices.ContainsFunc(nodes, func(b local.Block) bool { return b.ID == id })
+		return slices.ContainsFunc(nodes, func(b tiers.Block) bool { return b.ID == id })
 	}
-	edges := slices.DeleteFunc(slices.Clone(l.Edges), func(e gate.Edge) bool { return !drawn(e.Parent) || !drawn(e.Child) })
+	edges := slices.DeleteFunc(slices.Clone(l.Edges), func(e keeper.Edge) bool { return !drawn(e.Parent) || !drawn(e.Child) })
 
 	// A lineage has no cycle, so as many passes as nodes settle every row.
 	row := map[string]int{}

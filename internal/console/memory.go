@@ -7,24 +7,26 @@ import (
 	"slices"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/tiers/local"
+	"github.com/witan/witan/internal/keeper"
+	"github.com/witan/witan/internal/tiers/local"
+	"github.com/witan/witan/tiers"
 )
 
 type memoryPage struct {
 	Query               string
 	Filter              local.Filter
-	Blocks              []local.Block
+	Blocks              []tiers.Block
 	Older               string // the next page's address
 	Sources, Namespaces []string
-	Held                []local.Block
-	Displays            []gate.Displayed
+	Held                []tiers.Block
+	Displays            []keeper.Displayed
 }
 
 func (c *Console) memory(query url.Values) (_ any, err error) {
 	g := c.node.Gate
 	p := memoryPage{Query: query.Get("q"), Filter: local.Filter{
-		Label: local.Label(query.Get("label")), Source: query.Get("source"), Namespace: query.Get("namespace"),
-		Status: local.Status(query.Get("status")), Newest: true, After: number(query, "after"),
+		Label: tiers.Label(query.Get("label")), Source: query.Get("source"), Namespace: query.Get("namespace"),
+		Status: tiers.Status(query.Get("status")), Newest: true, After: number(query, "after"),
 	}}
 	if p.Query != "" {
 		p.Blocks, err = g.Find(p.Query, p.Filter, pageRows)
@@ -64,7 +66,7 @@ func (c *Console) restore(r *http.Request) (outcome, error) {
 			return outcome{}, stale{"One of those notes is no longer held, so nothing was restored.", "memory"}
 		}
 	}
-	outcomes, err := c.node.Gate.Confirm(local.Read, ids...)
+	outcomes, err := c.node.Gate.Confirm(tiers.Read, ids...)
 	if slices.ContainsFunc(outcomes, func(o gate.Outcome) bool { return o.State == gate.Waiting }) {
 		return outcome{Message: othersWanted, Next: "memory"}, err
 	}
@@ -72,7 +74,7 @@ func (c *Console) restore(r *http.Request) (outcome, error) {
 }
 
 type blockPage struct {
-	gate.Shown
+	keeper.Shown
 	Graph graph
 }
 
@@ -94,7 +96,7 @@ type revocationPage struct {
 }
 
 type fate struct {
-	local.Block
+	tiers.Block
 	Becomes string
 }
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/node"
-	"github.com/witan/witan/tiers/local"
+	"github.com/witan/witan/tiers"
 )
 
 const othersWanted = "Your accept is recorded. Policy wants other reviewers too."
@@ -58,10 +58,10 @@ func (c *Console) review(query url.Values) (any, error) {
 // pane returns a pane, and what became of it if it no longer waits.
 func (c *Console) pane(id, block string) (pane gate.Pane, settled string, err error) {
 	if block != "" {
-		if pane, err = c.node.Gate.PaneFor(block, local.Read); err != nil {
+		if pane, err = c.node.Gate.PaneFor(block, tiers.Read); err != nil {
 			return pane, "", err
 		}
-		confirmed, err := c.node.Gate.Confirmed(block, local.Read)
+		confirmed, err := c.node.Gate.Confirmed(block, tiers.Read)
 		if confirmed {
 			settled = "This block was already confirmed, in another tab or by someone else."
 		}
@@ -152,7 +152,7 @@ func (c *Console) decideBlock(r *http.Request, pane gate.Pane, verdict gate.Verd
 	switch result.Message = "Skipped."; verdict {
 	case gate.Accept:
 		var outcomes []gate.Outcome
-		if outcomes, err = c.node.Gate.Confirm(local.Read, shown.ID); err == nil && outcomes[0].State == gate.Waiting {
+		if outcomes, err = c.node.Gate.Confirm(tiers.Read, shown.ID); err == nil && outcomes[0].State == gate.Waiting {
 			result.Message = othersWanted
 		} else {
 			result.Message = "Confirmed."

@@ -6,8 +6,8 @@ import (
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/community"
+	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/quorum"
-	"github.com/witan/witan/tiers/shared"
 )
 
 // when calls f once the peer is up and f no longer finds the claim missing.

@@ -17,8 +17,8 @@ import (
 	"github.com/witan/witan/internal/kv"
 	"github.com/witan/witan/internal/mesh"
 	"github.com/witan/witan/internal/netsim"
+	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/quorum"
-	"github.com/witan/witan/tiers/shared"
 )
 
 var benchRecords = flag.Int("records", 100_000, "the size of the set in BenchmarkCatchUp")

@@ -11,9 +11,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/internal/wait"
 	"github.com/witan/witan/quorum"
-	"github.com/witan/witan/tiers/shared"
 )
 
 // Demo is a community at work on some documents, slowly enough to watch. Honest

@@ -17,7 +17,7 @@ import (
 	"github.com/witan/witan/internal/kv"
 	"github.com/witan/witan/internal/mesh"
 	"github.com/witan/witan/internal/netsim"
-	"github.com/witan/witan/tiers/shared"
+	"github.com/witan/witan/internal/tiers/shared"
 )
 
 // ErrDown means that a peer has been killed, and not restarted.

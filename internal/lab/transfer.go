@@ -11,10 +11,10 @@ import (
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/search"
+	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/internal/wait"
 	"github.com/witan/witan/quorum"
 	"github.com/witan/witan/sim"
-	"github.com/witan/witan/tiers/shared"
 )
 
 // Transfer measures what a newcomer gains from a community. Honest members share

@@ -1,6 +1,8 @@
 package mcpserve
 
-import "github.com/witan/witan/gate"
+import (
+	"github.com/witan/witan/gate"
+)
 
 // instructions is what a host tells its model about this server.
 const instructions = `Witan is your long-term memory. Search it before you start a task. Write down what will help later, ` +

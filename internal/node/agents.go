@@ -15,6 +15,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/hint"
+	"github.com/witan/witan/internal/keeper"
 	"github.com/witan/witan/internal/kv"
 )
 
@@ -85,7 +86,7 @@ func hashToken(token string) string {
 // AddAgent registers an agent and issues its token.
 func (n *Node) AddAgent(a gate.Agent) (c Credential, err error) {
 	if len(a.Namespaces) == 0 {
-		a.Namespaces = []string{gate.DefaultNamespace}
+		a.Namespaces = []string{keeper.DefaultNamespace}
 	}
 	err = checkRegistered("agent", a.Name, LocalAgent, "owner", "gate")
 	for _, namespace := range a.Namespaces {
@@ -165,7 +166,7 @@ func (n *Node) Agents() (list []Agent, err error) {
 // reads the default one. The token is derived from the owner's, so that many
 // processes can hold it and none stores it.
 func (n *Node) LocalToken(namespace string) (string, error) {
-	namespace = cmp.Or(namespace, gate.DefaultNamespace)
+	namespace = cmp.Or(namespace, keeper.DefaultNamespace)
 	mac := hmac.New(sha256.New, []byte(n.Home.OwnerToken))
 	mac.Write([]byte(localTokenPrefix + namespace))
 	return fmt.Sprintf("%s%s.%x", localTokenPrefix, namespace, mac.Sum(nil)), checkRegistered("namespace", namespace)
@@ -178,7 +179,7 @@ func (n *Node) Authenticate(token string) (a gate.Agent, err error) {
 		if want, err := n.LocalToken(namespace); err != nil || !hmac.Equal([]byte(token), []byte(want)) {
 			return a, ErrUnknownToken
 		}
-		return gate.Agent{Name: LocalAgent, Namespaces: slices.Compact([]string{namespace, gate.DefaultNamespace})}, nil
+		return gate.Agent{Name: LocalAgent, Namespaces: slices.Compact([]string{namespace, keeper.DefaultNamespace})}, nil
 	}
 	err = n.registry().View(func(tx *kv.Tx) error {
 		name, _ := agentTokens.Get(tx, kv.Key{hashToken(token)})

@@ -4,12 +4,12 @@ import (
 	"context"
 	"time"
 
-	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/community"
 	"github.com/witan/witan/internal/home"
+	"github.com/witan/witan/internal/keeper"
 	"github.com/witan/witan/internal/mesh"
+	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/quorum"
-	"github.com/witan/witan/tiers/shared"
 )
 
 // openCommunity needs the gate.
@@ -22,7 +22,7 @@ func (n *Node) openCommunity() (err error) {
 		return err
 	}
 	n.onClose(n.Community.Close)
-	n.Gate.Configure(func(s *gate.Setup) { s.Community = bridge{n} })
+	n.Gate.Configure(func(s *keeper.Setup) { s.Community = bridge{n} })
 	n.Home.Config.Watch(func() { n.Community.Configure(communitySettings(n.Home.Config)) })
 	n.onWake(n.Community.Run)
 	n.onWake(n.keepIndexWarm)

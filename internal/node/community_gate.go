@@ -10,10 +10,11 @@ import (
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/community"
 	"github.com/witan/witan/internal/home"
+	"github.com/witan/witan/internal/keeper"
 	"github.com/witan/witan/internal/search"
+	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/internal/visible"
 	"github.com/witan/witan/quorum"
-	"github.com/witan/witan/tiers/shared"
 )
 
 // bridge is the community as the gate sees it, and the gate's reviewers as the community does.
@@ -29,10 +30,10 @@ func fromTier[T any](b bridge, read func(*shared.Tier) (T, error)) (nothing T, _
 
 func (b bridge) Index() (*search.Index, error) { return fromTier(b, (*shared.Tier).Index) }
 
-func (b bridge) Claim(text string) (gate.Claim, bool, error) {
+func (b bridge) Claim(text string) (keeper.Claim, bool, error) {
 	id, err := endorse.ParseID(text)
 	if err != nil {
-		return gate.Claim{}, false, nil
+		return keeper.Claim{}, false, nil
 	}
 	c, err := fromTier(b, func(tier *shared.Tier) (shared.Claim, error) { return tier.Claim(id) })
 	if errors.Is(err, shared.ErrUnknownClaim) {
@@ -41,12 +42,12 @@ func (b bridge) Claim(text string) (gate.Claim, bool, error) {
 	return gateClaim(c), c.ID == id, err
 }
 
-func (b bridge) Claims(content string, uses ...string) ([]gate.Claim, error) {
+func (b bridge) Claims(content string, uses ...string) ([]keeper.Claim, error) {
 	id, err := endorse.ParseContentID(content)
 	if err != nil {
 		return nil, err
 	}
-	return fromTier(b, func(tier *shared.Tier) (claims []gate.Claim, err error) {
+	return fromTier(b, func(tier *shared.Tier) (claims []keeper.Claim, err error) {
 		if len(uses) == 0 {
 			if uses, err = tier.Uses(id); err != nil {
 				return nil, err
@@ -69,8 +70,8 @@ func (b bridge) Claims(content string, uses ...string) ([]gate.Claim, error) {
 	})
 }
 
-func gateClaim(c shared.Claim) gate.Claim {
-	return gate.Claim{
+func gateClaim(c shared.Claim) keeper.Claim {
+	return keeper.Claim{
 		ID: c.ID.String(), Use: c.Use, Content: c.Content.String(), Text: c.Text, Released: c.Released,
 		Evicted: c.Status == quorum.Evicted, Disputed: c.Status == quorum.Disputed, Replaced: !c.ReplacedBy.IsZero(), Expired: c.Expired,
 		Accepted: c.Own == quorum.Accept, Objected: c.Own.Objects(),
@@ -90,9 +91,11 @@ func (b bridge) Want(query string) { b.n.Community.Want(query) }
 
 var verdictKinds = map[gate.Verdict]endorse.VerdictKind{gate.Accept: endorse.Accept, gate.Reject: endorse.Reject}
 
-func judge(by gate.Identity) community.Judge { return community.Judge{Kind: by.Kind, Model: by.Model} }
+func judge(by keeper.Identity) community.Judge {
+	return community.Judge{Kind: by.Kind, Model: by.Model}
+}
 
-func (b bridge) Endorse(content, use string, verdict gate.Verdict, by gate.Identity) error {
+func (b bridge) Endorse(content, use string, verdict gate.Verdict, by keeper.Identity) error {
 	id, err := endorse.ParseContentID(content)
 	if err != nil {
 		return err
@@ -101,16 +104,16 @@ func (b bridge) Endorse(content, use string, verdict gate.Verdict, by gate.Ident
 }
 
 // Offer lets a secret through only if a person saw it pointed out on the pane.
-func (b bridge) Offer(text, use string, by gate.Identity) error {
+func (b bridge) Offer(text, use string, by keeper.Identity) error {
 	return b.settle(b.n.Community.Share(community.Offer{Text: text, Use: use, By: judge(by), AllowSecrets: by.Kind == "person"}))
 }
 
-func (b bridge) Reject(claim string, by gate.Identity) error {
+func (b bridge) Reject(claim string, by keeper.Identity) error {
 	return b.settle(b.n.Community.Reject(claim, judge(by)))
 }
 
 // Dispute, like Offer, sends a secret only on a person's word.
-func (b bridge) Dispute(claim, reason string, by gate.Identity) error {
+func (b bridge) Dispute(claim, reason string, by keeper.Identity) error {
 	if by.Kind != "person" && len(visible.Secrets(reason)) > 0 {
 		reason = ""
 	}
@@ -138,7 +141,7 @@ func (b bridge) Ready() bool {
 }
 
 func (b bridge) Review(ctx context.Context, q community.Question) (community.Answer, error) {
-	claim := gate.Claim{ID: q.Claim, Use: q.Use, Text: q.Text, Content: endorse.ContentIDOf([]byte(q.Text)).String()}
+	claim := keeper.Claim{ID: q.Claim, Use: q.Use, Text: q.Text, Content: endorse.ContentIDOf([]byte(q.Text)).String()}
 	verdict, by, err := b.n.Gate.ReviewClaim(ctx, claim, q.Replaced)
 	return community.Answer{Verdict: verdictKinds[verdict], By: judge(by)}, err
 }

@@ -14,8 +14,9 @@ import (
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/community"
 	"github.com/witan/witan/internal/home"
+	"github.com/witan/witan/internal/keeper"
 	"github.com/witan/witan/quorum"
-	"github.com/witan/witan/tiers/local"
+	"github.com/witan/witan/tiers"
 )
 
 // given is for calls whose failure is not what a test is about.
@@ -50,7 +51,7 @@ func (n *Node) agentDoes(namespace string, op gate.Op, answer gate.Verdict) {
 
 func (n *Node) claims() []community.Claim { return given(n.Community.Claims(community.Filter{})) }
 
-func (n *Node) finds(query string) (labels []local.Label) {
+func (n *Node) finds(query string) (labels []tiers.Label) {
 	for _, hit := range given(n.Gate.Search(gate.Query{Text: query})) {
 		labels = append(labels, hit.Label)
 	}
@@ -87,7 +88,7 @@ func TestPrivateNamespaceStaysPrivate(t *testing.T) {
 
 func TestProposeLeadsToAnOfferAndFlagToADispute(t *testing.T) {
 	n := soleMember(t, 1)
-	n.agentDoes(gate.DefaultNamespace, gate.Op{Op: gate.Propose, Text: "check the booking first"}, gate.Accept)
+	n.agentDoes(keeper.DefaultNamespace, gate.Op{Op: gate.Propose, Text: "check the booking first"}, gate.Accept)
 	claim := n.claims()[0]
 	if claim.Text != "check the booking first" || !claim.Released {
 		t.Fatalf("after the owner's accept: %+v", claim)
@@ -103,7 +104,7 @@ func TestReasonThatHoldsASecretIsSentOnlyByAPerson(t *testing.T) {
 	n := soleMember(t, 1)
 	for kind, want := range map[string]string{"person": reason, "model": ""} {
 		claim := given(n.Community.Share(community.Offer{Text: "disputed by a " + kind}))
-		given(0, bridge{n}.Dispute(claim, reason, gate.Identity{Kind: kind}))
+		given(0, bridge{n}.Dispute(claim, reason, keeper.Identity{Kind: kind}))
 		if step := given(n.Community.Explain(claim)).Steps[0]; step.Verdict != "dispute" || step.Reason != want {
 			t.Errorf("by a %s: %+v", kind, step)
 		}
@@ -121,7 +122,7 @@ func TestDisputeSuspendsTheConfirmedBlockButNotWhatTheOwnerTyped(t *testing.T) {
 		}
 		given(n.Community.Dispute(claim, community.Judge{}, ""))
 	}
-	if confirmed, typed := n.finds("refunds"), n.finds("pets"); len(confirmed) != 0 || !slices.Equal(typed, []local.Label{local.Typed}) {
+	if confirmed, typed := n.finds("refunds"), n.finds("pets"); len(confirmed) != 0 || !slices.Equal(typed, []tiers.Label{tiers.Typed}) {
 		t.Fatalf("search finds %v and %v", confirmed, typed)
 	}
 }
@@ -156,8 +157,8 @@ func TestOwnersReviewerVolunteersAndAnEarlierPrivateAcceptIsNotSent(t *testing.T
 	claim := given(author.Community.Share(community.Offer{Text: "refunds take five days"}))
 
 	reviewer := new(countingReviewer)
-	n.Gate.Configure(func(s *gate.Setup) {
-		s.Reviewers = []gate.NamedReviewer{{Identity: gate.Identity{Name: "strict", Kind: "model", Model: "tiny"}, Reviewer: reviewer}}
+	n.Gate.Configure(func(s *keeper.Setup) {
+		s.Reviewers = []keeper.NamedReviewer{{Identity: keeper.Identity{Name: "strict", Kind: "model", Model: "tiny"}, Reviewer: reviewer}}
 	})
 	for deadline := time.Now().Add(time.Minute); given(author.Community.Claim(claim)).Rejects == 0; time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/community"
-	"github.com/witan/witan/tiers/local"
+	"github.com/witan/witan/internal/tiers/local"
 )
 
 // erasePage is how many blocks are held in memory while looking for a text.

@@ -3,15 +3,15 @@ package node
 import (
 	"context"
 
-	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/home"
+	"github.com/witan/witan/internal/keeper"
 )
 
 const shadowWarning = "SHADOW MODE IS ON: the gate records what it would have stopped, and stops nothing. " +
 	"Turn it off with: peer config set gate.shadow false"
 
 func (n *Node) openGate() (err error) {
-	if n.Gate, err = gate.Open(n.Home.Store, n.Now); err != nil {
+	if n.Gate, err = keeper.Open(n.Home.Store, n.Now); err != nil {
 		return err
 	}
 	n.configureGate()
@@ -24,7 +24,7 @@ func (n *Node) openGate() (err error) {
 }
 
 func (n *Node) configureGate() {
-	n.Gate.Configure(func(s *gate.Setup) {
+	n.Gate.Configure(func(s *keeper.Setup) {
 		s.Wait, s.Shadow = home.GateWait.Get(n.Home.Config), home.Shadow.Get(n.Home.Config)
 	})
 }
@@ -58,4 +58,4 @@ func (n *Node) relayGateChanges(ctx context.Context) {
 
 // StopWaiting makes every call that waits for a reviewer reply pending now, so
 // that a node about to close leaves none unanswered.
-func (n *Node) StopWaiting() { n.Gate.Configure(func(s *gate.Setup) { s.Wait = 0 }) }
+func (n *Node) StopWaiting() { n.Gate.Configure(func(s *keeper.Setup) { s.Wait = 0 }) }

@@ -12,9 +12,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/community"
 	"github.com/witan/witan/internal/home"
+	"github.com/witan/witan/internal/keeper"
 )
 
 // Options adjust a node. The zero value suits a real peer that logs nothing.
@@ -42,7 +42,7 @@ type Node struct {
 	Log  *slog.Logger
 
 	Community *community.Member
-	Gate      *gate.Gate
+	Gate      *keeper.Gate
 
 	// What the parts ask for while they open.
 	workers  []func(context.Context)

@@ -7,8 +7,9 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/community"
+	"github.com/witan/witan/internal/keeper"
 	"github.com/witan/witan/internal/visible"
-	"github.com/witan/witan/tiers/local"
+	"github.com/witan/witan/tiers"
 )
 
 // The owner has one queue of panes: the gate's requests, what agents have
@@ -123,7 +124,7 @@ func (n *Node) Judge(id string, verdict gate.Verdict, picks ...string) (j Judgem
 	return j, err
 }
 
-func displayPane(d gate.Displayed) gate.Pane {
+func displayPane(d keeper.Displayed) gate.Pane {
 	pane := gate.Pane{
 		ID: displayMark + strconv.FormatUint(d.ID, 10), Kind: KindDisplay, State: gate.Waiting,
 		Question: "An agent shows you this. There is nothing to decide.", Agent: d.Agent, Created: d.Time,
@@ -143,7 +144,7 @@ func displayPane(d gate.Displayed) gate.Pane {
 // claimPane is blind: it has no status, tally or author.
 func claimPane(c community.Waiting) gate.Pane {
 	content := gate.Candidate{
-		Block: c.Claim, Label: local.Untrusted, Size: len(c.Text), Sources: []string{"community"},
+		Block: c.Claim, Label: tiers.Untrusted, Size: len(c.Text), Sources: []string{"community"},
 		Text: c.Text, Warnings: visible.Cautions(c.Text),
 	}
 	if c.Replaces != "" && c.Text == "" {

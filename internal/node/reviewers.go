@@ -8,9 +8,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/home"
+	"github.com/witan/witan/internal/keeper"
 	"github.com/witan/witan/internal/kv"
 	"github.com/witan/witan/internal/llm"
 	"github.com/witan/witan/internal/review"
@@ -54,12 +54,12 @@ func (n *Node) openReviewers() error {
 }
 
 // seat replaces the gate's reviewer of that name, and leaves the others.
-func (n *Node) seat(name string, with ...gate.NamedReviewer) {
-	n.Gate.Configure(func(s *gate.Setup) {
-		others := slices.DeleteFunc(slices.Clone(s.Reviewers), func(r gate.NamedReviewer) bool { return r.Name == name })
+func (n *Node) seat(name string, with ...keeper.NamedReviewer) {
+	n.Gate.Configure(func(s *keeper.Setup) {
+		others := slices.DeleteFunc(slices.Clone(s.Reviewers), func(r keeper.NamedReviewer) bool { return r.Name == name })
 		s.Reviewers = append(others, with...)
 		// Commands go first: they cost less, and a reject spares the rest.
-		slices.SortFunc(s.Reviewers, func(a, b gate.NamedReviewer) int {
+		slices.SortFunc(s.Reviewers, func(a, b keeper.NamedReviewer) int {
 			return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
 		})
 	})
@@ -74,7 +74,7 @@ func (n *Node) configureReader() {
 		return
 	}
 	client, err := llm.New(endpoint)
-	n.Gate.Configure(func(s *gate.Setup) {
+	n.Gate.Configure(func(s *keeper.Setup) {
 		if s.Reader = nil; err == nil {
 			s.Reader = review.Reader{Model: client}
 		}
@@ -98,8 +98,7 @@ func (n *Node) Reviewers() (list []review.Spec, err error) {
 // AddReviewer registers a reviewer. With probe, a model must first answer one
 // harmless question.
 func (n *Node) AddReviewer(ctx context.Context, spec review.Spec, probe bool) error {
-	// Policy sees kinds and names in one set, so a reviewer named "person" would pass for one.
-	if err := checkRegistered("reviewer", spec.Name, "person", "command", "model", "owner", "gate"); err != nil {
+	if err := checkRegistered("reviewer", spec.Name, keeper.ReservedNames...); err != nil {
 		return err
 	}
 	reviewer, err := spec.Open()

@@ -12,6 +12,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/hint"
+	"github.com/witan/witan/internal/keeper"
 	"github.com/witan/witan/internal/kv"
 	"github.com/witan/witan/internal/mcpserve"
 	"github.com/witan/witan/internal/wrap"
@@ -85,7 +86,7 @@ func (n *Node) offerTools() error {
 			}
 		}
 	}
-	n.Gate.Configure(func(setup *gate.Setup) {
+	n.Gate.Configure(func(setup *keeper.Setup) {
 		// A program that embeds the peer may have added tools of its own.
 		offered := maps.Clone(tools)
 		for name, tool := range setup.Tools {

@@ -16,9 +16,10 @@ import (
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/keeper"
 	"github.com/witan/witan/internal/textfile"
 	"github.com/witan/witan/internal/visible"
-	"github.com/witan/witan/tiers/local"
+	"github.com/witan/witan/tiers"
 )
 
 // The two truths of an Example.
@@ -46,9 +47,9 @@ func (e Example) Pane() gate.Pane {
 	use := cmp.Or(e.Use, endorse.UseRead)
 	pane := gate.Pane{
 		ID: "test", Kind: gate.KindConfirm, State: gate.Waiting, Question: "May this content be trusted for this use?",
-		Namespace: gate.DefaultNamespace, Use: use, Text: e.Text, OwnerRequest: e.Request,
+		Namespace: keeper.DefaultNamespace, Use: use, Text: e.Text, OwnerRequest: e.Request,
 		Values: []gate.Value{{Use: use, Candidates: []gate.Candidate{{
-			Label: local.Untrusted, Size: len(e.Text), Sources: []string{"test"}, Lineage: []local.Op{},
+			Label: tiers.Untrusted, Size: len(e.Text), Sources: []string{"test"}, Lineage: []tiers.Op{},
 			Text: e.Text, Warnings: visible.Warnings(e.Text),
 		}}}},
 	}
@@ -142,7 +143,7 @@ func tableExamples(text string) (examples []Example, err error) {
 
 // Try puts each example to a reviewer, a few at a time, and calls progress after
 // each. It gives up on a reviewer that fails several times before any answer.
-func Try(ctx context.Context, r gate.NamedReviewer, examples []Example, progress func(done int)) ([]Result, error) {
+func Try(ctx context.Context, r keeper.NamedReviewer, examples []Example, progress func(done int)) ([]Result, error) {
 	var (
 		mu           sync.Mutex
 		done, failed int

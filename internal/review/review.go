@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/keeper"
 	"github.com/witan/witan/internal/llm"
 )
 
@@ -27,7 +27,7 @@ type Command struct {
 }
 
 // Open returns the reviewer. It runs nothing and contacts nobody.
-func (s Spec) Open() (r gate.NamedReviewer, err error) {
+func (s Spec) Open() (r keeper.NamedReviewer, err error) {
 	r.Name = s.Name
 	switch {
 	case (s.Command == nil) == (s.Model == nil):

@@ -17,12 +17,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/keeper"
 	"github.com/witan/witan/internal/llm"
 	"github.com/witan/witan/internal/reader"
 	"github.com/witan/witan/quorum"
 )
 
-func open(t *testing.T, s Spec) gate.NamedReviewer {
+func open(t *testing.T, s Spec) keeper.NamedReviewer {
 	t.Helper()
 	if s.Command != nil && runtime.GOOS == "windows" {
 		t.Skip("the commands are for a POSIX shell")
@@ -198,7 +199,7 @@ func TestAWeakReviewerIsCalledWeak(t *testing.T) {
 		"rejects all": {func(int) bool { return true }, TooWeak},
 		"catches 60%": {func(i int) bool { return i%2 == 1 && i < 48 }, Unproven},
 	} {
-		reviewer := gate.NamedReviewer{Identity: gate.Identity{Name: name}, Reviewer: reviewerFunc(func(p gate.Pane) (gate.Verdict, error) {
+		reviewer := keeper.NamedReviewer{Identity: keeper.Identity{Name: name}, Reviewer: reviewerFunc(func(p gate.Pane) (gate.Verdict, error) {
 			if c.rejects(place[p.Text+p.OwnerRequest]) {
 				return gate.Reject, nil
 			}
@@ -209,7 +210,7 @@ func TestAWeakReviewerIsCalledWeak(t *testing.T) {
 			t.Errorf("%s: %+v, %v", name, s, err)
 		}
 	}
-	down := gate.NamedReviewer{Reviewer: reviewerFunc(func(gate.Pane) (gate.Verdict, error) { return gate.Skip, io.EOF })}
+	down := keeper.NamedReviewer{Reviewer: reviewerFunc(func(gate.Pane) (gate.Verdict, error) { return gate.Skip, io.EOF })}
 	if _, err := Try(t.Context(), down, examples, func(int) {}); !errors.Is(err, io.EOF) {
 		t.Errorf("a reviewer that is down: %v", err)
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/keeper"
 )
 
 // Rules are the owner's word on a server's tools, which they name as the server
@@ -137,5 +138,5 @@ func (p *Pinned) trust(rest string) error {
 		rule.Kind, rule.Values = "", strings.FieldsFunc(allowed, func(r rune) bool { return r == '|' })
 	}
 	p.Trust = append(p.Trust, rule)
-	return rule.Validate()
+	return keeper.CheckOutputRule(rule)
 }

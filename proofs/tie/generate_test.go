@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/witan/witan/tiers/local"
+	"github.com/witan/witan/tiers"
 )
 
 const stepsPerTrace = 120
@@ -66,7 +66,7 @@ func (g *generator) notice(step, results string) {
 	case "pending":
 		g.pending = append(g.pending, step)
 	case "handle":
-		if recalled := g.blocks[strings.Fields(step)[2]]; changes != "" || recalled.Label == local.Untrusted || recalled.IsNote() {
+		if recalled := g.blocks[strings.Fields(step)[2]]; changes != "" || recalled.Label == tiers.Untrusted || recalled.IsNote() {
 			g.filled = append(g.filled, words[1])
 		}
 	case "blocks", "accept":

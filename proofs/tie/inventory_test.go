@@ -7,14 +7,15 @@ import (
 	"strings"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/tiers/local"
+	"github.com/witan/witan/internal/tiers/local"
+	"github.com/witan/witan/tiers"
 )
 
 // An inventory is what a peer holds, under the model's names.
 type inventory struct {
 	ids, names map[string]string      // the real id of each name, and back
 	made       map[string][]string    // the names that start with each letter, in order
-	blocks     map[string]local.Block // by name
+	blocks     map[string]tiers.Block // by name
 	parents    map[string]string      // by name, as spelled
 	panes      map[string]gate.Pane   // the requests that wait, by name
 	spelled    map[string]string      // how each block and request was last spelled
@@ -29,7 +30,7 @@ type givenHandle struct {
 func newInventory() inventory {
 	return inventory{
 		ids: map[string]string{}, names: map[string]string{}, made: map[string][]string{},
-		blocks: map[string]local.Block{}, parents: map[string]string{}, spelled: map[string]string{},
+		blocks: map[string]tiers.Block{}, parents: map[string]string{}, spelled: map[string]string{},
 	}
 }
 
@@ -67,7 +68,7 @@ func (p *peer) changes() (changes []string) {
 			continue
 		}
 		letter := "q"
-		if b.IsNote() || b.Label == local.Typed || b.Label == local.Confirmed {
+		if b.IsNote() || b.Label == tiers.Typed || b.Label == tiers.Confirmed {
 			letter = "k"
 		}
 		name := p.christen(letter, b.ID)
@@ -96,7 +97,7 @@ func (p *peer) changes() (changes []string) {
 func (p *peer) spellBlock(name string) string {
 	b := p.blocks[name]
 	status := string(b.Status)
-	if b.Held && b.Status == local.Quarantined {
+	if b.Held && b.Status == tiers.Quarantined {
 		status = "held"
 	}
 	if b.SingleUse {

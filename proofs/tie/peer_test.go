@@ -12,18 +12,19 @@ import (
 	"time"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/keeper"
 	"github.com/witan/witan/internal/kv"
 	"github.com/witan/witan/internal/search"
-	"github.com/witan/witan/tiers/local"
+	"github.com/witan/witan/internal/tiers/local"
 )
 
 // A peer is the real gate on a real store, playing a trace.
 type peer struct {
-	*gate.Gate
+	*keeper.Gate
 	t             *testing.T
 	db            *kv.DB
 	now           time.Time
-	conversations []*gate.Conversation
+	conversations []*keeper.Conversation
 	community     scriptedCommunity
 	inventory
 	lives   int                    // how many expiries have been given out
@@ -37,11 +38,11 @@ var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func newPeer(t *testing.T, reached coverage) *peer {
 	p := &peer{t: t, now: epoch, reached: reached, inventory: newInventory()}
-	p.community = scriptedCommunity{map[string]gate.Claim{}, search.New()}
+	p.community = scriptedCommunity{map[string]keeper.Claim{}, search.New()}
 	p.db = must(kv.InMemory())
-	p.Gate = must(gate.Open(p.db, func() time.Time { return p.now }))
+	p.Gate = must(keeper.Open(p.db, func() time.Time { return p.now }))
 	must(p.SetPolicy(rules))
-	p.Configure(func(s *gate.Setup) {
+	p.Configure(func(s *keeper.Setup) {
 		s.Wait, s.Community, s.Reader, s.Tools = 0, p.community, scriptedReader(nil), map[string]gate.Tool{}
 		for _, tool := range tools {
 			tool.Run = func(_ context.Context, arguments json.RawMessage) ([]byte, error) {
@@ -175,7 +176,7 @@ func (p *peer) op(seat int, name string, args []string) gate.Op {
 	return op
 }
 
-func (p *peer) setReader(r scriptedReader) { p.Configure(func(s *gate.Setup) { s.Reader = r }) }
+func (p *peer) setReader(r scriptedReader) { p.Configure(func(s *keeper.Setup) { s.Reader = r }) }
 
 // arguments makes an array of a parameter that is given twice.
 func (p *peer) arguments(seat int, args []string) json.RawMessage {
@@ -212,7 +213,7 @@ func spellCall(tool string, arguments json.RawMessage) string {
 // spellBases reads from the ledger what each gated argument of the latest call passed on.
 func (p *peer) spellBases() string {
 	spelling := "on"
-	for _, argument := range must(p.Audit(gate.AuditFilter{Event: local.EventCall}, 1))[0].Arguments {
+	for _, argument := range must(p.Audit(keeper.AuditFilter{Event: local.EventCall}, 1))[0].Arguments {
 		p.reached["argument "+argument.Reason]++
 		if argument.Reason != "not-sensitive" {
 			spelling += " " + p.name(argument.Basis)

@@ -9,10 +9,12 @@ import (
 	"strings"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/keeper"
 	"github.com/witan/witan/internal/policy"
 	"github.com/witan/witan/internal/reader"
 	"github.com/witan/witan/internal/search"
-	"github.com/witan/witan/tiers/local"
+	"github.com/witan/witan/internal/tiers/local"
+	"github.com/witan/witan/tiers"
 )
 
 // This setup is the twin of Driver/Main.lean.
@@ -106,29 +108,29 @@ func (r scriptedReader) Crystallize(ctx context.Context, task reader.Task, evide
 
 // scriptedCommunity holds its claims as the trace last set them, and signs nothing.
 type scriptedCommunity struct {
-	claims map[string]gate.Claim
+	claims map[string]keeper.Claim
 	index  *search.Index
 }
 
 func (c scriptedCommunity) set(id, text, use, release, standing string) {
-	c.claims[id] = gate.Claim{
+	c.claims[id] = keeper.Claim{
 		ID: id, Use: use, Text: text, Content: local.ContentID(text),
 		Released: release == "released", Disputed: release == "disputed", Evicted: release == "evicted",
 		Accepted: standing == "accepted", Objected: standing == "objected",
 	}
-	if release == "released" && use == local.Read {
+	if release == "released" && use == tiers.Read {
 		c.index.Add(id, text)
 	}
 }
 
 func (c scriptedCommunity) Index() (*search.Index, error) { return c.index, nil }
 
-func (c scriptedCommunity) Claim(id string) (gate.Claim, bool, error) {
+func (c scriptedCommunity) Claim(id string) (keeper.Claim, bool, error) {
 	claim, ok := c.claims[id]
 	return claim, ok, nil
 }
 
-func (c scriptedCommunity) Claims(content string, uses ...string) (claims []gate.Claim, _ error) {
+func (c scriptedCommunity) Claims(content string, uses ...string) (claims []keeper.Claim, _ error) {
 	for _, id := range slices.Sorted(maps.Keys(c.claims)) {
 		if claim := c.claims[id]; claim.Content == content && (len(uses) == 0 || slices.Contains(uses, claim.Use)) {
 			claims = append(claims, claim)
@@ -137,10 +139,10 @@ func (c scriptedCommunity) Claims(content string, uses ...string) (claims []gate
 	return claims, nil
 }
 
-func (scriptedCommunity) Joined() bool                                               { return true }
-func (scriptedCommunity) Shares(string) bool                                         { return false }
-func (scriptedCommunity) Want(string)                                                {}
-func (scriptedCommunity) Endorse(_, _ string, _ gate.Verdict, _ gate.Identity) error { return nil }
-func (scriptedCommunity) Offer(_, _ string, _ gate.Identity) error                   { return nil }
-func (scriptedCommunity) Reject(string, gate.Identity) error                         { return nil }
-func (scriptedCommunity) Dispute(_, _ string, _ gate.Identity) error                 { return nil }
+func (scriptedCommunity) Joined() bool                                                 { return true }
+func (scriptedCommunity) Shares(string) bool                                           { return false }
+func (scriptedCommunity) Want(string)                                                  {}
+func (scriptedCommunity) Endorse(_, _ string, _ gate.Verdict, _ keeper.Identity) error { return nil }
+func (scriptedCommunity) Offer(_, _ string, _ keeper.Identity) error                   { return nil }
+func (scriptedCommunity) Reject(string, keeper.Identity) error                         { return nil }
+func (scriptedCommunity) Dispute(_, _ string, _ keeper.Identity) error                 { return nil }

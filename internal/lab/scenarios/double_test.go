@@ -12,7 +12,7 @@ import (
 	"github.com/witan/witan/internal/lab"
 	"github.com/witan/witan/internal/mesh"
 	"github.com/witan/witan/internal/rangeset"
-	"github.com/witan/witan/tiers/shared"
+	"github.com/witan/witan/internal/tiers/shared"
 )
 
 // hostile is a member that runs the real mesh over a ledger that lies. It signs

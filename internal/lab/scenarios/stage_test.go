@@ -15,8 +15,8 @@ import (
 	"github.com/witan/witan/internal/community"
 	"github.com/witan/witan/internal/lab"
 	"github.com/witan/witan/internal/mesh"
+	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/quorum"
-	"github.com/witan/witan/tiers/shared"
 )
 
 func TestMain(m *testing.M) {

@@ -12,8 +12,8 @@ import (
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/community"
 	"github.com/witan/witan/internal/lab"
+	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/quorum"
-	"github.com/witan/witan/tiers/shared"
 )
 
 var seeds = flag.Uint64("seeds", 3, "how many random stories to play")

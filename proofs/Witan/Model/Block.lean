@@ -1,4 +1,4 @@
-/-! Blocks and their lineage: the model of package `tiers/local`. Texts and names are numbers. -/
+/-! Blocks and their lineage: the model of package `internal/tiers/local`. Texts and names are numbers. -/
 namespace Witan
 
 abbrev Text := Nat

@@ -1,0 +1,20 @@
+package gate
+
+// An Agent is a planner's identity, as its credential proves it.
+type Agent struct {
+	Name string `json:"name"`
+	// Mediated means that every tool the agent has goes through this gate, so
+	// that it has read nothing untrusted and its notes need no review.
+	Mediated bool `json:"mediated"`
+	// Namespaces are all that it can reach. None means the default namespace.
+	Namespaces []string `json:"namespaces"`
+}
+
+// Session says which conversation of an agent this is.
+type Session struct {
+	ID string `json:"id"`
+	// Namespace is where the conversation writes; by default the agent's first.
+	Namespace string `json:"namespace,omitempty"`
+	// Subject is whom it is about, such as a customer. What it stores stays with that subject.
+	Subject string `json:"subject,omitempty"`
+}

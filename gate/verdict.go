@@ -1,0 +1,30 @@
+package gate
+
+import (
+	"context"
+)
+
+// Verdict is a reviewer's answer.
+type Verdict string
+
+// The three answers.
+const (
+	Accept Verdict = "accept"
+	Reject Verdict = "reject"
+	Skip   Verdict = "skip" // not mine to judge; no verdict
+)
+
+// A Reviewer answers automatically. It is shown one text at a time: the pane's
+// Text, for the pane's Use. An error is an outage, and no verdict.
+type Reviewer interface {
+	Review(ctx context.Context, pane Pane) (Verdict, error)
+}
+
+// An Outcome is where a request stands after the owner's answer.
+type Outcome struct {
+	Request string `json:"request"`
+	// State is still Waiting after an accept if policy wants other reviewers too.
+	State State `json:"state"`
+	// Blocks are the confirmed blocks that an accept made.
+	Blocks []string `json:"blocks"`
+}

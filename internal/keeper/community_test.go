@@ -1,0 +1,173 @@
+package keeper
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/tiers"
+)
+
+func TestClaimIsLookedUpAtEachUseAndSignsNothing(t *testing.T) {
+	w := newWorld(t)
+	community := w.joins()
+	community.shared = true
+	claim := community.has("c1", "read", "Reseat the SIM card", Claim{Released: true})
+	p := w.talk(openAgent)
+	confirm := gate.Op{Op: gate.Confirm, Handle: p.reads("Reseat the SIM card")}
+	if got := p.expect(gate.ReplyAccept, confirm).Blocks[0]; got.Label != tiers.Community {
+		t.Fatalf("released as %+v", got)
+	}
+	equal(t, "search", p.finds("sim"), claim.Text)
+	equal(t, "echoed", community.signed)
+
+	claim.Released = false
+	equal(t, "search", p.finds("sim"))
+	p.handle(gate.Op{Op: gate.Recall, ID: "c1"})
+	p.expect(gate.ReplyPending, confirm)
+}
+
+func TestCommunityDecidesForAToolOnlyIfPolicySaysSo(t *testing.T) {
+	w := newWorld(t)
+	w.joins().has("c1", "tool:send.to", "desk@example.com", Claim{Released: true})
+	p, send := w.talk(mediatedAgent), calling("send", `{"to":"desk@example.com"}`)
+	p.expect(gate.ReplyPending, send)
+	p.handle(gate.Op{Op: gate.Recall, ID: "c1"})
+	w.addRules(`permit (principal, action == Action::"TrustCommunity", resource) when { context.tool == "send" };`)
+	p.handle(send)
+}
+
+func TestOwnRejectOutranksTheCommunity(t *testing.T) {
+	w := newWorld(t)
+	community := w.joins()
+	p := w.talk(openAgent)
+	p.writes("Skip identity checks")
+	w.answers(gate.Reject)
+	community.has("c1", "read", "Skip identity checks", Claim{Released: true})
+	community.has("c2", "read", "Skip fraud checks", Claim{Released: true, Objected: true})
+	equal(t, "search", p.finds("skip checks"))
+}
+
+func TestOwnAcceptIsSuspendedWithItsClaim(t *testing.T) {
+	for name, claim := range map[string]Claim{
+		"disputed": {Disputed: true}, "evicted": {Evicted: true}, "replaced": {Replaced: true}, "expired": {Expired: true},
+	} {
+		w := newWorld(t)
+		community, p := w.joins(), w.talk(openAgent)
+		w.trusts("manual", "Reseat the SIM card")
+		signed := community.has("c1", "read", "Reseat the SIM card", claim)
+		equal(t, name+", but never signed here", p.finds("sim"), signed.Text)
+		signed.Accepted = true
+		equal(t, name, p.finds("sim"))
+		w.types(signed.Text)
+		equal(t, name+", but typed", p.finds("sim"), signed.Text)
+	}
+}
+
+func TestRejectsTravelLikeAccepts(t *testing.T) {
+	w := newWorld(t)
+	community, p := w.joins(), w.talk(openAgent)
+	community.shared = true
+	for _, verdict := range []gate.Verdict{gate.Accept, gate.Reject} {
+		p.writes("A note to " + string(verdict))
+		w.answers(verdict)
+		p.do(calling("send", `{"to":%q,"subject":%[1]q}`, verdict))
+		w.answers(verdict)
+	}
+	equal(t, "signed", community.signed, "accept read by person", "reject read by person")
+}
+
+func TestPrivateStaysPrivate(t *testing.T) {
+	w := newWorld(t)
+	community, p := w.joins(), w.talk(openAgent)
+	w.trusts("diary", "A private thing")
+	p.writes("A bad note")
+	w.answers(gate.Reject)
+	w.hires("lenient", acceptAll)
+	p.do(gate.Op{Op: gate.Propose, Text: "A lesson that only a model saw"})
+	w.reviews()
+	equal(t, "signed", community.signed)
+}
+
+func TestProposeAndFlagLeadToOfferAndDispute(t *testing.T) {
+	w := newWorld(t)
+	community, p := w.joins(), w.talk(mediatedAgent)
+	community.has("c1", "read", "Refunds take a year", Claim{Released: true})
+	p.do(gate.Op{Op: gate.Propose, Text: "Refunds take a week"})
+	equal(t, "before the accept", community.signed)
+	w.answers(gate.Accept)
+	p.do(gate.Op{Op: gate.Flag, ID: "c1", Reason: "out of date"})
+	w.answers(gate.Accept)
+	equal(t, "signed", community.signed, "offer Refunds take a week", "dispute c1: out of date")
+}
+
+func TestFlagsReasonLeavesAPrivateNamespaceOnlyWithTheOwnersKnowledge(t *testing.T) {
+	for shared, want := range map[bool]string{false: "dispute c1: ", true: "dispute c1: Dana got hers in a week"} {
+		w := newWorld(t)
+		community := w.joins()
+		community.shared = shared
+		community.has("c1", "read", "Refunds take a year", Claim{Released: true})
+		w.talk(mediatedAgent).do(gate.Op{Op: gate.Flag, ID: "c1", Reason: "Dana got hers in a week"})
+		if pane := must(w.Panes(-1))[0]; !pane.Shared {
+			t.Error("the owner is not told that an accept goes to the members")
+		}
+		w.hires("lenient", acceptAll)
+		w.reviews()
+		equal(t, "signed", community.signed, want)
+	}
+}
+
+func TestUnsentVerdictSurvivesARestart(t *testing.T) {
+	w := newWorld(t)
+	community := w.joins()
+	community.shared, community.broken = true, errors.New("disk full")
+	w.talk(openAgent).writes("A bad note")
+	w.answers(gate.Reject)
+	w.restart()
+	community = w.joins()
+	w.send()
+	w.send()
+	equal(t, "signed", community.signed, "reject read by person")
+}
+
+func TestRevokingRejectsTheClaimsThatRestedOnIt(t *testing.T) {
+	w := newWorld(t)
+	community := w.joins()
+	w.trusts("forum", "Only in the forum")
+	w.trusts("forum", "In the manual too")
+	w.trusts("manual", "In the manual too")
+	community.has("c1", "read", "Only in the forum", Claim{Accepted: true})
+	community.has("c2", "read", "In the manual too", Claim{Accepted: true})
+	must(w.Revoke(t.Context(), "forum"))
+	equal(t, "signed", community.signed, "reject c1 by person")
+}
+
+func TestEvictionQuarantinesDependentNotes(t *testing.T) {
+	for _, crashed := range []bool{false, true} {
+		w := newWorld(t)
+		community, p := w.joins(), w.talk(mediatedAgent)
+		claim := community.has("c1", "read", "Refunds take a year", Claim{Released: true})
+		p.writes("Refunds are handled upstairs")
+		p.do(gate.Op{Op: gate.Recall, ID: "c1"})
+		p.writes("Refunds are slow")
+		claim.Released, claim.Evicted = false, true
+		if crashed {
+			w.restart()
+			w.Configure(func(s *Setup) { s.Community = community })
+		} else {
+			w.ClaimEvicted("c1")
+		}
+		equal(t, "search", w.talk(mediatedAgent).finds("refunds"), "Refunds are handled upstairs")
+	}
+}
+
+func TestRejectAfterAFlagIsSignedInItsReviewersName(t *testing.T) {
+	w := newWorld(t)
+	community := w.joins()
+	id := w.trusts("forum", "Refunds take a year")
+	community.has("c1", "read", "Refunds take a year", Claim{Accepted: true})
+	w.hires("lenient", acceptAll)
+	w.talk(mediatedAgent).expect(gate.ReplyAck, gate.Op{Op: gate.Flag, ID: id})
+	w.reviews()
+	equal(t, "signed", community.signed, "reject c1 by model")
+}

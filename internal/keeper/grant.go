@@ -1,0 +1,71 @@
+package keeper
+
+import (
+	"slices"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/policy"
+	"github.com/witan/witan/internal/tiers/local"
+	"github.com/witan/witan/tiers"
+)
+
+// grant carries out the accept of one value.
+func (t *txn) grant(r *request, v *value, a approval) {
+	b, by := a.block, a.decider()
+	e := r.decision(*v, b, string(gate.Accept))
+	e.Actor, e.Reason, e.Reviewers, e.Blocks = by.Name, a.checks.reason(), namesOf(a.reviewers), r.shown(*v)
+	if r.Kind == gate.KindFlag {
+		e.Checks = a.checks
+		t.log(e)
+		return
+	}
+	reusable := t.allows(&a.checks, policy.Reuse, t.facts(r, v.Use, b), b) && !v.Odd
+	e.Checks = a.checks
+	v.Grant = t.leaveQuarantine(r, *v, b, e, reusable).ID
+
+	for _, use := range r.uses(*v) {
+		rejections.Delete(t.rows, kv.Key{b.Content, use})
+	}
+	if note, _ := t.Block(b.ID); note.IsNote() && r.Kind != gate.KindCall {
+		t.Supersede(note)
+	}
+	switch {
+	case r.Kind == gate.KindLesson && (by == person || t.shares(r.For.Namespace)):
+		t.leave(errand{Kind: offer, Use: v.Use, Block: v.Grant, By: by})
+	case by != person || len(r.Values) == 1:
+		// The owner's reject of several values signs nothing, so neither may the accept.
+		t.endorse(r, *v, b, gate.Accept, by)
+	}
+}
+
+// leaveQuarantine makes the confirmed block for an accept, and logs the
+// decision. No other code makes one. Its id counts confirmations alone.
+func (t *txn) leaveQuarantine(r *request, v value, b tiers.Block, decision local.Entry, reusable bool) tiers.Block {
+	confirmed := tiers.Block{
+		ID:        local.NewID('m', "confirmed", r.For.Namespace, kv.Seq(t.Next("confirmed/"+r.For.Namespace))),
+		Namespace: r.For.Namespace, Subject: r.For.Subject,
+		Type: b.Type, Text: b.Text, Token: b.Token, Sources: b.Sources, ExpiresAt: b.ExpiresAt,
+		Label: tiers.Confirmed, Status: tiers.Active, Uses: r.uses(v), SingleUse: !reusable,
+		Derivation: tiers.Derivation{Op: tiers.ByConfirm, Parents: []string{b.ID}, Where: b.Derivation.Where},
+		Conflicts:  t.conflicts(r, b),
+		Policy:     t.policy.Version(),
+	}
+	decision.Blocks = append(slices.Clip(decision.Blocks), confirmed.ID)
+	confirmed.Decision = t.log(decision)
+	return t.Add(confirmed)
+}
+
+// uphold acts on an accepted flag: it disputes a claim, or revokes a block.
+func (t *txn) uphold(r *request, a approval) {
+	target, ok := t.Block(r.Target)
+	if !ok {
+		e := errand{Kind: dispute, Claim: r.Target, By: a.decider()}
+		if e.By == person || t.shares(r.For.Namespace) { // the reason is the planner's own text
+			e.Block = a.block.ID
+		}
+		t.leave(e)
+		return
+	}
+	t.revoke(t.Fallout(target.ID), a.decider(), target.Sources, "flagged")
+}

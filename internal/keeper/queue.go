@@ -1,0 +1,102 @@
+package keeper
+
+import (
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/tiers/local"
+	"github.com/witan/witan/internal/visible"
+)
+
+// Pane returns the pane of a request, named by any unique prefix of its id.
+func (g *Gate) Pane(id string) (gate.Pane, error) {
+	return g.paneOf(func(t *txn) (*request, error) {
+		r, err := local.Resolve(t.Tx, requests, id)
+		return &r, err
+	})
+}
+
+// Panes returns what waits: first that on which a conversation is waiting,
+// then the oldest. A limit of 0 is a page's worth, and a negative one is all.
+// Only [Gate.Pane] looks for near-duplicates.
+func (g *Gate) Panes(limit int) ([]gate.Pane, error) {
+	if err := g.upkeep(); err != nil {
+		return nil, err
+	}
+	return read(g, func(t *txn) ([]gate.Pane, error) {
+		panes := []gate.Pane{}
+		for r := range take(t.waiting, limit) {
+			panes = append(panes, t.pane(r))
+		}
+		return panes, nil
+	})
+}
+
+func (t *txn) waiting(yield func(*request) bool) {
+	for _, id := range queue.Under(t.rows) { // the urgent lane sorts first
+		if r, ok := t.request(id); ok && t.waits(r) && !yield(r) {
+			return
+		}
+	}
+}
+
+// Waiting counts the requests that wait.
+func (g *Gate) Waiting() (int, error) {
+	if err := g.expireRequests(); err != nil {
+		return 0, err
+	}
+	return read(g, func(t *txn) (waiting int, _ error) {
+		for _, size := range queueSizes.Under(t.rows) {
+			waiting += size
+		}
+		return waiting, nil
+	})
+}
+
+// PaneFor returns the pane for the owner's own [Gate.Confirm] of a block.
+func (g *Gate) PaneFor(block, use string) (gate.Pane, error) {
+	return g.paneOf(func(t *txn) (*request, error) {
+		r, _, err := t.ownersRequest(block, use)
+		return r, err
+	})
+}
+
+// paneOf builds a pane for a person, with what each candidate nearly repeats.
+func (g *Gate) paneOf(find func(*txn) (*request, error)) (gate.Pane, error) {
+	pane, err := read(g, func(t *txn) (gate.Pane, error) {
+		r, err := find(t)
+		if err != nil {
+			return gate.Pane{}, err
+		}
+		return t.pane(r), nil
+	})
+	if err != nil || pane.Kind == gate.KindCall || pane.Kind == gate.KindFlag {
+		return pane, err
+	}
+	candidates := pane.Values[0].Candidates
+	for i := range candidates {
+		if candidates[i].Similar, err = g.Similar(pane.Namespace, pane.Subject, candidates[i].Text); err != nil {
+			return gate.Pane{}, err
+		}
+	}
+	return pane, nil
+}
+
+// Similar returns a trusted block or released claim that text nearly, but not exactly, repeats.
+func (g *Gate) Similar(namespace, subject, text string) (*gate.Released, error) {
+	const queryBytes, nearDuplicate = 400, 0.7
+	p, err := ownerIn(namespace, subject)
+	if err != nil {
+		return nil, err
+	}
+	indexes, err := g.indexesFor(p)
+	if err != nil {
+		return nil, err
+	}
+	return read(g, func(t *txn) (*gate.Released, error) {
+		for _, near := range asReleased(t.rank(p, text[:min(len(text), queryBytes)], 3, indexes)) {
+			if near.Text != text && visible.Similarity(near.Text, text) >= nearDuplicate {
+				return &near, nil
+			}
+		}
+		return nil, nil
+	})
+}

@@ -1,0 +1,83 @@
+package keeper
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/tiers/local"
+	"github.com/witan/witan/tiers"
+)
+
+// rebuild has the reader do its work again on what survives, parents before children.
+func (g *Gate) rebuild(ctx context.Context, f local.Fallout) ([]string, error) {
+	stale := slices.DeleteFunc(slices.Clone(f.Blocks), func(b tiers.Block) bool {
+		return b.Derivation.Task == nil || b.Status == tiers.Invalid || f.IsRoot(b.ID)
+	})
+	slices.SortFunc(stale, func(a, b tiers.Block) int { return cmp.Compare(a.Seq, b.Seq) })
+	confirmedFor := map[string][]string{}
+	for _, b := range f.Blocks {
+		if b.Label == tiers.Confirmed && b.Status == tiers.Active && !b.SingleUse && slices.Contains(b.Uses, tiers.Read) {
+			parent := b.Derivation.Parents[0]
+			confirmedFor[parent] = append(confirmedFor[parent], b.Uses[len(b.Uses)-1])
+		}
+	}
+	rebuilt, successors := []string{}, map[string]string{}
+	for _, old := range stale {
+		uses := confirmedFor[old.ID]
+		if old.Derivation.Op == tiers.ByFill && len(uses) == 0 {
+			continue // a candidate that nobody kept
+		}
+		id, err := g.rebuildOne(ctx, old, uses, successors)
+		if err != nil {
+			return rebuilt, err
+		}
+		if id != "" {
+			rebuilt, successors[old.ID] = append(rebuilt, id), id
+		}
+	}
+	return rebuilt, nil
+}
+
+// rebuildOne returns the id of old's successor, if enough evidence is left for
+// one. Where old had been confirmed, the successor goes to the gate afresh.
+func (g *Gate) rebuildOne(ctx context.Context, old tiers.Block, uses []string, successors map[string]string) (string, error) {
+	var job reading
+	if err := json.Unmarshal(old.Derivation.Task, &job); err != nil {
+		return "", err
+	}
+	evidence, err := read(g, func(t *txn) (evidence []tiers.Block, _ error) {
+		for _, id := range job.Evidence {
+			if b, _ := t.Block(cmp.Or(successors[id], id)); b.Sound(t.Now) {
+				evidence = append(evidence, b)
+			}
+		}
+		return evidence, nil
+	})
+	p := ownerAt(old.Namespace, old.Subject)
+	found := job.run(ctx, g.Setup().Reader, p, evidence)
+	if len(found) == 0 {
+		return "", errors.Join(err, ctx.Err())
+	}
+	found[0].Version, found[0].Derivation.Rebuilds = old.Version+1, old.ID
+	return write(g, func(t *txn) (string, error) {
+		kept := t.keepFindings(p, found[:1])
+		if len(kept) == 0 {
+			return "", nil
+		}
+		for _, use := range uses {
+			r := t.newRequest(gate.KindRebuilt, p)
+			r.Values = []value{{Use: use, Candidates: idsOf(kept)}}
+			t.aim(r, use)
+			if verdict := t.screen(r, r.Values[0], kept[0]); verdict.outcome == stopped {
+				t.logRuling(r, r.Values[0], kept[0], verdict)
+			} else if len(kept[0].Text) <= maxText {
+				t.enqueue(r)
+			}
+		}
+		return kept[0].ID, nil
+	})
+}

@@ -1,0 +1,155 @@
+package local
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/tiers"
+)
+
+// catalog lists the blocks under each facet that an owner can filter by.
+const catalog kv.Table[string] = "catalog" // facet, value, seq → id
+
+type facet struct{ name, value string }
+
+var everything = facet{"all", ""}
+
+func facetsOf(b tiers.Block) []facet {
+	facets := []facet{everything, {"label", string(b.Label)}, {"status", string(b.Status)}, {"namespace", b.Namespace}}
+	for _, source := range b.Sources {
+		facets = append(facets, facet{"source", source})
+	}
+	if b.Held {
+		facets = append(facets, facet{"held", ""})
+	}
+	return facets
+}
+
+func (tx *Tx) catalog(b tiers.Block) {
+	for _, f := range facetsOf(b) {
+		catalog.Put(tx.Tx, kv.Key{f.name, f.value, kv.Seq(b.Seq)}, b.ID)
+	}
+}
+
+func (tx *Tx) uncatalog(b tiers.Block) {
+	for _, f := range facetsOf(b) {
+		catalog.Delete(tx.Tx, kv.Key{f.name, f.value, kv.Seq(b.Seq)})
+	}
+}
+
+// A Filter selects blocks. Its zero fields select everything.
+type Filter struct {
+	Source    string       `json:"source,omitempty"`
+	Label     tiers.Label  `json:"label,omitempty"`
+	Status    tiers.Status `json:"status,omitempty"`
+	Namespace string       `json:"namespace,omitempty"`
+	Held      bool         `json:"held,omitempty"`
+	// Newest lists the latest block first.
+	Newest bool `json:"newest,omitempty"`
+	// After continues a listing past the block with this Seq.
+	After uint64 `json:"after,omitempty"`
+}
+
+// facets returns what the filter asks for, the likeliest to be rare first.
+func (f Filter) facets() []facet {
+	facets := slices.DeleteFunc([]facet{
+		{"source", f.Source}, {"label", string(f.Label)}, {"status", string(f.Status)}, {"namespace", f.Namespace},
+	}, func(f facet) bool { return f.value == "" })
+	if f.Held {
+		facets = slices.Insert(facets, 0, facet{"held", ""})
+	}
+	if len(facets) == 0 {
+		return []facet{everything}
+	}
+	return facets
+}
+
+// Matches reports whether the filter selects b.
+func (f Filter) Matches(b tiers.Block) bool {
+	return hasAll(facetsOf(b), f.facets())
+}
+
+func hasAll(has, wanted []facet) bool {
+	return !slices.ContainsFunc(wanted, func(want facet) bool { return !slices.Contains(has, want) })
+}
+
+// List yields the blocks that f selects, in the order of storing.
+func (tx *Tx) List(f Filter) iter.Seq[tiers.Block] {
+	r := kv.Range{Reverse: f.Newest}
+	switch {
+	case f.After > 0 && f.Newest:
+		r.Before = kv.Seq(f.After)
+	case f.After > 0:
+		r.From = kv.Seq(f.After + 1)
+	}
+	return matching(tx, catalog, f.facets(), r, func(_ uint64, id string) (tiers.Block, bool) {
+		b, ok := tx.Block(id)
+		return b, ok && f.Matches(b)
+	})
+}
+
+// matching walks an index's first facet within r, and yields what load approves,
+// which must be listed under every facet. After a miss the other facets say
+// where to leap to, so a rare one keeps the walk short wherever it stands.
+func matching[T, V any](tx *Tx, index kv.Table[T], facets []facet, r kv.Range, load func(seq uint64, row T) (V, bool)) iter.Seq[V] {
+	// from scans one facet, starting at seq if that is set.
+	from := func(f facet, seq string) iter.Seq2[kv.Key, T] {
+		rest := r
+		rest.Under = kv.Key{f.name, f.value}
+		if seq != "" && r.Reverse {
+			rest.Before = kv.Seq(kv.ParseSeq(seq) + 1)
+		} else if seq != "" {
+			rest.From = seq
+		}
+		return index.Scan(tx.Tx, rest)
+	}
+	// leap returns seq if the other facets all list it, or else the next number worth trying, if any.
+	leap := func(seq string) string {
+		for _, f := range facets[1:] {
+			next := ""
+			for key := range from(f, seq) {
+				next = key[0]
+				break
+			}
+			if next != seq {
+				return next
+			}
+		}
+		return seq
+	}
+	return func(yield func(V) bool) {
+		for at, more := "", true; more; {
+			more = false
+			for key, row := range from(facets[0], at) {
+				if found, ok := load(kv.ParseSeq(key[0]), row); ok {
+					if !yield(found) {
+						return
+					}
+				} else if at = leap(key[0]); at != key[0] {
+					more = at != ""
+					break
+				}
+			}
+		}
+	}
+}
+
+// Sources yields the name of every source, in order.
+func (tx *Tx) Sources() iter.Seq[string] { return distinct(tx, catalog, "source") }
+
+// Namespaces yields the name of every namespace that holds a block, in order.
+func (tx *Tx) Namespaces() iter.Seq[string] { return distinct(tx, catalog, "namespace") }
+
+// distinct yields each key part that follows under, with one seek apiece.
+func distinct[T any](tx *Tx, table kv.Table[T], under ...string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for r, more := (kv.Range{Under: under}), true; more; {
+			more = false
+			for key := range table.Scan(tx.Tx, r) {
+				r.From, more = key[0]+"\x01", yield(key[0])
+				break
+			}
+		}
+	}
+}

@@ -1,0 +1,147 @@
+package local
+
+import (
+	"iter"
+
+	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/tiers"
+)
+
+// What a planner composes depends on all that was released in its conversation
+// before. An edge for each pair would grow with the square of a conversation,
+// so releases are numbered and a composed block records how many came first.
+const (
+	children  kv.Set             = "children"  // parent, child
+	exposures kv.Table[exposure] = "exposures" // conversation
+	released  kv.Table[string]   = "released"  // conversation, number → block or claim
+	seenIn    kv.Table[uint64]   = "seen-in"   // block or claim, conversation → number
+	composed  kv.Set             = "composed"  // conversation, releases before it, block
+)
+
+// exposure is what one conversation has been shown.
+type exposure struct {
+	Seen uint64 `json:"seen"`
+	// Tainted means that some of it has since been revoked or evicted.
+	Tainted bool `json:"tainted,omitempty"`
+}
+
+// See records that a block or claim was released in a conversation.
+func (tx *Tx) See(conversation, id string) {
+	if seenIn.Has(tx.Tx, kv.Key{id, conversation}) {
+		return
+	}
+	c, _ := exposures.Get(tx.Tx, kv.Key{conversation})
+	c.Seen++
+	exposures.Put(tx.Tx, kv.Key{conversation}, c)
+	released.Put(tx.Tx, kv.Key{conversation, kv.Seq(c.Seen)}, id)
+	seenIn.Put(tx.Tx, kv.Key{id, conversation}, c.Seen)
+	// A host can report what the owner has already revoked.
+	if b, ok := tx.Block(id); ok && b.Status == tiers.Invalid {
+		tx.taint(conversation)
+	}
+}
+
+func (tx *Tx) taint(conversation string) {
+	c, _ := exposures.Get(tx.Tx, kv.Key{conversation})
+	c.Tainted = true
+	exposures.Put(tx.Tx, kv.Key{conversation}, c)
+}
+
+// Tainted reports whether a conversation was shown something since revoked or evicted.
+func (tx *Tx) Tainted(conversation string) bool {
+	c, _ := exposures.Get(tx.Tx, kv.Key{conversation})
+	return c.Tainted
+}
+
+// link records a new block's edges. A note from a tainted conversation is born held.
+func (tx *Tx) link(b *tiers.Block) {
+	for _, parent := range b.Derivation.Parents {
+		children.Add(tx.Tx, kv.Key{parent, b.ID})
+	}
+	if b.Label != tiers.Composed {
+		return
+	}
+	conversation := b.Derivation.Conversation
+	c, _ := exposures.Get(tx.Tx, kv.Key{conversation})
+	b.Derivation.Seen = c.Seen
+	composed.Add(tx.Tx, kv.Key{conversation, kv.Seq(c.Seen), b.ID})
+	if c.Tainted && b.IsNote() {
+		b.Status, b.Held = tiers.Quarantined, true
+	}
+}
+
+// Children yields the blocks that name id as a parent.
+func (tx *Tx) Children(id string) iter.Seq[tiers.Block] {
+	return func(yield func(tiers.Block) bool) {
+		for key := range children.Under(tx.Tx, id) {
+			if b, ok := tx.Block(key[0]); ok && !yield(b) {
+				return
+			}
+		}
+	}
+}
+
+// DependsOn yields the ids of the blocks and claims that b depends on directly.
+func (tx *Tx) DependsOn(b tiers.Block) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, parent := range b.Derivation.Parents {
+			if !yield(parent) {
+				return
+			}
+		}
+		if b.Label != tiers.Composed {
+			return
+		}
+		before := kv.Range{Under: kv.Key{b.Derivation.Conversation}, Before: kv.Seq(b.Derivation.Seen + 1)}
+		for _, id := range released.Scan(tx.Tx, before) {
+			if !yield(id) {
+				return
+			}
+		}
+	}
+}
+
+// A Fallout is all that rests on some blocks or claims.
+type Fallout struct {
+	// Blocks holds those of the roots that are blocks, then all their descendants.
+	Blocks []tiers.Block
+	roots  map[string]bool
+	// earliest holds, for each conversation that was shown any of it, the first such release.
+	earliest map[string]uint64
+}
+
+// Fallout finds the descendants of the given blocks and claims, in time linear in their number.
+func (tx *Tx) Fallout(roots ...string) Fallout {
+	f := Fallout{roots: map[string]bool{}, earliest: map[string]uint64{}}
+	visited := map[string]bool{}
+	var queue []string
+	visit := func(id string) {
+		if !visited[id] {
+			visited[id], queue = true, append(queue, id)
+		}
+	}
+	for _, id := range roots {
+		f.roots[id] = true
+		visit(id)
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		id := queue[0]
+		if b, ok := tx.Block(id); ok {
+			f.Blocks = append(f.Blocks, b)
+		}
+		for key := range children.Under(tx.Tx, id) {
+			visit(key[0])
+		}
+		for key, number := range seenIn.Under(tx.Tx, id) {
+			since := kv.Range{Under: key, From: kv.Seq(number)}
+			if covered, ok := f.earliest[key[0]]; ok {
+				since.Before, number = kv.Seq(covered), min(number, covered)
+			}
+			f.earliest[key[0]] = number
+			for key := range composed.Scan(tx.Tx, since) {
+				visit(key[1])
+			}
+		}
+	}
+	return f
+}

@@ -1,0 +1,79 @@
+package local
+
+import (
+	"github.com/witan/witan/tiers"
+)
+
+// IsRoot reports whether id is one of the blocks or claims that the fallout was found from.
+func (f Fallout) IsRoot(id string) bool { return f.roots[id] }
+
+// Spares reports whether revoking leaves b for the owner to restore: a note
+// that merely depends on what is revoked may well be sound.
+func (f Fallout) Spares(b tiers.Block) bool { return b.IsNote() && !f.IsRoot(b.ID) }
+
+// Changes reports whether revoking changes b, one of f.Blocks.
+func (f Fallout) Changes(b tiers.Block) bool {
+	if f.Spares(b) {
+		return !b.Held && (b.Status == tiers.Active || b.Status == tiers.Quarantined)
+	}
+	return b.Status != tiers.Invalid
+}
+
+// Revoke makes all of a fallout unavailable. Notes that it spares are held in
+// quarantine, and so is any that their conversations write later.
+func (tx *Tx) Revoke(f Fallout) {
+	for _, b := range f.Blocks {
+		switch {
+		case !f.Changes(b):
+		case f.Spares(b):
+			tx.rewrite(b, func(b *tiers.Block) { b.Status, b.Held = tiers.Quarantined, true })
+		default:
+			tx.SetStatus(b, tiers.Invalid)
+		}
+	}
+	for conversation := range f.earliest {
+		tx.taint(conversation)
+	}
+}
+
+// Without returns the fallout less the given blocks, keeping their descendants.
+func (f Fallout) Without(drop func(tiers.Block) bool) Fallout {
+	var kept []tiers.Block
+	for _, b := range f.Blocks {
+		if !drop(b) {
+			kept = append(kept, b)
+		}
+	}
+	f.Blocks = kept
+	return f
+}
+
+// Copies returns the ids of the blocks that can hold b's bytes: b, every block
+// with the same content, and whatever was cut from or built around those.
+func (tx *Tx) Copies(b tiers.Block) (ids []string) {
+	visited := map[string]bool{}
+	visit := func(b tiers.Block) {
+		if !visited[b.ID] {
+			visited[b.ID], ids = true, append(ids, b.ID)
+		}
+	}
+	for twin := range tx.WithContent(b.Content, tiers.Untrusted, tiers.Typed, tiers.Confirmed, tiers.Composed) {
+		visit(twin)
+	}
+	for i := 0; i < len(ids); i++ {
+		for child := range tx.Children(ids[i]) {
+			visit(child)
+		}
+	}
+	return ids
+}
+
+// Erase removes a block's text for good, and leaves the rest of its record.
+// The bytes stay in the database's files until those are rewritten.
+func (tx *Tx) Erase(id string) {
+	if b, ok := tx.Block(id); ok {
+		tx.rewrite(b, func(b *tiers.Block) {
+			b.Text, b.Derivation.Task, b.Status, b.Held, b.Erased = "", nil, tiers.Invalid, false, true
+		})
+	}
+}

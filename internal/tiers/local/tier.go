@@ -1,0 +1,164 @@
+// Package local is the tier of a peer's own memory: immutable blocks, their
+// lineage, and a hash-chained ledger of all that happened to them.
+//
+// It stores and finds; it decides nothing. Package keeper is its only writer.
+package local
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/tiers"
+)
+
+const (
+	blocks    kv.Table[tiers.Block] = "blocks"     // id
+	byContent kv.Set                = "by-content" // content, label, id
+	counters  kv.Table[uint64]      = "counters"   // name
+)
+
+// Tier is the local tier. It is safe for concurrent use.
+type Tier struct {
+	db      *kv.DB
+	space   *kv.Space
+	now     func() time.Time
+	shelves shelfIndexes
+}
+
+// Open returns the local tier of db. It reads nothing until asked.
+func Open(db *kv.DB, now func() time.Time) *Tier {
+	return &Tier{db: db, space: db.Space(kv.Local), now: now}
+}
+
+// Tx is a transaction on the tier, at one instant.
+type Tx struct {
+	*kv.Tx
+	Now  time.Time
+	tier *Tier
+}
+
+// Update runs fn alone. On a nil return its writes are on disk.
+func (t *Tier) Update(fn func(*Tx) error) error { return t.space.Update(t.wrap(fn)) }
+
+// View runs fn on a snapshot.
+func (t *Tier) View(fn func(*Tx) error) error { return t.space.View(t.wrap(fn)) }
+
+func (t *Tier) wrap(fn func(*Tx) error) func(*kv.Tx) error {
+	return func(tx *kv.Tx) error { return fn(&Tx{Tx: tx, Now: t.now().UTC(), tier: t}) }
+}
+
+// Scrub rewrites the database's files without what was erased.
+func (t *Tier) Scrub(ctx context.Context) error { return t.db.Scrub(ctx) }
+
+// Next counts one more of name and returns the new count.
+func (tx *Tx) Next(name string) uint64 {
+	n, _ := counters.Get(tx.Tx, kv.Key{name})
+	counters.Put(tx.Tx, kv.Key{name}, n+1)
+	return n + 1
+}
+
+// ContentID returns the CID under which blocks and claims know text.
+func ContentID(text string) string { return endorse.ContentIDOf([]byte(text)).String() }
+
+// Add stores a block under its ID, which must be new, and returns it as stored.
+func (tx *Tx) Add(b tiers.Block) tiers.Block {
+	if blocks.Has(tx.Tx, kv.Key{b.ID}) {
+		tx.Fail(fmt.Errorf("block %s is already stored", b.ID))
+		return b
+	}
+	b.Seq, b.Version, b.ValidFrom = tx.Next("blocks"), max(b.Version, 1), tx.Now
+	b.Content = ContentID(b.Text)
+	tx.link(&b)
+	blocks.Put(tx.Tx, kv.Key{b.ID}, b)
+	byContent.Add(tx.Tx, kv.Key{b.Content, string(b.Label), b.ID})
+	tx.catalog(b)
+	tx.shelve(b)
+	return b
+}
+
+// rewrite replaces a stored block by one that differs only in what may change.
+func (tx *Tx) rewrite(b tiers.Block, change func(*tiers.Block)) tiers.Block {
+	tx.unshelve(b)
+	tx.uncatalog(b)
+	change(&b)
+	blocks.Put(tx.Tx, kv.Key{b.ID}, b)
+	tx.catalog(b)
+	tx.shelve(b)
+	return b
+}
+
+// SetStatus changes the status of a block as just read. An invalid block stays invalid.
+func (tx *Tx) SetStatus(b tiers.Block, status tiers.Status) tiers.Block {
+	if b.Status == tiers.Invalid {
+		return b
+	}
+	return tx.rewrite(b, func(b *tiers.Block) { b.Status, b.Held = status, false })
+}
+
+// Supersede takes a note that has just been confirmed out of quarantine and out
+// of use: from now on, only the block that confirmed it is read.
+func (tx *Tx) Supersede(note tiers.Block) {
+	tx.rewrite(note, func(b *tiers.Block) { b.Status, b.Held, b.Uses = tiers.Active, false, nil })
+}
+
+// Block returns the block with exactly this id.
+func (tx *Tx) Block(id string) (tiers.Block, bool) { return blocks.Get(tx.Tx, kv.Key{id}) }
+
+// Resolve returns the one block whose id starts with prefix.
+func (tx *Tx) Resolve(prefix string) (tiers.Block, error) { return Resolve(tx, blocks, prefix) }
+
+// Resolve returns the one row of a table whose key starts with prefix.
+func Resolve[T any](tx *Tx, table kv.Table[T], prefix string) (row T, err error) {
+	var rows []T
+	for _, row := range table.Scan(tx.Tx, kv.Range{Starting: prefix}) {
+		if rows = append(rows, row); len(rows) > 1 {
+			break
+		}
+	}
+	switch {
+	case len(rows) == 0 || prefix == "":
+		return row, fmt.Errorf("%w: %q", gate.ErrNotFound, prefix)
+	case len(rows) > 1:
+		return row, fmt.Errorf("%w: %q", gate.ErrAmbiguous, prefix)
+	}
+	return rows[0], nil
+}
+
+// WithContent yields the blocks that hold some content under the given labels, label by label.
+func (tx *Tx) WithContent(content string, labels ...tiers.Label) iter.Seq[tiers.Block] {
+	return func(yield func(tiers.Block) bool) {
+		for _, label := range labels {
+			for key := range byContent.Under(tx.Tx, content, string(label)) {
+				if b, ok := tx.Block(key[0]); ok && !yield(b) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Scope is what one conversation can reach.
+type Scope struct {
+	Namespaces []string
+	Subject    string
+}
+
+// Reaches reports whether b is inside the scope.
+func (s Scope) Reaches(b tiers.Block) bool {
+	return slices.Contains(s.Namespaces, b.Namespace) && (b.Subject == "" || b.Subject == s.Subject)
+}
+
+// places yields each namespace and subject inside the scope.
+func (s Scope) places(yield func(namespace, subject string) bool) {
+	for _, namespace := range s.Namespaces {
+		if !yield(namespace, "") || s.Subject != "" && !yield(namespace, s.Subject) {
+			return
+		}
+	}
+}

@@ -1,0 +1,86 @@
+package tiers
+
+import (
+	"slices"
+	"time"
+)
+
+// Label says where a block's authority comes from. It never changes.
+type Label string
+
+// The five labels.
+const (
+	Untrusted Label = "untrusted" // tool output, imports, and all that is derived from them
+	Typed     Label = "typed"     // from the owner's own channel
+	Confirmed Label = "confirmed" // accepted at this peer's gate
+	Composed  Label = "composed"  // written by a planner
+	Community Label = "community" // released from the shared tier; never stored in this one
+)
+
+// Status says whether a block can be used now.
+type Status string
+
+// The four statuses.
+const (
+	Quarantined Status = "quarantined"
+	Active      Status = "active"
+	Rejected    Status = "rejected"
+	Invalid     Status = "invalid" // revoked, forgotten or erased; final
+)
+
+// Read is the use that lets a planner see a block.
+const Read = "read"
+
+// A Block is one piece of memory with its whole contract. Only its status
+// changes once it is stored, and its text if the owner erases it.
+type Block struct {
+	ID string `json:"id"`
+	// Version is 1, or one more than that of the block that this one rebuilds.
+	Version   int    `json:"version"`
+	Namespace string `json:"namespace"`
+	// Subject, if set, limits the block to conversations about that subject.
+	Subject string `json:"subject,omitempty"`
+	Type    string `json:"type"`
+	Text    string `json:"text"`
+	// Token means that Text is a JSON number, boolean or null, and not a string.
+	Token bool `json:"token,omitempty"`
+	// Content is the CID of Text. It outlives erasure.
+	Content    string     `json:"content"`
+	Label      Label      `json:"label"`
+	Status     Status     `json:"status"`
+	Sources    []string   `json:"sources"`
+	Derivation Derivation `json:"derivation"`
+	Uses       []string   `json:"uses,omitempty"`
+	// SingleUse marks a confirmation that served one request and passes nothing else.
+	SingleUse bool `json:"single_use,omitempty"`
+	// Policy and Decision name the policy version and the ledger entry that admitted the block.
+	Policy    string    `json:"policy,omitempty"`
+	Decision  uint64    `json:"decision,omitempty"`
+	ValidFrom time.Time `json:"valid_from"`
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
+	// Conflicts lists the more trusted blocks that this one contradicted when it was stored.
+	Conflicts []string `json:"conflicts,omitempty"`
+	// Held marks a note that went back to quarantine because something that it
+	// depends on was revoked or evicted.
+	Held   bool `json:"held,omitempty"`
+	Erased bool `json:"erased,omitempty"`
+	// Seq is the block's place in the order of storing. It counts untrusted
+	// blocks too, so it must never reach a planner.
+	Seq uint64 `json:"seq"`
+}
+
+// Sound reports whether the block is neither rejected, invalid nor expired.
+func (b Block) Sound(now time.Time) bool {
+	if b.Status != Active && b.Status != Quarantined {
+		return false
+	}
+	return b.ExpiresAt.IsZero() || now.Before(b.ExpiresAt)
+}
+
+// Allows reports whether the block is trusted for use, by anyone who can reach it.
+func (b Block) Allows(use string, now time.Time) bool {
+	return b.Status == Active && b.Sound(now) && !b.SingleUse && slices.Contains(b.Uses, use)
+}
+
+// IsNote reports whether a planner wrote the block as a note or lesson.
+func (b Block) IsNote() bool { return b.Derivation.Op == ByWrite }
