@@ -133,7 +133,7 @@ func (t *txn) enqueue(r *request) {
 
 func (t *txn) askAutomatically(r *request) {
 	unasked.Put(t.rows, r.place(), r.ID)
-	t.OnCommit(t.gate.queued.raise)
+	t.OnCommit(t.gate.queued.Raise)
 }
 
 // conclude moves a request to its final state.
@@ -152,7 +152,7 @@ func (t *txn) conclude(r *request, state gate.State, actor string) {
 	unasked.Delete(t.rows, r.place())
 	deadlines.Delete(t.rows, r.deadline())
 	t.resize(r, -1)
-	t.OnCommit(t.gate.decided.raise)
+	t.OnCommit(t.gate.decided.Raise)
 }
 
 func (t *txn) logRequest(r *request, actor string) {
