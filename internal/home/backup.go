@@ -3,6 +3,7 @@ package home
 import (
 	"archive/tar"
 	"compress/gzip"
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -45,7 +46,7 @@ func (h *Home) Snapshot(now time.Time) (*Snapshot, error) {
 		return nil, err
 	}
 	s, copied := &Snapshot{dir, now}, Dir(dir)
-	err = errors.Join(h.Store.Checkpoint(copied.Path(StoreDir)), copied.writeKey(h.Key), copied.WriteFile(ConfigFile, h.Config.text()))
+	err = errors.Join(h.Store.Checkpoint(context.Background(), copied.Path(StoreDir)), copied.writeKey(h.Key), copied.WriteFile(ConfigFile, h.Config.text()))
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}

@@ -1,33 +1,19 @@
 // Package kv is the one Pebble database under both tiers: its format version,
-// its keyspaces, and typed tables inside them.
+// its keyspaces, and typed tables inside them. It reports a failing disk and
+// damaged files as errors, and never opens with writes missing.
 package kv
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"strconv"
+	"path/filepath"
 	"sync"
-	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/bloom"
 	"github.com/cockroachdb/pebble/v2/vfs"
-)
-
-// Format is the version of everything stored under a home's database.
-const Format = 1
-
-var formatKey = []byte("\x00format")
-
-var (
-	// ErrMissing means that Open found no database where one should be.
-	ErrMissing = errors.New("the store is missing")
-	// ErrNewerFormat means that a later release wrote the database.
-	ErrNewerFormat = errors.New("the store was written by a newer release")
-	// ErrFailed means that a write did not reach the disk. What the database
-	// holds is then unknown, so it refuses all further work until reopened.
-	ErrFailed = errors.New("the store could not write to disk")
 )
 
 // Options adjust how a database is opened. The zero value suits a peer.
@@ -36,116 +22,144 @@ type Options struct {
 	FS vfs.FS
 }
 
+func (o Options) disk() vfs.FS { return cmp.Or(o.FS, vfs.Default) }
+
 // DB is an open database. It is safe for concurrent use.
 type DB struct {
-	pebble  *pebble.DB
-	failure atomic.Pointer[error]
-	dir     string
-	disk    *scrubbingFS
+	fuse
+	pebble *pebble.DB
+	dir    string
+	disk   *fusedFS
+	logs   *scrubbingFS
+	tally  tally
+	spaces [spaces]Space
 
-	mu     sync.Mutex
-	spaces map[byte]*Space
+	// copying keeps Scrub from emptying a log that Checkpoint has yet to copy.
+	copying sync.Mutex
+
+	mu sync.Mutex
 	// views counts the snapshots opened since the last Scrub began.
 	views *sync.WaitGroup
 }
 
 // Create makes a new database in dir, which must not hold one.
 func Create(dir string, o Options) (*DB, error) {
-	opts, disk := o.pebble()
+	db := newDB(dir, o)
+	opts := db.options()
 	opts.ErrorIfNotPristine = true
-	p, err := pebble.Open(dir, opts)
-	if err != nil {
-		return nil, fmt.Errorf("create the store in %s: %w", dir, err)
+	var err error
+	if db.pebble, err = pebble.Open(db.dir, opts); err != nil {
+		return nil, fmt.Errorf("create the store in %s: %w", dir, cmp.Or(db.Err(), err))
 	}
-	if err := p.Set(formatKey, []byte(strconv.Itoa(Format)), pebble.Sync); err != nil {
-		return nil, errors.Join(err, p.Close())
+	batons := db.pebble.NewBatch()
+	defer batons.Close()
+	for i := range db.spaces {
+		err = errors.Join(err, batons.Set(batonKey(db.spaces[i].prefix, 0), nil, nil))
 	}
-	return newDB(p, dir, disk), nil
+	err = errors.Join(err, batons.Commit(pebble.Sync), label(db.disk, db.dir, counts{}))
+	return db.begin(counts{}, err)
 }
 
-// Open opens the database in dir. It never creates one: an empty replacement
-// would forget every revocation.
+// Open opens the database in dir. It never creates one, since an empty
+// replacement would forget every revocation, and it changes no file of one that
+// is newer or damaged.
 func Open(dir string, o Options) (*DB, error) {
-	opts, disk := o.pebble()
-	opts.ErrorIfNotExists = true
-	p, err := pebble.Open(dir, opts)
-	if errors.Is(err, pebble.ErrDBDoesNotExist) {
-		return nil, fmt.Errorf("%w from %s", ErrMissing, dir)
-	}
+	commits, err := inspect(dir, o, nil)
 	if err != nil {
-		return nil, fmt.Errorf("open the store in %s: %w", dir, err)
+		return nil, err
 	}
-	if err := checkFormat(p); err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", dir, err), p.Close())
+	db := newDB(dir, o)
+	opts := db.options()
+	opts.ErrorIfNotExists = true
+	if db.pebble, err = pebble.Open(db.dir, opts); err != nil {
+		return nil, cmp.Or(db.Err(), fmt.Errorf("open the store in %s: %w", dir, err))
 	}
-	return newDB(p, dir, disk), nil
+	return db.begin(commits, nil)
 }
 
 // InMemory returns an empty database that lives only as long as the process.
 func InMemory() (*DB, error) { return Create("store", Options{FS: vfs.NewMem()}) }
 
-func newDB(p *pebble.DB, dir string, disk *scrubbingFS) *DB {
-	return &DB{pebble: p, dir: dir, disk: disk, spaces: map[byte]*Space{}, views: new(sync.WaitGroup)}
+func newDB(dir string, o Options) *DB {
+	db := &DB{dir: filepath.Clean(dir), views: new(sync.WaitGroup)}
+	db.intact, db.cancel = context.WithCancelCause(context.Background())
+	db.disk = &fusedFS{FS: o.disk(), fuse: &db.fuse, dir: db.dir}
+	db.logs = &scrubbingFS{FS: db.disk}
+	for i := range db.spaces {
+		db.spaces[i].db, db.spaces[i].prefix = db, firstSpace+byte(i)
+	}
+	return db
 }
 
-func (o Options) pebble() (*pebble.Options, *scrubbingFS) {
-	disk := &scrubbingFS{FS: cmp.Or(o.FS, vfs.Default)}
+func (db *DB) options() *pebble.Options {
 	opts := &pebble.Options{
-		FS:                 disk,
-		Logger:             silentLogger{},
-		CacheSize:          64 << 20, // Pebble charges both memtables to it
-		MemTableSize:       16 << 20,
-		FormatMajorVersion: pebble.FormatVirtualSSTables, // pinned: an upgrade of Pebble must not migrate silently
+		FS:                    db.logs,
+		Logger:                silentLogger{},
+		EventListener:         db.listener(),
+		CacheSize:             64 << 20, // Pebble charges both memtables to it
+		MemTableSize:          16 << 20,
+		L0StopWritesThreshold: maxSublevels,
+		FormatMajorVersion:    pebbleFormat,
 	}
 	opts.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
-	return opts, disk
+	return opts
 }
 
-func checkFormat(p *pebble.DB) error {
-	stored, closer, err := p.Get(formatKey)
-	if err != nil {
-		return fmt.Errorf("the store is damaged: read its format version: %w", err)
+// begin ends Create or Open, by when Pebble has synced all the given commits.
+func (db *DB) begin(commits counts, err error) (*DB, error) {
+	for i, n := range commits {
+		db.spaces[i].commits = n
 	}
-	defer closer.Close()
-	version, err := strconv.Atoi(string(stored))
-	if err != nil {
-		return fmt.Errorf("the store is damaged: its format version is %q", stored)
+	db.tally.open(db.disk, commits)
+	consent := db.disk.PathJoin(db.dir, acceptLossFile)
+	if _, absent := db.disk.Stat(consent); absent == nil {
+		err = errors.Join(err, db.tally.file.Sync(), db.disk.Remove(consent), SyncDir(db.disk, db.dir))
 	}
-	if version > Format {
-		return fmt.Errorf("%w (format %d; this release reads %d)", ErrNewerFormat, version, Format)
+	if err := cmp.Or(db.Err(), err); err != nil {
+		return nil, errors.Join(err, db.Close())
 	}
-	return nil
+	return db, nil
 }
 
-// Close closes the database. No transaction may be running.
-func (db *DB) Close() error { return db.pebble.Close() }
-
-// Err reports the write failure that stopped the database, if there was one.
-func (db *DB) Err() error {
-	if err := db.failure.Load(); err != nil {
-		return *err
+// inspect opens the database in dir for reading only, and returns its commits
+// unless some are missing or check, if set, fails.
+func inspect(dir string, o Options, check func(*DB) error) (commits counts, err error) {
+	if err := CheckFormat(dir, o); err != nil {
+		return commits, err
 	}
-	return nil
+	db := newDB(dir, o)
+	defer func() {
+		if cause := recover(); cause != nil { // Pebble panics at some damage to its log or manifest
+			err = fmt.Errorf("%v", cause)
+		}
+		switch {
+		case err == nil || errors.Is(err, ErrDamaged):
+		case isSystemError(err):
+			err = fmt.Errorf("open the store: %w", err)
+		default:
+			err = cmp.Or(db.Err(), damaged("%w", err))
+		}
+	}()
+	opts := db.options()
+	opts.ReadOnly = true
+	if db.pebble, err = pebble.Open(db.dir, opts); err != nil {
+		return commits, err
+	}
+	defer db.pebble.Close()
+	if commits, err = findBatons(db.pebble); err == nil {
+		err = checkTally(db.disk, db.dir, commits)
+	}
+	if err == nil && check != nil {
+		err = check(db)
+	}
+	return commits, err
 }
 
-func (db *DB) fail(cause error) error {
-	err := fmt.Errorf("%w: %w", ErrFailed, cause)
-	db.failure.CompareAndSwap(nil, &err)
-	return err
-}
-
-// Checkpoint writes a consistent copy of the database to dir, which must not exist.
-func (db *DB) Checkpoint(dir string) error {
-	return db.pebble.Checkpoint(dir, pebble.WithFlushedWAL())
-}
-
-// silentLogger drops Pebble's chatter. Pebble expects Fatalf not to return.
-type silentLogger struct{}
-
-type fatalError struct{ error }
-
-func (silentLogger) Infof(string, ...any)  {}
-func (silentLogger) Errorf(string, ...any) {}
-func (silentLogger) Fatalf(format string, args ...any) {
-	panic(fatalError{fmt.Errorf(format, args...)})
+// Close closes the database. No transaction may be running. A disk that fails
+// now loses nothing, so that is no error.
+func (db *DB) Close() error {
+	if db.Err() == nil && db.pebble.Metrics().WAL.Size > maxLogAtClose {
+		_ = db.pebble.Flush()
+	}
+	return errors.Join(db.pebble.Close(), db.tally.file.Sync(), db.tally.file.Close())
 }

@@ -1,18 +1,16 @@
 package kv
 
 import (
-	"crypto/rand"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 
-	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
+
+	"github.com/witan/witan/internal/kv/kvtest"
 )
 
 const words Table[string] = "words"
@@ -24,6 +22,13 @@ func create(t *testing.T, fs vfs.FS) *DB {
 		t.Fatal(err)
 	}
 	return db
+}
+
+func check(t *testing.T, errs ...error) {
+	t.Helper()
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
+	}
 }
 
 func put(db *DB, key Key, word string) error {
@@ -99,68 +104,80 @@ func TestFailedUpdateWritesNothing(t *testing.T) {
 	}
 }
 
-func TestFailingDiskStopsTheStore(t *testing.T) {
-	var broken atomic.Bool
-	db := create(t, errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(op errorfs.Op) error {
-		if broken.Load() && op.Kind.ReadOrWrite() == errorfs.OpIsWrite {
-			return errorfs.ErrInjected
-		}
-		return nil
-	})))
-	broken.Store(true)
-	if err := put(db, Key{"k"}, "doubtful"); !errors.Is(err, ErrFailed) {
-		t.Fatalf("write: %v", err)
-	}
-	if err := db.Space(Local).View(func(*Tx) error { return nil }); !errors.Is(err, ErrFailed) {
-		t.Fatalf("a later read was served: %v", err)
-	}
-}
-
 func TestOpenNeverStartsAfresh(t *testing.T) {
 	if _, err := Open("store", Options{FS: vfs.NewMem()}); !errors.Is(err, ErrMissing) {
 		t.Fatalf("got %v", err)
 	}
 }
 
-func TestNewerFormatIsRefused(t *testing.T) {
-	disk := vfs.NewMem()
-	db := create(t, disk)
-	if err := errors.Join(db.pebble.Set(formatKey, []byte("2"), pebble.Sync), db.Close()); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := Open("store", Options{FS: disk}); !errors.Is(err, ErrNewerFormat) {
-		t.Fatalf("got %v", err)
+// What a transaction saw may be acknowledged or sent, so it must be on disk first.
+func TestNoTransactionReturnsWhatIsNotYetOnDisk(t *testing.T) {
+	for name, transact := range map[string]func(*Space, func(*Tx) error) error{"view": (*Space).View, "empty update": (*Space).Update} {
+		t.Run(name, func(t *testing.T) {
+			var broken atomic.Bool
+			seen := make(chan struct{})
+			db := create(t, kvtest.BeforeWrites(vfs.NewMem(), func(errorfs.Op) error {
+				if !broken.Load() {
+					return nil
+				}
+				<-seen
+				return errorfs.ErrInjected
+			}))
+			defer db.Close()
+			broken.Store(true)
+			written := make(chan error)
+			go func() { written <- put(db, Key{"k"}, "doubtful") }()
+			var err error
+			for found := false; !found; {
+				err = transact(db.Space(Local), func(tx *Tx) error {
+					if found = words.Has(tx, Key{"k"}); found {
+						close(seen)
+					}
+					return nil
+				})
+			}
+			if write := <-written; !errors.Is(write, ErrFailed) || !errors.Is(err, ErrFailed) {
+				t.Fatalf("the write returned %v, and its reader %v", write, err)
+			}
+		})
 	}
 }
 
 func TestScrubLeavesOldValuesInNoFile(t *testing.T) {
 	dir := t.TempDir()
 	db, err := Create(dir, Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	// Random text does not compress, so it can be found in a table as in a log.
-	inTable, inLog := rand.Text(), rand.Text()
-	err = errors.Join(
-		put(db, Key{"a"}, inTable), db.pebble.Flush(), put(db, Key{"b"}, strings.Repeat(" ", 1<<16)+inLog),
-		put(db, Key{"a"}, "blank"), put(db, Key{"b"}, "blank"), db.Scrub(t.Context()), put(db, Key{"c"}, "later"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	files, _ := filepath.Glob(filepath.Join(dir, "*"))
-	for _, file := range files {
-		if data, _ := os.ReadFile(file); strings.Contains(string(data), inTable) || strings.Contains(string(data), inLog) {
-			t.Errorf("%s still holds an old value", filepath.Base(file))
+	check(t, err)
+	// Each repeats itself, so a table holds it only compressed.
+	pinned, inTable, inLog := strings.Repeat("pinned ", 9), strings.Repeat("tabled ", 9), strings.Repeat("logged ", 9)
+	check(t, put(db, Key{"a"}, pinned))
+	check(t, db.Space(Local).View(func(*Tx) error { // both versions reach the last level, in one table
+		return errors.Join(put(db, Key{"a"}, "blank"), db.pebble.Compact(t.Context(), []byte("a"), []byte("{"), false))
+	}))
+	check(t, db.Space(Node).Update(func(tx *Tx) error { words.Put(tx, nil, "elsewhere"); return nil }))
+	scrubbed := func(texts ...string) {
+		t.Helper()
+		for _, text := range texts {
+			if kvtest.Holders(t, vfs.Default, dir, text) == nil {
+				t.Fatalf("the test cannot see %q", text)
+			}
+		}
+		check(t, db.Scrub(t.Context()))
+		for _, text := range texts {
+			if paths := kvtest.Holders(t, vfs.Default, dir, text); paths != nil {
+				t.Errorf("%v still hold %q", paths, text)
+			}
 		}
 	}
-	if err := errors.Join(db.Scrub(t.Context()), put(db, Key{"d"}, "last"), db.Close()); err != nil {
-		t.Fatal(err)
-	}
-	if db, err = Open(dir, Options{}); err != nil {
-		t.Fatal(err)
-	}
+	scrubbed(pinned)
+	check(t, put(db, Key{"a"}, inTable), db.pebble.Flush(), put(db, Key{"b"}, strings.Repeat(" ", 1<<16)+inLog),
+		put(db, Key{"a"}, "blank"), put(db, Key{"b"}, "blank"))
+	scrubbed(inTable, inLog)
+
+	check(t, put(db, Key{"c"}, "later"), db.Close())
+	db, err = Open(dir, Options{})
+	check(t, err)
 	defer db.Close()
-	if got := scan(t, db, Range{}); !slices.Equal(got, []string{"blank", "blank", "later", "last"}) {
+	if got := scan(t, db, Range{}); !slices.Equal(got, []string{"blank", "blank", "later"}) {
 		t.Fatalf("after reopening: %v", got)
 	}
 }

@@ -1,14 +1,18 @@
 package kv
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
@@ -16,30 +20,57 @@ import (
 // overwritten before the call. It rewrites the whole database, and must not be
 // called inside a transaction.
 func (db *DB) Scrub(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(db.intact, cancel)()
 	db.awaitViews() // a snapshot would keep old values alive through the compaction
-	if err := db.retireLogs(); err != nil {
-		return err
+	err := db.retireLogs()
+	if err == nil {
+		err = db.rewriteTables(ctx)
 	}
-	if err := db.pebble.Compact(ctx, []byte{0x00}, []byte{0xff}, false); err != nil {
-		return err
+	if err == nil {
+		err = db.awaitDeletions(ctx)
 	}
-	return db.awaitDeletions(ctx)
+	if err == nil {
+		err = SyncDir(db.disk, db.dir)
+	}
+	return cmp.Or(db.Err(), err)
 }
 
 // retireLogs flushes the write-ahead logs and empties them.
 func (db *DB) retireLogs() error {
-	db.disk.scrubs.Add(1)
-	defer db.disk.scrubs.Add(-1)
-	db.disk.reusing.Lock()
+	db.copying.Lock()
+	defer db.copying.Unlock()
+	db.logs.scrubbing.Store(true)
+	defer db.logs.scrubbing.Store(false)
+	db.logs.reusing.Lock()
 	names, err := db.disk.List(db.dir)
-	db.disk.reusing.Unlock()
+	db.logs.reusing.Unlock()
 	if err = errors.Join(err, db.pebble.Flush()); err != nil {
 		return err
 	}
 	for _, name := range names {
 		if strings.HasSuffix(name, ".log") {
-			err = errors.Join(err, db.disk.empty(db.disk.PathJoin(db.dir, name)))
+			err = errors.Join(err, db.logs.empty(db.disk.PathJoin(db.dir, name)))
 		}
+	}
+	return err
+}
+
+// rewriteTables returns once none of the present tables is in use. Pebble's own
+// compaction moves a table whole where it can, with any old value that a snapshot
+// once needed. A key at each end of the database leaves it no such shortcut.
+func (db *DB) rewriteTables(ctx context.Context) error {
+	first, last := []byte{firstSpace - 1}, []byte{firstSpace + spaces}
+	old, err := db.tables()
+	for err == nil && len(old) > 0 {
+		err = errors.Join(db.pebble.Set(first, nil, pebble.NoSync), db.pebble.Set(last, nil, pebble.NoSync))
+		if err == nil {
+			err = db.pebble.Compact(ctx, first, append(last, 0), false)
+		}
+		inUse, stopped := db.tables()
+		maps.DeleteFunc(old, func(name string, _ bool) bool { return !inUse[name] })
+		err = cmp.Or(stopped, err, ctx.Err())
 	}
 	return err
 }
@@ -63,16 +94,23 @@ func (db *DB) awaitViews() {
 
 // awaitDeletions polls, because Pebble removes replaced tables in the background and signals nothing.
 func (db *DB) awaitDeletions(ctx context.Context) error {
-	for {
-		if tables := db.pebble.Metrics().Table; tables.ObsoleteCount == 0 && tables.ZombieCount == 0 {
-			return nil
+	names, err := db.disk.List(db.dir)
+	for err == nil {
+		var inUse map[string]bool
+		inUse, err = db.tables()
+		names = slices.DeleteFunc(names, func(name string) bool {
+			return !strings.HasSuffix(name, ".sst") || inUse[name] || errors.Is(second(db.disk.Stat(db.disk.PathJoin(db.dir, name))), os.ErrNotExist)
+		})
+		if len(names) == 0 {
+			break
 		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(5 * time.Millisecond):
+		case <-time.After(retryPause):
 		}
 	}
+	return err
 }
 
 // scrubbingFS can empty the write-ahead logs that Pebble has flushed. Pebble
@@ -81,14 +119,14 @@ type scrubbingFS struct {
 	vfs.FS
 	// reusing keeps a log from being emptied just as it becomes the live one.
 	reusing sync.Mutex
-	// While there are scrubs, the next log starts empty too.
-	scrubs atomic.Int32
+	// While scrubbing, the next log starts empty too.
+	scrubbing atomic.Bool
 }
 
 func (fs *scrubbingFS) ReuseForWrite(old, name string, category vfs.DiskWriteCategory) (vfs.File, error) {
 	fs.reusing.Lock()
 	defer fs.reusing.Unlock()
-	if fs.scrubs.Load() > 0 {
+	if fs.scrubbing.Load() {
 		if err := fs.Remove(old); err != nil {
 			return nil, err
 		}

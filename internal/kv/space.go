@@ -2,9 +2,11 @@ package kv
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"iter"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
 )
@@ -18,25 +20,30 @@ const (
 	Node      byte = 'n' // agents, wrapped tools and other registrations
 )
 
-// Space is a range of keys with one writer at a time.
+const (
+	// Every lower-case letter is a keyspace.
+	firstSpace byte = 'a'
+	spaces          = 26
+	// reserved begins the keys of a keyspace that are this package's own.
+	reserved byte = 0xff
+)
+
+// Space is a range of keys with one writer at a time. No transaction returns
+// before all that it could see is on disk, so nothing is acknowledged or sent
+// on the strength of a write that a power cut could take back.
 type Space struct {
-	db     *DB
-	prefix byte
-	writer sync.Mutex
+	db      *DB
+	prefix  byte
+	writer  sync.Mutex
+	commits uint64 // under writer
+	// latest waits until the latest commit is on disk, and with it all before.
+	latest atomic.Pointer[func()]
 }
 
 // Space returns the keyspace with the given prefix.
-func (db *DB) Space(prefix byte) *Space {
-	db.mu.Lock()
-	defer db.mu.Unlock()
-	if db.spaces[prefix] == nil {
-		db.spaces[prefix] = &Space{db: db, prefix: prefix}
-	}
-	return db.spaces[prefix]
-}
+func (db *DB) Space(prefix byte) *Space { return &db.spaces[prefix-firstSpace] }
 
-// View runs fn on a snapshot. The snapshot can include an Update that has not
-// yet returned, and so is not yet durable.
+// View runs fn on a snapshot.
 func (s *Space) View(fn func(*Tx) error) error {
 	if err := s.db.Err(); err != nil {
 		return err
@@ -44,8 +51,9 @@ func (s *Space) View(fn func(*Tx) error) error {
 	defer s.db.beginView().Done()
 	snapshot := s.db.pebble.NewSnapshot()
 	defer snapshot.Close()
-	tx := &Tx{prefix: s.prefix, reader: snapshot}
-	return tx.finish(fn(tx))
+	seen := s.latest.Load()
+	tx := &Tx{db: s.db, prefix: s.prefix, reader: snapshot}
+	return s.await(seen, tx.finish(fn(tx)))
 }
 
 // Update runs fn alone and commits its writes atomically, unless it or one of
@@ -53,58 +61,66 @@ func (s *Space) View(fn func(*Tx) error) error {
 // share one sync.
 func (s *Space) Update(fn func(*Tx) error) error {
 	batch := s.db.pebble.NewIndexedBatch()
-	applied, err := s.apply(batch, fn)
-	if applied {
-		if cause := batch.SyncWait(); cause != nil {
-			return s.db.fail(cause)
-		}
-	}
-	if errors.Is(err, ErrFailed) {
-		return err // Pebble may still hold the batch
-	}
-	return errors.Join(err, batch.Close())
+	err := s.await(s.apply(batch, fn))
+	return cmp.Or(err, batch.Close())
 }
 
-func (s *Space) apply(batch *pebble.Batch, fn func(*Tx) error) (applied bool, err error) {
+// await returns a transaction's result once a commit, if any, is on disk.
+func (s *Space) await(commit *func(), result error) error {
+	if commit != nil {
+		(*commit)()
+	}
+	return cmp.Or(s.db.Err(), result)
+}
+
+// apply returns the commit that fn made, or else the last that it could see.
+func (s *Space) apply(batch *pebble.Batch, fn func(*Tx) error) (*func(), error) {
 	s.writer.Lock()
 	defer s.writer.Unlock()
 	if err := s.db.Err(); err != nil {
-		return false, err
+		return nil, err
 	}
-	tx := &Tx{prefix: s.prefix, reader: batch, batch: batch}
-	if err := tx.finish(fn(tx)); err != nil {
-		return false, err
+	tx := &Tx{db: s.db, prefix: s.prefix, reader: batch, batch: batch}
+	err := tx.finish(fn(tx))
+	if err == nil && !batch.Empty() {
+		err = s.commit(batch)
 	}
-	applied = !batch.Empty()
-	if applied {
-		if cause := s.db.commit(batch); cause != nil {
-			return false, s.db.fail(cause)
+	if err == nil {
+		for _, hook := range tx.onCommit {
+			hook()
 		}
 	}
-	for _, hook := range tx.onCommit {
-		hook()
-	}
-	return applied, nil
+	return s.latest.Load(), err
 }
 
-// commit turns Pebble's fatal commit errors back into values.
-func (db *DB) commit(batch *pebble.Batch) (err error) {
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case fatalError:
-			err = cause.error
-		default:
-			panic(cause)
+// commit makes a batch visible, and starts its sync.
+func (s *Space) commit(batch *pebble.Batch) error {
+	number := s.commits + 1
+	if err := passBaton(batch, s.prefix, number); err != nil {
+		return err
+	}
+	applied := make(chan struct{})
+	defer close(applied)
+	// Stored first, since a view can see the batch before Pebble returns.
+	s.latest.Store(new(sync.OnceFunc(func() {
+		<-applied
+		if err := batch.SyncWait(); err != nil {
+			_ = s.db.blow(failed(err))
 		}
-	}()
-	return db.pebble.ApplyNoSyncWait(batch, pebble.Sync)
+		s.db.tally.raise(s.prefix, number)
+	})))
+	s.commits = number
+	if err := s.db.pebble.ApplyNoSyncWait(batch, pebble.Sync); err != nil {
+		return s.db.blow(failed(err))
+	}
+	return nil
 }
 
 // Tx reads, and in an Update writes, one keyspace. Its first error is sticky:
 // the failing read finds nothing, and View or Update returns the error in
 // place of committing. So act on what a Tx read only once they return nil.
 type Tx struct {
+	db       *DB
 	prefix   byte
 	reader   pebble.Reader
 	batch    *pebble.Batch
@@ -140,7 +156,7 @@ func (tx *Tx) Get(key []byte) ([]byte, bool) {
 	value, closer, err := tx.reader.Get(tx.key(key))
 	if err != nil {
 		if !errors.Is(err, pebble.ErrNotFound) {
-			tx.Fail(err)
+			tx.Fail(tx.db.unreadable(err))
 		}
 		return nil, false
 	}
@@ -148,7 +164,7 @@ func (tx *Tx) Get(key []byte) ([]byte, bool) {
 	return bytes.Clone(value), true
 }
 
-// Set stores value at key.
+// Set stores value at key, which must not start with 0xff.
 func (tx *Tx) Set(key, value []byte) { tx.Fail(tx.batch.Set(tx.key(key), value, nil)) }
 
 // Delete removes key, if it is there.
@@ -169,7 +185,10 @@ type Bounds struct {
 func (tx *Tx) Scan(b Bounds) iter.Seq2[[]byte, []byte] {
 	return func(yield func(key, value []byte) bool) {
 		lower := tx.key(b.Prefix)
-		upper := prefixEnd(lower)
+		upper := tx.key([]byte{reserved})
+		if len(b.Prefix) > 0 {
+			upper = prefixEnd(lower)
+		}
 		if from := tx.key(b.From); b.From != nil && bytes.Compare(from, lower) > 0 {
 			lower = from
 		}
@@ -184,7 +203,7 @@ func (tx *Tx) Scan(b Bounds) iter.Seq2[[]byte, []byte] {
 			tx.Fail(err)
 			return
 		}
-		defer func() { tx.Fail(it.Close()) }()
+		defer func() { tx.Fail(tx.db.unreadable(it.Close())) }()
 		first, next := it.First, it.Next
 		if b.Reverse {
 			first, next = it.Last, it.Prev

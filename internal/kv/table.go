@@ -45,7 +45,7 @@ func (t Table[T]) encode(key Key) []byte {
 
 func (t Table[T]) decode(tx *Tx, raw []byte) (row T, ok bool) {
 	if err := decoder.Unmarshal(raw, &row); err != nil {
-		tx.Fail(fmt.Errorf("the store is damaged: a row of %s does not decode: %w", string(t), err))
+		tx.Fail(damaged("a row of %s does not decode: %w", string(t), err))
 		return row, false
 	}
 	return row, true
