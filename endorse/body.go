@@ -56,7 +56,7 @@ func (d *decoder) body(kind Kind, community ID) Body {
 	return nil
 }
 
-// An Offer spells out a claim. Its content travels beside it: see [Attach].
+// An Offer spells out a claim. Its content travels beside it: see [Record.CheckContent].
 type Offer struct {
 	Claim Claim
 }

@@ -40,14 +40,11 @@ func (id ID) IsZero() bool { return id == ID{} }
 // Compare orders ids by their digests. This is the order that breaks ties.
 func (id ID) Compare(other ID) int { return bytes.Compare(id[:], other[:]) }
 
-// CID returns id as IPLD tools know it.
-func (id ID) CID() cid.Cid { return newCID(cid.DagCBOR, id) }
-
 func (id ID) String() string {
 	if id.IsZero() {
 		return ""
 	}
-	return id.CID().String()
+	return newCID(cid.DagCBOR, id).String()
 }
 
 // MarshalText implements [encoding.TextMarshaler].
@@ -66,10 +63,7 @@ func (id *ID) UnmarshalText(text []byte) (err error) {
 // IsEmpty reports whether id names the empty content, with which a claim only retracts.
 func (id ContentID) IsEmpty() bool { return id == emptyContent }
 
-// CID returns id as IPLD tools know it.
-func (id ContentID) CID() cid.Cid { return newCID(cid.Raw, id) }
-
-func (id ContentID) String() string { return id.CID().String() }
+func (id ContentID) String() string { return newCID(cid.Raw, id).String() }
 
 // MarshalText implements [encoding.TextMarshaler].
 func (id ContentID) MarshalText() ([]byte, error) { return []byte(id.String()), nil }

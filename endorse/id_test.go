@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ipfs/go-cid"
 	"github.com/libp2p/go-libp2p/core/crypto"
 	"github.com/libp2p/go-libp2p/core/peer"
 
@@ -19,7 +20,7 @@ func TestIDsAreTheCIDsOfTheirBytes(t *testing.T) {
 		t.Errorf("content id is %s", got)
 	}
 	_, all := samples(t)
-	id := all[0].ID().CID()
+	id := cid.MustParse(all[0].ID().String())
 	if want, err := id.Prefix().Sum(all[0].Bytes()); err != nil || !id.Equals(want) {
 		t.Errorf("record id is %s, want %s (%v)", id, want, err)
 	}
@@ -86,7 +87,7 @@ func TestUses(t *testing.T) {
 func FuzzText(f *testing.F) {
 	id := endorse.ID{1}.String()
 	for _, s := range []string{
-		"", id, strings.ToUpper(id), id[:58] + "b", id[:20], endorse.ID{}.CID().String(),
+		"", id, strings.ToUpper(id), id[:58] + "b", id[:20], "bafyrei" + strings.Repeat("a", 52),
 		endorse.ContentID{1}.String(), endorse.Key{1}.String(), strings.Repeat("1", 52),
 	} {
 		f.Add(s)

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"math"
+	"slices"
 )
 
 // A Record is well formed, but its signature has not been checked. It is immutable and
@@ -26,22 +27,13 @@ const sealSize = 2 + ed25519.PublicKeySize + 2 + ed25519.SignatureSize
 
 // Parse reads a record, refusing every encoding but the canonical one. The record keeps
 // wire, so the caller must not change it afterwards. Errors wrap [ErrMalformed] or [ErrFormat].
-func Parse(wire []byte) (Record, error) {
-	r, rest, err := parsePrefix(wire)
-	if err == nil && len(rest) > 0 {
-		return Record{}, fmt.Errorf("%w: %d bytes follow it", ErrMalformed, len(rest))
-	}
-	return r, err
-}
-
-// parsePrefix reads the record at the start of wire. The limits on its fields keep what
-// it reads under MaxRecord.
-func parsePrefix(wire []byte) (r Record, rest []byte, err error) {
+func Parse(wire []byte) (r Record, err error) {
+	// The limits on the fields keep what is read under MaxRecord.
 	d := decoder{rest: wire}
 	d.tuple("record", 3)
 	items := d.list("statement", math.MaxInt32)
 	if format := d.int("format", math.MaxInt32); d.err == nil && format != Format {
-		return Record{}, nil, fmt.Errorf("%w: it reads version %d, and the record is in %d", ErrFormat, Format, format)
+		return Record{}, fmt.Errorf("%w: it reads version %d, and the record is in %d", ErrFormat, Format, format)
 	}
 	if items != 5 {
 		d.fail("statement", "has %d items, want 5", items)
@@ -62,15 +54,17 @@ func parsePrefix(wire []byte) (r Record, rest []byte, err error) {
 		d.fail("community", "must be empty in a first charter, and only there")
 	}
 	if d.err != nil {
-		return Record{}, nil, d.err
+		return Record{}, d.err
 	}
-	size := len(wire) - len(d.rest)
-	r.wire = wire[:size:size]
+	if len(d.rest) > 0 {
+		return Record{}, fmt.Errorf("%w: %d bytes follow it", ErrMalformed, len(d.rest))
+	}
+	r.wire = slices.Clip(wire)
 	r.id = sha256.Sum256(r.wire)
 	if first {
 		r.community = r.CharterID()
 	}
-	return r, d.rest, nil
+	return r, nil
 }
 
 // Bytes returns the record's one encoding. The caller must not change it.

@@ -16,7 +16,7 @@ import (
 func TestEveryKindSurvivesTheWire(t *testing.T) {
 	community, all := samples(t)
 	for _, s := range all {
-		r, content, err := endorse.ParseAttached(endorse.Attach(s.Record(), s.content))
+		r, err := endorse.Parse(s.Bytes())
 		if err != nil {
 			t.Fatalf("%s: %v", s.name, err)
 		}
@@ -27,8 +27,8 @@ func TestEveryKindSurvivesTheWire(t *testing.T) {
 		if diff := cmp.Diff(s.body, v.Body()); diff != "" {
 			t.Errorf("%s: body changed:\n%s", s.name, diff)
 		}
-		if !bytes.Equal(content, s.content) || v.ID() != s.ID() || v.Time() != noon || v.Author() != endorse.KeyOf(keyFor(s.signer)) {
-			t.Errorf("%s: content or header changed", s.name)
+		if v.ID() != s.ID() || v.Time() != noon || v.Author() != endorse.KeyOf(keyFor(s.signer)) {
+			t.Errorf("%s: header changed", s.name)
 		}
 	}
 }
@@ -195,19 +195,17 @@ func TestContentMustBeWhatTheOfferNames(t *testing.T) {
 	community, all := samples(t)
 	offer, huge := find(t, all, "offer"), make([]byte, endorse.MaxContent+1)
 	hugeOffer := sign(t, "a", community, endorse.Offer{Claim: endorse.Claim{Community: community, Content: endorse.ContentIDOf(huge), Use: "read"}})
-	for name, wire := range map[string][]byte{
-		"other content":   endorse.Attach(offer.Record(), bytes.TrimSpace(offer.content)),
-		"on a verdict":    endorse.Attach(find(t, all, "accept").Record(), offer.content),
-		"too large":       endorse.Attach(hugeOffer.Record(), huge),
-		"followed":        append(endorse.Attach(offer.Record(), offer.content), 0),
-		"spelt out empty": append(bytes.Clone(find(t, all, "retraction").Bytes()), 0x40),
-	} {
-		if _, _, err := endorse.ParseAttached(wire); err == nil {
-			t.Errorf("%s: accepted", name)
-		}
+	if err := offer.CheckContent(offer.content); err != nil {
+		t.Error(err)
 	}
-	if err := hugeOffer.CheckContent(huge); !errors.Is(err, endorse.ErrContent) {
-		t.Errorf("too large: got %v", err)
+	for name, err := range map[string]error{
+		"other content": offer.CheckContent(bytes.TrimSpace(offer.content)),
+		"on a verdict":  find(t, all, "accept").CheckContent(offer.content),
+		"too large":     hugeOffer.CheckContent(huge),
+	} {
+		if !errors.Is(err, endorse.ErrContent) {
+			t.Errorf("%s: got %v", name, err)
+		}
 	}
 	if erased, err := endorse.ReloadVerified(offer.Bytes()); err != nil || erased.ID() != offer.ID() {
 		t.Errorf("an offer does not stand without its content: %v", err)
@@ -218,21 +216,18 @@ func TestContentMustBeWhatTheOfferNames(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	_, all := samples(f)
 	for _, s := range all {
-		f.Add(endorse.Attach(s.Record(), s.content))
+		f.Add(s.Bytes())
 	}
 	f.Fuzz(func(t *testing.T, wire []byte) {
-		r, content, err := endorse.ParseAttached(wire)
+		r, err := endorse.Parse(wire)
 		if err != nil {
 			return
 		}
-		if !bytes.Equal(endorse.Attach(r, content), wire) {
-			t.Fatalf("second spelling of content: %x", wire)
-		}
 		var value any
-		if err := cbor.Unmarshal(r.Bytes(), &value); err != nil {
+		if err := cbor.Unmarshal(wire, &value); err != nil {
 			t.Fatal(err)
 		}
-		if again, err := cbor.Marshal(value); err != nil || !bytes.Equal(again, r.Bytes()) {
+		if again, err := cbor.Marshal(value); err != nil || !bytes.Equal(again, wire) {
 			t.Fatalf("not canonical CBOR: %x (%v)", wire, err)
 		}
 		community := r.Community()

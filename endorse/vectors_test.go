@@ -37,7 +37,7 @@ type validVector struct {
 	Time    endorse.Time `json:"time"`
 	Body    endorse.Body `json:"body"`
 	Record  string       `json:"record"`
-	Travels string       `json:"with_content,omitempty"`
+	Content string       `json:"content,omitempty"`
 	ID      endorse.ID   `json:"id"`
 	Charter endorse.ID   `json:"charter_id,omitzero"`
 	Claim   endorse.ID   `json:"claim_id,omitzero"`
@@ -57,10 +57,8 @@ func TestWireFormatIsThatOfTheVectors(t *testing.T) {
 	for _, s := range all {
 		v := validVector{
 			Name: s.name, Seed: hex.EncodeToString(keyFor(s.signer).Seed()), Author: s.Author(), Kind: s.Kind().String(),
-			Time: s.Time(), Body: s.Body(), Record: hex.EncodeToString(s.Bytes()), ID: s.ID(), Charter: s.CharterID(), Claim: s.ClaimID(),
-		}
-		if s.content != nil {
-			v.Travels = hex.EncodeToString(endorse.Attach(s.Record(), s.content))
+			Time: s.Time(), Body: s.Body(), Record: hex.EncodeToString(s.Bytes()), Content: hex.EncodeToString(s.content),
+			ID: s.ID(), Charter: s.CharterID(), Claim: s.ClaimID(),
 		}
 		got.Valid = append(got.Valid, v)
 	}
@@ -75,7 +73,7 @@ func TestWireFormatIsThatOfTheVectors(t *testing.T) {
 	copy(author, identity[:])
 	copy(signature, identity[:])
 	stages := map[string]error{
-		"encoding": endorse.ErrMalformed, "format": endorse.ErrFormat, "content": endorse.ErrContent,
+		"encoding": endorse.ErrMalformed, "format": endorse.ErrFormat,
 		"community": endorse.ErrCommunity, "signature": endorse.ErrSignature,
 	}
 	for _, c := range []struct {
@@ -88,15 +86,14 @@ func TestWireFormatIsThatOfTheVectors(t *testing.T) {
 		{"unknown kind", "encoding", edit(accept, "\x85\x01\x05", "\x85\x01\x07")},
 		{"reason with an accept", "encoding", edit(accept, "person\x60\x60", "person\x60\x61x")},
 		{"unknown use", "encoding", edit(offer, "read", "exec")},
-		{"zero link in place of null", "encoding", edit(offer, "read\x00\xf6", "read\x00\xd8\x2a\x58\x25\x00"+string(endorse.ID{}.CID().Bytes()))},
+		{"zero link in place of null", "encoding", edit(offer, "read\x00\xf6", "read\x00\xd8\x2a\x58\x25\x00\x01\x71\x12\x20"+string(make([]byte, 32)))},
 		{"admits a key of small order", "encoding", edit(find(t, all, "admission"), string(member[:]), string(identity[:]))},
 		{"later format", "format", edit(accept, "\x85\x01\x05", "\x85\x02\x05")},
-		{"other content", "content", endorse.Attach(offer.Record(), []byte("Refunds take 6 days.\n"))},
 		{"replayed from another community", "community", sign(t, "a", endorse.ID{1}, accept.body).Bytes()},
 		{"accept altered to reject", "signature", edit(accept, "\x01\x66person", "\x02\x66person")},
 		{"author of small order", "signature", anyoneCanSign},
 	} {
-		r, _, err := endorse.ParseAttached(c.wire)
+		r, err := endorse.Parse(c.wire)
 		if err == nil {
 			_, err = endorse.Verify(r, community)
 		}

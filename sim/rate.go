@@ -53,9 +53,6 @@ func lowerLimit(k, n float64) float64 {
 	return mathext.InvRegIncBeta(a, b, tail)
 }
 
-// Covers reports whether the interval holds p.
-func (r Rate) Covers(p float64) bool { return r.Low <= p && p <= r.High }
-
 // String gives the rate with its interval, and a rate of zero with its upper bound.
 func (r Rate) String() string {
 	switch {

@@ -86,7 +86,7 @@ func TestSampledIntervalsCoverTheExactValues(t *testing.T) {
 			if rate == nil || rate.Exact == nil {
 				continue
 			}
-			if intervals++; rate.Covers(*rate.Exact) {
+			if intervals++; rate.Low <= *rate.Exact && *rate.Exact <= rate.High {
 				covered++
 			}
 			if far(*rate, *rate.Exact) {

@@ -123,7 +123,7 @@ func (v *view) claimsOn(content endorse.ContentID, use string) iter.Seq2[endorse
 // [ErrUnknownClaim] or [ErrAmbiguous].
 func (t *Tier) Resolve(prefix string) (endorse.ID, error) {
 	unknown := fmt.Errorf("%w: %.80q", ErrUnknownClaim, prefix)
-	zeros := endorse.ID{}.CID().String()
+	zeros := "bafyrei" + strings.Repeat("a", 52) // the text of a digest of zeros
 	if prefix == "" || len(prefix) > len(zeros) {
 		return endorse.ID{}, unknown
 	}
