@@ -10,8 +10,8 @@ const backupPath = "/v1/backup"
 
 func init() {
 	stream("backup", backupPath, "Download a backup, which holds the peer's private key", "application/gzip",
-		func(s *Server, w http.ResponseWriter, _ *http.Request) {
-			snapshot, err := s.node.Home.Snapshot(s.node.Now())
+		func(s *Server, w http.ResponseWriter, r *http.Request) {
+			snapshot, err := s.node.Home.Snapshot(r.Context(), s.node.Now())
 			if err != nil {
 				refuse(w, Explain(err))
 				return

@@ -34,7 +34,7 @@ type Snapshot struct {
 }
 
 // Snapshot copies the home while it stays in use. Close the result.
-func (h *Home) Snapshot(now time.Time) (*Snapshot, error) {
+func (h *Home) Snapshot(ctx context.Context, now time.Time) (*Snapshot, error) {
 	if h.Dir == "" {
 		return nil, errors.New("a home in memory cannot be backed up")
 	}
@@ -45,10 +45,10 @@ func (h *Home) Snapshot(now time.Time) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, copied := &Snapshot{dir, now}, Dir(dir)
-	err = errors.Join(h.Store.Checkpoint(context.Background(), copied.Path(StoreDir)), copied.writeKey(h.Key), copied.WriteFile(ConfigFile, h.Config.text()))
+	s, copied := &Snapshot{dir, now}, Dir(dir).folder()
+	err = errors.Join(h.Store.Checkpoint(ctx, copied.Path(StoreDir)), copied.writeKey(h.Key), copied.write(ConfigFile, h.Config.text()))
 	if err != nil {
-		return nil, errors.Join(err, s.Close())
+		return nil, errors.Join(h.Dir.explain(err), s.Close())
 	}
 	return s, nil
 }

@@ -24,7 +24,7 @@ func backedUp(t testing.TB) (*Home, []byte) {
 		notes.Add(tx, kv.Key{"kept"})
 		return nil
 	}))
-	snapshot, err := h.Snapshot(time.Now())
+	snapshot, err := h.Snapshot(t.Context(), time.Now())
 	must(t, err)
 	var backup bytes.Buffer
 	must(t, errors.Join(snapshot.Archive(&backup), snapshot.Close()))

@@ -1,11 +1,8 @@
 package home
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -15,7 +12,7 @@ import (
 
 // Config holds a peer's settings. It is safe for concurrent use.
 type Config struct {
-	dir     Dir // empty for a home in memory
+	dir     folder // zero for a home in memory
 	current atomic.Pointer[values]
 
 	mu        sync.Mutex
@@ -34,8 +31,8 @@ type Entry struct {
 	Doc     string `json:"doc"`
 }
 
-func newConfig(d Dir) *Config {
-	c := &Config{dir: d, overrides: values{}}
+func newConfig(f folder) *Config {
+	c := &Config{dir: f, overrides: values{}}
 	c.publish()
 	return c
 }
@@ -72,15 +69,15 @@ func (c *Config) Reload() error {
 
 func (c *Config) read() ([]byte, values, error) {
 	file := c.file
-	if c.dir != "" {
+	if c.dir.disk != nil {
 		var err error
-		if file, err = os.ReadFile(c.dir.Path(ConfigFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, nil, err
+		if file, err = c.dir.read(ConfigFile); err != nil { // the defaults may be laxer than what was lost
+			return nil, nil, hint.With(fmt.Errorf("read the settings: %w", err), "put that file back, or create it empty to return to the defaults")
 		}
 	}
 	file, saved, err := decode(file)
 	if err != nil {
-		return nil, nil, hint.With(fmt.Errorf("%s: %w", c.dir.Path(ConfigFile), err), "mend that file, or delete it to return to the defaults")
+		return nil, nil, hint.With(fmt.Errorf("%s: %w", c.dir.Path(ConfigFile), err), "mend that file, or empty it to return to the defaults")
 	}
 	return file, saved, nil
 }
@@ -125,9 +122,9 @@ func (c *Config) edit(key string, change func(values) error) error {
 		return err
 	}
 	file = amend(file, saved, found)
-	if c.dir != "" {
-		if err := c.dir.WriteFile(ConfigFile, file); err != nil {
-			return err
+	if c.dir.disk != nil {
+		if err := c.dir.write(ConfigFile, file); err != nil {
+			return hint.With(err, checkDisk)
 		}
 	}
 	c.file, c.saved = file, saved

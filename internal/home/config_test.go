@@ -16,7 +16,7 @@ func configFrom(t *testing.T, text string) (*Config, error) {
 	t.Helper()
 	d := newDir(t)
 	must(t, errors.Join(d.Make(), d.WriteFile(ConfigFile, []byte(text))))
-	c := newConfig(d)
+	c := newConfig(d.folder())
 	return c, c.Reload()
 }
 
@@ -92,7 +92,7 @@ func FuzzSet(f *testing.F) {
 	f.Add("community.namespaces", "")
 	f.Add("community.max_silence", "1.5d")
 	f.Fuzz(func(t *testing.T, key, value string) {
-		c := newConfig("")
+		c := newConfig(folder{})
 		if c.Set(key, value) != nil {
 			return
 		}

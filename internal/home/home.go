@@ -5,11 +5,9 @@ package home
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 
 	"github.com/gofrs/flock"
 
@@ -27,6 +25,7 @@ const (
 	ScratchDir   = "scratch.witan" // emptied whenever the home is opened
 
 	lockFile      = "lock"
+	clockFile     = "clock"     // the latest time that the peer has seen
 	creatingFile  = "creating"  // present until a new home is whole
 	restoringFile = "restoring" // the same for a restored one
 )
@@ -71,16 +70,8 @@ func stateDir() (string, error) {
 // Path returns the path of an entry of the home.
 func (d Dir) Path(name string) string { return filepath.Join(string(d), name) }
 
-// has errs towards yes, so that an unreadable entry is never replaced.
-func (d Dir) has(name string) bool {
-	_, err := os.Lstat(d.Path(name))
-	return !errors.Is(err, fs.ErrNotExist)
-}
-
 // Used reports whether the folder holds, or once held, a whole peer.
-func (d Dir) Used() bool {
-	return !d.has(creatingFile) && !d.has(restoringFile) && slices.ContainsFunc([]string{KeyFile, StoreDir, TokenFile}, d.has)
-}
+func (d Dir) Used() bool { return d.folder().used() }
 
 // Make creates the folder if it is missing.
 func (d Dir) Make() error {
@@ -90,56 +81,29 @@ func (d Dir) Make() error {
 	return nil
 }
 
-// Lock is the exclusive right to a home. The system releases it if its
-// process dies.
-type Lock struct {
-	Dir  Dir
-	file *flock.Flock
-}
-
-// TryLock takes the home's lock, or returns ErrLocked at once.
-func (d Dir) TryLock() (*Lock, error) {
+// tryLock takes the exclusive right to the home, or returns ErrLocked at once.
+// The system releases it if its process dies.
+func (d Dir) tryLock() (*flock.Flock, error) {
 	if err := d.Make(); err != nil {
 		return nil, err
 	}
-	file := flock.New(d.Path(lockFile))
-	switch got, err := file.TryLock(); {
+	lock := flock.New(d.Path(lockFile))
+	switch got, err := lock.TryLock(); {
 	case err != nil:
-		return nil, hint.With(fmt.Errorf("lock the home: %w", err), "run the command as the user who owns "+string(d))
+		return nil, hint.With(fmt.Errorf("lock the home: %w", err), "run the command as the user who owns "+string(d)+", and check that its disk can be written to")
 	case !got:
 		return nil, fmt.Errorf("%w at %s", ErrLocked, d)
 	}
-	return &Lock{Dir: d, file: file}, nil
+	if !d.Used() {
+		if err := d.makePrivate(); err != nil {
+			return nil, errors.Join(err, lock.Unlock())
+		}
+	}
+	return lock, nil
 }
-
-// Release gives the home up.
-func (l *Lock) Release() error { return l.file.Unlock() }
 
 // WriteFile replaces an entry of the home atomically and durably. Only the
 // home's user can read it.
 func (d Dir) WriteFile(name string, data []byte) error {
-	draft := d.Path(name + ".new")
-	f, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(data)
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return errors.Join(err, os.Remove(draft))
-	}
-	if err := os.Rename(draft, d.Path(name)); err != nil {
-		return err
-	}
-	return syncDir(string(d))
-}
-
-func syncDir(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil // folders cannot be synced there
-	}
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return hint.With(d.folder().write(name, data), checkDisk)
 }

@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/witan/witan/internal/hint"
 )
 
 func must(t testing.TB, err error) {
@@ -88,6 +90,7 @@ func TestUsedHomeNeverStartsAfresh(t *testing.T) {
 	for name, damage := range map[string]func(Dir) error{
 		"no key":      func(d Dir) error { return os.Remove(d.Path(KeyFile)) },
 		"garbled key": func(d Dir) error { return d.WriteFile(KeyFile, []byte("x")) },
+		"another key": func(d Dir) error { return d.folder().writeKey(newKey()) },
 		"no store":    func(d Dir) error { return os.RemoveAll(d.Path(StoreDir)) },
 		"empty store": func(d Dir) error {
 			return errors.Join(os.RemoveAll(d.Path(StoreDir)), os.Mkdir(d.Path(StoreDir), 0o700))
@@ -106,17 +109,14 @@ func TestUsedHomeNeverStartsAfresh(t *testing.T) {
 	}
 }
 
-// Each case is what a crash can leave of a new home.
-func TestInterruptedCreationIsBegunAgain(t *testing.T) {
-	for _, missing := range [][]string{{}, {TokenFile}, {TokenFile, KeyFile}, {TokenFile, KeyFile, StoreDir}} {
-		d := newDir(t)
-		visit(t, d)
-		must(t, d.WriteFile(creatingFile, nil))
-		for _, name := range missing {
-			must(t, os.RemoveAll(d.Path(name)))
-		}
-		if visit(t, d); !d.Used() {
-			t.Errorf("without %v: still unfinished", missing)
-		}
+// The defaults may release what the lost settings withheld.
+func TestLostSettingsAreNotQuietlyReplaced(t *testing.T) {
+	d := newDir(t)
+	visit(t, d)
+	must(t, os.Remove(d.Path(ConfigFile)))
+	if _, err := Open(d); !errors.Is(err, fs.ErrNotExist) || !strings.Contains(hint.Of(err), "create it empty") {
+		t.Fatalf("got %v", err)
 	}
+	must(t, d.WriteFile(ConfigFile, nil))
+	visit(t, d)
 }

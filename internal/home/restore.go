@@ -2,13 +2,14 @@ package home
 
 import (
 	"archive/tar"
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
+	"syscall"
 
 	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/kv"
@@ -36,53 +37,65 @@ func Restore(d Dir, backup io.Reader) (m Manifest, err error) {
 	if d.Used() {
 		return m, used
 	}
-	lock, err := d.TryLock()
+	lock, err := d.tryLock()
 	if err != nil {
 		return m, err
 	}
-	defer func() { err = errors.Join(err, lock.Release()) }()
+	defer func() { err = errors.Join(err, lock.Unlock()) }()
 	if d.Used() {
 		return m, used
 	}
-	err = lock.create(restoringFile, func() error {
-		if m, err = readBackup(backup, d.extract); err != nil {
+	return d.folder().restore(backup)
+}
+
+func (f folder) restore(backup io.Reader) (m Manifest, err error) {
+	err = f.create(restoringFile, func() error {
+		if m, err = readBackup(backup, f.extract); err != nil {
 			return err
 		}
-		return d.checkRestored()
+		if err := f.checkRestored(); errors.Is(err, kv.ErrNewerFormat) {
+			return hint.With(fmt.Errorf("%w: %w", ErrBadBackup, err), "upgrade peer")
+		} else if errors.Is(err, ErrIncomplete) || errors.Is(err, kv.ErrMissing) || errors.Is(err, kv.ErrDamaged) {
+			return hint.With(fmt.Errorf("%w: %w", ErrBadBackup, err), "restore another")
+		} else if err != nil {
+			return err
+		}
+		if err := f.saveTime(m.Created); err != nil {
+			return err
+		}
+		return f.rename(restoredConfig, ConfigFile)
 	})
-	if err != nil {
-		err = errors.Join(err, d.wipe(), os.RemoveAll(d.Path(restoringFile)), os.RemoveAll(d.Path(restoredConfig)))
+	if err != nil && f.wipe() == nil { // or else the marker must stay
+		err = errors.Join(err, f.remove(restoringFile))
 	}
-	return m, err
+	return m, hint.With(err, cmp.Or(hint.Of(err), checkDisk))
 }
 
 // restoredConfig holds the backup's settings until the rest is known to be good.
 const restoredConfig = ConfigFile + ".restored"
 
-func (d Dir) extract(name string, content io.Reader) error {
+func (f folder) extract(name string, content io.Reader) error {
 	if name == ConfigFile {
 		name = restoredConfig
 	}
-	f, err := os.OpenFile(d.Path(name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(f, content)
-	return errors.Join(err, f.Sync(), f.Close())
+	return f.fill(name, content)
 }
 
-func (d Dir) checkRestored() error {
-	if _, err := d.readKey(); err != nil {
-		return fmt.Errorf("%w: %w", ErrBadBackup, err)
-	}
-	store, err := kv.Open(d.Path(StoreDir), kv.Options{})
-	if err != nil {
-		return fmt.Errorf("%w: %w", ErrBadBackup, err)
-	}
-	if err := errors.Join(store.Close(), syncDir(d.Path(StoreDir))); err != nil {
+func (f folder) checkRestored() error {
+	if err := kv.SyncDir(f.disk, f.Path(StoreDir)); err != nil {
 		return err
 	}
-	return os.Rename(d.Path(restoredConfig), d.Path(ConfigFile))
+	store, err := kv.Open(f.store())
+	if err != nil {
+		return err
+	}
+	key, err := f.readKey()
+	if err != nil {
+		err = f.incomplete(err)
+	} else {
+		err = f.checkKey(key, store)
+	}
+	return errors.Join(err, store.Close())
 }
 
 func readBackup(r io.Reader, each func(name string, content io.Reader) error) (m Manifest, err error) {
@@ -111,7 +124,7 @@ func readBackup(r io.Reader, each func(name string, content io.Reader) error) (m
 		if header.Typeflag != tar.TypeReg || !backupEntry.MatchString(header.Name) || entries > maxBackupEntries {
 			return bad("it holds an entry that does not belong, %.80q", header.Name)
 		}
-		if err := each(header.Name, archive); errors.As(err, new(*os.PathError)) {
+		if err := each(header.Name, archive); errors.As(err, new(syscall.Errno)) {
 			return Manifest{}, err
 		} else if err != nil {
 			return bad("it is cut short or damaged: %w", err)
