@@ -5,7 +5,9 @@ import (
 	"bytes"
 	"compress/gzip"
 	"errors"
+	"io"
 	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -91,11 +93,35 @@ func TestBadBackupLeavesNoPeer(t *testing.T) {
 	}
 }
 
-func FuzzCheckBackup(f *testing.F) {
-	f.Add(archiveOf(f, `{"format":1}`, tar.Header{Name: KeyFile}))
-	f.Fuzz(func(t *testing.T, backup []byte) {
-		if _, err := CheckBackup(bytes.NewReader(backup)); err != nil && !errors.Is(err, ErrBadBackup) {
-			t.Fatal(err)
+func TestASparseEntryDoesNotBelong(t *testing.T) {
+	if belongs(&tar.Header{Typeflag: tar.TypeReg, Name: "store/a", Size: 1 << 50, PAXRecords: map[string]string{"GNU.sparse.major": "1"}}) {
+		t.Error("a petabyte of holes would be written out")
+	}
+}
+
+// FuzzBackup also packs its input, so that the fuzzer gets past gzip's checksum.
+func FuzzBackup(f *testing.F) {
+	seed, err := gzip.NewReader(bytes.NewReader(archiveOf(f, `{"format":1}`, tar.Header{Name: KeyFile}, tar.Header{Name: "store/é"})))
+	must(f, err)
+	archive, err := io.ReadAll(seed)
+	must(f, err)
+	f.Add(archive)
+	f.Fuzz(func(t *testing.T, archive []byte) {
+		var packed bytes.Buffer
+		zipped, _ := gzip.NewWriterLevel(&packed, gzip.NoCompression)
+		_, err := zipped.Write(archive)
+		must(t, errors.Join(err, zipped.Close()))
+		for _, backup := range [][]byte{archive, packed.Bytes()} {
+			_, err := readBackup(bytes.NewReader(backup), func(name string, content io.Reader) error {
+				size, err := io.Copy(io.Discard, content)
+				if !filepath.IsLocal(name) || size > swellAllowance+maxSwell*int64(len(backup)) {
+					t.Fatalf("%q would be written, with %d bytes", name, size)
+				}
+				return err
+			})
+			if err != nil && !errors.Is(err, ErrBadBackup) {
+				t.Fatal(err)
+			}
 		}
 	})
 }

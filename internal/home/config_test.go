@@ -101,3 +101,18 @@ func FuzzSet(f *testing.F) {
 		}
 	})
 }
+
+// FuzzConfigFile checks that whatever file is accepted says the same once it is written afresh.
+func FuzzConfigFile(f *testing.F) {
+	f.Add(render(nil))
+	f.Add([]byte("\ufeff[community]\r\nnamespaces = ['a', \"b,c\"]\nmax_silence = '2d'\n[gate]\nshadow = true\nwait = 0"))
+	f.Fuzz(func(t *testing.T, file []byte) {
+		_, saved, err := decode(file)
+		if err != nil {
+			return
+		}
+		if _, again, err := decode(render(saved)); err != nil || !reflect.DeepEqual(again, saved) {
+			t.Fatalf("read %#v, and then %#v, %v", saved, again, err)
+		}
+	})
+}

@@ -45,7 +45,15 @@ func (f folder) used() bool {
 	return !f.has(creatingFile) && !f.has(restoringFile) && slices.ContainsFunc([]string{KeyFile, StoreDir, TokenFile, clockFile}, f.has)
 }
 
-func (f folder) read(name string) ([]byte, error) { return kv.ReadFile(f.disk, f.Path(name)) }
+// read returns a small entry. It stops just past maxConfig, where every reader refuses the text.
+func (f folder) read(name string) ([]byte, error) {
+	file, err := f.disk.Open(f.Path(name))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, maxConfig+1))
+}
 
 // write replaces an entry atomically and durably.
 func (f folder) write(name string, data []byte) error {

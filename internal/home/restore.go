@@ -3,12 +3,12 @@ package home
 import (
 	"archive/tar"
 	"cmp"
-	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
+	"strings"
 	"syscall"
 
 	"github.com/witan/witan/internal/hint"
@@ -24,6 +24,16 @@ var (
 
 // backupEntry matches every name that a backup may hold, so none leads out of the home.
 var backupEntry = regexp.MustCompile(`^(peer\.key|config\.toml|store/[A-Za-z0-9][A-Za-z0-9._-]{0,99})$`)
+
+func belongs(entry *tar.Header) bool {
+	for key := range entry.PAXRecords {
+		if strings.HasPrefix(key, "GNU.sparse.") { // whose holes would be written out, though never read
+			return false
+		}
+	}
+	small := entry.Size <= maxConfig || strings.HasPrefix(entry.Name, StoreDir+"/")
+	return entry.Typeflag == tar.TypeReg && backupEntry.MatchString(entry.Name) && small
+}
 
 // CheckBackup reads a backup to its end, where its checksum is.
 func CheckBackup(r io.Reader) (Manifest, error) {
@@ -102,7 +112,7 @@ func readBackup(r io.Reader, each func(name string, content io.Reader) error) (m
 	bad := func(why string, args ...any) (Manifest, error) {
 		return Manifest{}, hint.With(fmt.Errorf("%w: "+why, append([]any{ErrBadBackup}, args...)...), "name a file written by: peer backup FILE")
 	}
-	zipped, err := gzip.NewReader(r)
+	zipped, err := unzip(r)
 	if err != nil {
 		return bad("it is not a gzip file")
 	}
@@ -121,7 +131,7 @@ func readBackup(r io.Reader, each func(name string, content io.Reader) error) (m
 		if err != nil {
 			return bad("it is cut short or damaged: %w", err)
 		}
-		if header.Typeflag != tar.TypeReg || !backupEntry.MatchString(header.Name) || entries > maxBackupEntries {
+		if !belongs(header) || entries > maxBackupEntries {
 			return bad("it holds an entry that does not belong, %.80q", header.Name)
 		}
 		if err := each(header.Name, archive); errors.As(err, new(syscall.Errno)) {

@@ -19,6 +19,9 @@ import (
 
 // decode reads config.toml, and also returns it as UTF-8 with no byte-order mark.
 func decode(file []byte) ([]byte, values, error) {
+	if len(file) > maxConfig {
+		return nil, nil, fmt.Errorf("%w: the file is over the limit of %d KiB", ErrBadSetting, maxConfig>>10)
+	}
 	file, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), file)
 	if err != nil {
 		return nil, nil, err
@@ -40,6 +43,9 @@ func (v values) setTable(prefix string, table map[string]any) (err error) {
 	for _, name := range slices.Sorted(maps.Keys(table)) {
 		switch value := table[name].(type) {
 		case map[string]any:
+			if len(prefix) > maxValue { // each level would copy it
+				return fmt.Errorf("%w: a key is over the limit of %d bytes", ErrBadSetting, maxValue)
+			}
 			err = v.setTable(prefix+name+".", value)
 		case []any:
 			array, _ := json.Marshal(value)
