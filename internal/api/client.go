@@ -35,7 +35,7 @@ func (op Op[In, Out]) Call(ctx context.Context, c *Client, in In) (out Out, err 
 	if err != nil {
 		return out, err
 	}
-	if size := int64(body.Len()); size >= op.route.maxBody {
+	if size := int64(body.Len()); size > op.route.maxBody {
 		return out, &Error{Status: http.StatusRequestEntityTooLarge, Code: "too_large",
 			Detail: fmt.Sprintf("the request is too large: %d bytes, and the limit is %d", size, op.route.maxBody)}
 	}

@@ -1,6 +1,7 @@
 package api
 
 import (
+	stdjson "encoding/json"
 	"io"
 	"path"
 	"reflect"
@@ -10,6 +11,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
+
+	"github.com/witan/witan/internal/jsonshape"
 )
 
 var encoding = json.JoinOptions(jsonv1.DefaultOptionsV1(),
@@ -24,6 +27,13 @@ func WriteJSON(w io.Writer, v any) error {
 	}
 	_, err = w.Write(append(line, '\n'))
 	return err
+}
+
+func readJSON(body []byte, v any) error {
+	if err := (jsonshape.Limits{Depth: maxBodyDepth, Values: maxBodyValues}).Check(body); err != nil {
+		return err
+	}
+	return stdjson.Unmarshal(body, v)
 }
 
 // schemaName keeps apart the types of different packages that share a name.

@@ -7,10 +7,14 @@ const MaxPage = 1000
 
 const (
 	// maxBody bounds the memory that one request can claim. It holds the
-	// largest content even if JSON escapes every byte.
-	maxBody = 1 << 20
+	// largest arguments of a call, and the largest content even if JSON escapes every byte.
+	maxBody = 2 << 20
 	// maxLargeBody is the same for the routes that take a batch.
 	maxLargeBody = 32 << 20
+	// Huma decodes a body whole before it looks at it, and keeps an error for
+	// each wrong value. These leave room for the largest batch and the deepest call.
+	maxBodyValues = 100_000
+	maxBodyDepth  = 100
 	// maxHeader leaves room for a long query and nothing more.
 	maxHeader = 64 << 10
 	// maxErrorBody bounds what a client reads of a refusal.

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"net"
 	"net/http"
 	"runtime/debug"
@@ -65,7 +64,7 @@ func NewServer(n *node.Node, o Options) *Server {
 			},
 		},
 		OpenAPIPath:   "/openapi",
-		Formats:       map[string]huma.Format{"application/json": {Marshal: WriteJSON, Unmarshal: json.Unmarshal}},
+		Formats:       map[string]huma.Format{"application/json": {Marshal: WriteJSON, Unmarshal: readJSON}},
 		DefaultFormat: "application/json",
 	})
 	for _, mount := range mounts {
@@ -75,9 +74,11 @@ func NewServer(n *node.Node, o Options) *Server {
 	return s
 }
 
-// HTTPServer returns an http.Server for h with the API's limits.
+// HTTPServer returns an http.Server for h with the API's limits. ReadTimeout
+// also covers the body of a refused request, which net/http waits for before it
+// replies. It does not end a stream: the clock stops once the body is read.
 func HTTPServer(h http.Handler) *http.Server {
-	return &http.Server{Handler: h, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeader}
+	return &http.Server{Handler: h, ReadHeaderTimeout: headerTimeout, ReadTimeout: bodyTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeader}
 }
 
 // DrainingHeader marks the refusal of a request that was not run, and can be

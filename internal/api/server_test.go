@@ -6,10 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/home"
@@ -172,5 +174,36 @@ func TestEventFollowsAChangeAndDrainEndsTheStream(t *testing.T) {
 	s.Drain(context.Background())
 	if rest, err := io.ReadAll(events); err != nil || len(rest) != 0 {
 		t.Fatalf("after the drain: %q, %v", rest, err)
+	}
+}
+
+// A stranger is refused before its body is read, but net/http waits for that body to reply.
+func TestABodyThatNeverComesLosesItsConnectionAndAStreamDoesNot(t *testing.T) {
+	s, c := serve(t)
+	server := httptest.NewUnstartedServer(nil)
+	server.Config = HTTPServer(s)
+	server.Config.ReadTimeout /= 600
+	server.Start()
+	defer server.Close()
+	events, err := (&Client{URL: server.URL, Token: c.Token}).Open(t.Context(), http.MethodGet, EventsPath, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer events.Close()
+
+	conn, err := net.Dial("tcp", server.Listener.Addr().String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	_ = conn.SetDeadline(time.Now().Add(time.Minute))
+	_, _ = io.WriteString(conn, "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n")
+	if _, err := io.ReadAll(conn); err != nil {
+		t.Fatalf("the connection was kept: %v", err)
+	}
+
+	s.node.Changed()
+	if _, err := io.ReadFull(events, make([]byte, 2*len("event: changed\ndata: {}\n\n"))); err != nil {
+		t.Errorf("the stream ended too: %v", err)
 	}
 }
