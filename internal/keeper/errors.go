@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -47,3 +48,11 @@ func checkText(text string) error {
 // misuse is a planner's own mistake. It is the only error that a planner is
 // shown, so it must be made from the operation alone.
 type misuse struct{ error }
+
+// checkExpiry refuses a time that CBOR would store, and then fail to read.
+func checkExpiry(t time.Time) error {
+	if _, err := t.MarshalText(); err != nil {
+		return invalid("the expiry must be an RFC 3339 time, in a year up to 9999")
+	}
+	return nil
+}

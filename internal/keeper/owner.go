@@ -37,7 +37,7 @@ func (g *Gate) Remember(m gate.Memory) (tiers.Block, error) {
 	for _, use := range uses {
 		err = errors.Join(err, checkUse(use))
 	}
-	if err = errors.Join(err, checkText(m.Text)); err != nil {
+	if err = errors.Join(err, checkText(m.Text), checkExpiry(m.Expires)); err != nil {
 		return tiers.Block{}, err
 	}
 	return write(g, func(t *txn) (tiers.Block, error) {
@@ -63,7 +63,7 @@ func (g *Gate) Remember(m gate.Memory) (tiers.Block, error) {
 
 // CheckPiece says why [Gate.Import] would refuse the piece, and with it the batch.
 func CheckPiece(p gate.Piece) error {
-	return errors.Join(checkText(p.Text), checkName("subject", p.Subject), checkName("type", p.Type))
+	return errors.Join(checkText(p.Text), checkName("subject", p.Subject), checkName("type", p.Type), checkExpiry(p.Expires))
 }
 
 // Import puts pieces in quarantine, all or none. A piece that the source already has is not added again.

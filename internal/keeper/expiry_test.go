@@ -1,0 +1,23 @@
+package keeper
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/witan/witan/gate"
+)
+
+func TestAnExpiryThatCouldNotBeReadBackIsRefused(t *testing.T) {
+	w := newWorld(t)
+	for _, expires := range []time.Time{
+		time.Date(10000, 1, 1, 0, 0, 0, 0, time.UTC),
+		time.Date(2999, 1, 1, 0, 0, 0, 0, time.FixedZone("", 24*60*60)), // which JSON reads, and cannot write
+	} {
+		_, remembered := w.Remember(gate.Memory{Text: "a", Expires: expires})
+		_, imported := w.Import("a", "", []gate.Piece{{Text: "a", Expires: expires}})
+		if !errors.Is(remembered, gate.ErrInvalid) || !errors.Is(imported, gate.ErrInvalid) {
+			t.Errorf("%v: %v, %v", expires, remembered, imported)
+		}
+	}
+}
