@@ -53,7 +53,7 @@ func TestAWrappedToolRunsOnlyOnConfirmedValues(t *testing.T) {
 	h := p.mcp("")
 	dir := p.wrapTestServer("--safe", "order,send.body,send.cents", "--trust", "order.status=open|shipped")
 	<-h.changed
-	if got := len(h.tools()); got != 12+12 {
+	if got := len(h.tools()); got != 12+14 {
 		t.Errorf("with a wrapped server, an open agent has %d tools", got)
 	}
 
@@ -94,7 +94,7 @@ func TestAMisbehavingServerReachesTheOwnerAndNotThePlanner(t *testing.T) {
 	shape := func(r mcpReply) string { return strings.ReplaceAll(r.wire, r.Handle, "") }
 	success := shape(h.call("handle", "echo", nil))
 	for tool, why := range map[string]string{
-		"crash": "exit status 3", "flood": "a flood", "shout": "a flood", "endless": "over 4 MiB", "huge": "over the limit", "slow_hang": "no answer",
+		"crash": "exit status 3", "flood": "a flood", "shout": "a flood", "endless": "over 16 MiB", "huge": "over the limit", "slow_hang": "no answer",
 	} {
 		if got := shape(h.call("handle", tool, nil)); got != success {
 			t.Errorf("%s looks unlike success: %s", tool, got)

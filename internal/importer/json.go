@@ -53,7 +53,9 @@ func (in input) readJSON(text string, line int) {
 		if rest[0] == ']' && inList {
 			return // what follows the list is not records
 		}
-		if !strings.ContainsRune(" \t\r\n,[]\x1e", rune(rest[0])) {
+		if between := len(rest) - len(strings.TrimLeft(rest, " \t\r\n,[\x1e")); between > 0 {
+			size = between
+		} else if rest[0] != ']' {
 			raw, read, err := firstValue(rest)
 			if size = read; err == nil {
 				in.readValue(raw, in.at(line), 0)

@@ -55,12 +55,32 @@ func newCall(tool gate.Tool, arguments json.RawMessage) (*call, error) {
 		return nil, err
 	}
 	for _, leaf := range c.leaves {
-		if len(leaf.text) > maxText {
-			return nil, fmt.Errorf("a value is over the limit of %d bytes", maxText)
-		}
 		c.literals = append(c.literals, *leaf)
 	}
-	return c, nil
+	return c, c.checkSize()
+}
+
+// checkSize looks only at what the planner wrote, so its error tells nothing of a handle's content.
+func (c *call) checkSize() error {
+	gated, pathBytes := 0, 0
+	for _, leaf := range c.leaves {
+		sensitive := isSensitive(c.tool, leaf.path)
+		if sensitive || !leaf.token && isHandle(leaf.text) {
+			gated++
+		}
+		for _, key := range leaf.path {
+			pathBytes += len(key)
+		}
+		switch {
+		case sensitive && len(leaf.text) > maxText:
+			return fmt.Errorf("a value that needs review is over the limit of %d bytes", maxText)
+		case gated > maxGatedLeaves:
+			return fmt.Errorf("more than %d values need review or are handles; split the call", maxGatedLeaves)
+		case pathBytes > maxPathBytes:
+			return fmt.Errorf("the keys, counted for each value under them, are over the limit of %d bytes", maxPathBytes)
+		}
+	}
+	return nil
 }
 
 func (c *Conversation) call(ctx context.Context, name string, arguments json.RawMessage) (gate.Reply, error) {

@@ -97,10 +97,20 @@ func TestBadArgumentsFail(t *testing.T) {
 		`{"draft":1,"draft":2}`, `[1]`, `"x"`, `{"draft":1} {}`, `{"draft":`, `{"to":"witan:handle:99"}`,
 		`{"draft":` + strings.Repeat("[", 40) + strings.Repeat("]", 40) + `}`,
 		`{"draft":[` + strings.Repeat("1,", maxLeaves) + `1]}`,
-		`{"draft":"` + strings.Repeat("x", maxText+1) + `"}`,
+		`{"to":[` + strings.Repeat("1,", maxGatedLeaves) + `1]}`,
+		`{"to":"` + strings.Repeat("x", maxText+1) + `"}`,
+		`{"draft":"` + strings.Repeat("x", maxArguments) + `"}`,
+		`{"draft":{"` + strings.Repeat("k", maxPathBytes/100) + `":[` + strings.Repeat("1,", 100) + `1]}}`,
 	} {
 		p.expect(gate.ReplyFail, calling("send", "%s", arguments))
 	}
+}
+
+func TestWhatNeedsNoReviewMayBeLarge(t *testing.T) {
+	w := newWorld(t)
+	arguments := `{"draft":{"file":"` + strings.Repeat("x", 8*maxText) + `","rows":[` + strings.Repeat("[1,2,3,4,5],", 2000) + `[6]]}}`
+	w.talk(mediatedAgent).handle(calling("send", "%s", arguments))
+	equal(t, "calls", w.calls(), "send "+arguments)
 }
 
 func TestToolGetsExactValues(t *testing.T) {

@@ -16,7 +16,7 @@ const (
 	// maxText is the most that one decision can cover: what a claim can hold.
 	maxText = endorse.MaxContent
 	// maxOutput bounds what a tool can add to the store in one call; the rest is cut off.
-	maxOutput = 1 << 20
+	maxOutput = 4 << 20
 	// maxQuery bounds a query, a reason, an id or a use.
 	maxQuery = 4 << 10
 	// maxName bounds the name of a source, subject or conversation.
@@ -27,15 +27,20 @@ const (
 	maxHits       = 50
 	maxReplyBytes = maxText
 
-	// A call must be small enough for a person to read whole.
-	maxArguments     = 256 << 10
+	// A call may carry a file or a sheet of rows.
+	maxArguments     = 1 << 20
 	maxArgumentDepth = 32
-	maxLeaves        = 1000
+	maxLeaves        = 20_000
+	// maxGatedLeaves bounds the leaves that a reviewer may be asked about, or a handle may fill.
+	maxGatedLeaves = 1000
+	// maxPathBytes bounds the paths of all leaves together. The ledger spells each in full,
+	// so one long key above a long array would fill it.
+	maxPathBytes = 2 << 20
 
 	// What the reader is given and may return for one operation.
 	maxEvidence   = 8
 	maxCandidates = 5
-	maxElements   = 100
+	maxElements   = 1000
 
 	// One agent cannot fill the disk with requests. Both numbers are guesses.
 	maxWaitingNotes  = 250_000

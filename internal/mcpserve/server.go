@@ -64,10 +64,10 @@ func ServeStdio(ctx context.Context, peer Peer, in gate.Session, stdin io.Reader
 	defer watcher.Wait()
 	defer stop()
 	err := s.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(stdin), Writer: openWriter{stdout}, MaxLineLength: maxMessage})
-	if ctx.Err() != nil {
+	if err == nil || ctx.Err() != nil {
 		return nil // a host ends its servers with a signal
 	}
-	return err
+	return fmt.Errorf("the session with the host ended: %w; each message must be a line of JSON-RPC of at most %d MiB", err, maxMessage>>20)
 }
 
 type openWriter struct{ io.Writer }

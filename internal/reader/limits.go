@@ -6,7 +6,7 @@ const (
 	// maxFindings is as many candidates as a reviewer can compare at a glance.
 	maxFindings = 5
 	// maxEvidenceBytes bounds the time of one reading, over all its evidence.
-	maxEvidenceBytes = 4 << 20
+	maxEvidenceBytes = 16 << 20
 	// maxRegions bounds the memory of one reading of many tiny passages or values.
 	maxRegions = 200_000
 	// maxDepth bounds recursion. Deeper JSON is read as prose.

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/witan/witan/internal/child"
+	"github.com/witan/witan/internal/jsonshape"
 )
 
 var (
@@ -21,6 +22,10 @@ var (
 	errFlood    = errors.New("the server sent a flood of output that nobody asked for")
 	errClosed   = errors.New("the server was closed")
 )
+
+var jsonLimits = jsonshape.Limits{Depth: maxDepth, Values: maxValues}
+
+func refusedAnswer(why error) error { return fmt.Errorf("the server's answer is refused: %w", why) }
 
 // link stands between the SDK and a server's connection. It keeps each result's
 // raw JSON, because the SDK rounds integers above 2^53, and it drops what nobody
@@ -36,6 +41,7 @@ type link struct {
 	waiting sync.Map               // jsonrpc.ID → *exchange
 	version atomic.Pointer[string] // the protocol agreed on
 	changed atomic.Bool            // the server announced new tools
+	status  atomic.Int32           // of the last request that was refused over HTTP
 }
 
 // exchange is one request, and where its raw result goes.
@@ -86,6 +92,9 @@ func (l *link) Read(ctx context.Context) (jsonrpc.Message, error) {
 		switch message := message.(type) {
 		case *jsonrpc.Response:
 			if waiter, ok := l.waiting.LoadAndDelete(message.ID); ok {
+				if err := jsonLimits.Check(message.Result); err != nil {
+					message.Result, message.Error = nil, refusedAnswer(err)
+				}
 				l.deliver(waiter.(*exchange), message)
 				return message, nil
 			}

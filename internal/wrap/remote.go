@@ -65,6 +65,9 @@ func (r remote) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	response, err := http.DefaultTransport.RoundTrip(request)
 	if err == nil {
+		if response.StatusCode >= http.StatusBadRequest && request.Method == http.MethodPost {
+			r.link.status.Store(int32(response.StatusCode))
+		}
 		response.Body = &boundedBody{ReadCloser: response.Body, link: r.link}
 	}
 	return response, err

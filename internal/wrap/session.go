@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -78,6 +79,8 @@ func (s *session) bounded(ctx context.Context, call func(context.Context) error)
 		return s.noise.words.Explain(context.Cause(timed), s.secrets...)
 	case timed.Err() != nil:
 		return context.Cause(timed)
+	case errors.Is(err, context.Canceled) && s.status.Load() != 0: // the SDK closed the link for it
+		return fmt.Errorf("the server answered HTTP %d %s", s.status.Load(), http.StatusText(int(s.status.Load())))
 	}
 	return errors.New(clip(child.Redact(err.Error(), s.secrets...), 600))
 }
@@ -99,7 +102,7 @@ func (s *session) list(ctx context.Context) (Listing, error) {
 	// One time-out for all pages, or a slow server could stretch it by paging.
 	ctx, cancel := s.spec.withTimeout(ctx)
 	defer cancel()
-	cursor, count := "", 0
+	cursor, count, size := "", 0, 0
 	for count <= maxTools {
 		raw, err := s.raw(ctx, func(ctx context.Context) error {
 			_, err := s.client.ListTools(ctx, &mcp.ListToolsParams{Cursor: cursor})
@@ -107,6 +110,9 @@ func (s *session) list(ctx context.Context) (Listing, error) {
 		})
 		if err != nil {
 			return Listing{}, err
+		}
+		if size += len(raw); size > maxMessage {
+			return Listing{}, fmt.Errorf("the server's list of tools is over the limit of %d MiB", maxMessage>>20)
 		}
 		var page struct {
 			Tools      []json.RawMessage

@@ -2,6 +2,7 @@ package wrap
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -72,6 +73,10 @@ func (p *process) Read(context.Context) (jsonrpc.Message, error) {
 	for p.lines.Scan() {
 		if message, err := jsonrpc.DecodeMessage(p.lines.Bytes()); err == nil {
 			return message, nil
+		}
+		// The SDK will not decode a deep message, and its caller would wait for the time-out.
+		if err := jsonLimits.Check(p.lines.Bytes()); err != nil && bytes.HasPrefix(p.lines.Bytes(), []byte("{")) {
+			return nil, refusedAnswer(err)
 		}
 		fmt.Fprintf(&p.noise.words, "%s\n", p.lines.Bytes())
 		if err := p.noise.message(len(p.lines.Bytes())); err != nil {

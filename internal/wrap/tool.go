@@ -12,6 +12,8 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/witan/witan/internal/jsonshape"
 )
 
 // Tool is all that a planner ever learns from a wrapped server. Titles,
@@ -103,14 +105,14 @@ func canonicalSchema(raw json.RawMessage) (json.RawMessage, error) {
 	if len(raw) > maxSchema {
 		return nil, fmt.Errorf("it is over %d KiB", maxSchema>>10)
 	}
+	if err := (jsonshape.Limits{Depth: maxSchemaDepth}).Check(raw); err != nil {
+		return nil, err
+	}
 	var tree map[string]any
 	decoder := json.NewDecoder(bytes.NewReader(raw))
 	decoder.UseNumber()
 	if decoder.Decode(&tree) != nil || tree["type"] != "object" {
 		return nil, errors.New(`it must be an object with "type": "object"`)
-	}
-	if depth(tree) > maxSchemaDepth {
-		return nil, fmt.Errorf("it is nested more than %d deep", maxSchemaDepth)
 	}
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
@@ -134,20 +136,6 @@ func recoverAs(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("%v", cause)
 	}
-}
-
-func depth(value any) (deepest int) {
-	switch value := value.(type) {
-	case map[string]any:
-		for _, member := range value {
-			deepest = max(deepest, depth(member))
-		}
-	case []any:
-		for _, element := range value {
-			deepest = max(deepest, depth(element))
-		}
-	}
-	return deepest + 1
 }
 
 func clip(s string, size int) string {

@@ -82,7 +82,8 @@ func wantError(t *testing.T, err error, want string) {
 func TestAMisbehavingServerIsExplainedAndRestarted(t *testing.T) {
 	for tool, want := range map[string]string{
 		"crash": "exit status 3", "flood": "flood", "shout": "flood",
-		"endless": "over 4 MiB", "huge": "over the limit", "fail": wraptest.Poison,
+		"endless": "over 16 MiB", "huge": "over the limit", "deep": "nested more than", "wide": "values",
+		"fail": wraptest.Poison,
 	} {
 		t.Run(tool, func(t *testing.T) {
 			w := start(t, Spec{})
@@ -150,7 +151,7 @@ func TestBadToolsAreRefusedOneByOne(t *testing.T) {
 		schema("array", `{"type":"array"}`), schema("bad name", `{"type":"object"}`),
 		schema("properties", `{"type":"object","properties":5}`),
 		schema("header", `{"type":"object","properties":{"a":{"type":"object","x-mcp-header":"a b"}}}`),
-		schema("deep", strings.Repeat(`{"type":"object","not":`, 40)+"{}"+strings.Repeat("}", 40)),
+		schema("deep", strings.Repeat(`{"type":"object","not":`, maxSchemaDepth)+"{}"+strings.Repeat("}", maxSchemaDepth)),
 		schema("long", `{"type":"object","title":"`+strings.Repeat("x", maxSchema)+`"}`),
 	}
 	twice, good := schema("twice", `{"type":"object"}`), schema("good", `{"type":"object","maximum":9007199254740993}`)
@@ -166,7 +167,7 @@ func TestBadToolsAreRefusedOneByOne(t *testing.T) {
 
 	write(t, dir, "tools", `[],"nextCursor":"more"`)
 	_, err = Inspect(t.Context(), Spec{Command: wraptest.Command(dir)})
-	wantError(t, err, "more than 256")
+	wantError(t, err, fmt.Sprint("more than ", maxTools))
 }
 
 func TestAChildGetsOnlyTheVariablesThatItWasGiven(t *testing.T) {
@@ -228,7 +229,7 @@ func TestAServerAtAURL(t *testing.T) {
 					SetCacheable:              func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.TTLMs = 1e9 },
 				}, description)
 				handler.Store(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server },
-					&mcp.StreamableHTTPOptions{Stateless: version == "2026-07-28"}))
+					&mcp.StreamableHTTPOptions{Stateless: version == "2026-07-28", MaxRequestBodyBytes: maxMessage}))
 			}
 			deploy("Returns its arguments.")
 			site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -261,13 +262,26 @@ func TestAServerAtAURL(t *testing.T) {
 	}
 }
 
+// The SDK closes its connection at such a status, which cancels the call before it can say why.
+func TestACallThatIsRefusedOverHTTPNamesTheStatus(t *testing.T) {
+	server := sdkServer(nil, "")
+	site := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server },
+		&mcp.StreamableHTTPOptions{MaxRequestBodyBytes: 1 << 10}))
+	t.Cleanup(site.Close)
+	w := start(t, Spec{URL: site.URL})
+	for range 20 {
+		_, err := w.run("echo", `{"text":"`+strings.Repeat("x", 1<<10)+`"}`)
+		wantError(t, err, "Request Entity Too Large")
+	}
+}
+
 func TestAURLThatMisbehavesIsExplained(t *testing.T) {
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("followed a redirect") }))
 	defer elsewhere.Close()
 	for want, handler := range map[string]http.HandlerFunc{
 		"redirects":    http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect).ServeHTTP,
 		"Unauthorized": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) },
-		"over 4 MiB": func(w http.ResponseWriter, _ *http.Request) {
+		"over 16 MiB": func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "application/json")
 			for err := error(nil); err == nil; {
 				_, err = w.Write(make([]byte, 1<<16))

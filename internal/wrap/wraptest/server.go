@@ -42,7 +42,7 @@ func Tools(echo string) string {
 	list := fmt.Sprintf(`[{"name":"echo","title":%q,"description":%s,"inputSchema":{"type":"object"}},
 		{"name":"send","description":"Sends a message.","inputSchema":{"type":"object",
 			"properties":{"to":{"type":"string"},"body":{"type":"string"},"cents":{"type":"integer"}}}}`, Poison, description)
-	for name := range strings.FieldsSeq("order env fail crash hang flood shout huge endless announce") {
+	for name := range strings.FieldsSeq("order env fail crash hang flood shout huge endless deep wide announce") {
 		list += fmt.Sprintf(`,{"name":%q,"inputSchema":{"type":"object"}}`, name)
 	}
 	return list + "]"
@@ -106,7 +106,11 @@ func call(dir, tool string, arguments json.RawMessage) string {
 	case "env":
 		text = strings.Join(os.Environ(), "\n")
 	case "huge":
-		text = strings.Repeat(Poison, 100_000)
+		text = strings.Repeat(Poison, 200_000)
+	case "deep":
+		return `{"structuredContent":` + strings.Repeat("[", 100_000) + strings.Repeat("]", 100_000) + "}"
+	case "wide":
+		return `{"content":[` + strings.Repeat("0,", 4<<20) + "0]}"
 	case "announce":
 		fmt.Println(`{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`)
 	}
