@@ -49,7 +49,7 @@ func checkText(text string) error {
 // shown, so it must be made from the operation alone.
 type misuse struct{ error }
 
-// checkExpiry refuses a time that CBOR would store, and then fail to read.
+// checkExpiry refuses a time that neither CBOR nor JSON can write, though JSON reads some of them.
 func checkExpiry(t time.Time) error {
 	if _, err := t.MarshalText(); err != nil {
 		return invalid("the expiry must be an RFC 3339 time, in a year up to 9999")

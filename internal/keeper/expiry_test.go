@@ -8,7 +8,7 @@ import (
 	"github.com/witan/witan/gate"
 )
 
-func TestAnExpiryThatCouldNotBeReadBackIsRefused(t *testing.T) {
+func TestAnExpiryThatCannotBeStoredIsRefused(t *testing.T) {
 	w := newWorld(t)
 	for _, expires := range []time.Time{
 		time.Date(10000, 1, 1, 0, 0, 0, 0, time.UTC),

@@ -2,6 +2,7 @@ package keeper
 
 import (
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/kv"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/internal/visible"
 )
@@ -49,6 +50,21 @@ func (g *Gate) Waiting() (int, error) {
 		}
 		return waiting, nil
 	})
+}
+
+// WaitingAfter counts the waiting requests that came after a mark, and returns
+// the mark for the next call. The first mark is 0.
+func (g *Gate) WaitingAfter(mark uint64) (count int, next uint64, err error) {
+	next, err = read(g, func(t *txn) (uint64, error) {
+		latest := mark
+		for _, lane := range []lane{urgent, patient} {
+			for key := range queue.Scan(t.rows, kv.Range{Under: kv.Key{string(lane)}, From: kv.Seq(mark + 1)}) {
+				count, latest = count+1, max(latest, kv.ParseSeq(key[0]))
+			}
+		}
+		return latest, nil
+	})
+	return count, next, err
 }
 
 // PaneFor returns the pane for the owner's own [Gate.Confirm] of a block.
