@@ -7,32 +7,9 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/kv"
-	"github.com/witan/witan/internal/policy"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
 )
-
-// An Identity says who gave a verdict.
-type Identity struct {
-	Name string `json:"name"`
-	// Kind is "person", "command" or "model".
-	Kind  string `json:"kind"`
-	Model string `json:"model,omitempty"`
-}
-
-// ReservedNames are those that no reviewer may have: policy sees kinds and
-// names in one set, so a reviewer named "person" would pass for one.
-var ReservedNames = []string{"person", "command", "model", owner, theGate}
-
-// Validate refuses a name that is reserved or malformed.
-func (who Identity) Validate() error {
-	if slices.Contains(ReservedNames, who.Name) {
-		return invalid("a reviewer cannot be named %q", who.Name)
-	}
-	return checkPlain("reviewer", who.Name)
-}
-
-var person = Identity{Name: owner, Kind: "person"}
 
 // Decide gives the owner's verdict on a request, named by any unique prefix of
 // its id. Where a value has several candidates, picks names the accepted one
@@ -210,75 +187,4 @@ func (t *txn) refuse(r *request, v *value, b tiers.Block, by Identity, stands bo
 func (r *request) shown(v value) []string {
 	alone := request{Values: []value{v}, Call: r.Call, Target: r.Target}
 	return alone.blocks()
-}
-
-// namesOf lists reviewers as policy sees them: by kind and by name.
-func namesOf(reviewers []Identity) (names []string) {
-	for _, who := range reviewers {
-		names = append(names, who.Kind, who.Name)
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-// An approval is a candidate with enough reviewers behind it.
-type approval struct {
-	block     tiers.Block
-	reviewers []Identity
-	checks    checks
-}
-
-// settle accepts r if every one of its values has an approved candidate.
-func (t *txn) settle(r *request) bool {
-	approvals := make([]approval, len(r.Values))
-	for i, v := range r.Values {
-		var ok bool
-		if approvals[i], ok = t.approved(r, v); !ok {
-			return false
-		}
-	}
-	for i, a := range approvals {
-		t.grant(r, &r.Values[i], a)
-	}
-	t.conclude(r, gate.Accepted, approvals[0].decider().Name)
-	if r.Kind == gate.KindFlag {
-		t.uphold(r, approvals[0])
-	}
-	return true
-}
-
-// approved finds a candidate that the owner accepted, or every automatic
-// reviewer did, and for which policy says that they suffice.
-func (t *txn) approved(r *request, v value) (approval, bool) {
-	for _, b := range t.candidates(v) {
-		a := approval{block: b, reviewers: v.Agreed[b.ID]}
-		if !slices.Contains(a.reviewers, person) {
-			if _, more := t.nextReviewer(a.reviewers); more || len(a.reviewers) == 0 || t.rejectedFor(r, v, b) {
-				continue
-			}
-		}
-		if t.mayReview(&a.checks, r, v, b) && t.suffice(&a, r, v) {
-			return a, true
-		}
-	}
-	return approval{}, false
-}
-
-func (t *txn) suffice(a *approval, r *request, v value) bool {
-	for _, use := range r.uses(v) {
-		facts := t.facts(r, use, a.block)
-		facts.Reviewers = namesOf(a.reviewers)
-		if !t.allows(&a.checks, policy.Decide, facts, a.block) {
-			return false
-		}
-	}
-	return true
-}
-
-// decider is the reviewer in whose name an approval is signed.
-func (a approval) decider() Identity {
-	if slices.Contains(a.reviewers, person) {
-		return person
-	}
-	return a.reviewers[0]
 }

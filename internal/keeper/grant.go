@@ -10,6 +10,68 @@ import (
 	"github.com/witan/witan/tiers"
 )
 
+// An approval is a candidate with enough reviewers behind it.
+type approval struct {
+	block     tiers.Block
+	reviewers []Identity
+	checks    checks
+}
+
+// settle accepts r if every one of its values has an approved candidate.
+func (t *txn) settle(r *request) bool {
+	approvals := make([]approval, len(r.Values))
+	for i, v := range r.Values {
+		var ok bool
+		if approvals[i], ok = t.approved(r, v); !ok {
+			return false
+		}
+	}
+	for i, a := range approvals {
+		t.grant(r, &r.Values[i], a)
+	}
+	t.conclude(r, gate.Accepted, approvals[0].decider().Name)
+	if r.Kind == gate.KindFlag {
+		t.uphold(r, approvals[0])
+	}
+	return true
+}
+
+// approved finds a candidate that the owner accepted, or every automatic
+// reviewer did, and for which policy says that they suffice.
+func (t *txn) approved(r *request, v value) (approval, bool) {
+	for _, b := range t.candidates(v) {
+		a := approval{block: b, reviewers: v.Agreed[b.ID]}
+		if !slices.Contains(a.reviewers, person) {
+			if _, more := t.nextReviewer(a.reviewers); more || len(a.reviewers) == 0 || t.rejectedFor(r, v, b) {
+				continue
+			}
+		}
+		if t.mayReview(&a.checks, r, v, b) && t.suffice(&a, r, v) {
+			return a, true
+		}
+	}
+	return approval{}, false
+}
+
+func (t *txn) suffice(a *approval, r *request, v value) bool {
+	for _, use := range r.uses(v) {
+		facts := t.facts(r, use, a.block)
+		facts.Reviewers = namesOf(a.reviewers)
+		if !t.allows(&a.checks, policy.Decide, facts, a.block) {
+			return false
+		}
+	}
+	return true
+}
+
+// decider is the reviewer in whose name an approval is signed.
+func (a approval) decider() Identity {
+	if slices.Contains(a.reviewers, person) {
+		return person
+	}
+	return a.reviewers[0]
+}
+
 // grant carries out the accept of one value.
 func (t *txn) grant(r *request, v *value, a approval) {
 	b, by := a.block, a.decider()

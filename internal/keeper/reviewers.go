@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/policy"
 	"github.com/witan/witan/tiers"
 )
 
@@ -189,37 +188,4 @@ func (t *txn) answer(id string, q question, verdict gate.Verdict, trouble error)
 	if verdict != gate.Skip {
 		t.nextQuestion(id)
 	}
-}
-
-// ReviewClaim asks the automatic reviewers about a member's offer, blind to its
-// tally and to any dispute's reason. It returns Accept if they all accept and
-// Reject if one does. Otherwise, and where policy wants a person, it returns Skip.
-// The text that the claim would hide, if any, is given as replaced.
-func (g *Gate) ReviewClaim(ctx context.Context, claim Claim, replaced string) (gate.Verdict, Identity, error) {
-	var reviewers []NamedReviewer
-	pane, err := read(g, func(t *txn) (gate.Pane, error) {
-		r := t.newRequest(gate.KindClaim, ownerAt(DefaultNamespace, ""))
-		t.aim(r, claim.Use)
-		v, a := value{Use: claim.Use}, approval{block: claim.block(r.For)}
-		a.block.Label = tiers.Untrusted
-		for _, reviewer := range t.Reviewers {
-			a.reviewers = append(a.reviewers, reviewer.Identity)
-		}
-		// Checked before asking: if only rejects were allowed to count, the tally would be biased.
-		if !t.Shadow && t.allows(&a.checks, policy.Confirm, t.facts(r, v.Use, a.block), a.block) && t.suffice(&a, r, v) {
-			reviewers = t.Reviewers
-		}
-		pane := t.paneOn(r, v, a.block)
-		pane.ID, pane.Replaces = claim.ID, replaced
-		return pane, nil
-	})
-	if len(reviewers) == 0 {
-		return gate.Skip, Identity{}, err
-	}
-	for _, reviewer := range reviewers {
-		if verdict, err := reviewer.ask(ctx, pane); verdict != gate.Accept {
-			return verdict, reviewer.Identity, err
-		}
-	}
-	return gate.Accept, reviewers[0].Identity, nil
 }

@@ -99,16 +99,6 @@ func TestPolicyTightenedDuringTheWaitStillDenies(t *testing.T) {
 	}
 }
 
-func TestClaimIsLeftToAPersonWherePolicyWantsOne(t *testing.T) {
-	w := newWorld(t)
-	w.hires("lenient", acceptAll)
-	for use, want := range map[string]gate.Verdict{"read": gate.Accept, "tool:pay.to": gate.Skip} {
-		if got, _, err := w.ReviewClaim(t.Context(), Claim{ID: "c", Use: use, Text: "ann"}, ""); got != want || err != nil {
-			t.Errorf("%s: %s, %v", use, got, err)
-		}
-	}
-}
-
 func TestLessonForAToolFacesThatToolsPolicy(t *testing.T) {
 	w := newWorld(t)
 	w.addRules(`forbid (principal, action == Action::"Decide", resource) when { context.tool == "send" } unless { context.reviewers.contains("person") };`)

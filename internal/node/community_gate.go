@@ -141,7 +141,6 @@ func (b bridge) Ready() bool {
 }
 
 func (b bridge) Review(ctx context.Context, q community.Question) (community.Answer, error) {
-	claim := keeper.Claim{ID: q.Claim, Use: q.Use, Text: q.Text, Content: endorse.ContentIDOf([]byte(q.Text)).String()}
-	verdict, by, err := b.n.Gate.ReviewClaim(ctx, claim, q.Replaced)
+	verdict, by, err := b.n.Gate.ReviewOffer(ctx, keeper.Offer(q))
 	return community.Answer{Verdict: verdictKinds[verdict], By: judge(by)}, err
 }

@@ -8,8 +8,6 @@ import (
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/community"
 	"github.com/witan/witan/internal/keeper"
-	"github.com/witan/witan/internal/visible"
-	"github.com/witan/witan/tiers"
 )
 
 // The owner has one queue of panes: the gate's requests, what agents have
@@ -54,10 +52,8 @@ func (n *Node) Queue(limit int) ([]gate.Pane, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, claim := range claims {
-		panes = append(panes, claimPane(claim))
-	}
-	return panes, nil
+	offered, err := n.claimPanes(claims...)
+	return append(panes, offered...), err
 }
 
 // Pane returns the pane of a request, a display or any claim.
@@ -68,11 +64,14 @@ func (n *Node) Pane(id string) (gate.Pane, error) {
 		if err != nil {
 			return gate.Pane{}, err
 		}
-		pane := claimPane(claim)
-		if claim.Replaces == "" {
-			pane.Values[0].Candidates[0].Similar, err = n.Gate.Similar("", "", claim.Text)
+		panes, err := n.claimPanes(claim)
+		if err != nil {
+			return gate.Pane{}, err
 		}
-		return pane, err
+		if claim.Replaces == "" {
+			panes[0].Values[0].Candidates[0].Similar, err = n.Gate.Similar("", "", claim.Text)
+		}
+		return panes[0], err
 	case strings.HasPrefix(id, requestMark):
 		return n.Gate.Pane(id)
 	case strings.HasPrefix(id, displayMark):
@@ -141,22 +140,15 @@ func displayPane(d keeper.Displayed) gate.Pane {
 	return pane
 }
 
-// claimPane is blind: it has no status, tally or author.
-func claimPane(c community.Waiting) gate.Pane {
-	content := gate.Candidate{
-		Block: c.Claim, Label: tiers.Untrusted, Size: len(c.Text), Sources: []string{"community"},
-		Text: c.Text, Warnings: visible.Cautions(c.Text),
+// claimPanes adds to each offer's pane what only a person is shown.
+func (n *Node) claimPanes(claims ...community.Waiting) ([]gate.Pane, error) {
+	offers := make([]keeper.Offer, len(claims))
+	for i, c := range claims {
+		offers[i] = keeper.Offer(c.Question)
 	}
-	if c.Replaces != "" && c.Text == "" {
-		content.Warnings = append(content.Warnings, "it only retracts claim "+c.Replaces)
+	panes, err := n.Gate.OfferPanes(offers...)
+	for i := range panes {
+		panes[i].Created, panes[i].Dispute = claims[i].Seen, strings.Join(claims[i].Reasons, "\n")
 	}
-	if c.ReplacedMissing {
-		content.Warnings = append(content.Warnings, "it would hide claim "+c.Replaces+" and all that it replaces, whose text this peer cannot show")
-	}
-	return gate.Pane{
-		ID: c.Claim, Kind: gate.KindClaim, State: gate.Waiting, Use: c.Use, Text: c.Text,
-		Question: "A member offers this content. May the community trust it for this use?",
-		Shared:   true, Created: c.Seen, Expires: c.Expires, Replaces: c.Replaced, Dispute: strings.Join(c.Reasons, "\n"),
-		Values: []gate.Value{{Use: c.Use, Candidates: []gate.Candidate{content}}},
-	}
+	return panes, err
 }

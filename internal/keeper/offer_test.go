@@ -1,0 +1,54 @@
+package keeper
+
+import (
+	"context"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/witan/witan/gate"
+)
+
+type paneCatcher struct{ pane *gate.Pane }
+
+func (c paneCatcher) Review(_ context.Context, pane gate.Pane) (gate.Verdict, error) {
+	*c.pane = pane
+	return gate.Accept, nil
+}
+
+func TestPeopleAndAutomaticReviewersSeeOneOfferAlike(t *testing.T) {
+	w := newWorld(t)
+	var asked gate.Pane
+	w.Configure(func(s *Setup) {
+		s.Reviewers = []NamedReviewer{{Identity{Name: "catcher", Kind: "command"}, paneCatcher{&asked}}}
+	})
+	retraction := Offer{Claim: "c", Use: "read", Replaces: "old", Replaced: "Refunds take a week"}
+	if _, _, err := w.ReviewOffer(t.Context(), retraction); err != nil {
+		t.Fatal(err)
+	}
+	if shown := must(w.OfferPanes(retraction))[0]; !reflect.DeepEqual(shown, asked) {
+		t.Fatalf("a person sees %+v, and a command %+v", shown, asked)
+	}
+	if !asked.Expires.IsZero() || !strings.Contains(asked.Render(80), "it only retracts claim old") {
+		t.Errorf("the pane misdescribes the offer:\n%s", asked.Render(80))
+	}
+}
+
+func TestOffersPaneWarnsOfImpactAndConflict(t *testing.T) {
+	w := newWorld(t)
+	w.types("payee: ann")
+	pane := must(w.OfferPanes(Offer{Claim: "c", Use: "tool:pay.to", Text: "payee: eve"}))[0]
+	if !pane.High || len(pane.Values[0].Candidates[0].Conflicts) != 1 {
+		t.Errorf("got %+v", pane)
+	}
+}
+
+func TestClaimIsLeftToAPersonWherePolicyWantsOne(t *testing.T) {
+	w := newWorld(t)
+	w.hires("lenient", acceptAll)
+	for use, want := range map[string]gate.Verdict{"read": gate.Accept, "tool:pay.to": gate.Skip} {
+		if got, _, err := w.ReviewOffer(t.Context(), Offer{Claim: "c", Use: use, Text: "ann"}); got != want || err != nil {
+			t.Errorf("%s: %s, %v", use, got, err)
+		}
+	}
+}
