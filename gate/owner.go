@@ -52,6 +52,8 @@ type Revocation struct {
 	Calls []uint64 `json:"calls"`
 	// Claims lists those on which this peer's accept becomes a reject.
 	Claims []string `json:"claims"`
-	// Erased lists the blocks whose bytes are gone.
+	// Erased lists the blocks and claims whose bytes are gone.
 	Erased []string `json:"erased,omitempty"`
+	// Quoting lists the blocks and claims that still hold an erased text among other text.
+	Quoting []string `json:"quoting,omitempty"`
 }

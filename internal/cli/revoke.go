@@ -78,6 +78,9 @@ func describeRevocation(r gate.Revocation, preview bool) string {
 	line("rebuilt from the other evidence", r.Rebuilt, "")
 	line("claims whose accept becomes a reject", r.Claims, "")
 	line("tool calls that had used it", strings.Fields(strings.Trim(fmt.Sprint(r.Calls), "[]")), "; trace one with: peer why CALL")
+	if len(r.Quoting) > 0 {
+		fmt.Fprintf(&w, "STILL QUOTED in these, which you can erase too:\n  %s\n", strings.Join(r.Quoting, "\n  "))
+	}
 	return w.String()
 }
 
@@ -86,7 +89,8 @@ func eraseCommand(e *env) *cobra.Command {
 		Use:   "erase ID",
 		Short: "Remove the bytes of a block or a claim from this peer for good",
 		Long: "Revoke a block and remove its bytes, with every copy and excerpt, from this peer for good. The ledger keeps\n" +
-			"the fact. Backups, and members that were sent the text, still have it.",
+			"the fact. Agents' notes and calls that quote it go too, and anything else that does is listed.\n" +
+			"Backups, and members that were sent the text, still have it.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			id, text, err := erasable(e, args[0])

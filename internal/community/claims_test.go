@@ -186,7 +186,7 @@ func TestSharingAgainWhatWasEvictedOrReplacedPointsToReplaces(t *testing.T) {
 func TestErasedTextIsNeitherAcceptedNorTakenBack(t *testing.T) {
 	w := newWorld(t, 2, team)
 	claim, p := w.offer(Offer{Text: "a customer's address"}, 1), w.peers[1]
-	check(t, p.Erase(claim))
+	must(p.Erase(endorse.ContentIDOf([]byte("a customer's address")).String()))
 	w.sync()
 	wantError(p.Accept(claim, Judge{}))(t, shared.ErrNoContent)
 	if must(p.Share(Offer{Text: "a customer's address"})); !p.claim(claim).HasText {

@@ -112,7 +112,7 @@ func TestReviewIsBlind(t *testing.T) {
 func TestReplacementIsNotJudgedWithoutTheTextThatItHides(t *testing.T) {
 	w := newWorld(t, 4, team)
 	old, p := w.offer(Offer{Text: "never skip the identity check"}, 3), w.peers[3]
-	check(t, p.Erase(old))
+	must(p.Erase(endorse.ContentIDOf([]byte("never skip the identity check")).String()))
 	w.offer(Offer{Text: "be polite", Replaces: old}, 1)
 	p.answer = always(endorse.Accept)
 	w.volunteer(p)

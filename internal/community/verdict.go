@@ -89,17 +89,3 @@ func (m *Member) JudgeContent(content endorse.ContentID, use string, kind endors
 	}
 	return id.String(), nil
 }
-
-// Erase deletes a claim's content from this peer, and keeps its records.
-func (m *Member) Erase(claim string) error {
-	tier, err := m.Tier()
-	if err != nil {
-		return err
-	}
-	id, err := tier.Resolve(claim)
-	if err != nil {
-		return err
-	}
-	defer m.inbox.post([]shared.Change{{Claim: id}})
-	return tier.Erase(id)
-}

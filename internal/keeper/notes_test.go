@@ -137,6 +137,11 @@ func TestNoteDependsOnWhatTheHostReported(t *testing.T) {
 	equal(t, "still waiting", []string{w.waiting().Values[0].Candidates[0].Block}, before)
 }
 
+func (w *world) erases(id string) {
+	report, _, err := w.Erase(id)
+	must(report, err)
+}
+
 func TestEraseRemovesEveryCopyAndKeepsTheLedgerWhole(t *testing.T) {
 	w := newWorld(t)
 	const secret = "ann@private.example"
@@ -145,7 +150,7 @@ func TestEraseRemovesEveryCopyAndKeepsTheLedgerWhole(t *testing.T) {
 	output := must(w.List(local.Filter{Source: "tool:read"}, 1))[0].ID
 	must(w.Confirm("", output))
 
-	must(w.Erase(t.Context(), output))
+	w.erases(output)
 	for _, b := range must(w.List(local.Filter{}, -1)) {
 		if strings.Contains(b.Text, secret) {
 			t.Errorf("%s block %s still holds it", b.Derivation.Op, b.ID)

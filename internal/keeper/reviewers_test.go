@@ -116,12 +116,12 @@ func TestEraseTakesWhatAFailingReviewerQuoted(t *testing.T) {
 		request := w.waiting().ID
 		w.hires("chatty", func(pane gate.Pane) (gate.Verdict, error) {
 			if duringReview {
-				must(w.Erase(t.Context(), note))
+				w.erases(note)
 			}
 			return gate.Skip, errors.New("cannot parse " + pane.Text)
 		})
 		w.reviews()
-		must(w.Erase(t.Context(), note))
+		w.erases(note)
 		if trouble := must(w.Pane(request)).Trouble; trouble != "" {
 			t.Errorf("erased during the review: %t; the request still says %q", duringReview, trouble)
 		}

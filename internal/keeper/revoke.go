@@ -39,28 +39,35 @@ func (g *Gate) Revoke(ctx context.Context, target string) (gate.Revocation, erro
 	return report, err
 }
 
-// Erase revokes a block and removes its bytes for good: from the block, from
-// every block with the same content, and from all that was cut from those. A
-// note that only quotes it is held, and must be erased by its own id.
-func (g *Gate) Erase(ctx context.Context, id string) (gate.Revocation, error) {
-	report, err := write(g, func(t *txn) (gate.Revocation, error) {
-		b, err := t.Resolve(id)
-		if err != nil {
-			return gate.Revocation{}, err
+// Erase revokes blocks and removes their bytes for good: from them, from every
+// block with the same content, and from all that was cut from those. It also returns
+// the contents that are gone. The bytes leave the store's files at its next scrub.
+func (g *Gate) Erase(ids ...string) (report gate.Revocation, contents []string, err error) {
+	report, err = write(g, func(t *txn) (gate.Revocation, error) {
+		var copies, sources []string
+		for _, id := range ids {
+			b, err := t.Resolve(id)
+			if err != nil {
+				return gate.Revocation{}, err
+			}
+			if slices.Contains(copies, b.ID) {
+				continue
+			}
+			own := slices.DeleteFunc(t.Copies(b), func(id string) bool { return slices.Contains(copies, id) })
+			t.log(local.Entry{Event: local.EventErase, Actor: owner, Result: "erased", Sources: b.Sources, Content: b.Content, Blocks: own})
+			copies, sources = append(copies, own...), append(sources, b.Sources...)
 		}
-		copies := t.Copies(b)
-		report := t.revoke(t.Fallout(copies...), person, b.Sources, "erased")
+		slices.Sort(sources)
+		report := t.revoke(t.Fallout(copies...), person, slices.Compact(sources), "erased")
 		for _, id := range copies {
+			b, _ := t.Block(id)
+			contents = append(contents, b.Content)
 			t.Erase(id)
 		}
-		t.log(local.Entry{Event: local.EventErase, Actor: owner, Result: "erased", Sources: b.Sources, Content: b.Content, Blocks: copies})
 		report.Erased = copies
 		return report, nil
 	})
-	if err != nil {
-		return gate.Revocation{}, err
-	}
-	return report, g.tier.Scrub(ctx)
+	return report, contents, err
 }
 
 // roots returns the blocks that came straight from a source, or the one block that target names.

@@ -1,87 +1,163 @@
 package node
 
 import (
+	"bytes"
+	"cmp"
 	"context"
-	"errors"
+	"encoding/json"
+	"slices"
+	"strings"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/community"
+	"github.com/witan/witan/internal/kv"
 	"github.com/witan/witan/internal/tiers/local"
+	"github.com/witan/witan/tiers"
 )
 
-// erasePage is how many blocks are held in memory while looking for a text.
-const erasePage = 1000
+const (
+	// erasePage is how many blocks are held in memory while looking for a text.
+	erasePage = 1000
+	// minQuote is the length in bytes from which a text is taken to be quoted, and not
+	// merely to recur. Erasing "yes" must not erase every note that says so.
+	minQuote = 16
+)
+
+// An erasure takes several writes and then a scrub. It is on disk from before the
+// first until after the last, so that the next start can finish it.
+const erasures kv.Table[erasure] = "erasures" // one row
+
+type erasure struct {
+	Blocks []string `json:"blocks"`
+	// Contents are those to erase from the shared tier beside the blocks' own.
+	Contents []string `json:"contents"`
+}
 
 // Erase removes the bytes of a block or a claim from both tiers, since either
-// may hold a copy of the other's. Run it again to finish one that was cut short.
+// may hold a copy of the other's, and from the store's files. What agents wrote
+// around them goes too. The report names anything else that quotes them.
 func (n *Node) Erase(ctx context.Context, id string) (report gate.Revocation, err error) {
-	var claim community.Claim
-	if IsClaim(id) {
-		if claim, err = n.Community.Claim(id); err != nil {
-			return report, err
-		}
-		if id, err = n.blockHolding(claim); err != nil {
-			return report, err
-		}
-	}
-	if id != "" {
-		if report, err = n.Gate.Erase(ctx, id); err != nil {
-			return report, err
-		}
-	}
-	claims, err := n.claimsOn(report.Erased)
+	n.erasing.Lock()
+	defer n.erasing.Unlock()
+	plan, text, err := n.planErasure(id)
 	if err != nil {
 		return report, err
 	}
-	if claim.ID != "" {
-		claims[claim.ID] = true
+	quotes, err := n.findQuotes(text, &plan)
+	if err != nil {
+		return report, err
 	}
-	for id := range claims {
-		if err := n.Community.Erase(id); err != nil {
-			return report, err
-		}
-		report.Erased = append(report.Erased, id)
+	err = n.registry().Update(func(tx *kv.Tx) error {
+		unfinished, _ := erasures.Get(tx, nil)
+		plan = erasure{append(plan.Blocks, unfinished.Blocks...), append(plan.Contents, unfinished.Contents...)}
+		erasures.Put(tx, nil, plan)
+		forgetFailuresQuoting(tx, text)
+		return nil
+	})
+	if err != nil {
+		return report, err
 	}
-	if len(claims) == 0 {
-		return report, nil
-	}
-	return report, n.Home.Store.Scrub(ctx)
+	report, err = n.carryOut(ctx, plan)
+	report.Quoting = slices.DeleteFunc(quotes, func(id string) bool { return slices.Contains(report.Erased, id) })
+	return report, err
 }
 
-// blockHolding returns a block with a claim's text, or "". It reads every
-// block, which costs less than the rewrite of the store that follows.
-func (n *Node) blockHolding(claim community.Claim) (string, error) {
-	for page := (local.Filter{}); claim.Text != ""; {
-		blocks, err := n.Gate.List(page, erasePage)
-		if len(blocks) == 0 {
-			return "", err
-		}
-		for _, b := range blocks {
-			if page.After = b.Seq; b.Text == claim.Text {
-				return b.ID, nil
-			}
-		}
-	}
-	return "", nil
-}
-
-// claimsOn returns the claims that still hold the text which some blocks had.
-func (n *Node) claimsOn(blocks []string) (map[string]bool, error) {
-	ids, shared := map[string]bool{}, n.Gate.Setup().Community
-	if shared == nil {
-		return ids, nil
-	}
-	for _, id := range blocks {
+func (n *Node) planErasure(id string) (plan erasure, text string, err error) {
+	if !IsClaim(id) {
 		b, err := n.Gate.Show(id)
-		claims, lookup := shared.Claims(b.Content)
-		if err := errors.Join(err, lookup); err != nil {
+		return erasure{Blocks: []string{b.ID}}, b.Text, err
+	}
+	content, text, err := n.Community.ContentOf(id)
+	return erasure{Contents: []string{content}}, text, err
+}
+
+// findQuotes returns the blocks and claims that hold text, and adds to plan those
+// that go with it. It reads them all, which costs less than the scrub that follows.
+func (n *Node) findQuotes(text string, plan *erasure) (ids []string, err error) {
+	if text == "" {
+		return nil, nil
+	}
+	quotes := quoter(text)
+	for page := (local.Filter{}); ; {
+		blocks, err := n.Gate.List(page, erasePage)
+		if err != nil {
 			return nil, err
 		}
-		for _, claim := range claims {
-			if claim.Text != "" {
-				ids[claim.ID] = true
+		if len(blocks) == 0 {
+			break
+		}
+		for _, b := range blocks {
+			if page.After = b.Seq; !quotes(b.Text) && !quotes(string(b.Derivation.Task)) {
+				continue
+			}
+			ids = append(ids, b.ID)
+			byAgent := b.IsNote() || b.Derivation.Op == tiers.ByArgument
+			if b.Text == text || byAgent && len(strings.TrimSpace(text)) >= minQuote {
+				plan.Blocks = append(plan.Blocks, b.ID)
 			}
 		}
 	}
-	return ids, nil
+	claims, err := n.Community.ClaimsWhoseText(quotes)
+	return append(ids, claims...), err
+}
+
+// quoter returns a test for text, as it is or inside a JSON string.
+func quoter(text string) func(string) bool {
+	spellings := []string{cmp.Or(strings.TrimSpace(text), text)}
+	for _, escapeHTML := range []bool{false, true} {
+		var quoted bytes.Buffer
+		encoder := json.NewEncoder(&quoted)
+		encoder.SetEscapeHTML(escapeHTML)
+		_ = encoder.Encode(spellings[0]) // any string encodes
+		spellings = append(spellings, string(quoted.Bytes()[1:quoted.Len()-len("\"\n")]))
+	}
+	spellings = slices.Compact(spellings)
+	return func(in string) bool {
+		return slices.ContainsFunc(spellings, func(spelling string) bool { return strings.Contains(in, spelling) })
+	}
+}
+
+func forgetFailuresQuoting(tx *kv.Tx, text string) {
+	for key, s := range toolServers.Under(tx) {
+		// A call's failure is stored as its output too, followed by whatever the tool returned.
+		if s.Failure != nil && text != "" && (quoter(text)(s.Failure.Why) || strings.Contains(text, s.Failure.Why)) {
+			s.Failure.Why = "(erased)"
+			toolServers.Put(tx, key, s)
+		}
+	}
+}
+
+// finishErasure completes one that a crash cut short.
+func (n *Node) finishErasure() error {
+	var plan erasure
+	var unfinished bool
+	err := n.registry().View(func(tx *kv.Tx) error {
+		plan, unfinished = erasures.Get(tx, nil)
+		return nil
+	})
+	if err != nil || !unfinished {
+		return err
+	}
+	n.Log.Info("finishing an erasure that was cut short")
+	_, err = n.carryOut(context.Background(), plan)
+	return err
+}
+
+// carryOut can be repeated from any point.
+func (n *Node) carryOut(ctx context.Context, plan erasure) (gate.Revocation, error) {
+	report, contents, err := n.Gate.Erase(plan.Blocks...)
+	if err != nil {
+		return report, err
+	}
+	claims, err := n.Community.Erase(append(contents, plan.Contents...)...)
+	if err != nil {
+		return report, err
+	}
+	report.Erased = append(report.Erased, claims...)
+	if err := n.Home.Store.Scrub(ctx); err != nil {
+		return report, err
+	}
+	return report, n.registry().Update(func(tx *kv.Tx) error {
+		erasures.Delete(tx, nil)
+		return nil
+	})
 }

@@ -53,6 +53,7 @@ type Node struct {
 	changes changes
 	toolbox toolbox
 	panel   panel
+	erasing sync.Mutex
 
 	mu      sync.Mutex
 	stop    context.CancelFunc // set once awake
@@ -85,6 +86,7 @@ func (n *Node) parts() []func() error {
 	return []func() error{
 		n.openGate,
 		n.openCommunity,
+		n.finishErasure,
 		n.openTools,
 		n.openReviewers,
 	}

@@ -5,7 +5,6 @@
 package local
 
 import (
-	"context"
 	"fmt"
 	"iter"
 	"slices"
@@ -25,7 +24,6 @@ const (
 
 // Tier is the local tier. It is safe for concurrent use.
 type Tier struct {
-	db      *kv.DB
 	space   *kv.Space
 	now     func() time.Time
 	shelves shelfIndexes
@@ -33,7 +31,7 @@ type Tier struct {
 
 // Open returns the local tier of db. It reads nothing until asked.
 func Open(db *kv.DB, now func() time.Time) *Tier {
-	return &Tier{db: db, space: db.Space(kv.Local), now: now}
+	return &Tier{space: db.Space(kv.Local), now: now}
 }
 
 // Tx is a transaction on the tier, at one instant.
@@ -52,9 +50,6 @@ func (t *Tier) View(fn func(*Tx) error) error { return t.space.View(t.wrap(fn)) 
 func (t *Tier) wrap(fn func(*Tx) error) func(*kv.Tx) error {
 	return func(tx *kv.Tx) error { return fn(&Tx{Tx: tx, Now: t.now().UTC(), tier: t}) }
 }
-
-// Scrub rewrites the database's files without what was erased.
-func (t *Tier) Scrub(ctx context.Context) error { return t.db.Scrub(ctx) }
 
 // Next counts one more of name and returns the new count.
 func (tx *Tx) Next(name string) uint64 {

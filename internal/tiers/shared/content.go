@@ -52,14 +52,16 @@ func (u *update) offerContent(id endorse.ContentID, content []byte) (state conte
 	return state, was == contentMissing
 }
 
-// spreadContent tells every claim on a content of its new state.
-func (u *update) spreadContent(id endorse.ContentID, state contentState) {
+// spreadContent tells every claim on a content of its new state, and returns them.
+func (u *update) spreadContent(id endorse.ContentID, state contentState) (claims []endorse.ID) {
 	for key := range u.tx.Scan(kv.Bounds{Prefix: rowKey(byContent, id[:])}) {
 		old := loadClaim(u.tx, claimOf(key))
 		row := old
 		row.Content = state
 		u.save(claimOf(key), old, row)
+		claims = append(claims, claimOf(key))
 	}
+	return claims
 }
 
 // Content returns the bytes that id names, or [ErrNoContent].
@@ -118,21 +120,19 @@ func (t *Tier) AddContent(contents ...[]byte) error {
 	})
 }
 
-// Erase deletes a claim's content from this peer, and refuses it from then on.
-// Every claim on that content is withheld, and keeps its records and status.
-// The bytes leave the store's files at its next scrub.
-func (t *Tier) Erase(claim endorse.ID) error {
-	c, err := t.Claim(claim)
-	if err != nil {
-		return err
-	}
-	if !c.Offered || c.Content.IsEmpty() {
-		return fmt.Errorf("%w of %s, so there is nothing to erase", ErrNoContent, claim)
-	}
-	return t.write(func(u *update) {
-		storeContent(u.tx, c.Content, contentErased, nil)
-		u.spreadContent(c.Content, contentErased)
+// Erase deletes from this peer those of the contents that have been offered, refuses
+// them from then on, and returns the claims on them. Each is withheld, and keeps its
+// records and status. The bytes leave the store's files at its next scrub.
+func (t *Tier) Erase(contents ...endorse.ContentID) (claims []endorse.ID, err error) {
+	err = t.write(func(u *update) {
+		for _, id := range contents {
+			if was, _ := loadContent(u.tx, id); was != contentUnknown && !id.IsEmpty() {
+				storeContent(u.tx, id, contentErased, nil)
+				claims = append(claims, u.spreadContent(id, contentErased)...)
+			}
+		}
 	})
+	return claims, err
 }
 
 // Unerase takes back an Erase, for an owner who shares that content again.

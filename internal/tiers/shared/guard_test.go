@@ -347,7 +347,7 @@ func TestErasedContentIsWithheldAndStaysAway(t *testing.T) {
 	p, id := released(t)
 	const text = "refunds take five days"
 	claim, before := p.claim(text), must(p.Summary()).Digest
-	check(p.Erase(id))
+	must(p.Erase(claim.Content))
 	check(p.AddContent([]byte(text)))
 	if p.finds(text, id) || must(p.Summary()).Digest != before {
 		t.Fatal("erasing must take the text and leave the records")
