@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/witan/witan/internal/textfile"
@@ -31,25 +32,43 @@ func isJSONLines(r *bufio.Reader) bool {
 }
 
 // readLines reads JSON Lines a part at a time, so that a store of any size can come in.
-func (in input) readLines(r io.Reader) error {
-	lines := bufio.NewScanner(r)
-	lines.Buffer(nil, maxFileBytes)
+func (in input) readLines(r *bufio.Reader) error {
 	var part []byte
-	for first, more := 1, true; more && !in.done(); part = part[:0] {
-		for len(part) < partBytes && more {
-			if more = lines.Scan(); more {
-				part = append(append(part, lines.Bytes()...), '\n')
+	for first := 1; !in.done(); {
+		var failure error
+		if part, failure = appendLines(part[:0], r); len(part) > 0 {
+			text, err := textfile.Decode(part)
+			if err != nil {
+				return fmt.Errorf("from line %d on: %w", first, err)
 			}
+			in.readJSON(text, first)
+			first += strings.Count(text, "\n")
 		}
-		text, err := textfile.Decode(part)
-		if err != nil {
-			return fmt.Errorf("from line %d on: %w", first, err)
+		if errors.Is(failure, io.EOF) {
+			break
+		} else if failure != nil {
+			return failure
 		}
-		in.readJSON(text, first)
-		first += strings.Count(text, "\n")
 	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return errTooLarge
+	return nil
+}
+
+// appendLines fills a part with whole lines. A bufio.Scanner would search a long
+// line again from its start at each read, and a pipe's reads are short.
+func appendLines(part []byte, r *bufio.Reader) ([]byte, error) {
+	for whole := 0; whole < partBytes; {
+		more, err := r.ReadSlice('\n')
+		if len(part)-whole+len(more) > maxFileBytes {
+			return part[:whole], errTooLarge
+		}
+		if cap(part)-len(part) < len(more) {
+			part = slices.Grow(part, len(part)) // append's smaller steps leave five times as much garbage
+		}
+		if part = append(part, more...); err == nil {
+			whole = len(part)
+		} else if !errors.Is(err, bufio.ErrBufferFull) {
+			return part, err
+		}
 	}
-	return lines.Err()
+	return part, nil
 }
