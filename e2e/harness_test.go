@@ -3,6 +3,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -61,6 +62,8 @@ type peer struct {
 	env  []string // added to every command's environment
 	via  []string // if set, the command that runs every command
 
+	program, dir string // if set, another binary, and the folder to run it in
+
 	process *exec.Cmd
 	exited  chan struct{}
 	log     lockedBuffer // what "peer up" wrote to standard error
@@ -79,8 +82,9 @@ func newPeer(t testing.TB) *peer {
 }
 
 func (p *peer) command(args ...string) *exec.Cmd {
-	line := slices.Concat(p.via, []string{binary}, args)
+	line := slices.Concat(p.via, []string{cmp.Or(p.program, binary)}, args)
 	cmd := exec.Command(line[0], line[1:]...)
+	cmd.Dir = p.dir
 	cmd.Env = slices.Concat(cleanEnv(), []string{"WITAN_HOME=" + p.home}, p.env)
 	return cmd
 }

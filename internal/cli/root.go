@@ -73,10 +73,11 @@ func newRoot(e *env) *cobra.Command {
 		Short: "Witan: a governed memory for AI agents",
 		Long: "Witan is a governed memory for AI agents. What they read stays in quarantine until\n" +
 			"a reviewer or a community confirms it.\n\nSee it work with \"peer demo\", or start a peer with \"peer up\".",
-		Version:       version().Version,
+		Version:       thisBuild.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetIn(e.stdin)
 	root.SetOut(e.stdout)
 	root.SetErr(e.stderr)

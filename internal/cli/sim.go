@@ -162,7 +162,7 @@ type provenance struct {
 }
 
 func (f *simFlags) provenance(s *setup.Setup) provenance {
-	return provenance{s.Values(), version().Version, f.study}
+	return provenance{s.Values(), exactVersion, f.study}
 }
 
 // simProgress returns a function that shows how far a long job is, every few seconds.

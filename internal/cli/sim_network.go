@@ -92,7 +92,7 @@ func simNetworkCommand(e *env) *cobra.Command {
 		return e.print(struct {
 			lab.AttackResult
 			Version string `json:"version"`
-		}{r, version().Version}, func(w io.Writer) { describeAttack(w, r) })
+		}{r, exactVersion}, func(w io.Writer) { describeAttack(w, r) })
 	}
 	return cmd
 }
@@ -165,7 +165,7 @@ func simTransferCommand(e *env) *cobra.Command {
 			Results []lab.TransferResult `json:"results"`
 			Version string               `json:"version"`
 		}
-		out.Version = version().Version
+		out.Version = exactVersion
 		for _, t := range plan {
 			e.notef("%d peers, %s", t.Members, t.Rule)
 			t.Progress = labProgress(e, "offers")

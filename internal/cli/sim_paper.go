@@ -12,7 +12,7 @@ import (
 
 func simPaperCommand(e *env) *cobra.Command {
 	var out string
-	options := paper.Options{Version: version().Version}
+	options := paper.Options{Version: exactVersion}
 	cmd := &cobra.Command{
 		Use:   "paper --out DIR",
 		Short: "Redraw the PerMIT paper's Figures 2 to 5, and test its co-scaling claim",

@@ -60,7 +60,7 @@ func simReplay(e *env, flags *simFlags) error {
 		All     verdicts.Outcomes `json:"with_all_verdicts"`
 		Rule    quorum.Params     `json:"rule"`
 		Version string            `json:"version"`
-	}{flags.study, settled, all, s.Params, version().Version}, func(w io.Writer) {
+	}{flags.study, settled, all, s.Params, exactVersion}, func(w io.Writer) {
 		describeStudy(w, flags.study)
 		fmt.Fprintf(w, "Replayed in the file's order through %v, with no hostile votes:\n", s.Params)
 		table(w, []string{"", "UNTIL SETTLED", "WITH ALL VERDICTS"},

@@ -54,7 +54,7 @@ func simSweepCommand(e *env) *cobra.Command {
 		if request.Reviewers, err = flags.reviewers(e); err != nil {
 			return err
 		}
-		request.Fixed, request.Workers, request.Version = flags.settings(), flags.workers, version().Version
+		request.Fixed, request.Workers, request.Version = flags.settings(), flags.workers, exactVersion
 		request.Watch = func(point int) func(done, of int64) { return simProgress(e, fmt.Sprint("trials of point ", point)) }
 		plan, err := sweep.NewPlan(request)
 		if err != nil {

@@ -142,7 +142,7 @@ func start(e *env, host *attach.Host, f upFlags) error {
 	for _, warning := range status.Warnings {
 		n.Log.Warn(warning)
 	}
-	n.Log.Info("peer is up", "id", status.ID, "api", status.API, "version", version().Version)
+	n.Log.Info("peer is up", "id", status.ID, "api", status.API, "version", exactVersion)
 	if f.logFormat == "json" && !e.json {
 		return nil // a collector reads both streams, and wants nothing but JSON
 	}

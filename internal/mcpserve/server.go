@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/version"
 )
 
 // Peer is one agent's way to the gate. Its errors are shown to the planner.
@@ -36,10 +36,7 @@ type server struct {
 }
 
 func newServer(peer Peer) *server {
-	self := &mcp.Implementation{Name: "witan", Title: "Witan", Version: "unknown"}
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		self.Version = build.Main.Version
-	}
+	self := &mcp.Implementation{Name: "witan", Title: "Witan", Version: version.Release}
 	s := &server{peer: peer, Server: mcp.NewServer(self, &mcp.ServerOptions{
 		Instructions: instructions,
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}},
