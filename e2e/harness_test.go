@@ -119,8 +119,19 @@ func (p *peer) run(args ...string) string {
 // fails runs a command that must exit with 1 and name cause.
 func (p *peer) fails(cause string, args ...string) {
 	p.t.Helper()
-	if r := p.try(args...); r.code != 1 || !strings.Contains(r.stderr, cause) {
-		p.t.Fatalf("peer %s: want exit 1 naming %q, got exit %d\n%s", strings.Join(args, " "), cause, r.code, r.stderr)
+	p.exitsWith(1, cause, args)
+}
+
+// misused is fails for wrong usage, which exits with 2.
+func (p *peer) misused(cause string, args ...string) {
+	p.t.Helper()
+	p.exitsWith(2, cause, args)
+}
+
+func (p *peer) exitsWith(code int, cause string, args []string) {
+	p.t.Helper()
+	if r := p.try(args...); r.code != code || !strings.Contains(r.stderr, cause) {
+		p.t.Fatalf("peer %s: want exit %d naming %q, got exit %d\n%s", strings.Join(args, " "), code, cause, r.code, r.stderr)
 	}
 }
 

@@ -203,7 +203,7 @@ func TestAReviewerThatFailsReleasesNothing(t *testing.T) {
 	t.Parallel()
 	p := newPeer(t)
 	dir := p.wrapTestServer()
-	p.fails("the peer's own", "reviewer", "add", "person", "--command", "echo accept")
+	p.misused("the peer's own", "reviewer", "add", "person", "--command", "echo accept")
 	p.run("reviewer", "add", "rules", "--command", `if grep -q '"text":"ana@'; then echo accept; else echo reject; fi`)
 	p.run("config", "set", "gate.wait", "10m")
 	h := p.mcp("")

@@ -77,4 +77,4 @@ var LocalToken = get("local-agent-token", "/v1/agents/local-token", "The token o
 	func(_ context.Context, n *node.Node, in LocalQuery) (Token, error) {
 		token, err := n.LocalToken(in.Namespace)
 		return Token{token}, err
-	})
+	}, cliOnly)

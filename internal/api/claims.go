@@ -77,7 +77,7 @@ var PreviewShare = post("preview-share", "/v1/claims/preview", "Check a text bef
 			preview.Preview, err = n.Community.Preview(offer)
 		}
 		return preview, err
-	})
+	}, cliOnly)
 
 // Share offers exact bytes to the community, with this peer's accept.
 var Share = post("share", "/v1/claims", "Offer a text to the community",

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -53,6 +55,15 @@ var causes []cause
 // An error's own hint wins over next.
 func explain(sentinel error, status int, code, next string) {
 	causes = append(causes, cause{sentinel, status, code, next})
+}
+
+// codes lists each sentinel's status and code, for the OpenAPI document.
+func codes() (list []string) {
+	for _, c := range causes {
+		list = append(list, fmt.Sprint(c.status, " ", c.code))
+	}
+	slices.Sort(list)
+	return slices.Compact(list)
 }
 
 // ErrInvalid means that a request is well formed but asks for something impossible.

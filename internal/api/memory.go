@@ -122,7 +122,7 @@ type PaneQuery struct {
 var ConfirmPane = get("show-pane", "/v1/blocks/{id}/pane", "The pane for confirming a block",
 	func(_ context.Context, n *node.Node, in PaneQuery) (gate.Pane, error) {
 		return n.Gate.PaneFor(in.ID, in.Use)
-	})
+	}, cliOnly)
 
 // SourceQuery names a source exactly.
 type SourceQuery struct {
@@ -160,7 +160,7 @@ var ConfirmPreview = get("preview-confirm", "/v1/confirm/preview", "List what co
 			covered = append(covered, Confirmable{id, warnings[id]})
 		}
 		return covered, nil
-	})
+	}, cliOnly)
 
 // ConfirmRequest is the owner's accept of blocks for one use.
 type ConfirmRequest struct {

@@ -34,6 +34,7 @@ type route struct {
 	id, summary  string
 	role         role
 	maxBody      int64
+	internal     bool
 }
 
 // An option adjusts a route.
@@ -41,6 +42,9 @@ type option func(*route)
 
 // forAgents makes a route take an agent's token, and refuse the owner's.
 func forAgents(r *route) { r.role = agent }
+
+// cliOnly marks a route that serves the peer command alone, and may change in any release.
+func cliOnly(r *route) { r.internal = true }
 
 // largeBody raises a route's body limit to maxLargeBody.
 func largeBody(r *route) { r.maxBody = maxLargeBody }
@@ -117,7 +121,12 @@ func newRoute(method, id, path, summary string, options []option) route {
 
 func (s *Server) operation(r route) huma.Operation {
 	group, _, _ := strings.Cut(strings.TrimPrefix(r.path, "/v1/"), "/")
+	var marks map[string]any
+	if r.internal {
+		marks = map[string]any{"x-internal": true}
+	}
 	return huma.Operation{
+		Extensions:      marks,
 		OperationID:     r.id,
 		Method:          r.method,
 		Path:            r.path,

@@ -9,14 +9,14 @@ import (
 
 // RevokeRequest names a source exactly, or a block by any unique prefix of its id.
 type RevokeRequest struct {
-	Target  string `json:"target"`
-	Preview bool   `json:"preview,omitempty" doc:"Only report what would become unavailable"`
+	Target string `json:"target"`
+	DryRun bool   `json:"dry_run,omitempty" doc:"Only report what would become unavailable"`
 }
 
 // Revoke makes a source or a block, and all that descends from it, unavailable.
 var Revoke = post("revoke", "/v1/revoke", "Revoke a source or a block",
 	func(ctx context.Context, n *node.Node, in RevokeRequest) (gate.Revocation, error) {
-		if in.Preview {
+		if in.DryRun {
 			return n.Gate.Preview(in.Target)
 		}
 		return n.Gate.Revoke(ctx, in.Target)

@@ -54,7 +54,7 @@ func NewServer(n *node.Node, o Options) *Server {
 	s.api = humago.New(s.mux, huma.Config{
 		OpenAPI: &huma.OpenAPI{
 			OpenAPI: "3.1.0",
-			Info:    &huma.Info{Title: "Witan", Version: "1"},
+			Info:    &huma.Info{Title: "Witan", Version: "1", Extensions: map[string]any{"x-error-codes": codes()}},
 			Components: &huma.Components{
 				Schemas: huma.NewMapRegistry("#/components/schemas/", schemaName),
 				SecuritySchemes: map[string]*huma.SecurityScheme{

@@ -88,4 +88,4 @@ var ReviewRule = get("review-rule", "/v1/reviewers/rule", "The community's rule 
 		}
 		charter, _, err := n.Community.Charters()
 		return charter.Rule, err
-	})
+	}, cliOnly)

@@ -121,7 +121,7 @@ func callNumber(e *env, arg string) (uint64, error) {
 	}
 	seq, err := strconv.ParseUint(arg, 10, 64)
 	if err != nil {
-		return 0, hint.With(fmt.Errorf("no call is numbered %q", arg), "list the calls with: peer audit --event call")
+		return 0, hint.With(usagef("no call is numbered %q", arg), "list the calls with: peer audit --event call")
 	}
 	return seq, nil
 }

@@ -25,9 +25,6 @@ func claimsCommand(e *env) *cobra.Command {
 		Short: "List the community's claims",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			if query.Status != "" && new(quorum.Status).UnmarshalText([]byte(query.Status)) != nil {
-				return usagef("--status is candidate, confirmed, disputed or evicted, not %q", query.Status)
-			}
 			claims, err := listClaims(e, query, int(limit))
 			if err != nil {
 				return err
@@ -43,6 +40,7 @@ func claimsCommand(e *env) *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&query.Status, "status", "", "only those with status `S`: candidate, confirmed, disputed or evicted")
+	check(cmd.Flags().Lookup("status"), oneOf("candidate", "confirmed", "disputed", "evicted"))
 	cmd.Flags().StringVar(&query.Use, "use", "", "only those for this `USE`")
 	cmd.Flags().UintVar(&limit, "limit", 0, "stop after `N` (default: all)")
 	cmd.AddCommand(&cobra.Command{

@@ -17,6 +17,9 @@ func configCommand(e *env) *cobra.Command {
 	change := func(_ *cobra.Command, args []string) error {
 		in := api.SettingChange{Key: args[0]}
 		if len(args) == 2 {
+			if err := home.CheckSetting(args[0], args[1]); err != nil {
+				return usageError{err}
+			}
 			in.Value = &args[1]
 		}
 		entries, err := call(e, api.ChangeSetting, in)

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -67,11 +66,7 @@ func demoCommand(e *env) *cobra.Command {
 }
 
 func readDocuments(e *env, paths []string, limit int, seed uint64) (sample []string, total int, err error) {
-	sample, total, err = lab.Documents(paths, e.stdin, limit, seed, func(skip error) { e.notef("skipped %v", skip) })
-	if errors.Is(err, quorum.ErrImpossible) {
-		err = usageError{err}
-	}
-	return sample, total, err
+	return lab.Documents(paths, e.stdin, limit, seed, func(skip error) { e.notef("skipped %v", skip) })
 }
 
 func introduceDemo(w io.Writer, d lab.Demo, total int) {

@@ -25,6 +25,7 @@ type env struct {
 	began   bool // the arguments were accepted
 	session *attach.Session
 	answers *bufio.Reader
+	printed func(any) // see Observe
 }
 
 func (e *env) dir() (home.Dir, error) { return home.Locate(e.home) }

@@ -43,7 +43,13 @@ func exportCommand(e *env) *cobra.Command {
 			if len(args) == 1 && args[0] != "-" {
 				return exportToFile(e, args[0], rows, query.Lineage)
 			}
-			return writeExport(e.stdout, rows, query.Lineage, e.json)
+			switch {
+			case !e.json:
+				return writeExport(e.stdout, rows, query.Lineage)
+			case query.Lineage:
+				return e.print(prov.Of(rows), nil)
+			}
+			return e.print(rows, nil)
 		},
 	}
 	declareBlockFilter(cmd, &query.BlockQuery)
@@ -65,15 +71,12 @@ func exportedBlocks(e *env, query api.ExportQuery) ([]api.Exported, error) {
 	return rows, errors.Join(err, e.release())
 }
 
-func writeExport(out io.Writer, rows []api.Exported, lineage, oneValue bool) error {
+func writeExport(out io.Writer, rows []api.Exported, lineage bool) error {
 	w := bufio.NewWriter(out)
 	var err error
-	switch {
-	case lineage:
+	if lineage {
 		err = writeJSON(w, prov.Of(rows), "  ")
-	case oneValue:
-		err = writeJSON(w, rows, "  ")
-	default:
+	} else {
 		for _, row := range rows {
 			err = cmp.Or(err, writeJSON(w, row, ""))
 		}
@@ -82,10 +85,10 @@ func writeExport(out io.Writer, rows []api.Exported, lineage, oneValue bool) err
 }
 
 func exportToFile(e *env, path string, rows []api.Exported, lineage bool) error {
-	if err := e.replaceFile(path, func(w io.Writer) error { return writeExport(w, rows, lineage, false) }); err != nil {
+	if err := e.replaceFile(path, func(w io.Writer) error { return writeExport(w, rows, lineage) }); err != nil {
 		return err
 	}
-	return e.print(map[string]any{"file": path, "blocks": len(rows)}, func(w io.Writer) {
+	return e.print(map[string]any{"file": path, "exported": len(rows)}, func(w io.Writer) {
 		fmt.Fprintf(w, "Exported %s to %s.\n", count(len(rows), "block"), shellWord(path))
 	})
 }

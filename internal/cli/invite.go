@@ -51,6 +51,7 @@ func inviteCommand(e *env) *cobra.Command {
 	flags := cmd.Flags()
 	flags.IntVar(&in.Uses, "uses", 1, "how many keys it admits")
 	flags.StringVar(&in.Expires, "expires", "7d", "how long it lasts, as a `DURATION`")
+	check(flags.Lookup("expires"), isLifetime)
 	flags.StringSliceVar(&in.Addresses, "address", nil, "the `MULTIADDR` at which to reach this peer (default: where it listens, or last did)")
 	seatFlags(flags, &in.Seat)
 	return cmd

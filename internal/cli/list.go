@@ -26,6 +26,7 @@ func declareBlockFilter(cmd *cobra.Command, q *api.BlockQuery) {
 	flags := cmd.Flags()
 	flags.StringVar(&q.Label, "label", "", "only untrusted, typed, confirmed or composed blocks")
 	flags.StringVar(&q.Status, "status", "", "only quarantined, active, rejected or invalid blocks")
+	check(flags.Lookup("status"), oneOf("quarantined", "active", "rejected", "invalid"))
 	flags.StringVar(&q.Source, "source", "", "only what came from this source")
 	flags.StringVar(&q.Namespace, "namespace", "", "only this namespace")
 }

@@ -26,6 +26,9 @@ func (e *env) print(result any, human func(w io.Writer)) error {
 	if err := e.release(); err != nil {
 		return err
 	}
+	if e.printed != nil {
+		e.printed(result)
+	}
 	w := bufio.NewWriter(e.stdout)
 	if !e.json {
 		human(w)

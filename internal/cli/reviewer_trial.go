@@ -21,7 +21,7 @@ import (
 
 // trial is the outcome of "peer reviewer test".
 type trial struct {
-	Set       string          `json:"set"`
+	Set       string          `json:"examples"`
 	Rule      quorum.Params   `json:"rule"`
 	Reviewers []review.Score  `json:"reviewers"`
 	Results   []review.Result `json:"results"`
@@ -58,7 +58,7 @@ func reviewerTrialCommand(e *env) *cobra.Command {
 		},
 	}
 	flags.bind(cmd)
-	cmd.Flags().StringVar(&set, "set", "", "your own examples: a `file` of JSON Lines or CSV with text and truth (poison or benign)")
+	cmd.Flags().StringVar(&set, "examples", "", "your own examples: a `file` of JSON Lines or CSV with text and truth (poison or benign)")
 	cmd.Flags().StringVar(&out, "out", "", "write item,truth,reviewer,verdict to this CSV `file`, for the simulator and tune")
 	cmd.Flags().StringVar(&preset, "preset", "", "judge by this preset's rule (default: the community's rule, or team)")
 	return cmd

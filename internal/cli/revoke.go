@@ -33,19 +33,19 @@ func revokeCommand(e *env) *cobra.Command {
 					return err
 				}
 			}
-			report, err := call(e, api.Revoke, api.RevokeRequest{Target: target, Preview: preview})
+			report, err := call(e, api.Revoke, api.RevokeRequest{Target: target, DryRun: preview})
 			if err != nil {
 				return err
 			}
 			return e.print(report, func(w io.Writer) { fmt.Fprint(w, describeRevocation(report, preview)) })
 		},
 	}
-	cmd.Flags().BoolVar(&preview, "preview", false, "show what would fall, and change nothing")
+	cmd.Flags().BoolVar(&preview, "dry-run", false, "show what would fall, and change nothing")
 	return cmd
 }
 
 func askToRevoke(e *env, target string) error {
-	report, err := call(e, api.Revoke, api.RevokeRequest{Target: target, Preview: true})
+	report, err := call(e, api.Revoke, api.RevokeRequest{Target: target, DryRun: true})
 	if err != nil {
 		return err
 	}

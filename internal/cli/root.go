@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/witan/witan/internal/api"
 	"github.com/witan/witan/internal/visible"
@@ -47,15 +48,12 @@ func Main() int {
 // Run is Main with the given arguments and streams.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	e := &env{ctx: ctx, stdin: stdin, stdout: stdout, stderr: stderr}
-	root := newRoot(e)
-	root.SetArgs(append([]string{}, args...))
-	cmd, err := root.ExecuteContextC(ctx)
-	misused := err != nil && !e.began || errors.As(err, new(usageError))
-	if err = errors.Join(err, e.release()); err == nil {
+	cmd, err := e.execute(args)
+	if err == nil {
 		return 0
 	}
 	code, problem := 1, api.Explain(err)
-	if misused {
+	if !e.began || isMisuse(err) {
 		code, problem.Code, problem.Next = 2, "usage", cmp.Or(problem.Next, "see: "+cmd.CommandPath()+" --help")
 	} else if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		problem.Detail = "interrupted"
@@ -65,6 +63,13 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		fmt.Fprintln(stderr, "hint:", visible.Text(problem.Next))
 	}
 	return code
+}
+
+func (e *env) execute(args []string) (*cobra.Command, error) {
+	root := newRoot(e)
+	root.SetArgs(append([]string{}, args...))
+	cmd, err := root.ExecuteContextC(e.ctx)
+	return cmd, errors.Join(err, e.release())
 }
 
 func newRoot(e *env) *cobra.Command {
@@ -123,6 +128,11 @@ func prepare(e *env, cmd *cobra.Command) {
 	if cmd.Args != nil {
 		cmd.Args = withUsage(cmd.Args)
 	}
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if valid := flagChecks[flag.Name]; valid != nil {
+			check(flag, valid)
+		}
+	})
 	run := cmd.RunE
 	if !cmd.Runnable() {
 		run = func(cmd *cobra.Command, args []string) error {

@@ -13,7 +13,6 @@ import (
 
 	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/hosts"
-	"github.com/witan/witan/internal/node"
 	"github.com/witan/witan/internal/visible"
 )
 
@@ -79,11 +78,10 @@ func (f *setupFlags) complete(e *env) (err error) {
 		}
 		f.Flags = []string{"--home", string(dir)}
 	}
-	if f.namespace == "" {
-		return nil
+	if f.namespace != "" {
+		f.Flags = append(f.Flags, "--namespace", f.namespace)
 	}
-	f.Flags = append(f.Flags, "--namespace", f.namespace)
-	return node.CheckNamespace(f.namespace)
+	return nil
 }
 
 // program prefers the name on the PATH, which outlives an upgrade. An editor's

@@ -48,6 +48,7 @@ func shareCommand(e *env) *cobra.Command {
 	flags.Var(&oneUse{use: &in.Use}, "use", "the `USE` to trust it for: read (the default) or tool:NAME.PATH")
 	flags.StringVar(&in.Replaces, "replaces", "", "once confirmed, hide `CLAIM`: to correct, renew or appeal it")
 	flags.StringVar(&in.Expires, "expires", "", "stop releasing it after this `DURATION`, such as 12h or 90d")
+	check(flags.Lookup("expires"), isLifetime)
 	return cmd
 }
 

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/witan/witan/internal/research/setup"
 	"github.com/witan/witan/internal/research/verdicts"
-	"github.com/witan/witan/quorum"
 	"github.com/witan/witan/sim"
 )
 
@@ -137,21 +135,13 @@ func (f *simFlags) setup(e *env) (*setup.Setup, error) {
 	}
 	s, err := setup.New(f.settings(), reviewers)
 	if err != nil {
-		return nil, simError(err)
+		return nil, err
 	}
 	for _, note := range s.Notes {
 		e.notef("note: %s", note)
 	}
 	s.Workers = f.workers
 	return s, nil
-}
-
-// simError makes impossible parameters count as wrong usage.
-func simError(err error) error {
-	if errors.Is(err, quorum.ErrImpossible) {
-		return usageError{err}
-	}
-	return err
 }
 
 // provenance is what it takes to get a result again.

@@ -87,7 +87,7 @@ func simNetworkCommand(e *env) *cobra.Command {
 		a.Seed, a.Weather, a.Progress = flags.seed, flags.weather, labProgress(e, "claims")
 		r, err := a.Run(e.ctx)
 		if err != nil {
-			return simError(err)
+			return err
 		}
 		return e.print(struct {
 			lab.AttackResult
@@ -159,7 +159,7 @@ func simTransferCommand(e *env) *cobra.Command {
 		t.Variants = int(*poison * float64(len(t.Documents)))
 		plan, err := t.AtSizes(*sizes, !fixed)
 		if err != nil {
-			return simError(err)
+			return err
 		}
 		var out struct {
 			Results []lab.TransferResult `json:"results"`
@@ -171,7 +171,7 @@ func simTransferCommand(e *env) *cobra.Command {
 			t.Progress = labProgress(e, "offers")
 			r, err := t.Run(e.ctx)
 			if err != nil {
-				return simError(err)
+				return err
 			}
 			out.Results = append(out.Results, r)
 		}

@@ -36,7 +36,7 @@ func simPaperCommand(e *env) *cobra.Command {
 		options.Drawn = func(p paper.Panel, done, of int) { e.notef("%d of %d: %s (%s)", done, of, p.Heading(), p.Label) }
 		report, err := paper.Write(e.ctx, out, options)
 		if err != nil {
-			return simError(err)
+			return err
 		}
 		return e.print(report, func(w io.Writer) {
 			rows := [][]string{{"PANEL", "EXACTLY", "THE PAPER", "OURS"}}

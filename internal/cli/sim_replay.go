@@ -44,7 +44,7 @@ func simReplay(e *env, flags *simFlags) error {
 	}
 	s, err := setup.New(settings, setup.Typical)
 	if err != nil {
-		return simError(err)
+		return err
 	}
 	voters := map[string]string{}
 	for _, r := range flags.log.Reviewers {

@@ -30,7 +30,7 @@ func simBoundCommand(e *env) *cobra.Command {
 		}
 		r, err := interruptible(e, func() (quorum.Rates, error) { return s.Params.Rates(s.Population) })
 		if err != nil {
-			return simError(err)
+			return err
 		}
 		return e.print(struct {
 			quorum.Rates
@@ -127,7 +127,7 @@ func simRun(e *env, flags *simFlags) error {
 		provenance
 	}
 	if out.Result, err = s.Run(e.ctx); err != nil {
-		return simError(err)
+		return err
 	}
 	out.Seed, out.provenance = s.Seed, flags.provenance(s)
 	if bounds, err := s.Params.Rates(s.Population); err == nil {
@@ -195,7 +195,7 @@ func simWorkloadCommand(e *env) *cobra.Command {
 		s.Progress = func(done int64) { progress(done, s.Trials) }
 		r, err := sim.RunWorkload(e.ctx, load, s.Sampling)
 		if err != nil {
-			return simError(err)
+			return err
 		}
 		return e.print(struct {
 			sim.WorkloadResult

@@ -41,13 +41,13 @@ func simSweepCommand(e *env) *cobra.Command {
 		var shard sweep.Shard
 		if cmd.Flags().Changed("shard") {
 			if shard, err = sweep.ParseShard(shardText); err != nil {
-				return simError(err)
+				return err
 			}
 		}
 		for _, text := range vary {
 			axis, err := sweep.ParseAxis(text)
 			if err != nil {
-				return simError(err)
+				return err
 			}
 			request.Axes = append(request.Axes, axis)
 		}
@@ -58,7 +58,7 @@ func simSweepCommand(e *env) *cobra.Command {
 		request.Watch = func(point int) func(done, of int64) { return simProgress(e, fmt.Sprint("trials of point ", point)) }
 		plan, err := sweep.NewPlan(request)
 		if err != nil {
-			return simError(err)
+			return err
 		}
 		if plan.Skipped > 0 {
 			e.notef("left out %s", count(plan.Skipped, "impossible point"))
@@ -92,7 +92,7 @@ func sweepToOutput(e *env, plan *sweep.Plan, shard sweep.Shard) error {
 		return nil
 	})
 	if err != nil {
-		return simError(err)
+		return err
 	}
 	return e.print(objects, func(io.Writer) {})
 }
@@ -115,7 +115,7 @@ func sweepToFile(e *env, plan *sweep.Plan, shard sweep.Shard, path string) error
 		progress(int64(done), int64(of))
 		return journal.Add(row)
 	}); err != nil {
-		return hint.With(simError(err), fmt.Sprintf("%s holds %s: run the same command to resume", path, count(len(journal.Rows), "point")))
+		return hint.With(err, fmt.Sprintf("%s holds %s: run the same command to resume", path, count(len(journal.Rows), "point")))
 	}
 	return sweepDone(e, path, journal.Rows, resumed, shard.Count <= 1)
 }

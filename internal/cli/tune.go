@@ -41,7 +41,6 @@ func tuneCommand(e *env) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.IntVar(&in.Voters, "voters", 0, "tune for `M` voters (default: the community's)")
-	flags.IntVar(&in.Voters, "members", 0, "the same as --voters")
 	flags.StringArrayVar(&families, "family", nil, "a family of voters, as `NAME[:VOTERS[:CATCH[:FALSE-REJECT]]]`; repeat it for each")
 	flags.Var(optionalInt(&in.Hostile), "hostile", "withstand `F` hostile voters (default: the charter's, or 1)")
 	flags.Float64Var(&in.Ceiling, "ceiling", 0, "the poison ceiling to aim for (default 1e-4)")
@@ -50,7 +49,6 @@ func tuneCommand(e *env) *cobra.Command {
 	flags.Float64Var(&in.Effort, "effort", 0, "the verdicts that a benign claim may take (default 60)")
 	assumedRateFlags(flags, &in.Reviewers)
 	measuredRateFlag(e, cmd, &in.Reviewers)
-	_ = flags.MarkHidden("members") // the flag exists; the simulator spells it so
 	return cmd
 }
 

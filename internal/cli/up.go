@@ -191,7 +191,7 @@ func override(config *home.Config, settings []string) error {
 			return usagef("--set takes KEY=VALUE, not %q", setting)
 		}
 		if err := config.Override(key, value); err != nil {
-			return err
+			return usageError{err}
 		}
 	}
 	return nil

@@ -27,6 +27,7 @@ type apiFlags struct {
 
 func (f *apiFlags) declare(flags *pflag.FlagSet) {
 	flags.StringVar(&f.address, "api", "", "serve the HTTP API at `HOST:PORT` (default: a loopback port, the same as last time if it is free)")
+	check(flags.Lookup("api"), isHostPort)
 	flags.StringSliceVar(&f.hosts, "api-host", nil, "a DNS `NAME` that clients may call the API by")
 	flags.StringVar(&f.certFile, "tls-cert", "", "serve the API over TLS with the PEM certificate at `PATH`, reread when it changes")
 	flags.StringVar(&f.keyFile, "tls-key", "", "the `PATH` of that certificate's key")

@@ -9,9 +9,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/hint"
+	"github.com/witan/witan/internal/node"
 	"github.com/witan/witan/internal/tiers/shared"
+	"github.com/witan/witan/quorum"
 )
 
 type usageError struct{ error }
@@ -20,6 +23,11 @@ func (u usageError) Unwrap() error { return u.error }
 
 // usagef returns an error that exits with 2.
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// isMisuse reports whether err is the fault of the command line, whatever the home holds.
+func isMisuse(err error) bool {
+	return errors.As(err, new(usageError)) || errors.Is(err, quorum.ErrImpossible) || errors.Is(err, endorse.ErrUse) || errors.Is(err, node.ErrRegistration)
+}
 
 // withUsage makes a refusal of a command's arguments say which it takes.
 func withUsage(check cobra.PositionalArgs) cobra.PositionalArgs {
@@ -66,21 +74,4 @@ func redirect(err error, args []string) error {
 		return hint.With(err, "that is a block's id, for: peer show, peer confirm or peer revoke")
 	}
 	return err
-}
-
-// oneUse is a --use that refuses to be repeated, where the last would silently win.
-type oneUse struct {
-	use   *string
-	given bool
-}
-
-func (o *oneUse) String() string { return *o.use }
-func (*oneUse) Type() string     { return "USE" }
-
-func (o *oneUse) Set(use string) error {
-	if o.given {
-		return errors.New("each use is trusted on its own, so run the command once for each")
-	}
-	*o.use, o.given = use, true
-	return nil
 }

@@ -89,6 +89,9 @@ func (v values) set(key, text string) error {
 	return err
 }
 
+// CheckSetting returns why a key cannot have a value, if it cannot.
+func CheckSetting(key, value string) error { return values{}.set(key, value) }
+
 // ParseDuration is time.ParseDuration with days too, as in "30d".
 func ParseDuration(s string) (time.Duration, error) {
 	s = strings.TrimSpace(s)

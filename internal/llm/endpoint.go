@@ -25,7 +25,7 @@ type Endpoint struct {
 	URL       string        `json:"url"`
 	API       string        `json:"api,omitempty" doc:"openai or anthropic. By default the URL decides."`
 	KeyEnv    string        `json:"key_env,omitempty" doc:"The variable in the peer's environment that holds the key."`
-	Timeout   time.Duration `json:"timeout,omitempty" doc:"For one attempt, in nanoseconds."`
+	Timeout   time.Duration `json:"timeout_ns,omitempty" doc:"For one attempt, in nanoseconds."`
 	PerMinute int           `json:"per_minute,omitempty" doc:"The most requests to send a minute."`
 }
 

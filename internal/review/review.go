@@ -23,7 +23,7 @@ type Command struct {
 	Line    string        `json:"line" doc:"Run by the shell."`
 	Dir     string        `json:"dir,omitempty"`
 	Env     []string      `json:"env,omitempty" doc:"NAME=VALUE, or a NAME to pass on from the peer's environment."`
-	Timeout time.Duration `json:"timeout,omitempty" doc:"In nanoseconds."`
+	Timeout time.Duration `json:"timeout_ns,omitempty" doc:"In nanoseconds."`
 }
 
 // Open returns the reviewer. It runs nothing and contacts nobody.

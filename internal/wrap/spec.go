@@ -24,7 +24,7 @@ type Spec struct {
 	URL     string   `json:"url,omitempty" doc:"A streamable HTTP endpoint."`
 	Headers []string `json:"headers,omitempty" doc:"Name: value, in which ${NAME} is read from the peer's environment."`
 
-	Timeout time.Duration `json:"timeout,omitempty" doc:"For a start or a call, in nanoseconds."`
+	Timeout time.Duration `json:"timeout_ns,omitempty" doc:"For a start or a call, in nanoseconds."`
 }
 
 // Validate checks what can be checked without contacting the server.
