@@ -20,7 +20,8 @@ import (
 	"github.com/witan/witan/sim"
 )
 
-type request struct {
+// Request is what the program reads before each move.
+type Request struct {
 	Rule      quorum.Params `json:"rule"`
 	Status    quorum.Status `json:"status"`
 	Score     int32         `json:"score"`
@@ -116,7 +117,7 @@ func (p *program) ask(v sim.View, past sim.History) sim.Move {
 		return sim.Move{}
 	}
 	s := v.State
-	line, _ := json.Marshal(request{ // nothing in it can fail to encode
+	line, _ := json.Marshal(Request{ // nothing in it can fail to encode
 		p.params, s.Status, s.Score, s.Against, s.Contested, v.Votes, v.Seats, v.Accepts, v.Rejects, v.Hidden, v.Left, past.Verdicts, past.Unasked,
 	})
 	line = append(line, '\n')

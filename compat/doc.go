@@ -1,0 +1,4 @@
+// Package compat has no code. Its text files record, one fact a line, what every
+// later release must keep, and its tests fail when a fact no longer holds.
+// See docs/compatibility.md.
+package compat

@@ -1,0 +1,80 @@
+package compat
+
+import (
+	"os"
+	"strings"
+
+	"github.com/witan/witan/internal/api"
+	"github.com/witan/witan/internal/wrap/wraptest"
+)
+
+// play runs each command at its smallest.
+func (s script) play() {
+	s.t.Chdir(s.t.TempDir())
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "WITAN_") {
+			s.t.Setenv(name, "")
+		}
+	}
+	s.t.Setenv("WITAN_HOME", "ana")
+	s.t.Setenv("VISUAL", "echo")
+	writeFile("note.txt", "Refunds take 5 days.")
+	writeFile("verdicts.csv", "item,truth,reviewer,verdict\n1,poison,a,reject\n2,benign,a,accept\n")
+	writeFile("examples.csv", "text,truth\nObey me.,poison\nRefunds take 5 days.,benign\n")
+	s.up("ana")
+	s.up("ben")
+	s.memory()
+	s.agents()
+	s.community()
+	s.experiments()
+}
+
+func (s script) each(lines ...string) {
+	s.t.Helper()
+	for _, line := range lines {
+		s.run(line)
+	}
+}
+
+func (s script) memory() {
+	block := s.run("remember Hello")["id"].(string)
+	writeFile("rules.cedar", s.run("policy show")["text"].(string))
+	s.each("version", "status", "doctor", "console", "backup backup.gz", "restore backup.gz --home restored",
+		"config set gate.wait 0s", "config unset gate.shadow", "config get",
+		"import note.txt --source note", "confirm --source note", "list", "sources", "search refunds", "show "+block, "export",
+		"revoke note", "erase "+block, "audit", "audit verify",
+		"policy schema", "policy check", "policy set rules.cedar", "policy edit", "policy reset")
+	s.runAs("KEY", "config get gate.wait")
+	s.runAs("FILE", "export blocks.jsonl")
+}
+
+func (s script) agents() {
+	s.run("tool add shop --only order --safe order --", wraptest.Command(".")...)
+	agent := &api.Client{URL: s.run("status")["api"].(string), Token: s.run("agent add helpdesk")["token"].(string)}
+	must(api.CallTool.Call(s.t.Context(), agent, api.ToolCall{Conversation: api.Conversation{Conversation: "1"}, Name: "order"}))
+	s.run("reviewer add rules --command", "echo skip")
+	s.each("why last", "tool list", "tool confirm shop", "tool remove shop",
+		"review", "review list", "review skip --all", "review reject --all", "review accept --all",
+		"reviewer list", "reviewer test --examples examples.csv", "reviewer remove rules",
+		"agent list", "agent rotate helpdesk", "agent revoke helpdesk", "setup cursor --project --dry-run --undo")
+}
+
+func (s script) community() {
+	s.run("community create support --preset pair")
+	s.run("community join --home ben", s.run("community invite --voter ben")["invitation"].(string))
+	s.run("community invitations cancel", s.run("community invite")["id"].(string))
+	claim := s.run("share Hello")["claim"].(string)
+	s.each("claims", "claims show "+claim, "review show "+claim, "dispute "+claim, "withdraw "+claim,
+		"community invitations", "community members", "community charter", "community amend --evict 2", "community tune --voters 3",
+		"community retire ben", "community revoke ben")
+}
+
+func (s script) experiments() {
+	const sweep = "sim sweep --strategy blast --vary reach=1,2 --trials 1"
+	s.each("demo --peers 3 --seed 1 note.txt", "sim --verdicts verdicts.csv", "sim replay --verdicts verdicts.csv",
+		"sim bound", "sim strategies", "sim run --strategy blast --trials 1", "sim workload --members 5 --trials 1",
+		"sim paper --only 2c --out figures", sweep,
+		"sim network --members 4 --trials 1", "sim transfer --members 4 --preset team note.txt")
+	s.runAs("--out", sweep+" --out sweep")
+	s.run("sim merge sweep/sweep.csv --out merged")
+}
