@@ -1,0 +1,212 @@
+package e2e
+
+import (
+	"archive/zip"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/witan/witan/internal/api"
+	"github.com/witan/witan/internal/attach"
+	"github.com/witan/witan/internal/home"
+	"github.com/witan/witan/internal/node"
+	"github.com/witan/witan/internal/wrap/wraptest"
+)
+
+// The files of a fixture. The home is zipped, so that no setting of git can
+// change its bytes or leave out a *.log.
+const (
+	fixtureHome   = "throwaway-home.zip"
+	fixtureBackup = "throwaway-backup.tar.gz"
+	fixtureNotes  = "expected.json"
+)
+
+// A fixture is what one release wrote, and what it said of that.
+type fixture struct {
+	dir string
+
+	Written     time.Time  `json:"written"`
+	StoreFormat int        `json:"store_format"`
+	WireFormat  int        `json:"wire_format"`
+	Token       string     `json:"throwaway_token"`
+	Invitation  string     `json:"throwaway_invitation"`
+	Handle      string     `json:"handle"`  // of an address, in the conversation "ticket"
+	Request     string     `json:"request"` // to send to that address
+	Questions   []question `json:"questions"`
+	Exchanges   []exchange `json:"exchanges"`
+	Records     []record   `json:"records"`
+}
+
+// A question is a command that changes nothing, with its JSON.
+type question struct {
+	Command string `json:"command"`
+	// Dated is set if the answer changes as time passes.
+	Dated  bool `json:"dated,omitempty"`
+	Answer any  `json:"answer"`
+}
+
+// datedFields change as time passes, in any answer.
+var datedFields = []string{"released", "withheld", "waiting", "heard_at"}
+
+func eachFixture(t *testing.T, test func(*testing.T, fixture)) {
+	paths, _ := filepath.Glob("../compat/v*/" + fixtureNotes)
+	for _, path := range paths {
+		f := readJSONFile[fixture](t, path)
+		f.dir = filepath.Dir(path)
+		t.Run(filepath.Base(f.dir), func(t *testing.T) { test(t, f) })
+	}
+}
+
+func (f fixture) home(t *testing.T) *peer {
+	archive, err := zip.OpenReader(filepath.Join(f.dir, fixtureHome))
+	noError(t, err)
+	defer archive.Close()
+	p := newPeer(t)
+	noError(t, os.CopyFS(p.home, archive))
+	noError(t, filepath.WalkDir(p.home, func(path string, entry fs.DirEntry, _ error) error {
+		return os.Chmod(path, map[bool]fs.FileMode{true: 0o700, false: 0o600}[entry.IsDir()])
+	}))
+	return p
+}
+
+func (f fixture) restored(t *testing.T) *peer {
+	p := newPeer(t)
+	p.run("restore", filepath.Join(f.dir, fixtureBackup))
+	return p
+}
+
+// stopClock answers p's commands from this process, at the time of writing.
+func (f fixture) stopClock(p *peer) *peer {
+	holder := &attach.Session{Dir: home.Dir(p.home), Guest: true, Node: node.Options{Now: func() time.Time { return f.Written }}}
+	p.t.Cleanup(func() { _ = holder.Release() })
+	if _, err := api.Status.Call(p.t.Context(), holder.Owner(), api.None{}); err != nil {
+		p.t.Fatal(err)
+	}
+	return p
+}
+
+// needsALaterClock skips a test on a machine to which the records would be from the future.
+func (f fixture) needsALaterClock(t *testing.T) {
+	if time.Now().Before(f.Written) {
+		t.Skipf("this machine's clock is before %s", f.Written)
+	}
+}
+
+// installToolServer puts the program that a fixture's home wraps on the PATH.
+func installToolServer(t *testing.T) (argv []string) {
+	dir, argv := t.TempDir(), wraptest.Command("nowhere")
+	if err := os.Symlink(argv[0], filepath.Join(dir, "throwaway-shop")); err != nil {
+		t.Skip(err)
+	}
+	t.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
+	return append([]string{"throwaway-shop"}, argv[1:]...)
+}
+
+func (q question) holdsFor(p *peer, ignored ...string) {
+	p.t.Helper()
+	for _, difference := range differences("", without(q.Answer, ignored), ask[any](p, strings.Fields(q.Command)...)) {
+		p.t.Errorf("peer %s: %s", q.Command, difference)
+	}
+}
+
+// without returns a JSON value less the fields of those names.
+func without(value any, names []string) any {
+	switch value := value.(type) {
+	case map[string]any:
+		kept := map[string]any{}
+		for name, field := range value {
+			if !slices.Contains(names, name) {
+				kept[name] = without(field, names)
+			}
+		}
+		return kept
+	case []any:
+		kept := make([]any, len(value))
+		for i, element := range value {
+			kept[i] = without(element, names)
+		}
+		return kept
+	}
+	return value
+}
+
+// differences compares JSON values. It lets got have more fields, and takes a
+// time in another zone for the same.
+func differences(path string, want, got any) (found []string) {
+	switch want := want.(type) {
+	case map[string]any:
+		if got, ok := got.(map[string]any); ok {
+			for name := range want {
+				found = append(found, differences(path+"."+name, want[name], got[name])...)
+			}
+			return found
+		}
+	case []any:
+		if got, ok := got.([]any); ok && len(got) == len(want) {
+			for i := range want {
+				found = append(found, differences(fmt.Sprintf("%s[%d]", path, i), want[i], got[i])...)
+			}
+			return found
+		}
+	case string:
+		was, err := time.Parse(time.RFC3339, want)
+		if is, _ := time.Parse(time.RFC3339, fmt.Sprint(got)); err == nil && is.Equal(was) {
+			return nil
+		}
+	}
+	if reflect.DeepEqual(want, got) {
+		return nil
+	}
+	was, _ := json.Marshal(want)
+	is, _ := json.Marshal(got)
+	return []string{fmt.Sprintf("%s was %.300s, and is %.300s", path, was, is)}
+}
+
+func (f fixture) eachCopy(t *testing.T, test func(*testing.T, *peer)) {
+	t.Run("home", func(t *testing.T) { test(t, f.home(t)) })
+	t.Run("backup", func(t *testing.T) { test(t, f.restored(t)) })
+}
+
+func TestFixturesOpenWholeAtTheTimeOfWriting(t *testing.T) {
+	installToolServer(t)
+	eachFixture(t, func(t *testing.T, f fixture) {
+		f.eachCopy(t, func(t *testing.T, p *peer) {
+			f.stopClock(p)
+			for _, q := range f.Questions {
+				q.holdsFor(p)
+			}
+
+			// The agent goes on where it stopped: its token, handle, request and tool's pin all hold.
+			agent := p.mcp(f.Token, "--conversation", "ticket")
+			agent.call("pending", "send", arguments{"to": f.Handle})
+			p.run("review", "accept", f.Request)
+			agent.call("handle", "send", arguments{"to": f.Handle})
+			p.says("ana@example.com", "why", "last")
+			p.says(`"healthy": true`, "doctor", "--json")
+		})
+	})
+}
+
+func TestFixturesOpenToday(t *testing.T) {
+	installToolServer(t)
+	eachFixture(t, func(t *testing.T, f fixture) {
+		f.needsALaterClock(t)
+		f.eachCopy(t, func(t *testing.T, p *peer) {
+			p.up()
+			for _, q := range f.Questions {
+				if !q.Dated {
+					q.holdsFor(p, datedFields...)
+				}
+			}
+			p.run("remember", "Written by a later release.")
+			p.says(`"healthy": true`, "doctor", "--json")
+		})
+	})
+}
