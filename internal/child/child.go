@@ -43,7 +43,7 @@ func Command(ctx context.Context, argv []string, dir string, env []string) (*exe
 	}
 	// A grandchild that keeps the pipes open must not hold up Wait.
 	cmd.WaitDelay = time.Second
-	killAsGroup(cmd)
+	adapt(cmd)
 	return cmd, nil
 }
 

@@ -7,8 +7,8 @@ import (
 	"syscall"
 )
 
-// killAsGroup matters for launchers such as npx, whose server is a grandchild.
-func killAsGroup(cmd *exec.Cmd) {
+// adapt makes a kill reach the whole group: the server of a launcher such as npx is a grandchild.
+func adapt(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 }

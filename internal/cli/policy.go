@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/witan/witan/internal/api"
+	"github.com/witan/witan/internal/child"
 	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/policy"
 	"github.com/witan/witan/internal/textfile"
@@ -149,7 +150,10 @@ func runEditor(e *env, path string) error {
 	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"))
 	cmd := exec.Command("sh", "-c", cmp.Or(editor, "vi")+` "$1"`, "sh", path)
 	if runtime.GOOS == "windows" {
-		cmd = exec.Command("cmd", "/c", cmp.Or(editor, "notepad"), path)
+		var err error
+		if cmd, err = child.Command(e.ctx, child.Shell(cmp.Or(editor, "notepad")+` "`+path+`"`), "", nil); err != nil {
+			return err
+		}
 	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = e.stdin, e.stderr, e.stderr
 	if err := cmd.Run(); err != nil {
