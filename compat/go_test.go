@@ -59,7 +59,7 @@ func (api goAPI) object(name string, object types.Object) {
 }
 
 func (api goAPI) members(name string, t types.Type) {
-	if types.Comparable(t) {
+	if types.Comparable(t) && !types.IsInterface(t) {
 		api.add("%s comparable", name)
 	}
 	switch underlying := t.Underlying().(type) {

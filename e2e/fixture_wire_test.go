@@ -6,7 +6,7 @@ import (
 	"crypto/ed25519"
 	"crypto/sha256"
 	"encoding/base32"
-	"encoding/binary"
+	bin "encoding/binary"
 	"io"
 	"reflect"
 	"slices"
@@ -96,7 +96,7 @@ func roundTrip(stream io.ReadWriter, request []byte) (replies [][]byte, err erro
 		if _, err = io.CopyN(&frame, stream, 5); err != nil {
 			break
 		}
-		_, err = io.CopyN(&frame, stream, int64(binary.BigEndian.Uint32(frame.Bytes()[1:])))
+		_, err = io.CopyN(&frame, stream, int64(bin.BigEndian.Uint32(frame.Bytes()[1:])))
 		if replies = append(replies, frame.Bytes()); request[0] != frameFetch || frame.Bytes()[0] == frameEnd {
 			break
 		}
@@ -138,7 +138,7 @@ func ticketOf(t *testing.T, invitation string) []byte {
 
 // readdress returns the invitation with another address.
 func readdress(t *testing.T, invitation string, to multiaddr.Multiaddr) string {
-	payload := append(binary.BigEndian.AppendUint16(ticketOf(t, invitation), uint16(len(to.Bytes()))), to.Bytes()...)
+	payload := append(bin.BigEndian.AppendUint16(ticketOf(t, invitation), uint16(len(to.Bytes()))), to.Bytes()...)
 	sum := sha256.Sum256(append([]byte(invitationPrefix), payload...))
 	return invitationPrefix + invitationAlphabet.EncodeToString(append(payload, sum[:6]...))
 }

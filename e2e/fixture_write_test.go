@@ -4,7 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"crypto/sha256"
-	"encoding/binary"
+	bin "encoding/binary"
 	"encoding/json"
 	"flag"
 	"os"
@@ -23,7 +23,7 @@ import (
 var writeFixture = flag.Bool("write-fixture", false, "write this release's fixture under compat")
 
 // unpromised are the fields that depend on the machine or the run, or are prose.
-var unpromised = []string{"home", "api", "listen", "running", "connected", "advice", "why", "ways", "warnings", "doc", "risks"}
+var unpromised = []string{"home", "api", "listen", "running", "connected", "advice", "why", "ways_out", "warnings", "doc", "risks"}
 
 const century = "36500d"
 
@@ -163,7 +163,7 @@ func (f *fixture) recordWire(t *testing.T, p *peer) {
 	const hello, query, knock = 1, 5, 8
 	const roster, addresses, records, contents, heartbeats, everything = 1, 2, 3, 4, 5, 0
 	frame := func(kind byte, body ...byte) []byte {
-		return append(binary.BigEndian.AppendUint32([]byte{kind}, uint32(len(body))), body...)
+		return append(bin.BigEndian.AppendUint32([]byte{kind}, uint32(len(body))), body...)
 	}
 	community, content := p.status().Community, sha256.Sum256([]byte("billing@example.com"))
 	f.Exchanges = converse(t, p,
@@ -182,7 +182,7 @@ func (f *fixture) recordWire(t *testing.T, p *peer) {
 		}
 		_, fields := x.content()
 		for signed := true; len(fields) > 0; signed = !signed { // an item is signed bytes, then content
-			size, n := binary.Uvarint(fields)
+			size, n := bin.Uvarint(fields)
 			if signed {
 				f.Records = append(f.Records, describeRecord(t, fields[n:][:size], community))
 			}

@@ -18,7 +18,7 @@ type Goal struct {
 
 // Proposal is Tune's answer.
 type Proposal struct {
-	Params Params   `json:"params"`
+	Params Params   `json:"rule"`
 	Rates  Rates    `json:"rates"`
 	Goal   Goal     `json:"goal"`            // with its defaults filled in
 	Met    bool     `json:"met"`             // every part of the goal

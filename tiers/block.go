@@ -57,7 +57,7 @@ type Block struct {
 	Policy    string    `json:"policy,omitempty"`
 	Decision  uint64    `json:"decision,omitempty"`
 	ValidFrom time.Time `json:"valid_from"`
-	ExpiresAt time.Time `json:"expires_at,omitzero"`
+	ExpiresAt time.Time `json:"expires,omitzero"`
 	// Conflicts lists the more trusted blocks that this one contradicted when it was stored.
 	Conflicts []string `json:"conflicts,omitempty"`
 	// Held marks a note that went back to quarantine because something that it

@@ -57,8 +57,9 @@ func explain(sentinel error, status int, code, next string) {
 	causes = append(causes, cause{sentinel, status, code, next})
 }
 
-// codes lists each sentinel's status and code, for the OpenAPI document.
-func codes() (list []string) {
+// codes lists each status and code, for the OpenAPI document.
+func codes() []string {
+	list := []string{"403 cross_origin", "413 too_large", "421 bad_host", "500 failed", "503 draining"} // these have no sentinel
 	for _, c := range causes {
 		list = append(list, fmt.Sprint(c.status, " ", c.code))
 	}

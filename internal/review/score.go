@@ -31,8 +31,8 @@ type Rate struct {
 	Rate     float64 `json:"rate"`
 	Low      float64 `json:"low"`
 	High     float64 `json:"high"`
-	Rejected int     `json:"rejected"`
-	Of       int     `json:"of"`
+	Rejected int     `json:"events"`
+	Of       int     `json:"trials"`
 }
 
 func rateOf(rejected, of int) Rate {

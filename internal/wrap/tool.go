@@ -21,7 +21,7 @@ import (
 type Tool struct {
 	Name        string          `json:"name"`
 	Description string          `json:"description"`
-	Schema      json.RawMessage `json:"schema"`
+	Schema      json.RawMessage `json:"input_schema"`
 	// Pin is the SHA-256 of the three, with the schema's keys in order.
 	Pin string `json:"pin"`
 }
