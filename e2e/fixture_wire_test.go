@@ -143,8 +143,8 @@ func readdress(t *testing.T, invitation string, to multiaddr.Multiaddr) string {
 	return invitationPrefix + invitationAlphabet.EncodeToString(append(payload, sum[:6]...))
 }
 
-// nowhere is an address that no peer can dial, so that no test does years later.
-const nowhere = "/unix/nowhere"
+// nowhere is an address at which nothing can listen, so that an old home dials no stranger.
+const nowhere = "/ip4/127.0.0.1/tcp/0"
 
 func TestFixturesSpeakTheSameWire(t *testing.T) {
 	eachFixture(t, func(t *testing.T, f fixture) {
