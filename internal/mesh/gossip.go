@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
+	"math"
 	"time"
 
 	pubsub "github.com/libp2p/go-libp2p-pubsub"
@@ -110,6 +111,8 @@ func scoring() (*pubsub.PeerScoreParams, *pubsub.PeerScoreThresholds) {
 		PublishThreshold:            -60,
 		GraylistThreshold:           -100,
 		OpportunisticGraftThreshold: 1,
+		// Out of reach. At gossipsub's own 0, any neighbour could name strangers for this peer to dial.
+		AcceptPXThreshold: math.MaxFloat64,
 	}
 }
 
@@ -126,7 +129,10 @@ func (g *gossip) inspect(from peer.ID, rpc *pubsub.RPC) error {
 	}
 	cost := 0
 	for _, msg := range rpc.Publish {
-		cost += len(msg.Data) + gossipOverhead
+		// Gossipsub would keep and forward fields that it does not know, however large.
+		padding := msg.ProtoReflect()
+		cost += len(msg.Data) + len(padding.GetUnknown()) + gossipOverhead
+		padding.SetUnknown(nil)
 	}
 	if !n.gossip.AllowN(time.Now(), cost) {
 		n.wake.Raise()
