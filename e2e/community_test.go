@@ -18,6 +18,7 @@ func (p *peer) says(want string, args ...string) {
 }
 
 func TestBadInvitationNamesItsCauseAndLosesNothing(t *testing.T) {
+	t.Parallel() // it waits 30 s for a steward that is down
 	steward, newcomer, late := newCommunity(t, 1)[0], newPeer(t), newPeer(t).up()
 	good := steward.invitation()
 	newcomer.fails("peer up", "community", "join", good)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/libp2p/go-libp2p/core/peer"
@@ -76,6 +77,7 @@ func (m *Mesh) knock(ctx context.Context, steward peer.AddrInfo, secret []byte) 
 	defer cancel()
 	defer context.AfterFunc(m.ctx, cancel)()
 	failure := unreachable(steward.Addrs)
+	tell := sync.OnceFunc(func() { m.log.Info("waiting to join: the steward has not answered yet") })
 	for {
 		if err := m.connect(patient, steward); err != nil {
 			m.log.Debug("cannot reach the steward", "error", err)
@@ -90,7 +92,7 @@ func (m *Mesh) knock(ctx context.Context, steward peer.AddrInfo, secret []byte) 
 				return nil, err
 			}
 		}
-		if wait.Sleep(patient, joinPause) != nil {
+		if tell(); wait.Sleep(patient, joinPause) != nil {
 			return nil, cmp.Or(context.Cause(ctx), failure)
 		}
 	}
