@@ -165,7 +165,7 @@ func (w *world) settle(peers ...*peer) {
 		peers = w.peers
 	}
 	for _, p := range peers {
-		must(p.beat(context.Background()))
+		check(w.t, p.beat())
 	}
 	w.sync()
 }

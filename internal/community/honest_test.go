@@ -153,7 +153,7 @@ func TestRelayCannotHideARejectAndDeliverTheHeartbeat(t *testing.T) {
 	must(rejecter.Reject(claim, Judge{}))
 	w.pass(time.Minute)
 	for _, p := range []*peer{hub, rejecter} {
-		must(p.beat(t.Context()))
+		check(t, p.beat())
 		victim.receive(mesh.Heartbeat, bare(ledger{p.Member}.Heartbeats())...)
 	}
 	if c := victim.claim(claim); c.Status != "confirmed" || c.Released {
@@ -170,7 +170,7 @@ func TestHeartbeatsKeepPaceWithTheShortestGuard(t *testing.T) {
 	} {
 		p.Configure(DefaultSettings())
 		p.configure(change)
-		if got := must(p.beat(t.Context())); got != want {
+		if got := must((&pacemaker{Member: p.Member}).step(t.Context())); got != want {
 			t.Errorf("the next is due in %s, want %s", got, want)
 		}
 	}

@@ -55,5 +55,12 @@ const (
 	page = 256
 )
 
-// maxBeatInterval keeps one member's long settle from delaying the others' releases.
-const maxBeatInterval = 30 * time.Second
+// Limits on heartbeats.
+const (
+	// maxBeatInterval keeps one member's long settle from delaying the others' releases.
+	maxBeatInterval = 30 * time.Second
+	// A member leaves out a heartbeat that enoughBeats other voters have just
+	// given, but is never quiet for more than maxQuiet.
+	enoughBeats = 32
+	maxQuiet    = 10 * time.Minute
+)

@@ -78,6 +78,7 @@ type Member struct {
 	quotas   quotas
 	inbox    inbox
 	beatNow  wait.Signal
+	amended  wait.Signal // another member changed the roster
 	// askedUpTo is where the last walk of the missing contents stopped short.
 	askedUpTo atomic.Pointer[endorse.ContentID]
 
@@ -86,8 +87,8 @@ type Member struct {
 	// entering lets one Create or Join finish before the next starts.
 	entering sync.Mutex
 
-	stopBeating context.CancelFunc
-	beating     sync.WaitGroup
+	stop    context.CancelFunc // ends what Start began
+	running sync.WaitGroup
 }
 
 // Open returns the Member that c.DB holds, which need not be in a community yet.
@@ -171,16 +172,17 @@ func (m *Member) Start(o mesh.Options) error {
 	}
 	m.mesh.Store(net)
 	var ctx context.Context
-	ctx, m.stopBeating = context.WithCancel(context.Background())
-	m.beating.Go(func() { m.repeat(ctx, &m.beatNow, m.beat) })
+	ctx, m.stop = context.WithCancel(context.Background())
+	m.running.Go(func() { m.repeat(ctx, &m.beatNow, (&pacemaker{Member: m}).step) })
+	m.running.Go(func() { m.repeat(ctx, &m.amended, m.recount) })
 	return write(m, networkTable, network{Listen: o.Listen, Announce: o.Announce, Addresses: net.Addrs()})
 }
 
 // Close stops the Member. It leaves the database open.
 func (m *Member) Close() (err error) {
 	if net := m.mesh.Swap(nil); net != nil {
-		m.stopBeating()
-		m.beating.Wait()
+		m.stop()
+		m.running.Wait()
 		err = net.Close()
 	}
 	if tier := m.tier.Load(); tier != nil {
@@ -202,6 +204,15 @@ func (m *Member) Tier() (*shared.Tier, error) {
 
 // Mesh returns the network, or nil before Start.
 func (m *Member) Mesh() *mesh.Mesh { return m.mesh.Load() }
+
+// recount keeps a long recount off the network's goroutines, so that the
+// revocation that caused it is passed on at once, and later verdicts are heard.
+func (m *Member) recount(ctx context.Context) (time.Duration, error) {
+	if tier := m.tier.Load(); tier != nil {
+		return time.Hour, tier.Recount(ctx)
+	}
+	return time.Hour, nil
+}
 
 // repeat runs step until ctx ends: again after the pause that it returns, or sooner on a signal.
 func (m *Member) repeat(ctx context.Context, sooner *wait.Signal, step func(context.Context) (time.Duration, error)) {

@@ -44,6 +44,9 @@ func (l ledger) Receive(kind mesh.Kind, items []mesh.Item) ([]mesh.Outcome, erro
 	if err != nil {
 		return nil, err
 	}
+	if kind == mesh.Roster {
+		m.amended.Raise()
+	}
 	var beats []endorse.Verified
 	for j, result := range results {
 		outcomes[places[j]] = outcomeOf(result)
@@ -53,7 +56,8 @@ func (l ledger) Receive(kind mesh.Kind, items []mesh.Item) ([]mesh.Outcome, erro
 			beats = append(beats, batch[j].Record)
 		}
 	}
-	return outcomes, m.chase(tier, beats, endorse.TimeOf(began))
+	m.chase(tier, beats, endorse.TimeOf(began))
+	return outcomes, nil
 }
 
 // verify returns a record for each item. It is zero where the item failed, and outcomes says how.
@@ -115,19 +119,11 @@ func (m *Member) receiveContent(tier *shared.Tier, items []mesh.Item, outcomes [
 }
 
 // chase starts a catch-up if a heartbeat vouches for records that have not come.
-func (m *Member) chase(tier *shared.Tier, beats []endorse.Verified, arrived endorse.Time) error {
-	net := m.mesh.Load()
-	if net == nil || len(beats) == 0 {
-		return nil
+func (m *Member) chase(tier *shared.Tier, beats []endorse.Verified, arrived endorse.Time) {
+	unproved := func(beat endorse.Verified) bool { return tier.HeardAt(beat.Author()) < min(beat.Time(), arrived) }
+	if net := m.mesh.Load(); net != nil && slices.ContainsFunc(beats, unproved) {
+		net.Hurry()
 	}
-	activity, err := tier.Activity()
-	for _, beat := range beats {
-		if activity[beat.Author()].HeardAt < min(beat.Time(), arrived) {
-			net.Hurry()
-			break
-		}
-	}
-	return err
 }
 
 // changed hears of every change to a claim, whoever caused it.

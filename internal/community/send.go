@@ -3,7 +3,7 @@ package community
 import (
 	"context"
 	"fmt"
-	"time"
+	"slices"
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/mesh"
@@ -21,23 +21,35 @@ type draft struct {
 }
 
 // act lets compose sign records, stores them, and only then sends them. If
-// compose fails, what it signed is forgotten.
+// compose fails, what it signed is forgotten. If it changed the roster, act
+// returns after the recount, which holds up no other act.
 func (m *Member) act(compose func(*draft) error) error {
 	tier, err := m.Tier()
 	if err != nil {
 		return err
 	}
-	m.signing.Lock()
-	defer m.signing.Unlock()
-	d := &draft{Member: m, tier: tier, roster: tier.Roster()}
-	d.me, _ = d.roster.Member(m.self)
+	d := &draft{Member: m, tier: tier}
+	if err := d.send(compose); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(d.items, func(item shared.Item) bool { return item.Record.Kind().IsRoster() }) {
+		return tier.Recount(context.Background())
+	}
+	return nil
+}
+
+func (d *draft) send(compose func(*draft) error) error {
+	d.signing.Lock()
+	defer d.signing.Unlock()
+	d.roster = d.tier.Roster()
+	d.me, _ = d.roster.Member(d.self)
 	if err := compose(d); err != nil {
 		return err
 	}
-	if err := store(tier, d.items); err != nil {
+	if err := store(d.tier, d.items); err != nil {
 		return err
 	}
-	m.publish(d.items)
+	d.publish(d.items)
 	return nil
 }
 
@@ -102,24 +114,4 @@ func meshKind(kind endorse.Kind) mesh.Kind {
 		return mesh.Heartbeat
 	}
 	return mesh.Record
-}
-
-// beat signs a heartbeat, and returns the time until the next.
-func (m *Member) beat(context.Context) (time.Duration, error) {
-	s := m.settings.Load()
-	// Members tend to share their settings, so beat often enough for one's own.
-	interval := max(time.Millisecond, min(s.Settle, s.ReadSilence/2, s.ToolSilence/2, maxBeatInterval))
-	if m.tier.Load() == nil {
-		return maxBeatInterval, nil
-	}
-	return interval, m.act(func(d *draft) error {
-		if mayOffer(d.me) != nil {
-			return nil
-		}
-		at, body, err := d.tier.NextHeartbeat()
-		if err != nil {
-			return err
-		}
-		return d.sign(at, body, nil)
-	})
 }

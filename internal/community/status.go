@@ -76,6 +76,9 @@ func (m *Member) warnings(r *roster.Roster, summary shared.Summary, disputed []s
 	if guard := summary.Withheld; guard != "" && (guard != shared.GuardSilence || summary.Claims[quorum.Confirmed] > 0) {
 		warn("no claim is released: %s", guard.Advice())
 	}
+	if summary.Recounting {
+		warn("the roster or the rule has changed: claims already read as they should, but the totals and the digest are still being counted")
+	}
 	for _, rival := range r.Rivals() {
 		warn("the stewards also passed a rival charter, %s, which other peers may follow: tell them", rival.ID)
 	}

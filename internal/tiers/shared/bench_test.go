@@ -8,7 +8,6 @@ import (
 	"iter"
 	"math/rand/v2"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -98,82 +97,4 @@ func BenchmarkIngest(b *testing.B) {
 	each := float64(b.Elapsed()) / float64(b.N**benchRecords)
 	b.ReportMetric(each, "ns/record")
 	b.ReportMetric(each/float64(plainVerify(w)), "x-ed25519")
-}
-
-// BenchmarkRevoke revokes a member who voted on every claim, and so takes each
-// from confirmed to candidate.
-func BenchmarkRevoke(b *testing.B) {
-	for _, claims := range []int{*benchRecords / 100, *benchRecords / 10} {
-		b.Run(fmt.Sprint(claims, "-claims"), func(b *testing.B) {
-			w := newWorld(b, team, benchMembers)
-			batches := slices.Collect(w.history(claims, 3))
-			for b.Loop() {
-				b.StopTimer()
-				p, _ := w.onRealDisk(b)
-				for _, batch := range batches {
-					must(p.Ingest(batch))
-				}
-				b.StartTimer()
-				p.store(w.revoke(1))
-				b.StopTimer()
-				if got := must(p.Summary()).Claims[quorum.Candidate]; got != claims {
-					b.Fatalf("%d of %d claims went back", got, claims)
-				}
-				check(p.db.Close())
-				b.StartTimer()
-			}
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N*claims), "ns/claim")
-		})
-	}
-}
-
-// BenchmarkAtRest measures a peer that holds the whole history beside one that
-// holds only the roster.
-func BenchmarkAtRest(b *testing.B) {
-	for _, records := range []int{0, *benchRecords} {
-		w := newWorld(b, fleet, benchMembers)
-		p, dir := w.onRealDisk(b)
-		for batch := range w.history(records/24, 23) {
-			must(p.Ingest(batch))
-		}
-		b.Run(fmt.Sprint("start-and-summary/", records), func(b *testing.B) {
-			restart := func() {
-				check(p.Close())
-				check(p.db.Close())
-				p.db = must(kv.Open(dir, kv.Options{}))
-				p.open()
-				must(p.Summary())
-			}
-			restart()
-			for b.Loop() {
-				restart()
-			}
-		})
-		b.Run(fmt.Sprint("verdict-and-summary/", records), func(b *testing.B) {
-			for b.Loop() {
-				p.store(w.verdicts(w.claim(w.now().String()).ID(), endorse.Accept, 2)...)
-				must(p.Summary())
-			}
-		})
-		b.Run(fmt.Sprint("unchanged-index/", records), func(b *testing.B) {
-			w.wait(time.Minute)
-			for member := 3; member < 6; member++ {
-				p.store(w.sign(member, endorse.Heartbeat{Fingerprint: p.Tier.member(w.key(member)).Signed.fingerprint(p.state.council)}))
-			}
-			start := time.Now()
-			if n := must(p.Index()).Len(); n != records/24 {
-				b.Fatalf("%d claims are released", n)
-			}
-			building := time.Since(start)
-			for b.Loop() {
-				must(p.Index())
-			}
-			var memory runtime.MemStats
-			runtime.GC()
-			runtime.ReadMemStats(&memory)
-			b.ReportMetric(float64(memory.HeapInuse)/(1<<20), "heap-MiB")
-			b.ReportMetric(float64(building.Milliseconds()), "first-ms")
-		})
-		check(p.db.Close())
-	}
 }

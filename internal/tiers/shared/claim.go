@@ -61,17 +61,17 @@ func (v *view) describe(id endorse.ID, row *claimRow) Claim {
 		c.Text, c.HasText, c.Expired = string(text), state == contentHeld, t.expired(v.now)
 	}
 	if row.Status == quorum.Confirmed {
-		c.Withheld = v.withholds(row)
+		c.Withheld = v.withholds(id, row)
 		c.Released = c.Withheld == ""
 	}
 	if !row.Status.Settled() {
-		c.Outlook = v.council.rule.Outlook(votes(loadEntries(v.tx, v.council, id)), v.council.Voters())
+		c.Outlook = v.council.rule.Outlook(votes(v.entries(id)), v.council.Voters())
 	}
 	return c
 }
 
 func (v *view) find(id endorse.ID) (claimRow, error) {
-	row := loadClaim(v.tx, id)
+	row := v.row(id)
 	if !row.listed() {
 		return row, fmt.Errorf("%w: %s", ErrUnknownClaim, id)
 	}
@@ -104,7 +104,7 @@ func (t *Tier) ClaimsFor(content endorse.ContentID, use string) ([]Claim, error)
 func (v *view) claimsOn(content endorse.ContentID, use string) iter.Seq2[endorse.ID, *claimRow] {
 	return func(yield func(endorse.ID, *claimRow) bool) {
 		plain := endorse.Claim{Community: v.community, Content: content, Use: use}.ID()
-		if row := loadClaim(v.tx, plain); row.listed() && row.Terms == nil {
+		if row := v.row(plain); row.listed() && row.Terms == nil {
 			row.Terms = &terms{Content: content, Use: use}
 			row.Content, _ = loadContent(v.tx, content)
 			if !yield(plain, &row) {
@@ -112,7 +112,7 @@ func (v *view) claimsOn(content endorse.ContentID, use string) iter.Seq2[endorse
 			}
 		}
 		for key := range v.tx.Scan(kv.Bounds{Prefix: rowKey(byContent, content[:], []byte(use+"\x00"))}) {
-			if row := loadClaim(v.tx, claimOf(key)); row.listed() && row.Terms.Use == use && !yield(claimOf(key), &row) {
+			if row := v.row(claimOf(key)); row.listed() && row.Terms.Use == use && !yield(claimOf(key), &row) {
 				return
 			}
 		}

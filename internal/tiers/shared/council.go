@@ -17,6 +17,7 @@ type council struct {
 	*roster.Roster
 	rule     quorum.Params
 	seats    map[endorse.Key]*seat
+	self     endorse.Key
 	ownVoter string // empty if this peer has no vote
 	records  int
 	digest   [sha256.Size]byte
@@ -30,7 +31,7 @@ type seat struct {
 }
 
 func newCouncil(r *roster.Roster, self endorse.Key) *council {
-	c := &council{Roster: r, rule: r.Rule(), seats: map[endorse.Key]*seat{}}
+	c := &council{Roster: r, rule: r.Rule(), self: self, seats: map[endorse.Key]*seat{}}
 	for _, m := range r.Members() {
 		c.seats[m.Key] = &seat{voter: m.Voter, family: m.Family, removed: m.State != roster.Active, cutoff: m.Cutoff}
 	}
@@ -61,11 +62,7 @@ func (e *entry) counts() bool {
 }
 
 // Roster returns the present roster, which is empty before the first charter.
-func (t *Tier) Roster() *roster.Roster {
-	t.mu.RLock()
-	defer t.mu.RUnlock()
-	return t.state.council.Roster
-}
+func (t *Tier) Roster() *roster.Roster { return t.shown.Load().council.Roster }
 
 // adopted is the community, and the last charter of the chain that this peer follows.
 type adopted struct {
@@ -93,7 +90,7 @@ func (t *Tier) loadCouncil(tx *kv.Tx) (*council, error) {
 	return newCouncil(r, t.self), nil
 }
 
-// amend stores roster records, and recounts if they change any claim's votes.
+// amend stores roster records, and begins a recount if they change any claim's votes.
 func (t *Tier) amend(arrivals []arrival) error {
 	if len(arrivals) == 0 {
 		return nil
@@ -118,8 +115,7 @@ func (t *Tier) amend(arrivals []arrival) error {
 	}
 
 	council := newCouncil(next, t.self)
-	var affected func(endorse.Key) bool
-	err := t.write(func(u *update) {
+	return t.write(func(u *update) {
 		for _, record := range added {
 			rosterTable.Put(u.tx, kv.Key{record.ID().String()}, record.Bytes())
 		}
@@ -127,17 +123,13 @@ func (t *Tier) amend(arrivals []arrival) error {
 			rosterTable.Delete(u.tx, kv.Key{record.ID().String()})
 		}
 		adoptedTable.Put(u.tx, nil, adopted{Community: t.community, Charter: next.CharterID()})
-		if affected = u.affectedBy(council); affected != nil {
-			recountTable.Add(u.tx, nil)
-			u.state.recounting = true
-		}
+		affected := u.affectedBy(council)
 		u.state.council, u.heard = council, true
 		u.matchAll()
+		if len(affected) > 0 {
+			u.beginRecount(affected)
+		}
 	})
-	if err != nil || affected == nil {
-		return err
-	}
-	return t.recount(affected)
 }
 
 // extend returns the roster that also holds arrivals, and gives each the
@@ -177,9 +169,9 @@ func refusal(judgement error) Result {
 	return Result{Invalid, judgement}
 }
 
-// affectedBy says whose records count differently under next. It returns nil
-// if nobody's do, as when a member is admitted or retires.
-func (u *update) affectedBy(next *council) func(endorse.Key) bool {
+// affectedBy returns those whose records count differently under next. There
+// are none when a member is admitted or retires.
+func (u *update) affectedBy(next *council) map[endorse.Key]bool {
 	old := u.state.council
 	everyone := old.rule != next.rule || old.ownVoter != next.ownVoter
 	affected := map[endorse.Key]bool{}
@@ -188,10 +180,7 @@ func (u *update) affectedBy(next *council) func(endorse.Key) bool {
 			affected[key] = true
 		}
 	}
-	if len(affected) == 0 {
-		return nil
-	}
-	return func(key endorse.Key) bool { return affected[key] }
+	return affected
 }
 
 // countAlike reports whether a key's stored records, none later than newest,

@@ -13,32 +13,17 @@ import (
 func (u *update) count(id endorse.ID, old claimRow, entries []*entry) {
 	selectSet(entries)
 	row := old
-	row.Stored, row.InSet, row.Own = 0, 0, 0
+	u.state.tally(&row, entries, u.now)
 	var content []byte
 	var bearer *Result
 	for _, e := range entries {
 		if len(e.content) > 0 {
 			content, bearer = e.content, e.result
 		}
-		if e.dropped {
-			continue
-		}
-		row.Stored++
-		if e.inSet {
-			row.InSet++
-		}
-		if e.author == u.self || e.votes() && e.seat.voter == u.state.council.ownVoter {
-			row.Own = max(row.Own, e.kind)
-		}
-		if offer, ok := e.record.Body().(endorse.Offer); ok && row.Terms == nil {
-			c := offer.Claim
-			row.Terms = &terms{Content: c.Content, Use: c.Use, Expires: c.Expires, Replaces: c.Replaces}
-		}
 	}
 	if row.Stored == 0 {
 		return
 	}
-	u.tally(&row, votes(entries))
 	for _, e := range entries {
 		u.storeEntry(e)
 		u.account(e, old.Status, row.Status)
@@ -82,33 +67,46 @@ func selectSet(entries []*entry) {
 	}
 }
 
-func (u *update) tally(row *claimRow, verdicts []quorum.Verdict) {
-	standings := quorum.Standings(verdicts)
-	row.Status, row.Accepts, row.Rejects = u.state.council.rule.Status(standings), 0, 0
-	for _, s := range standings {
-		if s.Kind == quorum.Accept {
-			row.Accepts++
-		} else if s.Kind.Objects() {
-			row.Rejects++
+// tally brings a row up to date with its claim's entries, once selectSet has seen them.
+func (s *state) tally(row *claimRow, entries []*entry, now endorse.Time) {
+	row.Stored, row.InSet, row.Own = 0, 0, 0
+	for _, e := range entries {
+		if e.dropped {
+			continue
+		}
+		row.Stored++
+		row.InSet += count(e.inSet)
+		if e.author == s.council.self || e.votes() && e.seat.voter == s.council.ownVoter {
+			row.Own = max(row.Own, e.kind)
+		}
+		if offer, ok := e.record.Body().(endorse.Offer); ok && row.Terms == nil {
+			c := offer.Claim
+			row.Terms = &terms{Content: c.Content, Use: c.Use, Expires: c.Expires, Replaces: c.Replaces}
 		}
 	}
+	standings := quorum.Standings(votes(entries))
+	row.Status, row.Accepts, row.Rejects = s.council.rule.Status(standings), 0, 0
+	for _, standing := range standings {
+		row.Accepts += count(standing.Kind == quorum.Accept)
+		row.Rejects += count(standing.Kind.Objects())
+	}
 	if row.Seen == 0 {
-		row.Seen = u.now
+		row.Seen = now
 	}
 	// No verdict takes a standing away: only a revocation or a higher quorum leaves too few.
-	quorate := len(standings) >= u.state.council.rule.Quorum
+	quorate := len(standings) >= s.council.rule.Quorum
 	row.Upheld = row.Status == quorum.Confirmed ||
 		row.Upheld && (row.Status == quorum.Disputed || row.Status == quorum.Candidate && quorate)
 	if row.Status != quorum.Confirmed {
 		row.ConfirmedAt = 0
 	} else if row.ConfirmedAt == 0 {
-		row.ConfirmedAt = u.confirmationTime()
+		row.ConfirmedAt = s.confirmationTime(now)
 	}
 }
 
 // confirmationTime is now, unless the clock has gone back: a heartbeat from
 // before a confirmation must never pass for one from after it.
-func (u *update) confirmationTime() endorse.Time { return max(u.now, u.state.contact.latest) }
+func (s *state) confirmationTime(now endorse.Time) endorse.Time { return max(now, s.contact.latest) }
 
 func (u *update) storeEntry(e *entry) {
 	if e.inSet != e.wasInSet {

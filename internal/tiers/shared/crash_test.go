@@ -101,9 +101,9 @@ func TestWhatAReaderSeesSurvivesAPowerCut(t *testing.T) {
 	// While the write is on its way to the disk, Pebble already shows it.
 	var readable atomic.Bool
 	hook.Store(new(func() error {
-		if p.mu.TryRLock() {
+		if p.showing.TryRLock() {
 			readable.Store(true)
-			p.mu.RUnlock()
+			p.showing.RUnlock()
 		}
 		return nil
 	}))

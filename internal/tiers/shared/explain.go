@@ -42,7 +42,7 @@ func (t *Tier) Explain(id endorse.ID) (Explanation, error) {
 			return Explanation{}, err
 		}
 		x := Explanation{Claim: v.describe(id, &row), Rule: v.council.rule}
-		entries := slices.DeleteFunc(loadEntries(v.tx, v.council, id), func(e *entry) bool { return !e.inSet })
+		entries := slices.DeleteFunc(v.entries(id), func(e *entry) bool { return !e.inSet })
 		slices.SortFunc(entries, func(a, b *entry) int {
 			return cmp.Or(cmp.Compare(a.time, b.time), a.record.ID().Compare(b.record.ID()))
 		})
@@ -74,14 +74,14 @@ var (
 // not be known. Errors wrap [ErrAlreadySigned] or [ErrBelowStanding].
 func (t *Tier) NextVerdictTime(claim endorse.ID, kind endorse.VerdictKind) (endorse.Time, error) {
 	return query(t, func(v *view) (endorse.Time, error) {
-		switch own := loadClaim(v.tx, claim).Own; {
+		switch own := v.row(claim).Own; {
 		case quorum.Kind(kind) == own:
 			return 0, fmt.Errorf("%w: %s on %s", ErrAlreadySigned, kind, claim)
 		case quorum.Kind(kind) < own:
 			return 0, fmt.Errorf("%w: this peer's standing on %s is %s; for a fresh look, share the text with --replaces", ErrBelowStanding, claim, own)
 		}
 		at := v.now
-		for _, e := range loadEntries(v.tx, v.council, claim) {
+		for _, e := range v.entries(claim) {
 			if e.inSet && !e.isOffer() {
 				at = max(at, e.time+1)
 			}

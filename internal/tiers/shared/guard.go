@@ -30,7 +30,7 @@ const (
 
 var advice = map[Guard]string{
 	GuardFormat:      "the charter needs a later release: upgrade this peer",
-	GuardRecount:     "the roster or the rule has changed, and claims are being counted again: wait a moment",
+	GuardRecount:     "the roster or the rule has changed, and an offered replacement is being counted again: wait a moment",
 	GuardClock:       "this peer's clock is over 10 minutes behind other voters': set the clock",
 	GuardSilence:     "this peer has heard from no member within community.max_silence: check its connections",
 	GuardSettle:      "too few other voters have been heard from since community.settle after its confirmation: wait, or check that they are running",
@@ -68,6 +68,7 @@ func (t *Tier) SetGuards(g Guards) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.state.guards = g
+	t.show()
 }
 
 func span(d time.Duration) endorse.Time { return endorse.Time(d.Microseconds()) }
@@ -83,6 +84,8 @@ type contact struct {
 	enough endorse.Time // and f+1 other voters as of then
 	nearly endorse.Time // and every key of all but f of them as of then
 	clocks endorse.Time // the clocks of f+1 other voters have reached this
+
+	heard []endorse.Time // of each other voter, in ascending order
 }
 
 // measureContact hears from a voter through any one of its keys, since most of
@@ -112,7 +115,8 @@ func (t *Tier) measureContact() (c contact) {
 		return c
 	}
 	need := min(f+1, others)
-	c.enough, c.nearly, c.clocks = reachedBy(need, heard), reachedBy(max(need, others-f), wholly), reachedBy(need, clocks)
+	c.heard = slices.Sorted(maps.Values(heard))
+	c.enough, c.nearly, c.clocks = c.heard[others-need], reachedBy(max(need, others-f), wholly), reachedBy(need, clocks)
 	return c
 }
 
@@ -130,8 +134,6 @@ func (s *state) withholdsAll(use string, now endorse.Time) Guard {
 	switch {
 	case s.council.Charter().Format > endorse.Format:
 		return GuardFormat
-	case s.recounting:
-		return GuardRecount
 	case s.contact.clocks > now+maxSkew:
 		return GuardClock
 	case !s.contact.alone && (s.contact.latest == 0 || now-s.contact.latest > span(silence)):
@@ -150,7 +152,7 @@ func (s *state) settledThrough() endorse.Time {
 
 // withholds returns the guard that withholds a confirmed claim. Those that are
 // about the claim come first, since waiting does not end them.
-func (v *view) withholds(row *claimRow) Guard {
+func (v *view) withholds(id endorse.ID, row *claimRow) Guard {
 	switch {
 	case row.Terms == nil:
 		return GuardNoOffer
@@ -164,6 +166,8 @@ func (v *view) withholds(row *claimRow) Guard {
 		return GuardErased
 	case row.Terms.Use != endorse.UseRead && v.evictedForReading(row.Terms.Content):
 		return GuardEvictedRead
+	case v.mayBeReplaced(id):
+		return GuardRecount
 	}
 	switch all := v.withholdsAll(row.Terms.Use, v.now); {
 	case all != "":

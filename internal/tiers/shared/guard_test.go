@@ -374,23 +374,3 @@ func TestUnofferedClaimServesOnlyThoseWhoHoldItsContent(t *testing.T) {
 		t.Fatalf("another use got %+v", got)
 	}
 }
-
-func TestRecountWithholdsEverythingUntilItEnds(t *testing.T) {
-	p, id := released(t)
-	var many []Item
-	for i := range batchRecords + 100 {
-		many = append(many, p.verdicts(endorse.ID{1, byte(i), byte(i >> 8)}, endorse.Dispute, 5)...)
-	}
-	p.store(many...)
-	var during []Guard
-	p.onChange = func([]Change) {
-		c := must(p.Claim(id))
-		if during = append(during, c.Withheld); c.Released != (must(p.Index()) != nil) {
-			t.Error("search and release disagree")
-		}
-	}
-	p.store(p.revoke(5))
-	if !slices.Equal(during, []Guard{GuardRecount, ""}) {
-		t.Fatalf("after each step of the recount: %q", during)
-	}
-}

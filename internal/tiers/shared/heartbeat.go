@@ -2,6 +2,7 @@ package shared
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/kv"
@@ -52,6 +53,23 @@ func (t *Tier) Heartbeats() ([][]byte, error) {
 		}
 	}
 	return latest, nil
+}
+
+// HeardSince counts the other voters that have been heard from as of a time.
+func (t *Tier) HeardSince(at endorse.Time) int {
+	heard := t.shown.Load().contact.heard
+	before, _ := slices.BinarySearch(heard, at)
+	return len(heard) - before
+}
+
+// HeardAt is that of [Activity], for one member.
+func (t *Tier) HeardAt(key endorse.Key) endorse.Time {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	if m := t.members[key]; m != nil {
+		return m.HeardAt
+	}
+	return 0
 }
 
 func (t *Tier) hear(heartbeats []arrival) error {
@@ -121,7 +139,7 @@ func (u *update) matchAll() {
 // redateFutureConfirmations lets claims settle that were confirmed while this
 // peer's clock was far ahead. They would otherwise wait until that date.
 func (u *update) redateFutureConfirmations() {
-	at := u.confirmationTime()
+	at := u.state.confirmationTime(u.now)
 	for key := range u.tx.Scan(kv.Bounds{Prefix: []byte{byConfirmedAt}, From: rowKey(byConfirmedAt, timeKey(at+maxSkew))}) {
 		old := loadClaim(u.tx, claimOf(key))
 		row := old

@@ -55,8 +55,8 @@ var errUnnamed = errors.New("the offer is by a removed member, and no verdict th
 // It returns one Result for each item, whose order does not matter. Batches in
 // the order of [Tier.Scan] are the cheapest.
 //
-// If a roster record changes whose votes count, Ingest returns after the
-// recount. An error is the store's: some of the items may be on disk.
+// A roster record that changes whose votes count takes effect at once, but may
+// leave work for [Tier.Recount]. An error is the store's: some of the items may be on disk.
 func (t *Tier) Ingest(items []Item) ([]Result, error) {
 	results := make([]Result, len(items))
 	entries := make([]entry, 0, len(items))

@@ -7,7 +7,7 @@ const (
 	maxSkew = endorse.Time(endorse.MaxSkew / 1000)
 
 	// batchRecords is about how many records one update takes, in an ingest or
-	// a recount. It bounds how long a reader waits for either.
+	// a recount. It bounds how long another writer waits for either.
 	batchRecords = 4096
 
 	// batchBytes bounds an update's memory when its offers carry large contents.

@@ -16,15 +16,19 @@ type Filter struct {
 	Limit  int        // zero: no limit
 }
 
+func (f Filter) takes(s quorum.Status) bool {
+	return len(f.Status) == 0 || slices.Contains(f.Status, s)
+}
+
 // Claims lists claims in the order of their ids' digests.
 func (t *Tier) Claims(f Filter) ([]Claim, error) {
 	return query(t, func(v *view) (claims []Claim, _ error) {
 		for key, status := range v.tx.Scan(kv.Bounds{Prefix: []byte{byID}, From: rowKey(byID, f.After[:], []byte{0})}) {
-			if len(f.Status) > 0 && !slices.Contains(f.Status, quorum.Status(status[0])) {
+			if !v.recounting && !f.takes(quorum.Status(status[0])) {
 				continue
 			}
-			row := loadClaim(v.tx, claimOf(key))
-			if f.Use != "" && (row.Terms == nil || row.Terms.Use != f.Use) {
+			row := v.row(claimOf(key))
+			if !row.listed() || !f.takes(row.Status) || f.Use != "" && (row.Terms == nil || row.Terms.Use != f.Use) {
 				continue
 			}
 			if claims = append(claims, v.describe(claimOf(key), &row)); len(claims) == f.Limit {
@@ -41,7 +45,10 @@ func (t *Tier) Queue(after endorse.ID, limit int) ([]Claim, error) {
 	return query(t, func(v *view) (claims []Claim, _ error) {
 		from := rowKey(bySeen, timeKey(loadClaim(v.tx, after).Seen), after[:], []byte{0})
 		for key := range v.tx.Scan(kv.Bounds{Prefix: []byte{bySeen}, From: from}) {
-			row := loadClaim(v.tx, claimOf(key))
+			row := v.row(claimOf(key))
+			if !row.waiting() {
+				continue
+			}
 			if claims = append(claims, v.describe(claimOf(key), &row)); len(claims) == limit {
 				break
 			}

@@ -230,6 +230,7 @@ func TestConcurrentIngestRecountAndSearchEndInTheSameState(t *testing.T) {
 		group.Go(func() {
 			for i := writer; i < len(batches); i += writers {
 				must(p.Ingest(batches[i]))
+				check(p.Recount(t.Context()))
 				must(p.Summary())
 				must(p.Index())
 			}

@@ -12,8 +12,8 @@ import (
 // never released stays out of it, or it could steer the ranking of the rest.
 type releasedIndex struct {
 	// stale holds the claims that changed since the last search, and is nil if
-	// the index must be built afresh. Writers use it under Tier.mu; a search
-	// needs both mu and Tier.mu for reading.
+	// the index must be built afresh. Writers use it under Tier.showing; a search
+	// needs both mu and Tier.showing for reading.
 	stale map[endorse.ID]struct{}
 
 	mu         sync.Mutex
@@ -23,35 +23,40 @@ type releasedIndex struct {
 	nextExpiry endorse.Time
 }
 
-func (x *releasedIndex) invalidate(id endorse.ID) {
-	if len(x.stale) >= maxStale {
+func (x *releasedIndex) invalidate(claims []endorse.ID) {
+	if len(x.stale)+len(claims) > maxStale {
 		x.stale = nil
 	}
-	if x.stale != nil {
+	if x.stale == nil {
+		return
+	}
+	for _, id := range claims {
 		x.stale[id] = struct{}{}
 	}
 }
 
 // Index returns the released read claims, each under the text of its id, or nil
 // while a guard withholds them all. Call it for each search, and check each hit
-// with [Tier.Claim], since a dispute can arrive in between. The first call
+// with [Tier.Claim], since a dispute can arrive in between, and a claim that a
+// recount has not reached is still there. The first call
 // builds the index; a later one costs as much as what has changed.
 func (t *Tier) Index() (*search.Index, error) {
 	x := &t.released
 	x.mu.Lock()
 	defer x.mu.Unlock()
 
-	t.mu.RLock()
-	now, through := t.now(), max(0, t.state.settledThrough())
-	if t.err != nil || t.state.withholdsAll(endorse.UseRead, now) != "" {
-		defer t.mu.RUnlock()
+	t.showing.RLock()
+	s := t.shown.Load()
+	now, through := t.now(), max(0, s.settledThrough())
+	if t.err != nil || s.withholdsAll(endorse.UseRead, now) != "" {
+		defer t.showing.RUnlock()
 		return nil, t.err
 	}
 	stale := x.stale
 	if stale == nil || x.index == nil {
 		x.index, x.through, x.expiries, x.nextExpiry = search.New(), 0, map[endorse.ID]endorse.Time{}, always
 	} else if len(stale) == 0 && through == x.through && now < x.nextExpiry {
-		t.mu.RUnlock()
+		t.showing.RUnlock()
 		return x.index, nil
 	}
 	x.stale = map[endorse.ID]struct{}{}
@@ -94,7 +99,7 @@ func (x *releasedIndex) catchUp(v *view, stale map[endorse.ID]struct{}, through 
 }
 
 func (x *releasedIndex) refresh(v *view, id endorse.ID) {
-	row := loadClaim(v.tx, id)
+	row := v.row(id)
 	if !row.searchable() || row.ConfirmedAt > x.through || row.Terms.Content.IsEmpty() || row.Terms.expired(v.now) {
 		x.remove(id)
 		return

@@ -87,7 +87,7 @@ func (u *update) saveOne(id endorse.ID, old, row *claimRow) {
 	u.state.totals.add(old, -1)
 	u.state.totals.add(row, +1)
 	if old.searchable() != row.searchable() || old.ConfirmedAt != row.ConfirmedAt {
-		u.released.invalidate(id)
+		u.stale = append(u.stale, id)
 	}
 	if old.Status != row.Status || row.reviewable() && (!old.reviewable() || row.waiting() != old.waiting()) {
 		u.changes = append(u.changes, Change{Claim: id, From: old.Status, To: row.Status, Own: row.Own, Reviewable: row.reviewable()})

@@ -25,6 +25,7 @@ const (
 	byConfirmedAt                 // time, claim: confirmed claims
 	bySeen                        // time, claim: the review queue
 	byMissing                     // content, claim: offers whose content has not come
+	byReplaced                    // claim, the claim that is offered to replace it
 )
 
 // Tables that grow with the members, and single rows.
@@ -127,9 +128,12 @@ func storeClaim(tx *kv.Tx, id endorse.ID, row *claimRow) {
 }
 
 // indexKeys returns the row's key in each index, or nil where it has none.
-func (r *claimRow) indexKeys(id endorse.ID) (keys [5][]byte) {
+func (r *claimRow) indexKeys(id endorse.ID) (keys [6][]byte) {
 	if r.Terms != nil { // even if it is not listed: it must learn of an erasure
 		keys[0] = rowKey(byContent, r.Terms.Content[:], []byte(r.Terms.Use+"\x00"), id[:])
+		if !r.Terms.Replaces.IsZero() {
+			keys[5] = rowKey(byReplaced, r.Terms.Replaces[:], id[:])
+		}
 	}
 	if !r.listed() {
 		return keys

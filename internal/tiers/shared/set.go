@@ -20,6 +20,8 @@ type Summary struct {
 	Claims map[quorum.Status]int
 	// Waiting is the length of [Tier.Queue].
 	Waiting int
+	// Recounting means that the figures above are still catching up with a change of roster or rule.
+	Recounting bool
 	// Withheld is the guard that withholds every read claim, if one does.
 	Withheld Guard
 }
@@ -36,11 +38,12 @@ func (t *Tier) Summary() (Summary, error) {
 	return query(t, func(v *view) (Summary, error) {
 		digest := sha256.Sum256(append(append([]byte("witan set\x00"), v.council.digest[:]...), set.Hash[:]...))
 		s := Summary{
-			Records:  v.council.records + int(set.Count),
-			Digest:   hex.EncodeToString(digest[:]),
-			Claims:   map[quorum.Status]int{},
-			Waiting:  v.totals.Waiting,
-			Withheld: v.withholdsAll(endorse.UseRead, v.now),
+			Records:    v.council.records + int(set.Count),
+			Digest:     hex.EncodeToString(digest[:]),
+			Claims:     map[quorum.Status]int{},
+			Waiting:    v.totals.Waiting,
+			Recounting: v.recounting,
+			Withheld:   v.withholdsAll(endorse.UseRead, v.now),
 		}
 		for status, n := range v.totals.ByStatus {
 			s.Claims[quorum.Status(status)] = n

@@ -11,9 +11,11 @@ package shared
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/witan/witan/endorse"
@@ -52,16 +54,22 @@ type Tier struct {
 	ranges    *rangeset.Index
 	released  releasedIndex
 
-	// amending lets one roster change finish its recount before the next starts.
+	// amending lets one roster change finish before the next starts.
 	amending sync.Mutex
 
-	// mu is held until a write is synced, and a reader needs it to take its
-	// snapshot. So nobody sees a record that a power cut could take back.
+	// mu is the writers' lock. It is held until a write is synced.
 	mu      sync.RWMutex
 	state   state
 	members map[endorse.Key]*member
 	journal journal
-	err     error
+	owed    recount
+
+	// showing is held only while a write commits, and a reader needs it to take
+	// its snapshot. So the snapshot is durable and agrees with shown, and no
+	// reader waits for a writer's counting.
+	showing sync.RWMutex
+	shown   atomic.Pointer[state]
+	err     error // set under both locks
 }
 
 // state is what a reader needs beside its snapshot. It is copied, never shared.
@@ -92,8 +100,9 @@ func Open(db *kv.DB, o Options) (*Tier, error) {
 	}
 	t.ranges = rangeset.NewIndex(setKeys{t})
 	err := t.space.View(t.load)
-	if err == nil && t.state.recounting {
-		err = t.recount(everyAuthor)
+	if err == nil {
+		t.show()
+		err = t.Recount(context.Background())
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open the shared tier: %w", err)
@@ -107,6 +116,7 @@ func (t *Tier) load(tx *kv.Tx) (err error) {
 		return err
 	}
 	t.state.recounting = recountTable.Has(tx, nil)
+	t.owed.everyone = t.state.recounting
 	t.state.totals, _ = totalsTable.Get(tx, nil)
 	t.loadMembers(tx)
 	t.state.contact = t.measureContact()
@@ -119,6 +129,8 @@ func (t *Tier) Close() error {
 	err := t.checkpoint(0)
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.showing.Lock()
+	defer t.showing.Unlock()
 	t.err = cmp.Or(t.err, ErrClosed)
 	if errors.Is(err, ErrClosed) {
 		return nil
@@ -126,11 +138,14 @@ func (t *Tier) Close() error {
 	return err
 }
 
+// show gives readers a copy of the state.
+func (t *Tier) show() { t.shown.Store(new(t.state)) }
+
 func (t *Tier) now() endorse.Time { return endorse.TimeOf(t.clock()) }
 
 // view is a durable snapshot of the tier.
 type view struct {
-	state
+	*state
 	tx        *kv.Tx
 	community endorse.ID
 	now       endorse.Time
@@ -138,19 +153,19 @@ type view struct {
 
 // read runs fn on a view. It does not hold up writers.
 func (t *Tier) read(fn func(*view) error) error {
-	t.mu.RLock()
+	t.showing.RLock()
 	return t.readAndUnlock(fn)
 }
 
-// readAndUnlock is read for a caller that holds mu for reading.
+// readAndUnlock is read for a caller that holds showing for reading.
 func (t *Tier) readAndUnlock(fn func(*view) error) error {
-	unlock := sync.OnceFunc(t.mu.RUnlock)
+	unlock := sync.OnceFunc(t.showing.RUnlock)
 	defer unlock()
 	if t.err != nil {
 		return t.err
 	}
 	return t.space.View(func(tx *kv.Tx) error {
-		v := &view{state: t.state, tx: tx, community: t.community}
+		v := &view{state: t.shown.Load(), tx: tx, community: t.community}
 		unlock()
 		v.now = t.now()
 		return fn(v)
@@ -166,7 +181,8 @@ type update struct {
 	keys    []rangeset.Key // that entered or left the set
 	authors []*member      // whose ledgers changed
 	changes []Change
-	heard   bool // whether contact must be measured again
+	stale   []endorse.ID // claims that the search index must look at again
+	heard   bool         // whether contact must be measured again
 	scratch []byte
 }
 
@@ -186,7 +202,8 @@ func (t *Tier) commit(fn func(*update)) ([]Change, error) {
 		return nil, t.err
 	}
 	u := &update{Tier: t, now: t.now()}
-	t.err = t.space.Update(func(tx *kv.Tx) error {
+	hide := sync.OnceFunc(t.showing.Lock)
+	err := t.space.Update(func(tx *kv.Tx) error {
 		u.tx = tx
 		before := t.state.totals
 		fn(u)
@@ -195,11 +212,18 @@ func (t *Tier) commit(fn func(*update)) ([]Change, error) {
 		if t.state.totals != before {
 			totalsTable.Put(tx, nil, t.state.totals)
 		}
+		if u.heard {
+			t.state.contact = t.measureContact()
+		}
+		hide()
 		return nil
 	})
+	hide() // a store that has failed runs nothing
+	defer t.showing.Unlock()
 	t.ranges.Touch(u.keys...)
-	if u.heard {
-		t.state.contact = t.measureContact()
+	t.released.invalidate(u.stale)
+	if t.err = err; err == nil {
+		t.show()
 	}
-	return u.changes, t.err
+	return u.changes, err
 }

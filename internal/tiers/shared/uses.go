@@ -11,7 +11,7 @@ import (
 func (t *Tier) Uses(content endorse.ContentID) ([]string, error) {
 	return query(t, func(v *view) (uses []string, _ error) {
 		for key := range v.tx.Scan(kv.Bounds{Prefix: rowKey(byContent, content[:])}) {
-			if row := loadClaim(v.tx, claimOf(key)); row.listed() {
+			if row := v.row(claimOf(key)); row.listed() {
 				uses = append(uses, row.Terms.Use)
 			}
 		}
