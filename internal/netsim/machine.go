@@ -108,17 +108,3 @@ func (m *Machine) listenUDP(_ string, wanted *net.UDPAddr) (net.PacketConn, erro
 	go s.deliver()
 	return s, nil
 }
-
-// Traffic returns the bytes in the packets that the machine's open sockets have
-// sent and received.
-func (m *Machine) Traffic() (bytes int) {
-	m.net.locked(func() {
-		for _, s := range m.net.sockets {
-			if s.machine == m {
-				stats := s.Stats()
-				bytes += stats.BytesSent + stats.BytesRcvd
-			}
-		}
-	})
-	return bytes
-}
