@@ -100,10 +100,11 @@ func (g *Gate) await(ctx context.Context, id string, began time.Time) (gate.Stat
 func (t *txn) admit(p *petition) (gate.ReplyKind, []pass) {
 	p.Key = p.retryKey()
 	earlier, retried := t.requestFor(p.Key)
-	granted := make([]pass, len(p.wants))
+	granted, screened := make([]pass, len(p.wants)), make([][]tiers.Block, len(p.wants))
 	covered := true
 	for i, w := range p.wants {
 		left, verdict := t.screenOptions(p.request, w)
+		screened[i] = left
 		switch {
 		case t.Shadow:
 			granted[i] = t.shadowPass(p.request, w, verdict)
@@ -129,7 +130,7 @@ func (t *txn) admit(p *petition) (gate.ReplyKind, []pass) {
 	case retried && earlier.State == gate.Waiting:
 		p.ID = earlier.ID
 	case !t.queueIsFull(p.request):
-		t.submit(p, granted)
+		t.submit(p, granted, screened)
 	}
 	return gate.ReplyPending, nil
 }
@@ -221,7 +222,8 @@ func (p *petition) retryKey() string {
 
 // submit stores what reviewers must see, and queues the request. It takes the
 // place of any earlier one, so it covers every value that no precedent passes.
-func (t *txn) submit(p *petition, granted []pass) {
+// Screened holds the options that are left for each want.
+func (t *txn) submit(p *petition, granted []pass, screened [][]tiers.Block) {
 	t.dependOnReports(p.For)
 	var precedents []string
 	for i, w := range p.wants {
@@ -229,8 +231,7 @@ func (t *txn) submit(p *petition, granted []pass) {
 			precedents = append(precedents, granted[i].basis.ID)
 			continue
 		}
-		left, _ := t.screenOptions(p.request, w)
-		for _, b := range left {
+		for _, b := range screened[i] {
 			if b.ID == "" {
 				b = t.quarantine(p.For, b)
 			}

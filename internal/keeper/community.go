@@ -7,6 +7,7 @@ import (
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/kv"
 	"github.com/witan/witan/internal/search"
+	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
 )
 
@@ -176,6 +177,8 @@ func (t *txn) quarantineDependants(claim Claim) {
 			roots = append(roots, own.ID)
 		}
 	}
-	fallout := t.Fallout(roots...).Without(func(b tiers.Block) bool { return slices.Contains(roots, b.ID) })
-	t.revoke(fallout, Identity{Name: theGate}, []string{fromCommunity}, "claim-evicted")
+	t.revoke(&revocation{
+		Fallout: local.FalloutOf(roots...), eviction: true,
+		by: Identity{Name: theGate}, sources: []string{fromCommunity}, why: "claim-evicted",
+	})
 }

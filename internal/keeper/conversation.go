@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/gate"
@@ -92,7 +93,10 @@ func (g *Gate) Conversation(agent gate.Agent, s gate.Session) (*Conversation, er
 	if err != nil {
 		return nil, err
 	}
-	key := kv.Key{p.Conversation}
+	key, place := kv.Key{p.Conversation}, pin{p.Conversation, p.Namespace, p.Subject}
+	if g.pins.has(place) {
+		return &Conversation{gate: g, party: p}, nil
+	}
 	err = g.tier.Update(func(tx *local.Tx) error {
 		state, ok := conversations.Get(tx.Tx, key)
 		if !ok {
@@ -105,7 +109,32 @@ func (g *Gate) Conversation(agent gate.Agent, s gate.Session) (*Conversation, er
 	if err != nil {
 		return nil, err
 	}
+	g.pins.add(place)
 	return &Conversation{gate: g, party: p}, nil
+}
+
+// A pin is a conversation's stored place, which never changes.
+type pin struct{ conversation, namespace, subject string }
+
+// pinCache spares each operation a turn at the store just to resume its conversation.
+type pinCache struct {
+	mu    sync.Mutex
+	known map[pin]bool
+}
+
+func (c *pinCache) has(p pin) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.known[p]
+}
+
+func (c *pinCache) add(p pin) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.known == nil || len(c.known) == pinsCached {
+		c.known = map[pin]bool{}
+	}
+	c.known[p] = true
 }
 
 // expose has p's later notes reviewed like an open agent's, so that none outlasts shadow mode as trusted.

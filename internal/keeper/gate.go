@@ -9,6 +9,7 @@
 package keeper
 
 import (
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -43,6 +44,7 @@ type Gate struct {
 	tier     *local.Tier
 	now      func() time.Time
 	policies policyCache
+	pins     pinCache
 
 	configuring sync.Mutex
 	setup       atomic.Pointer[Setup]
@@ -55,6 +57,9 @@ type Gate struct {
 	following sync.Mutex
 	sending   sync.Mutex
 	nextSweep atomic.Int64
+
+	resuming   sync.Mutex
+	unfinished map[target]bool // revocations that were cut short
 }
 
 // Open returns the gate of db. Automatic reviewers are asked only while [Gate.Run] runs.
@@ -62,7 +67,7 @@ func Open(db *kv.DB, now func() time.Time) (*Gate, error) {
 	g := &Gate{tier: local.Open(db, now), now: now, desk: newDesk()}
 	g.setup.Store(&Setup{Wait: DefaultWait})
 	g.evictions.recheckAll = true
-	if err := g.keepDefaultPolicy(); err != nil {
+	if err := errors.Join(g.keepDefaultPolicy(), g.findUnfinished()); err != nil {
 		return nil, err
 	}
 	return g, nil

@@ -129,5 +129,5 @@ func (t *txn) uphold(r *request, a approval) {
 		t.leave(e)
 		return
 	}
-	t.revoke(t.Fallout(target.ID), a.decider(), target.Sources, "flagged")
+	t.revoke(&revocation{Fallout: local.FalloutOf(target.ID), by: a.decider(), sources: target.Sources, why: "flagged"})
 }

@@ -59,6 +59,14 @@ const (
 	maxItemDepth = 16
 	maxItems     = 200
 
+	// revokedAtOnce is the blocks that one write and one ledger entry revoke, and
+	// so what an agent may wait for. It grows by one every partsToGrow writes.
+	revokedAtOnce = 128
+	partsToGrow   = 16
+
+	// pinsCached bounds the conversations that resume without a look at the store.
+	pinsCached = 4096
+
 	// maxLineage bounds the blocks drawn in one lineage graph.
 	maxLineage = 200
 	// defaultPage is the length of a listing that names none.

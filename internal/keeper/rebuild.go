@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/witan/witan/gate"
@@ -12,24 +13,42 @@ import (
 	"github.com/witan/witan/tiers"
 )
 
-// rebuild has the reader do its work again on what survives, parents before children.
-func (g *Gate) rebuild(ctx context.Context, f local.Fallout) ([]string, error) {
-	stale := slices.DeleteFunc(slices.Clone(f.Blocks), func(b tiers.Block) bool {
-		return b.Derivation.Task == nil || b.Status == tiers.Invalid || f.IsRoot(b.ID)
-	})
-	slices.SortFunc(stale, func(a, b tiers.Block) int { return cmp.Compare(a.Seq, b.Seq) })
-	confirmedFor := map[string][]string{}
-	for _, b := range f.Blocks {
+// salvage is what a revocation struck that the reader might make again.
+type salvage struct {
+	stale map[uint64]string // seq → block
+	// confirmedFor holds the uses for which the reader's blocks had been confirmed.
+	confirmedFor map[string][]string
+}
+
+// note takes the blocks of a fallout as they were, parents before the blocks that confirmed them.
+func (s *salvage) note(f *local.Fallout, blocks []tiers.Block) {
+	if s.stale == nil {
+		s.stale, s.confirmedFor = map[uint64]string{}, map[string][]string{}
+	}
+	for _, b := range blocks {
+		if b.Derivation.Task != nil && b.Status != tiers.Invalid && !f.IsRoot(b) {
+			s.stale[b.Seq], s.confirmedFor[b.ID] = b.ID, nil
+		}
 		if b.Label == tiers.Confirmed && b.Status == tiers.Active && !b.SingleUse && slices.Contains(b.Uses, tiers.Read) {
 			parent := b.Derivation.Parents[0]
-			confirmedFor[parent] = append(confirmedFor[parent], b.Uses[len(b.Uses)-1])
+			if uses, stale := s.confirmedFor[parent]; stale {
+				s.confirmedFor[parent] = append(uses, b.Uses[len(b.Uses)-1])
+			}
 		}
 	}
+}
+
+// rebuild has the reader do its work again on what survives, parents before children.
+func (g *Gate) rebuild(ctx context.Context, s salvage) ([]string, error) {
 	rebuilt, successors := []string{}, map[string]string{}
-	for _, old := range stale {
-		uses := confirmedFor[old.ID]
-		if old.Derivation.Op == tiers.ByFill && len(uses) == 0 {
-			continue // a candidate that nobody kept
+	for _, seq := range slices.Sorted(maps.Keys(s.stale)) {
+		old, err := read(g, func(t *txn) (tiers.Block, error) { return t.Resolve(s.stale[seq]) })
+		if err != nil {
+			return rebuilt, err
+		}
+		uses := s.confirmedFor[old.ID]
+		if old.Erased || old.Derivation.Op == tiers.ByFill && len(uses) == 0 {
+			continue // erased meanwhile, or a candidate that nobody kept
 		}
 		id, err := g.rebuildOne(ctx, old, uses, successors)
 		if err != nil {

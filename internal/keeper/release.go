@@ -111,10 +111,23 @@ func (c *Conversation) search(query string, limit int) (gate.Reply, error) {
 	if community := c.gate.Setup().Community; community != nil {
 		community.Want(query)
 	}
-	return write(c.gate, func(t *txn) (gate.Reply, error) {
-		found := t.rank(c.party, query, limit, indexes)
-		return gate.Reply{Reply: gate.ReplyBlocks, Blocks: t.release(c.party, gate.Search, found...)}, nil
-	})
+	// Ranking holds up no writer. A few more than are needed make up for repeats.
+	for want := 2 * hitsFor(limit); ; want *= 8 {
+		hits := search.Rank(query, want, nil, indexes...)
+		reply, err := write(c.gate, func(t *txn) (gate.Reply, error) {
+			found := shortlist{txn: t, reader: c.party}
+			filled := slices.ContainsFunc(hits, func(hit search.Hit) bool {
+				return found.take(hit.ID) && len(found.blocks) == hitsFor(limit)
+			})
+			if !filled && len(hits) == want {
+				return gate.Reply{}, nil // look further
+			}
+			return gate.Reply{Reply: gate.ReplyBlocks, Blocks: t.release(c.party, gate.Search, found.blocks...)}, nil
+		})
+		if err != nil || reply.Reply != "" {
+			return reply, err
+		}
+	}
 }
 
 // Search returns exactly what a planner in a new conversation would get, and records nothing.
@@ -155,17 +168,28 @@ func (g *Gate) indexesFor(p party) ([]*search.Index, error) {
 	return indexes, err
 }
 
-// rank returns the best readable matches that fit a reply, each text once.
-func (t *txn) rank(p party, query string, limit int, indexes []*search.Index) (found []tiers.Block) {
-	limit = min(cmp.Or(max(limit, 0), defaultHits), maxHits)
-	room := maxReplyBytes
-	search.Rank(query, limit, func(id string) bool {
-		b, ok := t.readable(p, id)
-		if !ok || len(b.Text) > room || slices.ContainsFunc(found, func(f tiers.Block) bool { return f.Text == b.Text }) {
-			return false
-		}
-		found, room = append(found, b), room-len(b.Text)
-		return true
-	}, indexes...)
-	return found
+// rank returns the best readable matches that fit a reply.
+func (t *txn) rank(p party, query string, limit int, indexes []*search.Index) []tiers.Block {
+	found := shortlist{txn: t, reader: p}
+	search.Rank(query, hitsFor(limit), found.take, indexes...)
+	return found.blocks
+}
+
+func hitsFor(limit int) int { return min(cmp.Or(max(limit, 0), defaultHits), maxHits) }
+
+// A shortlist gathers readable blocks that fit one reply, each text once.
+type shortlist struct {
+	txn    *txn
+	reader party
+	blocks []tiers.Block
+	bytes  int
+}
+
+func (s *shortlist) take(id string) bool {
+	b, ok := s.txn.readable(s.reader, id)
+	if !ok || s.bytes+len(b.Text) > maxReplyBytes || slices.ContainsFunc(s.blocks, func(f tiers.Block) bool { return f.Text == b.Text }) {
+		return false
+	}
+	s.blocks, s.bytes = append(s.blocks, b), s.bytes+len(b.Text)
+	return true
 }

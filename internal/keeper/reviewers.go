@@ -37,6 +37,7 @@ func (g *Gate) Run(ctx context.Context) error {
 	work := func(step func() (busy bool, err error)) {
 		workers.Go(func() { stop(g.repeat(ctx, step)) })
 	}
+	workers.Go(func() { _ = g.tier.Warm(ctx) }) // the search that needs an index reports its failure
 	work(func() (bool, error) { g.send(); return false, g.upkeep() })
 	work(func() (bool, error) { return g.reviewNext(ctx, patient) })
 	for range urgentWorkers {
@@ -70,7 +71,9 @@ func (g *Gate) repeat(ctx context.Context, step func() (busy bool, err error)) e
 	return nil
 }
 
-func (g *Gate) upkeep() error { return errors.Join(g.expireRequests(), g.followEvictions()) }
+func (g *Gate) upkeep() error {
+	return errors.Join(g.resumeRevocations(), g.expireRequests(), g.followEvictions())
+}
 
 // A question is the next thing that an automatic reviewer must see of a request.
 type question struct {

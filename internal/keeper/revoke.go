@@ -8,35 +8,129 @@ import (
 	"slices"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/kv"
 	"github.com/witan/witan/internal/tiers/local"
-	"github.com/witan/witan/tiers"
 )
 
+// revoking holds the revocations that have begun and not ended.
+const revoking kv.Set = "revoking" // source, block
+
+// A target is what the owner revokes: a source, or else a block.
+type target struct{ source, block string }
+
 // Preview returns what [Gate.Revoke] would make unavailable, and changes nothing.
-func (g *Gate) Preview(target string) (gate.Revocation, error) {
+func (g *Gate) Preview(name string) (gate.Revocation, error) {
 	return read(g, func(t *txn) (gate.Revocation, error) {
-		roots, _, err := t.roots(target)
-		return t.assess(t.Fallout(roots...)), err
+		r, err := t.revocationNamed(name)
+		if err != nil {
+			return gate.Revocation{}, err
+		}
+		for part := (local.Part{}); !part.Last; {
+			part = r.Next(t.Tx, revokedAtOnce)
+			t.assess(r, part)
+		}
+		return r.sortedReport(), nil
 	})
 }
 
 // Revoke makes a source or a block, and all its descendants, unavailable before
 // it returns. It then rebuilds what the reader had derived from other evidence too.
-func (g *Gate) Revoke(ctx context.Context, target string) (gate.Revocation, error) {
-	var fallout local.Fallout
-	report, err := write(g, func(t *txn) (gate.Revocation, error) {
-		roots, sources, err := t.roots(target)
-		if err != nil {
-			return gate.Revocation{}, err
-		}
-		fallout = t.Fallout(roots...)
-		return t.revoke(fallout, person, sources, "revoked"), nil
-	})
+//
+// A large one takes many writes, and agents are served between them. Once begun
+// it ends, whatever becomes of ctx: after a crash, before any agent is served.
+func (g *Gate) Revoke(ctx context.Context, name string) (gate.Revocation, error) {
+	r, err := read(g, func(t *txn) (*revocation, error) { return t.revocationNamed(name) })
 	if err != nil {
 		return gate.Revocation{}, err
 	}
-	report.Rebuilt, err = g.rebuild(ctx, fallout)
+	if err := g.revokeInParts(r); err != nil {
+		g.resuming.Lock()
+		defer g.resuming.Unlock()
+		g.unfinished[r.target] = true
+		return gate.Revocation{}, err
+	}
+	report := r.sortedReport()
+	report.Rebuilt, err = g.rebuild(ctx, r.salvage)
 	return report, err
+}
+
+func (g *Gate) revokeInParts(r *revocation) error {
+	key := kv.Key{r.source, r.block}
+	for parts, last := 0, false; !last; parts++ {
+		err := g.update(func(t *txn) error {
+			// The parts grow, so that no agents can breed descendants faster than they fall.
+			if last = t.revokePart(r, revokedAtOnce+parts/partsToGrow); last {
+				revoking.Delete(t.rows, key)
+			} else {
+				revoking.Add(t.rows, key)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g *Gate) findUnfinished() error {
+	g.unfinished = map[target]bool{}
+	return g.tier.View(func(tx *local.Tx) error {
+		for key := range revoking.Under(tx.Tx) {
+			g.unfinished[target{key[0], key[1]}] = true
+		}
+		return nil
+	})
+}
+
+// resumeRevocations ends those that a crash or a failure cut short. It walks
+// each again from its roots, since what has fallen stays in the lineage.
+func (g *Gate) resumeRevocations() error {
+	g.resuming.Lock()
+	defer g.resuming.Unlock()
+	for what := range g.unfinished {
+		r, err := read(g, func(t *txn) (*revocation, error) {
+			r, _ := t.revocationOf(what)
+			return r, nil
+		})
+		if err == nil {
+			err = g.revokeInParts(r)
+		}
+		if err != nil {
+			return err
+		}
+		delete(g.unfinished, what)
+	}
+	return nil
+}
+
+// revocationNamed starts on the source of that name, or else on the block whose id starts so.
+func (t *txn) revocationNamed(name string) (*revocation, error) {
+	if err := checkName("source", name); err != nil || name == "" {
+		return nil, cmp.Or(err, invalid("name a source or a block"))
+	}
+	if r, ok := t.revocationOf(target{source: name}); ok {
+		return r, nil
+	}
+	b, err := t.Resolve(name)
+	if errors.Is(err, gate.ErrNotFound) {
+		return nil, fmt.Errorf("%w, and no source of that name", err)
+	}
+	r, _ := t.revocationOf(target{block: b.ID})
+	return r, err
+}
+
+// revocationOf starts the owner's revocation of a target, and reports whether that exists.
+func (t *txn) revocationOf(what target) (r *revocation, exists bool) {
+	r = &revocation{target: what, by: person, why: "revoked"}
+	if what.source != "" {
+		r.sources = []string{what.source}
+		r.Fallout, exists = t.FalloutOfSource(what.source)
+		return r, exists
+	}
+	b, exists := t.Block(what.block)
+	r.Fallout, r.sources = local.FalloutOf(b.ID), b.Sources
+	return r, exists
 }
 
 // Erase revokes blocks and removes their bytes for good: from them, from every
@@ -58,7 +152,7 @@ func (g *Gate) Erase(ids ...string) (report gate.Revocation, contents []string, 
 			copies, sources = append(copies, own...), append(sources, b.Sources...)
 		}
 		slices.Sort(sources)
-		report := t.revoke(t.Fallout(copies...), person, slices.Compact(sources), "erased")
+		report := t.revoke(&revocation{Fallout: local.FalloutOf(copies...), by: person, sources: slices.Compact(sources), why: "erased"})
 		for _, id := range copies {
 			b, _ := t.Block(id)
 			contents = append(contents, b.Content)
@@ -68,87 +162,4 @@ func (g *Gate) Erase(ids ...string) (report gate.Revocation, contents []string, 
 		return report, nil
 	})
 	return report, contents, err
-}
-
-// roots returns the blocks that came straight from a source, or the one block that target names.
-func (t *txn) roots(target string) (ids, sources []string, err error) {
-	if err := checkName("source", target); err != nil || target == "" {
-		return nil, nil, cmp.Or(err, invalid("name a source or a block"))
-	}
-	for b := range t.List(local.Filter{Source: target}) {
-		if len(b.Derivation.Parents) == 0 {
-			ids = append(ids, b.ID)
-		}
-	}
-	if len(ids) > 0 {
-		return ids, []string{target}, nil
-	}
-	b, err := t.Resolve(target)
-	if errors.Is(err, gate.ErrNotFound) {
-		err = fmt.Errorf("%w, and no source of that name", err)
-	}
-	return []string{b.ID}, b.Sources, err
-}
-
-func (t *txn) assess(f local.Fallout) gate.Revocation {
-	report := gate.Revocation{Invalidated: []string{}, Quarantined: []string{}, Rebuilt: []string{}, Calls: []uint64{}, Claims: []string{}}
-	falling, usesOf := map[string]bool{}, map[string][]string{}
-	for _, b := range f.Blocks {
-		falling[b.ID] = true
-		report.Calls = append(report.Calls, t.CallsUsing(b.ID)...)
-		switch {
-		case !f.Changes(b):
-			continue
-		case f.Spares(b):
-			report.Quarantined = append(report.Quarantined, b.ID)
-		default:
-			report.Invalidated = append(report.Invalidated, b.ID)
-		}
-		usesOf[b.Content] = append(usesOf[b.Content], b.Uses...)
-	}
-	for content, uses := range usesOf {
-		claims := t.claimsOn(content)
-		if slices.ContainsFunc(uses, func(use string) bool { return use != tiers.Read }) {
-			claims = append(claims, t.claimsOn(content, uses...)...) // signed at the gate, and perhaps never offered
-		}
-		for _, claim := range claims {
-			if claim.Accepted && !t.supported(claim, falling) {
-				report.Claims = append(report.Claims, claim.ID)
-			}
-		}
-	}
-	slices.Sort(report.Calls)
-	slices.Sort(report.Claims)
-	report.Calls, report.Claims = slices.Compact(report.Calls), slices.Compact(report.Claims)
-	return report
-}
-
-// supported reports whether this peer's accept of a claim also rests on a block that is not falling.
-func (t *txn) supported(claim Claim, falling map[string]bool) bool {
-	for b := range t.WithContent(claim.Content, tiers.Typed, tiers.Confirmed) {
-		if !falling[b.ID] && b.Allows(claim.Use, t.Now) {
-			return true
-		}
-	}
-	return false
-}
-
-func (t *txn) revoke(f local.Fallout, by Identity, sources []string, why string) gate.Revocation {
-	report := t.assess(f)
-	t.Revoke(f)
-	changed := slices.Concat(report.Invalidated, report.Quarantined)
-	if len(changed) > 0 {
-		t.log(local.Entry{Event: local.EventRevoke, Actor: by.Name, Sources: sources, Result: why, Blocks: changed})
-	}
-	for _, id := range changed {
-		t.cancelRequestsOn(id)
-	}
-	// An eviction that reached this peer's other claims would spread from claim to claim with nobody looking.
-	if by.Name == theGate {
-		return report
-	}
-	for _, claim := range report.Claims {
-		t.leave(errand{Kind: retraction, Claim: claim, By: by})
-	}
-	return report
 }

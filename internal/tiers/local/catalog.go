@@ -15,10 +15,16 @@ type facet struct{ name, value string }
 
 var everything = facet{"all", ""}
 
+// origin lists, by source, the blocks that have no parents.
+const origin = "origin"
+
 func facetsOf(b tiers.Block) []facet {
 	facets := []facet{everything, {"label", string(b.Label)}, {"status", string(b.Status)}, {"namespace", b.Namespace}}
 	for _, source := range b.Sources {
 		facets = append(facets, facet{"source", source})
+		if len(b.Derivation.Parents) == 0 {
+			facets = append(facets, facet{origin, source})
+		}
 	}
 	if b.Held {
 		facets = append(facets, facet{"held", ""})
@@ -26,15 +32,18 @@ func facetsOf(b tiers.Block) []facet {
 	return facets
 }
 
-func (tx *Tx) catalog(b tiers.Block) {
-	for _, f := range facetsOf(b) {
-		catalog.Put(tx.Tx, kv.Key{f.name, f.value, kv.Seq(b.Seq)}, b.ID)
+// catalog lists b under its facets, in place of those that it had before.
+func (tx *Tx) catalog(b tiers.Block, before []facet) {
+	now, seq := facetsOf(b), kv.Seq(b.Seq)
+	for _, f := range before {
+		if !slices.Contains(now, f) {
+			catalog.Delete(tx.Tx, kv.Key{f.name, f.value, seq})
+		}
 	}
-}
-
-func (tx *Tx) uncatalog(b tiers.Block) {
-	for _, f := range facetsOf(b) {
-		catalog.Delete(tx.Tx, kv.Key{f.name, f.value, kv.Seq(b.Seq)})
+	for _, f := range now {
+		if !slices.Contains(before, f) {
+			catalog.Put(tx.Tx, kv.Key{f.name, f.value, seq}, b.ID)
+		}
 	}
 }
 

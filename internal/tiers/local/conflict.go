@@ -1,7 +1,7 @@
 package local
 
 import (
-	"regexp"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -13,7 +13,10 @@ import (
 // erased text lingers in no key.
 const statements kv.Set = "statements" // namespace, subject, topic, id
 
-var statementForm = regexp.MustCompile(`^(.{2,80}?)(?:: | = | is | are )(.+?)\.?$`)
+// A statement's topic has this many characters, and one of the links after it.
+const shortestTopic, longestTopic = 2, 80
+
+var links = []string{": ", " = ", " is ", " are "}
 
 // statement splits a one-line text such as "Billing address: 1 High St" into
 // its topic and value, ignoring case and spacing.
@@ -21,11 +24,30 @@ func statement(text string) (topic, value string, ok bool) {
 	if text = strings.TrimSpace(text); len(text) > maxStatement || strings.Contains(text, "\n") {
 		return "", "", false
 	}
-	parts := statementForm.FindStringSubmatch(strings.Join(strings.Fields(strings.ToLower(text)), " "))
-	if parts == nil {
+	topic, value, ok = cutAtLink(strings.Join(strings.Fields(strings.ToLower(text)), " "))
+	if !ok {
 		return "", "", false
 	}
-	return NewID('t', strings.TrimPrefix(parts[1], "the ")), parts[2], true
+	return NewID('t', strings.TrimPrefix(topic, "the ")), value, true
+}
+
+// cutAtLink splits a line at its first link after a topic, and drops a full stop.
+func cutAtLink(line string) (topic, value string, ok bool) {
+	length := 0
+	for at, r := range line {
+		if length > longestTopic {
+			break
+		}
+		if length++; length <= shortestTopic || r != ':' && r != ' ' {
+			continue
+		}
+		for _, link := range links {
+			if value, ok := strings.CutPrefix(line[at:], link); ok && value != "" {
+				return line[:at], cmp.Or(strings.TrimSuffix(value, "."), value), true
+			}
+		}
+	}
+	return "", "", false
 }
 
 func statementKey(b tiers.Block) (kv.Key, bool) {

@@ -3,7 +3,7 @@ package local
 import (
 	"crypto/sha256"
 	"encoding/base32"
-	"fmt"
+	"strconv"
 )
 
 var idEncoding = base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567").WithPadding(base32.NoPadding)
@@ -11,9 +11,10 @@ var idEncoding = base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567").WithPadd
 // NewID derives an id that starts with the letter kind. An id is a function of
 // its parts alone, so a caller decides exactly what the id can reveal.
 func NewID(kind byte, parts ...string) string {
-	h := sha256.New()
+	spelled := make([]byte, 0, 256)
 	for _, part := range parts {
-		fmt.Fprintf(h, "%d:%s", len(part), part)
+		spelled = append(append(strconv.AppendInt(spelled, int64(len(part)), 10), ':'), part...)
 	}
-	return string(kind) + idEncoding.EncodeToString(h.Sum(nil)[:16])
+	sum := sha256.Sum256(spelled)
+	return string(kind) + idEncoding.EncodeToString(sum[:16])
 }

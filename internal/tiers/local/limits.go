@@ -8,4 +8,6 @@ const (
 	maxStatement = 300
 	// maxRivals bounds the blocks compared with one new statement.
 	maxRivals = 8
+	// bytesAsOneBlock is the text that costs about as much to rewrite as a block's own rows.
+	bytesAsOneBlock = 8 << 10
 )

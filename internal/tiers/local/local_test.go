@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -60,8 +62,11 @@ func TestFalloutEqualsTheSlowWalk(t *testing.T) {
 				}
 				want = slices.DeleteFunc(want, func(id string) bool { return id == "claim" })
 				var got []string
-				for _, b := range tx.Fallout(root).Blocks {
-					got = append(got, b.ID)
+				for f, part := FalloutOf(root), (Part{}); !part.Last; {
+					part = f.Next(tx, 1+rng.IntN(8))
+					for _, b := range part.Blocks {
+						got = append(got, b.ID)
+					}
 				}
 				if slices.Sort(want); !slices.Equal(slices.Sorted(slices.Values(got)), want) {
 					t.Fatalf("seed %d, from %s: got %v, want %v", seed, root, got, want)
@@ -182,5 +187,21 @@ func TestFiltersEqualTheSlowScan(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestStatementsSplitAsTheirPatternSays(t *testing.T) {
+	pattern := regexp.MustCompile(`^(.{2,80}?)(?:: | = | is | are )(.+?)\.?$`)
+	pieces := []string{"a", "é", ".", ":", " ", ": ", " = ", " is ", " are ", strings.Repeat("é", 39)}
+	rng := rand.New(rand.NewPCG(1, 0))
+	for range 5000 {
+		line := ""
+		for range rng.IntN(9) {
+			line += pieces[rng.IntN(len(pieces))]
+		}
+		topic, value, ok := cutAtLink(line)
+		if want := pattern.FindStringSubmatch(line); ok != (want != nil) || ok && (topic != want[1] || value != want[2]) {
+			t.Fatalf("%q splits into %q and %q, want %q", line, topic, value, want)
+		}
 	}
 }

@@ -4,25 +4,22 @@ import (
 	"github.com/witan/witan/tiers"
 )
 
-// IsRoot reports whether id is one of the blocks or claims that the fallout was found from.
-func (f Fallout) IsRoot(id string) bool { return f.roots[id] }
-
 // Spares reports whether revoking leaves b for the owner to restore: a note
 // that merely depends on what is revoked may well be sound.
-func (f Fallout) Spares(b tiers.Block) bool { return b.IsNote() && !f.IsRoot(b.ID) }
+func (f *Fallout) Spares(b tiers.Block) bool { return b.IsNote() && !f.IsRoot(b) }
 
-// Changes reports whether revoking changes b, one of f.Blocks.
-func (f Fallout) Changes(b tiers.Block) bool {
+// Changes reports whether revoking changes b, which is of the fallout.
+func (f *Fallout) Changes(b tiers.Block) bool {
 	if f.Spares(b) {
 		return !b.Held && (b.Status == tiers.Active || b.Status == tiers.Quarantined)
 	}
 	return b.Status != tiers.Invalid
 }
 
-// Revoke makes all of a fallout unavailable. Notes that it spares are held in
-// quarantine, and so is any that their conversations write later.
-func (tx *Tx) Revoke(f Fallout) {
-	for _, b := range f.Blocks {
+// Revoke makes a part of a fallout unavailable. Notes that it spares are held
+// in quarantine, and so is any that the part's readers write later.
+func (tx *Tx) Revoke(f *Fallout, part Part) {
+	for _, b := range part.Blocks {
 		switch {
 		case !f.Changes(b):
 		case f.Spares(b):
@@ -31,21 +28,9 @@ func (tx *Tx) Revoke(f Fallout) {
 			tx.SetStatus(b, tiers.Invalid)
 		}
 	}
-	for conversation := range f.earliest {
+	for _, conversation := range part.readers {
 		tx.taint(conversation)
 	}
-}
-
-// Without returns the fallout less the given blocks, keeping their descendants.
-func (f Fallout) Without(drop func(tiers.Block) bool) Fallout {
-	var kept []tiers.Block
-	for _, b := range f.Blocks {
-		if !drop(b) {
-			kept = append(kept, b)
-		}
-	}
-	f.Blocks = kept
-	return f
 }
 
 // Copies returns the ids of the blocks that can hold b's bytes: b, every block

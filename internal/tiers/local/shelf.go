@@ -2,7 +2,6 @@ package local
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/witan/witan/internal/kv"
 	"github.com/witan/witan/internal/search"
@@ -92,79 +91,5 @@ func (tx *Tx) unshelve(b tiers.Block) {
 }
 
 func (tx *Tx) onIndex(shelf Shelf, change func(*search.Index)) {
-	tx.OnCommit(func() {
-		if index := tx.tier.shelves.get(shelf); index != nil {
-			change(index)
-		}
-	})
-}
-
-// Indexes returns the search index of each shelf, building those not in memory.
-// It must not be called inside a transaction.
-func (t *Tier) Indexes(shelves ...Shelf) ([]*search.Index, error) {
-	indexes := make([]*search.Index, len(shelves))
-	for i, shelf := range shelves {
-		if indexes[i] = t.shelves.get(shelf); indexes[i] != nil {
-			continue
-		}
-		// As the writer, so that no change falls between reading and keeping.
-		err := t.Update(func(tx *Tx) error {
-			indexes[i] = tx.buildIndex(shelf)
-			return nil
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return indexes, nil
-}
-
-func (tx *Tx) buildIndex(shelf Shelf) *search.Index {
-	if index := tx.tier.shelves.get(shelf); index != nil {
-		return index
-	}
-	index := search.New()
-	for key := range shelved.Under(tx.Tx, shelf.key()...) {
-		if b, ok := tx.Block(key[0]); ok {
-			index.Add(b.ID, b.Text)
-		}
-	}
-	tx.OnCommit(func() { tx.tier.shelves.keep(shelf, index) })
-	return index
-}
-
-// shelfIndexes is a cache: any index can be dropped and built again.
-type shelfIndexes struct {
-	mu      sync.RWMutex
-	indexes map[Shelf]*search.Index
-}
-
-func (c *shelfIndexes) get(shelf Shelf) *search.Index {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	return c.indexes[shelf]
-}
-
-func (c *shelfIndexes) keep(shelf Shelf, index *search.Index) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.indexes == nil {
-		c.indexes = map[Shelf]*search.Index{}
-	}
-	if len(c.indexes) >= maxIndexes {
-		c.dropSmallerHalf()
-	}
-	c.indexes[shelf] = index
-}
-
-// dropSmallerHalf frees the indexes that are quickest to build again.
-func (c *shelfIndexes) dropSmallerHalf() {
-	shelves := make([]Shelf, 0, len(c.indexes))
-	for shelf := range c.indexes {
-		shelves = append(shelves, shelf)
-	}
-	slices.SortFunc(shelves, func(a, b Shelf) int { return c.indexes[a].Len() - c.indexes[b].Len() })
-	for _, shelf := range shelves[:len(shelves)/2] {
-		delete(c.indexes, shelf)
-	}
+	tx.OnCommit(func() { tx.tier.indexes.change(shelf, change) })
 }

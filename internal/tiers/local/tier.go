@@ -26,7 +26,7 @@ const (
 type Tier struct {
 	space   *kv.Space
 	now     func() time.Time
-	shelves shelfIndexes
+	indexes indexCache
 }
 
 // Open returns the local tier of db. It reads nothing until asked.
@@ -72,7 +72,7 @@ func (tx *Tx) Add(b tiers.Block) tiers.Block {
 	tx.link(&b)
 	blocks.Put(tx.Tx, kv.Key{b.ID}, b)
 	byContent.Add(tx.Tx, kv.Key{b.Content, string(b.Label), b.ID})
-	tx.catalog(b)
+	tx.catalog(b, nil)
 	tx.shelve(b)
 	return b
 }
@@ -80,10 +80,10 @@ func (tx *Tx) Add(b tiers.Block) tiers.Block {
 // rewrite replaces a stored block by one that differs only in what may change.
 func (tx *Tx) rewrite(b tiers.Block, change func(*tiers.Block)) tiers.Block {
 	tx.unshelve(b)
-	tx.uncatalog(b)
+	before := facetsOf(b)
 	change(&b)
 	blocks.Put(tx.Tx, kv.Key{b.ID}, b)
-	tx.catalog(b)
+	tx.catalog(b, before)
 	tx.shelve(b)
 	return b
 }

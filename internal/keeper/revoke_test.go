@@ -1,0 +1,118 @@
+package keeper
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/tiers/local"
+	"github.com/witan/witan/tiers"
+)
+
+// trustsManual confirms a source that takes several parts to revoke, and returns the confirmed blocks.
+func (w *world) trustsManual() (confirmed []string) {
+	texts := make([]string, 3*revokedAtOnce/2)
+	for i := range texts {
+		texts[i] = fmt.Sprintf("Article %d of the manual.", i)
+	}
+	for _, outcome := range must(w.Confirm("", w.imports("manual", texts...)...)) {
+		confirmed = append(confirmed, outcome.Blocks...)
+	}
+	return confirmed
+}
+
+// betweenParts is a community that takes a revocation's rejects, which are sent
+// after each part is written and before the next.
+type betweenParts struct {
+	*fakeCommunity
+	do func()
+}
+
+func (c betweenParts) Reject(string, Identity) error {
+	c.do()
+	return nil
+}
+
+// afterEachPart runs do whenever a part with some of the given blocks has been revoked.
+func (w *world) afterEachPart(blocks []string, do func()) {
+	c := w.joins()
+	for _, id := range blocks {
+		c.has("claim-"+id, tiers.Read, w.block(id).Text, Claim{Accepted: true})
+	}
+	w.Configure(func(s *Setup) { s.Community = betweenParts{c, do} })
+}
+
+// An agent is answered in the middle of a revocation, and all that it makes of
+// what has yet to fall is unavailable too by the end.
+func TestAgentsAreServedDuringARevocationAndTheirNotesFall(t *testing.T) {
+	w := newWorld(t)
+	confirmed := w.trustsManual()
+	lastToFall, bystander := slices.Max(confirmed), w.talk(mediatedAgent)
+	var tainted, clean []string
+	w.afterEachPart([]string{slices.Min(confirmed)}, func() {
+		first, second := w.talk(mediatedAgent), w.talk(mediatedAgent)
+		first.expect(gate.ReplyBlocks, gate.Op{Op: gate.Recall, ID: lastToFall})
+		tainted = append(tainted, first.writes("A lesson from an article."))
+		second.expect(gate.ReplyBlocks, gate.Op{Op: gate.Recall, ID: tainted[0]})
+		tainted = append(tainted, second.writes("A lesson from that lesson."))
+		w.trusts("manual", "A late article.")
+		clean = append(clean, bystander.writes("A lesson of my own."))
+	})
+	report := must(w.Revoke(t.Context(), "manual"))
+
+	if len(clean) != 1 {
+		t.Fatalf("agents were served %d times between the parts", len(clean))
+	}
+	equal(t, "held", report.Quarantined, tainted...)
+	equal(t, "left", w.talk(mediatedAgent).finds("article lesson"), "A lesson of my own.")
+	var logged []string
+	for _, e := range must(w.Audit(AuditFilter{Event: local.EventRevoke}, -1)) {
+		if logged = append(logged, e.Blocks...); len(e.Blocks) > revokedAtOnce {
+			t.Errorf("one entry lists %d blocks", len(e.Blocks))
+		}
+	}
+	equal(t, "in the ledger", sortedSet(logged), sortedSet(slices.Concat(report.Invalidated, tainted))...)
+}
+
+// failingClaims fails once a revocation has written a part.
+type failingClaims struct {
+	*fakeCommunity
+	asked *int
+}
+
+func (c failingClaims) Claims(string, ...string) ([]Claim, error) {
+	if *c.asked++; *c.asked > revokedAtOnce {
+		return nil, errors.New("broken")
+	}
+	return nil, nil
+}
+
+func TestARevocationCutShortEndsBeforeAnyAgentIsServed(t *testing.T) {
+	for name, after := range map[string]func(*world){"a restart": (*world).restart, "a failure": func(w *world) { w.joins() }} {
+		w := newWorld(t)
+		confirmed := w.trustsManual()
+		w.talk(mediatedAgent).finds("article")
+		w.Configure(func(s *Setup) { s.Community = failingClaims{asked: new(int)} })
+		if _, err := w.Revoke(t.Context(), "manual"); err == nil {
+			t.Fatal("the revocation was not cut short")
+		}
+		after(w)
+		if w.block(confirmed[0]).Status != tiers.Active {
+			t.Fatal("the revocation had gone too far to tell")
+		}
+		equal(t, "found after "+name, w.talk(mediatedAgent).finds("article"))
+	}
+}
+
+// However many of the best matches repeat one another, a search looks past them.
+func TestASearchLooksPastRepeats(t *testing.T) {
+	w := newWorld(t)
+	p := w.talk(mediatedAgent)
+	for range 3 * defaultHits {
+		p.writes("Parcels")
+	}
+	p.writes("Parcels go on Friday, by road.")
+	equal(t, "found", p.finds("parcels"), "Parcels", "Parcels go on Friday, by road.")
+}
