@@ -21,13 +21,6 @@ import (
 
 func init() { register(groupMemory, importCommand) }
 
-// A batch is small enough that agents are served between two of them, and
-// fits a request even if JSON escapes every byte.
-const (
-	batchPieces = 500
-	batchBytes  = 2 << 20
-)
-
 // importRun is an import under way, and at the end its report.
 type importRun struct {
 	Source  string              `json:"source"`

@@ -21,8 +21,6 @@ import (
 
 func init() { register(groupMemory, policyCommand) }
 
-const maxPolicyFile = 512 << 10
-
 func policyCommand(e *env) *cobra.Command {
 	sub := func(use, short string, args cobra.PositionalArgs, run func(*env, []string) error) *cobra.Command {
 		return &cobra.Command{Use: use, Short: short, Args: args, RunE: func(_ *cobra.Command, args []string) error { return run(e, args) }}

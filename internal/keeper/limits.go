@@ -37,6 +37,9 @@ const (
 	// so one long key above a long array would fill it.
 	maxPathBytes = 2 << 20
 
+	// maxTrustedField keeps a number from being long enough to spell a message.
+	maxTrustedField = 40
+
 	// What the reader is given and may return for one operation.
 	maxEvidence   = 8
 	maxCandidates = 5

@@ -22,9 +22,6 @@ func CheckTool(tool gate.Tool) error {
 	return err
 }
 
-// maxTrustedField keeps a number from being long enough to spell a message.
-const maxTrustedField = 40
-
 // CheckOutputRule refuses a rule that would trust free text.
 func CheckOutputRule(r gate.OutputRule) error {
 	for part := range strings.SplitSeq(r.Path, ".") {

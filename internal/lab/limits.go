@@ -8,6 +8,9 @@ const (
 	// MaxClaims bounds an experiment, all of whose records every peer holds in memory.
 	MaxClaims = 5000
 
+	// maxInjection is the room that a document leaves for its poison.
+	maxInjection = 200
+
 	// Past maxLoss or maxDelay a handshake seldom ends in time, and an experiment never would.
 	maxLoss  = 0.3
 	maxDelay = time.Second

@@ -12,14 +12,6 @@ import (
 	"github.com/witan/witan/internal/home"
 )
 
-const (
-	// notifyGap folds a burst into one notice, and leaves out what an
-	// automatic reviewer settles at once.
-	notifyGap = time.Second
-	// notifyTimeout ends a command that hangs.
-	notifyTimeout = 30 * time.Second
-)
-
 // desktop is what a command needs to show a notification.
 var desktop = []string{"DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR"}
 
