@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -106,6 +107,46 @@ func BenchmarkScale(b *testing.B) {
 				b.ReportMetric(times[1].meanMicroseconds(), name+"-µs")
 				b.ReportMetric(times[1].meanMicroseconds()/times[0].meanMicroseconds(), name+"-ratio")
 			}
+		})
+	}
+}
+
+// BenchmarkMeaning compares a fused ranking of 100,000 notes with one by words, in alternating rounds.
+func BenchmarkMeaning(b *testing.B) {
+	const notes = 100_000
+	prose := workloads()[2]
+	for _, dimensions := range []int{384, 1536} {
+		b.Run(fmt.Sprint(dimensions), func(b *testing.B) {
+			random, x := rand.New(rand.NewPCG(3, 4)), New()
+			prose.fill(x, random, notes)
+			before := heapBytes()
+			for _, id := range x.Unembedded("m", notes) {
+				x.SetVector(id, "m", Quantize(direction(random, dimensions)))
+			}
+			perNote := (heapBytes() - before) / notes
+
+			// Each query means some note that may share no word with it, and should find it.
+			var queries [len(fastest{})]string
+			var meanings [len(queries)]Meaning
+			missed := 0
+			for i := range queries {
+				queries[i], meanings[i] = prose.query(random, 0), Meaning{"m", direction(random, dimensions)}
+				meant := x.vectors.ids[2*i]
+				x.SetVector(meant, "m", Quantize(near(random, meanings[i].Vector, 0.9)))
+				if !slices.Contains(ids(meanings[i].Rank(queries[i], 10, nil, x)), meant) {
+					missed++
+				}
+			}
+			var words, fused fastest
+			for b.Loop() {
+				words.round(func(i int) { Rank(queries[i], 10, nil, x) })
+				fused.round(func(i int) { meanings[i].Rank(queries[i], 10, nil, x) })
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(float64(missed), "missed")
+			b.ReportMetric(perNote, "B/vector")
+			b.ReportMetric(words.meanMicroseconds(), "words-µs")
+			b.ReportMetric(fused.meanMicroseconds(), "fused-µs")
 		})
 	}
 }

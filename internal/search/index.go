@@ -1,5 +1,6 @@
 // Package search ranks texts in memory: BM25 over stems, with extra weight for
 // titles and headings, whole identifiers, and corrections of typing mistakes.
+// Documents that have been given vectors can be ranked by meaning as well.
 //
 // A ranking is a pure function of the query and of the live documents in the
 // indexes passed to [Rank]. Neither the order of insertion, nor a removed
@@ -25,6 +26,7 @@ type Index struct {
 	roomy   map[lengthClass][]uint32 // by length: the shelves that have a free slot
 	lexicon lexicon
 	length  int64 // of all documents together
+	vectors vectors
 }
 
 // A shelf holds up to 64 documents of one rounded length. One machine word then
@@ -91,6 +93,7 @@ func (x *Index) Add(id, text string) {
 		}
 	}
 	x.shelves[at.shelf].docs[at.slot].terms = terms
+	x.vectors.expect(id)
 }
 
 // Remove forgets the document with that id, if there is one.
@@ -168,6 +171,7 @@ func (x *Index) remove(id string) {
 		}
 	}
 	delete(x.places, id)
+	x.vectors.remove(id)
 	x.length -= s.class.length()
 }
 

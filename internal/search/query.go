@@ -42,14 +42,17 @@ func (p pool) weigh(query []token) []queryTerm {
 	docs, _ := p.size()
 	terms := make([]queryTerm, 0, len(shares))
 	for key, share := range shares {
-		having := float64(p.frequency(key))
-		rarity := math.Log(1 + (float64(docs)-having+0.5)/(having+0.5))
-		terms = append(terms, queryTerm{key, share * rarity})
+		terms = append(terms, queryTerm{key, share * rarity(p.frequency(key), docs)})
 	}
 	slices.SortFunc(terms, func(a, b queryTerm) int {
 		return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(a.key, b.key))
 	})
 	return terms[:min(len(terms), maxQueryTerms)]
+}
+
+// rarity is the weight of a term that some of the documents have.
+func rarity(having, docs int) float64 {
+	return math.Log(1 + (float64(docs-having)+0.5)/(float64(having)+0.5))
 }
 
 // parseQuery returns a query's tokens, less its filler words unless it has no others.

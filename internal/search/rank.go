@@ -18,16 +18,21 @@ type Hit struct {
 // If keep is not nil, only documents that it approves are returned. It is asked
 // best first, once per id, no more often than needed, and with no lock held.
 func Rank(query string, limit int, keep func(id string) bool, over ...*Index) []Hit {
+	return Meaning{}.Rank(query, limit, keep, over...)
+}
+
+// Rank is [Rank] for a query whose meaning is m.
+func (m Meaning) Rank(query string, limit int, keep func(id string) bool, over ...*Index) []Hit {
 	p, words := newPool(over), parseQuery(query)
 	var hits []Hit
 	asked := map[string]bool{}
 	for want := limit; len(hits) < limit; want *= 8 {
-		best := p.top(words, want)
-		for _, m := range best {
-			if len(hits) < limit && !asked[m.id] {
-				asked[m.id] = true
-				if keep == nil || keep(m.id) {
-					hits = append(hits, Hit{m.id, float64(m.score) / scoreUnit})
+		best := p.top(words, m, want)
+		for _, found := range best {
+			if len(hits) < limit && !asked[found.id] {
+				asked[found.id] = true
+				if keep == nil || keep(found.id) {
+					hits = append(hits, Hit{found.id, float64(found.score) / scoreUnit})
 				}
 			}
 		}
@@ -48,11 +53,18 @@ func newPool(over []*Index) pool {
 }
 
 // top returns the k best matches in one consistent view of the pool.
-func (p pool) top(query []token, k int) []match {
+func (p pool) top(query []token, meaning Meaning, k int) []match {
 	for _, x := range p {
 		x.mu.RLock()
 		defer x.mu.RUnlock()
 	}
+	if meaning.Vector != nil {
+		return p.fuse(query, meaning, k)
+	}
+	return p.byWords(query, k)
+}
+
+func (p pool) byWords(query []token, k int) []match {
 	terms := p.weigh(query)
 	if len(terms) == 0 {
 		return nil

@@ -48,7 +48,7 @@ func TestFindsWhatWasMeant(t *testing.T) {
 			t.Errorf("Rank(%q) = %v, want %s", query, got, want)
 		}
 	}
-	for _, query := range []string{"", " ?! ", "zebra", "where is the zebra", "77124", "tank", "\xff"} {
+	for _, query := range []string{"", " ?! ", "zebra", "where is the zebra", "77124", "tank", "whem", "\xff"} {
 		if got := Rank(query, 5, nil, x); len(got) > 0 {
 			t.Errorf("Rank(%q) = %v, want nothing", query, got)
 		}

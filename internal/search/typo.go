@@ -46,6 +46,9 @@ func (p pool) corrections(word string) []string {
 					continue
 				}
 				known := x.lexicon.terms[s.term].key[len(spellingMark):]
+				if fillers[known] {
+					continue // "form" is no mistake for "for"
+				}
 				d := mistakes(typed, []rune(known))
 				if d < allowed {
 					allowed = d

@@ -1,0 +1,94 @@
+package search
+
+import (
+	"slices"
+	"unicode/utf8"
+)
+
+const (
+	// related is the least cosine at which a document that has none of the query's words is a match.
+	related = 0.3
+	// meaningWeight is what a cosine of 1 is worth, counted in words that only
+	// one document has. It did best on the tuning questions.
+	meaningWeight = 12
+	// shortlist is the fewest documents that words and meaning each put forward.
+	shortlist = 200
+	// identifies is the most documents that a number or compound can be in, and still be taken to name one.
+	identifies = 10
+)
+
+// fuse adds closeness in meaning to the words' score. It adds scores and not
+// ranks, so that a wide lead in either counts for more than a narrow one.
+func (p pool) fuse(query []token, m Meaning, k int) []match {
+	matches := p.byWords(query, max(k, shortlist))
+	cosines, closest := make(map[string]float64, len(matches)), 0.0
+
+	// A document that still waits for its vector is taken to be as close as the next one down.
+	presumed := 0.0
+	for _, found := range slices.Backward(matches) {
+		if cosine, ok := p.closeness(m, found.id); ok {
+			presumed = max(cosine, 0)
+		}
+		cosines[found.id], closest = presumed, max(closest, presumed)
+	}
+	for _, near := range p.nearest(m, max(k, shortlist)) {
+		if _, listed := cosines[near.id]; listed {
+			continue
+		}
+		if cosine, _ := p.closeness(m, near.id); cosine >= related {
+			matches = append(matches, match{id: near.id})
+			cosines[near.id], closest = cosine, max(closest, cosine)
+		}
+	}
+
+	docs, _ := p.size()
+	worth, exact := meaningWeight*rarity(1, docs)*scoreUnit, p.exactMatch(query)
+	for i, found := range matches {
+		cosine := cosines[found.id]
+		if exact(found.id) {
+			cosine = closest // so that meaning lifts nothing past it
+		}
+		matches[i].score += int64(worth * cosine)
+	}
+	slices.SortFunc(matches, compareMatches)
+	return matches[:min(k, len(matches))]
+}
+
+// exactMatch returns a test for the documents on which words know better than a
+// model, which blurs identifiers and misreads typing mistakes: those that have
+// an identifier from the query, or every word of a short one.
+func (p pool) exactMatch(query []token) func(id string) bool {
+	var identifiers []string
+	var words [][]string // the terms that each word may stand for
+	for _, t := range query {
+		key := t.key()
+		having := p.frequency(key)
+		first, _ := utf8.DecodeRuneInString(key)
+		if (t.kind == literal || t.kind == compound) && !unspaced(first) && 0 < having && having <= identifies {
+			identifiers = append(identifiers, key)
+		}
+		switch {
+		case len(words) > maxCorrected:
+		case t.kind == word && having == 0:
+			words = append(words, p.corrections(t.text))
+		case t.kind == word || t.kind == literal:
+			words = append(words, []string{key})
+		}
+	}
+	short := 0 < len(words) && len(words) <= maxCorrected
+	return func(id string) bool {
+		lacks := func(keys []string) bool {
+			return !slices.ContainsFunc(keys, func(key string) bool { return p.has(id, key) })
+		}
+		return !lacks(identifiers) || short && !slices.ContainsFunc(words, lacks)
+	}
+}
+
+// has reports whether a document has a term.
+func (p pool) has(id, key string) bool {
+	return slices.ContainsFunc(p, func(x *Index) bool {
+		at, held := x.places[id]
+		term, known := x.lexicon.ids[key]
+		return held && known && slices.Contains(x.shelves[at.shelf].docs[at.slot].terms, term)
+	})
+}
