@@ -19,6 +19,15 @@ var (
 	ReaderKeyEnv = define("reader.key_env", "", text,
 		"the environment variable that holds its key")
 
+	EmbedModel = define("search.embed_model", "", text,
+		"an embedding model, to search by meaning as well as by words; it is sent trusted text and queries")
+	EmbedURL = define("search.embed_url", "", text,
+		"that model's OpenAI-compatible API")
+	EmbedKeyEnv = define("search.embed_key_env", "", text,
+		"the environment variable that holds its key")
+	EmbedWait = define("search.embed_wait", time.Second, duration(10*time.Millisecond, time.Minute),
+		"how long a search waits for that model before it goes by words alone")
+
 	Settle = define("community.settle", 30*time.Second, duration(10*time.Millisecond, 24*time.Hour),
 		"how long a claim must stay confirmed before it is released")
 	MaxSilenceRead = define("community.max_silence_read", 72*time.Hour, duration(10*time.Millisecond, year),

@@ -201,7 +201,7 @@ func (c *Conversation) do(ctx context.Context, op gate.Op) (gate.Reply, error) {
 	case gate.Recall:
 		return c.recall(op.ID)
 	case gate.Search:
-		return c.search(op.Query, op.Limit)
+		return c.search(ctx, op.Query, op.Limit)
 	case gate.Fill, gate.Crystallize, gate.Each:
 		return c.derive(ctx, op)
 	case gate.Display:

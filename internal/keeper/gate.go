@@ -37,6 +37,8 @@ type Setup struct {
 	Reader reader.Reader
 	// Community is the shared tier. Nil is none.
 	Community Community
+	// Embedder adds meaning to searches. Nil is none.
+	Embedder Embedder
 }
 
 // Gate governs one peer's memory. It is safe for concurrent use.

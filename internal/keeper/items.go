@@ -2,6 +2,7 @@ package keeper
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -199,6 +200,10 @@ func (c *Conversation) Items(q ItemQuery) ([]Item, error) {
 	}
 	err := errors.Join(checkPath(q.Path, q.Exact), c.gate.upkeep())
 	var indexes []*search.Index
+	var meaning search.Meaning
+	if err == nil && strings.TrimSpace(q.Query) != "" {
+		meaning, err = c.gate.meaningFor(context.Background(), c.party, q.Query)
+	}
 	if err == nil && q.Query != "" {
 		indexes, err = c.gate.indexesFor(c.party)
 	}
@@ -208,7 +213,7 @@ func (c *Conversation) Items(q ItemQuery) ([]Item, error) {
 	return write(c.gate, func(t *txn) ([]Item, error) {
 		blocks, times := t.latestVersions(c.party, q)
 		if q.Query != "" {
-			blocks = ranked(blocks, q.Query, indexes)
+			blocks = ranked(blocks, q.Query, meaning, indexes)
 		}
 		blocks = blocks[min(q.Offset, len(blocks)):]
 		blocks = blocks[:min(cmp.Or(q.Limit, maxItems), len(blocks))]
@@ -245,12 +250,12 @@ func (t *txn) latestVersions(p party, q ItemQuery) (blocks []tiers.Block, times 
 	return blocks, times
 }
 
-func ranked(blocks []tiers.Block, query string, indexes []*search.Index) (best []tiers.Block) {
+func ranked(blocks []tiers.Block, query string, meaning search.Meaning, indexes []*search.Index) (best []tiers.Block) {
 	byID := make(map[string]tiers.Block, len(blocks))
 	for _, b := range blocks {
 		byID[b.ID] = b
 	}
-	for _, hit := range search.Rank(query, len(blocks), func(id string) bool { return byID[id].ID != "" }, indexes...) {
+	for _, hit := range meaning.Rank(query, len(blocks), func(id string) bool { return byID[id].ID != "" }, indexes...) {
 		best = append(best, byID[hit.ID])
 	}
 	return best

@@ -3,6 +3,7 @@ package keeper
 import (
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/search"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/internal/visible"
 )
@@ -108,7 +109,7 @@ func (g *Gate) Similar(namespace, subject, text string) (*gate.Released, error) 
 		return nil, err
 	}
 	return read(g, func(t *txn) (*gate.Released, error) {
-		for _, near := range asReleased(t.rank(p, text[:min(len(text), queryBytes)], 3, indexes)) {
+		for _, near := range asReleased(t.rank(p, text[:min(len(text), queryBytes)], search.Meaning{}, 3, indexes)) {
 			if near.Text != text && visible.Similarity(near.Text, text) >= nearDuplicate {
 				return &near, nil
 			}

@@ -2,6 +2,7 @@ package keeper
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -46,10 +47,12 @@ func (t *txn) trusts(p party, b tiers.Block, use string) bool {
 
 // communityVouches reports whether a claim is released and may stand in for a decision here.
 func (t *txn) communityVouches(c *checks, facts policy.Facts, p party, claim Claim) bool {
-	if !claim.Released || claim.Objected || !claim.Accepted && t.rejectedHere(claim.Use, claim.Content) {
-		return false
-	}
-	return t.allows(c, policy.TrustCommunity, facts, claim.block(p))
+	return t.stands(claim) && t.allows(c, policy.TrustCommunity, facts, claim.block(p))
+}
+
+// stands reports whether a claim is released, and this peer has nothing against it.
+func (t *txn) stands(claim Claim) bool {
+	return claim.Released && !claim.Objected && (claim.Accepted || !t.rejectedHere(claim.Use, claim.Content))
 }
 
 // release gives p's planner some trusted blocks, on which all that it later composes depends.
@@ -100,9 +103,13 @@ func (c *Conversation) recall(id string) (gate.Reply, error) {
 	})
 }
 
-func (c *Conversation) search(query string, limit int) (gate.Reply, error) {
+func (c *Conversation) search(ctx context.Context, query string, limit int) (gate.Reply, error) {
 	if strings.TrimSpace(query) == "" {
 		return gate.Reply{}, misuse{errors.New("the query is empty")}
+	}
+	meaning, err := c.gate.meaningFor(ctx, c.party, query)
+	if err != nil {
+		return gate.Reply{}, err
 	}
 	indexes, err := c.gate.indexesFor(c.party)
 	if err != nil {
@@ -113,7 +120,7 @@ func (c *Conversation) search(query string, limit int) (gate.Reply, error) {
 	}
 	// Ranking holds up no writer. A few more than are needed make up for repeats.
 	for want := 2 * hitsFor(limit); ; want *= 8 {
-		hits := search.Rank(query, want, nil, indexes...)
+		hits := meaning.Rank(query, want, nil, indexes...)
 		reply, err := write(c.gate, func(t *txn) (gate.Reply, error) {
 			found := shortlist{txn: t, reader: c.party}
 			filled := slices.ContainsFunc(hits, func(hit search.Hit) bool {
@@ -142,11 +149,17 @@ func (g *Gate) Search(q gate.Query) ([]gate.Released, error) {
 	if err := g.upkeep(); err != nil {
 		return nil, err
 	}
+	meaning, err := g.meaningFor(context.Background(), p, q.Text)
+	if err != nil {
+		return nil, err
+	}
 	indexes, err := g.indexesFor(p)
 	if err != nil {
 		return nil, err
 	}
-	return read(g, func(t *txn) ([]gate.Released, error) { return asReleased(t.rank(p, q.Text, q.Limit, indexes)), nil })
+	return read(g, func(t *txn) ([]gate.Released, error) {
+		return asReleased(t.rank(p, q.Text, meaning, q.Limit, indexes)), nil
+	})
 }
 
 // indexesFor returns the indexes that p's searches rank over. None holds untrusted text.
@@ -169,9 +182,9 @@ func (g *Gate) indexesFor(p party) ([]*search.Index, error) {
 }
 
 // rank returns the best readable matches that fit a reply.
-func (t *txn) rank(p party, query string, limit int, indexes []*search.Index) []tiers.Block {
+func (t *txn) rank(p party, query string, meaning search.Meaning, limit int, indexes []*search.Index) []tiers.Block {
 	found := shortlist{txn: t, reader: p}
-	search.Rank(query, hitsFor(limit), found.take, indexes...)
+	meaning.Rank(query, hitsFor(limit), found.take, indexes...)
 	return found.blocks
 }
 

@@ -18,6 +18,7 @@ const (
 	Shared    byte = 's' // the shared tier
 	Community byte = 'c' // invitations, addresses and other state of this member
 	Node      byte = 'n' // agents, wrapped tools and other registrations
+	Vectors   byte = 'v' // embeddings of trusted texts
 )
 
 const (

@@ -75,6 +75,7 @@ func (n *Node) Diagnose(ctx context.Context) Diagnosis {
 		{"ledger", n.checkLedger},
 		{"policy", n.checkPolicy},
 		{"reviewers", n.checkReviewers},
+		{"search", func(d *Diagnosis) error { return n.checkSearch(ctx, d) }},
 		{"tools", func(d *Diagnosis) error { return n.checkTools(ctx, d) }},
 		{"agents", n.checkAgents},
 	} {

@@ -148,11 +148,15 @@ func (n *Node) carryOut(ctx context.Context, plan erasure) (gate.Revocation, err
 	if err != nil {
 		return report, err
 	}
-	claims, err := n.Community.Erase(append(contents, plan.Contents...)...)
+	contents = append(contents, plan.Contents...)
+	claims, err := n.Community.Erase(contents...)
 	if err != nil {
 		return report, err
 	}
 	report.Erased = append(report.Erased, claims...)
+	if err := n.embeddings.Forget(contents...); err != nil {
+		return report, err
+	}
 	if err := n.Home.Store.Scrub(ctx); err != nil {
 		return report, err
 	}

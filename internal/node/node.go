@@ -50,10 +50,11 @@ type Node struct {
 	reports  []func(*Status) error
 	closers  []func() error
 
-	changes changes
-	toolbox toolbox
-	panel   panel
-	erasing sync.Mutex
+	changes    changes
+	toolbox    toolbox
+	panel      panel
+	embeddings embeddings
+	erasing    sync.Mutex
 
 	mu      sync.Mutex
 	stop    context.CancelFunc // set once awake
@@ -86,6 +87,7 @@ func (n *Node) parts() []func() error {
 	return []func() error{
 		n.openGate,
 		n.openCommunity,
+		n.openEmbeddings,
 		n.finishErasure,
 		n.openTools,
 		n.openReviewers,

@@ -1,23 +1,29 @@
-package search
+package search_test
 
 import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"math"
 	"math/rand/v2"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/witan/witan/internal/embed"
+	"github.com/witan/witan/internal/embed/embedtest"
 	"github.com/witan/witan/internal/importer"
+	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/llm"
+	"github.com/witan/witan/internal/search"
+	"github.com/witan/witan/internal/servermemory"
 )
 
 const corpusPath = "../../../shared/corpus/banking.jsonl"
@@ -96,12 +102,45 @@ func inTop(k int, rank ranker, qs []question) (n int) {
 	return n
 }
 
+func idsOf(hits []search.Hit) (ids []string) {
+	for _, hit := range hits {
+		ids = append(ids, hit.ID)
+	}
+	return ids
+}
+
 func witan(texts map[string]string) ranker {
-	x := New()
+	x := search.New()
 	for id, text := range texts {
 		x.Add(id, text)
 	}
-	return func(query string) []string { return ids(Rank(query, 5, nil, x)) }
+	return func(query string) []string { return idsOf(search.Rank(query, 5, nil, x)) }
+}
+
+// withEmbeddings is Witan with the model at url, once that has embedded every text.
+func withEmbeddings(tb testing.TB, url string, texts map[string]string) ranker {
+	source, db := embedtest.NewSource(), must(kv.InMemory())
+	for id, text := range texts {
+		source.Add(id, text)
+	}
+	embedder, caughtUp, stopped := embed.New(db, source), make(chan error, 1), make(chan struct{})
+	must(0, embedder.Configure(embed.Settings{Endpoint: llm.Endpoint{Model: embedtest.Model, URL: url}, Wait: time.Minute}))
+	go func() {
+		defer close(stopped)
+		embedder.Run(tb.Context(), source.Changed.Next, func(err error) { caughtUp <- err })
+	}()
+	tb.Cleanup(func() {
+		<-stopped
+		db.Close()
+	})
+	must(0, <-caughtUp)
+	return func(query string) []string {
+		meaning := embedder.Meaning(tb.Context(), query, []*search.Index{source.Index})
+		if meaning.Vector == nil {
+			panic(must(embedder.Status()).Failure)
+		}
+		return idsOf(meaning.Rank(query, 5, nil, source.Index))
+	}
 }
 
 // plainBM25 is the textbook formula over lower-cased words, with k1 = 1.2 and b = 0.75.
@@ -151,23 +190,24 @@ func TestFindsTheRightArticleMoreOftenThanPlainBM25(t *testing.T) {
 	}
 }
 
-// BenchmarkQuality reports how many of each set's 80 questions find their article.
-func BenchmarkQuality(b *testing.B) {
+// BenchmarkTargetQuality reports how many of each set's 80 questions find their article.
+func BenchmarkTargetQuality(b *testing.B) {
 	articles, blocks := corpus(b)
 	whole := wholeArticles(articles)
+	b.Run("blocks/witan+embeddings", func(b *testing.B) { report(b, withEmbeddings(b, embedtest.Serve(b), blocks)) })
 	b.Run("blocks/witan", func(b *testing.B) { report(b, witan(blocks)) })
 	b.Run("blocks/bm25", func(b *testing.B) { report(b, plainBM25(blocks)) })
 	b.Run("articles/witan", func(b *testing.B) { report(b, witan(whole)) })
 	b.Run("articles/bm25", func(b *testing.B) { report(b, plainBM25(whole)) })
 	b.Run("server-memory", func(b *testing.B) {
-		found := askServerMemory(b, articles)
-		b.Run("question", func(b *testing.B) { report(b, func(query string) []string { return found[query] }) })
+		find := serverMemory(b, articles)
+		b.Run("question", func(b *testing.B) { report(b, find) })
 		// It matches substrings, so a fairer client asks word by word and ranks by words matched.
 		b.Run("words", func(b *testing.B) {
 			report(b, func(query string) []string {
 				scores := map[string]float64{}
 				for _, w := range keywords(query) {
-					for _, id := range found[w] {
+					for _, id := range find(w) {
 						scores[id]++
 					}
 				}
@@ -187,29 +227,36 @@ func report(b *testing.B, rank ranker) {
 }
 
 func keywords(query string) []string {
-	return slices.DeleteFunc(plainWord.FindAllString(strings.ToLower(query), -1), func(w string) bool { return fillers[w] || len(w) < 2 })
+	return slices.DeleteFunc(plainWord.FindAllString(strings.ToLower(query), -1), func(w string) bool { return search.Fillers[w] || len(w) < 2 })
 }
 
-// askServerMemory stores each article as an entity, and returns what every question and keyword finds.
-func askServerMemory(b *testing.B, articles []article) (found map[string][]string) {
-	installed := os.Getenv("WITAN_SERVER_MEMORY")
-	if installed == "" {
-		b.Skip("run npm install --prefix DIR @modelcontextprotocol/server-memory, and set WITAN_SERVER_MEMORY=DIR")
+// serverMemory stores each article as an entity in the real server, and searches it over MCP.
+func serverMemory(b *testing.B, articles []article) ranker {
+	client := mcp.NewClient(&mcp.Implementation{Name: "benchmark"}, nil)
+	session := must(client.Connect(b.Context(), &mcp.CommandTransport{Command: servermemory.Command(b)}, nil))
+	b.Cleanup(func() { session.Close() })
+	call := func(tool, name string, value any) (names []string) {
+		result := must(session.CallTool(b.Context(), &mcp.CallToolParams{Name: tool, Arguments: map[string]any{name: value}}))
+		if result.IsError {
+			panic(string(must(json.Marshal(result))))
+		}
+		for _, entity := range result.StructuredContent.(map[string]any)["entities"].([]any) {
+			names = append(names, entity.(map[string]any)["name"].(string))
+		}
+		return names
 	}
 	var entities []map[string]any
 	for _, a := range articles {
 		entities = append(entities, map[string]any{"name": a.ID, "entityType": "article", "observations": []string{a.Title, a.Content}})
 	}
-	var queries []string
-	for _, q := range slices.Concat(questions("tuning"), questions("held-out"), mistyped(questions("held-out"))) {
-		queries = append(append(queries, q.text), keywords(q.text)...)
+	if stored := call("create_entities", "entities", entities); len(stored) != len(articles) {
+		b.Fatalf("it stored %d of %d articles", len(stored), len(articles))
 	}
-	slices.Sort(queries)
-	node := exec.CommandContext(b.Context(), "node", must(filepath.Abs("testdata/server-memory.mjs")), filepath.Join(b.TempDir(), "memory.jsonl"))
-	node.Dir, node.Stderr = installed, os.Stderr
-	node.Stdin = bytes.NewReader(must(json.Marshal(map[string]any{"entities": entities, "queries": slices.Compact(queries)})))
-	if err := json.Unmarshal(must(node.Output()), &found); err != nil {
-		b.Fatal(fmt.Errorf("server-memory's replies: %w", err))
+	found := map[string][]string{}
+	return func(query string) []string {
+		if _, asked := found[query]; !asked {
+			found[query] = call("search_nodes", "query", query)
+		}
+		return found[query]
 	}
-	return found
 }

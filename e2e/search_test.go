@@ -1,0 +1,241 @@
+package e2e
+
+import (
+	"net/http"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/witan/witan/internal/embed/embedtest"
+	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/kv/kvtest"
+	"github.com/witan/witan/internal/wrap/wraptest"
+)
+
+func (p *peer) embedWith(url string) {
+	p.t.Helper()
+	p.run("config", "set", "search.embed_wait", "1m")
+	p.run("config", "set", "search.embed_model", "small")
+	p.run("config", "set", "search.embed_url", url)
+}
+
+func (p *peer) textsFound(query string) (texts []string) {
+	p.t.Helper()
+	for _, hit := range ask[[]labelled](p, "search", query) {
+		texts = append(texts, hit.Text)
+	}
+	return texts
+}
+
+func (p *peer) warnings() string {
+	p.t.Helper()
+	return strings.Join(ask[struct{ Warnings []string }](p, "status").Warnings, "\n")
+}
+
+func (p *peer) accepts(claim string) string {
+	p.t.Helper()
+	eventually(p.t, "the claim arrives", func() bool { return p.claim(claim).Text != "" })
+	p.run("review", "accept", claim)
+	return claim
+}
+
+func (p *peer) awaitEmbeddings() {
+	p.t.Helper()
+	eventually(p.t, "embeddings have caught up", func() bool { return !strings.Contains(p.warnings(), "embedding") })
+}
+
+func TestSearchFindsWhatWasMeantByCommandAndOverMCP(t *testing.T) {
+	t.Parallel()
+	const (
+		refunds  = "Refunds go back to the original payment method."
+		eligible = "Eligibility for overdraft protection is reviewed each spring."
+		parcel   = "A customer phoned twice about a damp parcel, ORD-77123, left on a porch."
+		tool     = "Call open_bank_account_4821 once the caller is verified."
+		chinese  = "信用卡的年费可以在三十天内退还"
+		japanese = "パスワードを再設定する方法"
+		russian  = "Возврат денег занимает три недели"
+		wages    = "Direct deposit of wages arrives two days early."
+	)
+	p := newPeer(t).up()
+	for _, text := range []string{refunds, eligible, parcel, tool, chinese, japanese, russian, wages, "Order ORD-77124 has shipped.", "今年用信件寄出卡片"} {
+		p.run("remember", text)
+	}
+	h := p.mcp("")
+	findsFirst := func(t *testing.T, query, want string) {
+		if got, overMCP := p.textsFound(query), h.search(query); len(got) == 0 || got[0] != want || !slices.Equal(got, overMCP[:min(len(got), len(overMCP))]) {
+			t.Errorf("%q finds %q, and over MCP %q; want %q first", query, got, overMCP, want)
+		}
+	}
+	byWords := func(t *testing.T) {
+		for query, want := range map[string]string{
+			"refunded": refunds, "elligibilty": eligible, "overdarft": eligible, "ORD-77123": parcel, "ord77123": parcel,
+			"openBankAccount4821": tool, "年费怎么退": chinese, "パスワード": japanese, "возврата": russian,
+		} {
+			findsFirst(t, query, want)
+		}
+		h.mustFind("how do volcanoes form?")
+	}
+	t.Run("words", func(t *testing.T) {
+		byWords(t)
+		h.mustFind("when does my paycheck come?")
+	})
+	t.Run("with a real model", func(t *testing.T) {
+		p.embedWith(embedtest.Serve(t))
+		p.awaitEmbeddings()
+		byWords(t)
+		findsFirst(t, "when does my paycheck come?", wages)
+	})
+}
+
+// Every text that the endpoint must not see has the word "poison", and every one that it must has "fine".
+func TestTheEmbeddingEndpointSeesOnlyTrustedTextAndQueries(t *testing.T) {
+	t.Parallel()
+	endpoint, peers := embedtest.NewMock(t), newCommunity(t, 2, "--preset", "pair")
+	p, member := peers[0], peers[1]
+	imports := func(name, text string) string {
+		return ask[struct{ Blocks []string }](p, "import", scratchFile(t, name, text)).Blocks[0]
+	}
+	p.run("config", "set", "gate.wait", "0s")
+	p.wrapTestServer("--safe", "order")
+	token := p.agentToken("bot", "--mediated")
+	open, mediated := p.mcp(""), p.mcp(token)
+
+	p.run("remember", "fine typed")
+	p.run("confirm", imports("good.txt", "fine confirmed"), "--yes")
+	mediated.call("ack", "memory_write", arguments{"text": "fine note"})
+	p.accepts(member.share("fine claim"))
+	offered := member.share("poison offer")
+	eventually(t, "the offer arrives", func() bool { return p.claim(offered).Text != "" })
+	eventually(t, "the claim is released", func() bool { return slices.Contains(p.labelsFound("claim"), "community") })
+
+	imported := imports("web.txt", "poison import, from eve@example.com")
+	mediated.call("handle", "order", nil)
+	open.call("ack", "memory_write", arguments{"text": "poison waiting"})
+	p.run("erase", ask[labelled](p, "remember", "poison erased").ID, "--yes")
+	revoked, reader := ask[labelled](p, "remember", "poison revoked").ID, p.mcp(token)
+	reader.mustFind("revoked", "poison revoked")
+	reader.call("ack", "memory_write", arguments{"text": "poison held"})
+	p.run("revoke", revoked, "--yes")
+
+	p.embedWith(endpoint.URL)
+	p.awaitEmbeddings()
+	open.mustFind("waiting", "poison waiting")
+	mediated.call("handle", "memory_fill", arguments{"query": "poison import", "kind": "email"})
+	p.run("list", "--find", "poison import")
+	p.fails("--yes", "confirm", imported) // its pane looks for near-duplicates
+	p.share("poison offer, again")
+
+	// In shadow mode a planner reads quarantined text, and may then search for it.
+	p.run("config", "set", "gate.shadow", "true")
+	shadowed := p.mcp(token)
+	shadowed.mustFind("waiting", "poison waiting")
+	shadowed.mustFind("poison waiting", "poison waiting")
+	shadowed.call("ack", "memory_write", arguments{"text": "poison repeated"})
+	p.run("remember", "fine last")
+	p.awaitEmbeddings()
+
+	sent := endpoint.Sent("fine")
+	if slices.Sort(sent); !slices.Equal(sent, []string{"fine claim", "fine confirmed", "fine last", "fine note", "fine typed"}) {
+		t.Errorf("of the trusted texts, it was sent %q", sent)
+	}
+	if leaked := append(endpoint.Sent("poison"), endpoint.Sent(wraptest.Poison)...); len(leaked) > 0 || len(endpoint.Sent("waiting")) == 0 {
+		t.Errorf("it was sent %q, and the queries %q", leaked, endpoint.Sent("waiting"))
+	}
+}
+
+func TestAFailingEndpointIsReportedAndLeavesWordSearch(t *testing.T) {
+	t.Parallel()
+	endpoint, p := embedtest.NewMock(t), newPeer(t)
+	p.run("remember", "salary")
+	p.says("no text is sent", "doctor")
+	p.run("config", "set", "search.embed_url", endpoint.URL)
+	p.says("settings are not in use: name the model", "status")
+	p.embedWith(endpoint.URL)
+	p.says("catching up", "status")
+	p.says("salary", "search", "paycheck") // with no peer running
+	p.says("384 dimensions", "doctor")
+
+	endpoint.Behave(embedtest.Behaviour{Refuse: func(r *http.Request, _ []string) int {
+		if r.Header.Get("Authorization") != "Bearer sesame" {
+			return http.StatusUnauthorized
+		}
+		return 0
+	}})
+	p.env = []string{"EMBED_KEY=sesame"}
+	p.up().run("remember", "dog")
+	eventually(t, "status says so", func() bool { return strings.Contains(p.warnings(), "wants a valid key") })
+	if r := p.try("doctor"); r.code != 1 || !strings.Contains(r.stdout, "wants a valid key") {
+		t.Errorf("doctor: %+v", r)
+	}
+	p.says("dog", "search", "dogs")
+	p.run("config", "set", "search.embed_key_env", "EMBED_KEY")
+	p.awaitEmbeddings()
+	p.says("dog", "search", "puppy")
+
+	endpoint.Behave(embedtest.Behaviour{Refuse: func(r *http.Request, _ []string) int {
+		<-r.Context().Done()
+		return http.StatusRequestTimeout
+	}})
+	p.run("config", "set", "search.embed_wait", "50ms")
+	p.run("remember", "cat")
+	p.says("cat", "search", "cats")
+	p.says("no answer within 50ms", "status")
+	p.stop()
+	if sent := endpoint.Sent("salary"); len(sent) != 1 {
+		t.Errorf("over several starts it was sent %q", sent)
+	}
+}
+
+func TestAVectorGoesWithItsText(t *testing.T) {
+	t.Parallel()
+	peers := newCommunity(t, 2, "--preset", "pair")
+	p := peers[0]
+	p.embedWith(embedtest.NewMock(t).URL)
+	block, claim := ask[labelled](p, "remember", "salary").ID, p.accepts(peers[1].share("dog"))
+	p.run("remember", "salary elsewhere", "--namespace", "other")
+	eventually(t, "both are found by meaning", func() bool {
+		return slices.Equal(p.textsFound("paycheck"), []string{"salary"}) && slices.Equal(p.textsFound("puppy"), []string{"dog"})
+	})
+	p.awaitEmbeddings()
+	p.run("revoke", block, "--yes")
+	if got := p.textsFound("paycheck"); got != nil {
+		t.Errorf("once revoked, found %q", got)
+	}
+	p.stop()
+
+	vectors := p.storedVectors()
+	onDisk := func() int {
+		return len(slices.DeleteFunc(slices.Clone(vectors), func(v string) bool { return kvtest.Holders(t, vfs.Default, p.home, v) == nil }))
+	}
+	if len(vectors) != 3 || onDisk() != 3 {
+		t.Fatalf("of %d vectors the test sees %d in files", len(vectors), onDisk())
+	}
+	p.run("config", "unset", "search.embed_model")
+	for i, id := range []string{block, claim} {
+		if p.run("erase", id, "--yes"); onDisk() != 2-i {
+			t.Errorf("after erasing %s, %d vectors are in files", id, onDisk())
+		}
+	}
+}
+
+// storedVectors returns the vectors in the store of a stopped peer.
+func (p *peer) storedVectors() (vectors []string) {
+	db, err := kv.Open(filepath.Join(p.home, "store"), kv.Options{})
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	defer db.Close()
+	err = db.Space(kv.Vectors).View(func(tx *kv.Tx) error {
+		for _, row := range kv.Table[struct{ Vector []byte }]("vectors").Under(tx) {
+			vectors = append(vectors, string(row.Vector))
+		}
+		return nil
+	})
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	return vectors
+}
