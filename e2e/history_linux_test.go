@@ -43,13 +43,6 @@ type history struct {
 	voters []ed25519.PrivateKey
 }
 
-func noError(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
-
 // opened is the home of a peer that is not running, opened in this process.
 type opened struct {
 	*community.Member

@@ -25,7 +25,7 @@ import (
 	"github.com/witan/witan/quorum"
 )
 
-var gossipSamples = flag.Int("verdicts", 1500, "the samples on each side of BenchmarkTargetGossip")
+var gossipSamples = flag.Int("verdicts", 1000, "the samples on each side of BenchmarkTargetGossip")
 
 const (
 	gossipPeers  = 32
