@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"net/http"
-	"slices"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -27,6 +26,7 @@ const (
 // request and checks its host and origin. No session is shared between Handlers.
 type Handler struct {
 	server              *server
+	sessions            *sessions
 	life                context.Context
 	stateful, stateless http.Handler
 	requests            sync.Map // requestHeader → the request's context
@@ -35,7 +35,7 @@ type Handler struct {
 // NewHandler returns a Handler whose streams end with life.
 func NewHandler(life context.Context, peer Peer) *Handler {
 	h := &Handler{server: newServer(peer), life: life}
-	h.server.place = h.place
+	h.server.place, h.sessions = h.place, newSessions(h.server.Server)
 	server := func(*http.Request) *mcp.Server { return h.server.Server }
 	options := mcp.StreamableHTTPOptions{SessionTimeout: sessionIdle, MaxRequestBodyBytes: maxMessage, DisableLocalhostProtection: true}
 	h.stateful = mcp.NewStreamableHTTPHandler(server, new(options))
@@ -63,7 +63,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// conversation is told to fall back to a version that has them.
 	case r.Header.Get("Mcp-Protocol-Version") >= "2026-07-28" && r.Header.Get(ConversationHeader) != "":
 		h.stateless.ServeHTTP(w, r)
-	case r.Header.Get("Mcp-Session-Id") == "" && len(slices.Collect(h.server.Sessions())) >= maxSessions:
+	case r.Header.Get("Mcp-Session-Id") == "" && !h.sessions.makeRoom():
 		http.Error(w, "this agent has too many open sessions; close those that are done", http.StatusTooManyRequests)
 	default:
 		h.stateful.ServeHTTP(w, r)

@@ -12,4 +12,6 @@ const (
 	// from filling memory; the limit is for each token.
 	sessionIdle = time.Hour
 	maxSessions = 10_000
+	// At that limit, a session idle for sessionSpare gives way to a new one.
+	sessionSpare = 5 * time.Minute
 )
