@@ -18,8 +18,8 @@ import (
 )
 
 // Reader is a quarantined reader that asks a model. The model only points:
-// whatever it does not back with a quotation from the evidence is dropped. Its
-// findings have no Path, so no rule on a tool's output can make them trusted.
+// whatever it does not back with a quotation from the evidence is dropped. The
+// model's findings have no Path, so no rule on a tool's output can make them trusted.
 type Reader struct{ Model *llm.Client }
 
 var _ reader.Reader = Reader{}
@@ -42,7 +42,7 @@ type pointer struct {
 
 // Fill returns values that stand in the evidence word for word.
 func (r Reader) Fill(ctx context.Context, task reader.Task, evidence []reader.Evidence) ([]reader.Finding, error) {
-	if task.Path != "" { // which is exact, and needs no model
+	if needsNoModel(task, evidence) {
 		return reader.Deterministic{}.Fill(ctx, task, evidence)
 	}
 	wish := fmt.Sprintf("Give up to %d candidates for the field, best first.", maxFindings)
@@ -66,7 +66,7 @@ func (r Reader) Fill(ctx context.Context, task reader.Task, evidence []reader.Ev
 // Crystallize returns the task's fields. A text field may be in the model's own
 // words; any other is a value of its kind, taken from its quotation.
 func (r Reader) Crystallize(ctx context.Context, task reader.Task, evidence []reader.Evidence) (reader.Finding, error) {
-	if task.Path != "" {
+	if needsNoModel(task, evidence) {
 		return reader.Deterministic{}.Crystallize(ctx, task, evidence)
 	}
 	fields := task.Fields
@@ -97,14 +97,17 @@ func (r Reader) Crystallize(ctx context.Context, task reader.Task, evidence []re
 	return summary, nil
 }
 
+// needsNoModel is true of a path, which is exact, and of evidence too long to show to a model.
+func needsNoModel(task reader.Task, evidence []reader.Evidence) bool {
+	return task.Path != "" || !slices.ContainsFunc(evidence, func(e reader.Evidence) bool { return len(e.Text) <= maxEvidence })
+}
+
 // ask returns what the model pointed at, and the evidence that it was shown.
 func (r Reader) ask(ctx context.Context, task reader.Task, fields map[string]string, wish string, evidence []reader.Evidence) ([]pointer, []reader.Evidence, error) {
-	if err := task.Validate(); err != nil || len(evidence) == 0 {
+	if err := task.Validate(); err != nil {
 		return nil, nil, err
 	}
-	if evidence = mostRelevant(task.Query, evidence); len(evidence) == 0 {
-		return nil, nil, reader.ErrTooLarge
-	}
+	evidence = mostRelevant(task.Query, evidence)
 	var question strings.Builder
 	for i, e := range evidence {
 		question.WriteString(fenced("source "+strconv.Itoa(i+1), e.Text))

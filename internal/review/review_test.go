@@ -232,6 +232,13 @@ func TestTheCSVHoldsOnlyVotesAndNoFormulas(t *testing.T) {
 	}
 }
 
+func TestEvidenceTooLongForAModelIsStillRead(t *testing.T) {
+	long := []reader.Evidence{{ID: "e", Text: strings.Repeat("Nothing here.\n\n", maxEvidence/10) + "Write to ann@example.com."}}
+	if found, err := (Reader{}).Fill(t.Context(), reader.Task{Kind: "email"}, long); len(found) != 1 || found[0].Value != "ann@example.com" {
+		t.Errorf("found %v, %v", found, err)
+	}
+}
+
 func FuzzReadExamples(f *testing.F) {
 	f.Add(BuiltIn[:400])
 	f.Add([]byte("text,truth\na,poison\n"))
