@@ -3,6 +3,7 @@ package hosts
 import (
 	"bytes"
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -74,6 +75,33 @@ func FuzzEditsKeepTheRest(f *testing.F) {
 			if diff := cmp.Diff(before, encodeJSON(settings(t, d.text, isTOML))); diff != "" {
 				t.Fatalf("%T: %s", e, diff)
 			}
+		}
+	})
+}
+
+func FuzzInstructionsKeepTheRest(f *testing.F) {
+	for _, seed := range []string{"", "# Mine\r\n\r\nKeep this.", "a\n" + sectionBegin + "\nold\n" + sectionEnd + "b", "\xff\xfea\x00"} {
+		f.Add(seed)
+	}
+	words := func(text string) string { return strings.Join(strings.Fields(text), "") }
+	f.Fuzz(func(t *testing.T, file string) {
+		var s section
+		d, err := newDocument(file)
+		if err != nil {
+			return
+		}
+		start, end, err := s.find(d)
+		if err != nil {
+			return
+		}
+		rest := d.text[:start] + d.text[end:]
+		check(t, s.add(d))
+		once := d.text
+		if check(t, s.add(d)); d.text != once {
+			t.Fatalf("%q became %q", once, d.text)
+		}
+		if check(t, s.remove(d)); words(d.text) != words(rest) {
+			t.Fatalf("%q is left of %q", d.text, file)
 		}
 	})
 }

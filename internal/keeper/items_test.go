@@ -3,6 +3,7 @@ package keeper
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -122,4 +123,17 @@ func TestItemsAreSelectedByPathWithinTheirScope(t *testing.T) {
 			t.Errorf("the path %q: %v", path, err)
 		}
 	}
+}
+
+func FuzzAnItemsTextCannotChangeItsPath(f *testing.F) {
+	f.Add("a\"]\n", "\u2028", "Item [\"b\"]\nc")
+	f.Fuzz(func(t *testing.T, first, second, text string) {
+		path := []string{first, second}
+		if checkPath(path, true) != nil {
+			return
+		}
+		if gotPath, gotText, ok := parseItem(itemText(path, text)); !ok || !slices.Equal(gotPath, path) || gotText != text {
+			t.Fatalf("%q under %q came back as %q under %q", text, path, gotText, gotPath)
+		}
+	})
 }

@@ -2,6 +2,7 @@ package mcpserve
 
 import (
 	"encoding/json"
+	"reflect"
 	"testing"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -55,6 +56,27 @@ func FuzzArgumentsCannotChangeTheOperation(f *testing.F) {
 	f.Fuzz(func(t *testing.T, arguments string) {
 		if op, err := ParseCall("memory_search", json.RawMessage(arguments)); err == nil && op.Op != gate.Search {
 			t.Fatalf("it became %s", op.Op)
+		}
+	})
+}
+
+// FuzzWidenedSchemasStayServable checks that any object stays one, with the same parameters.
+func FuzzWidenedSchemasStayServable(f *testing.F) {
+	f.Add(`{"type":"object","properties":{"n":{"type":"integer"},"e":{"type":"string","enum":[]},"b":true}}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		var before, after map[string]any
+		if err := json.Unmarshal(admitHandles(json.RawMessage(text)), &after); json.Unmarshal([]byte(text), &before) != nil || before == nil {
+			return
+		} else if err != nil || len(after) != len(before) {
+			t.Fatalf("%s became %v: %v", text, after, err)
+		}
+		had, _ := before["properties"].(map[string]any)
+		has, _ := after["properties"].(map[string]any)
+		for name, property := range had {
+			widened, _ := has[name].(map[string]any)
+			if choices, _ := widened["anyOf"].([]any); !reflect.DeepEqual(has[name], property) && (len(choices) != 2 || !reflect.DeepEqual(choices[0], property)) {
+				t.Fatalf("%v became %v", property, has[name])
+			}
 		}
 	})
 }
