@@ -243,6 +243,11 @@ func TestOnlyDamageEndsTheReadingOfAFile(t *testing.T) {
 	}
 }
 
+func TestAnExpiryThatCannotBeReadIsNotDropped(t *testing.T) {
+	expect(t, "outcome", read(`{"memory":"a","hash":"b","expiration_date":"01/02/2026"}`),
+		`! f:1: expiration_date is "01/02/2026"; write it like 2030-01-31`)
+}
+
 func TestADatabasesNeverCanBeSentOn(t *testing.T) {
 	for _, never := range []string{"9999-12-31", "9999-12-31T23:59:59-05:00", "0000-01-01T00:00:00+05:00"} {
 		for p, err := range Read("f", strings.NewReader(`{"memory":"a","hash":"b","expiration_date":"`+never+`"}`)) {

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -80,7 +81,10 @@ func mem0Memory(r record) (notes []note, expires time.Time, why string) {
 	if r.text("event") == "DELETE" {
 		return nil, expires, "deleted in mem0"
 	}
-	if expires = r.time("expiration_date"); len(r.text("expiration_date")) == len(time.DateOnly) && !expires.IsZero() {
+	date := r.text("expiration_date")
+	if expires = r.time("expiration_date"); expires.IsZero() && date != "" { // or it would be served for ever
+		return nil, expires, fmt.Sprintf("expiration_date is %.40q; write it like 2030-01-31", date)
+	} else if strings.Count(date, "-") == 2 && len(date) == len(time.DateOnly) {
 		expires = clampYear(expires.AddDate(0, 0, 1)) // mem0 serves a memory through its last day
 	}
 	return []note{{body: r.text("memory")}}, expires, ""
