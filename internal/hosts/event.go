@@ -70,7 +70,8 @@ func decode(text string, into any) error {
 	return json.Unmarshal(data, into)
 }
 
-var ourServer = regexp.MustCompile(`^(mcp_+|MCP:)?` + serverName + `[_:/-]`)
+// In Claude Code's spelling, mcp__witan_docs__read is a tool of another server.
+var ourServer = regexp.MustCompile(`^(mcp__` + serverName + `__|(mcp_|MCP:)?` + serverName + `[_:/-])`)
 
 func isOurs(tool string) bool {
 	return ourServer.MatchString(tool) || mcpserve.Reserved(strings.TrimPrefix(tool, "MCP:"))

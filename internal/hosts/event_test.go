@@ -36,6 +36,12 @@ func TestEachHostsEventIsUnderstood(t *testing.T) {
 }
 
 // FuzzParseEvent checks that every report is one that the gate takes.
+func TestAServerWhoseNameBeginsLikeOursIsReported(t *testing.T) {
+	if r, err := ParseEvent([]byte(`{"tool_name":"mcp__witan_docs__read","tool_response":"a"}`)); r.Source != "tool:mcp__witan_docs__read" {
+		t.Errorf("got %q, %v", r, err)
+	}
+}
+
 func FuzzParseEvent(f *testing.F) {
 	for input := range events {
 		f.Add(input)
