@@ -4,6 +4,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/binary"
+	"slices"
 	"time"
 
 	"github.com/witan/witan/endorse"
@@ -39,9 +40,7 @@ func spotChecks(lot float64, left int) bool {
 type budget []time.Time
 
 func (b *budget) expire(now time.Time) {
-	for len(*b) > 0 && now.Sub((*b)[0]) >= time.Hour {
-		*b = (*b)[1:]
-	}
+	*b = slices.DeleteFunc(*b, func(at time.Time) bool { return now.Sub(at).Abs() >= time.Hour }) // the clock can go back
 }
 
 // wait drops what is over an hour old, and returns how long it is until another

@@ -54,6 +54,13 @@ func (d *desk) hurry(id string) {
 	delete(d.resting, id)
 }
 
+// hurryAll ends every rest, because the clock is being put back.
+func (d *desk) hurryAll() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	clear(d.resting)
+}
+
 // look waits until nobody else is looking at some content, and returns the function that ends this look.
 func (d *desk) look(content string) (done func()) {
 	for {

@@ -55,6 +55,7 @@ type Node struct {
 	panel      panel
 	embeddings embeddings
 	erasing    sync.Mutex
+	clock      clock
 
 	mu      sync.Mutex
 	stop    context.CancelFunc // set once awake
@@ -66,10 +67,11 @@ type Node struct {
 // Open wires a node over h, which it owns from then on, also if it fails. Use
 // home.Open for a real peer and home.InMemory for a throwaway one.
 func Open(h *home.Home, o Options) (*Node, error) {
-	n := &Node{Home: h, Now: o.Now, Log: o.Log}
-	if n.Now == nil {
-		n.Now = time.Now
+	n := &Node{Home: h, Log: o.Log, clock: clock{system: o.Now, latest: h.LatestTime()}}
+	if o.Now == nil {
+		n.clock.system = time.Now
 	}
+	n.Now = n.clock.now
 	if n.Log == nil {
 		n.Log = slog.New(slog.DiscardHandler)
 	}
@@ -88,6 +90,7 @@ func (n *Node) parts() []func() error {
 		n.openGate,
 		n.openCommunity,
 		n.openEmbeddings,
+		n.openClock,
 		n.finishErasure,
 		n.openTools,
 		n.openReviewers,

@@ -78,6 +78,20 @@ func (r *Roster) with(records []endorse.Verified, preferred map[endorse.ID]bool)
 	return &next, errs
 }
 
+// Without returns the roster less some admissions and removals, or r itself if none is named.
+func (r *Roster) Without(ids ...endorse.ID) *Roster {
+	if len(ids) == 0 {
+		return r
+	}
+	next := *r
+	next.changes = maps.Clone(r.changes)
+	for _, id := range ids {
+		delete(next.changes, id)
+	}
+	next.membership = newMembership(next.chain, slices.SortedFunc(maps.Values(next.changes), byTimeThenID))
+	return &next
+}
+
 // Community returns the community's id.
 func (r *Roster) Community() endorse.ID { return r.community }
 

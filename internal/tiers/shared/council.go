@@ -20,6 +20,7 @@ type council struct {
 	self     endorse.Key
 	ownVoter string // empty if this peer has no vote
 	records  int
+	newest   endorse.Time // of those records
 	digest   [sha256.Size]byte
 }
 
@@ -46,6 +47,7 @@ func newCouncil(r *roster.Roster, self endorse.Key) *council {
 	for _, record := range records {
 		id := record.ID()
 		h.Write(id[:])
+		c.newest = max(c.newest, record.Time())
 	}
 	c.records, c.digest = len(records), [sha256.Size]byte(h.Sum(nil))
 	return c
@@ -90,15 +92,16 @@ func (t *Tier) loadCouncil(tx *kv.Tx) (*council, error) {
 	return newCouncil(r, t.self), nil
 }
 
-// amend stores roster records, and begins a recount if they change any claim's votes.
-func (t *Tier) amend(arrivals []arrival) error {
+// amend stores roster records in place of any that they supersede, and begins a
+// recount if that changes any claim's votes.
+func (t *Tier) amend(arrivals []arrival, superseded ...endorse.ID) error {
 	if len(arrivals) == 0 {
 		return nil
 	}
 	t.amending.Lock()
 	defer t.amending.Unlock()
 	old := t.Roster()
-	next := t.extend(old, arrivals)
+	next := t.extend(old, arrivals).Without(superseded...)
 	added, dropped := next.Diff(old)
 	news := make(map[endorse.ID]bool, len(added))
 	for _, record := range added {
