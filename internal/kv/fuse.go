@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"strings"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
@@ -74,7 +75,15 @@ func (d *fusedFS) create(path string, open func() (vfs.File, error)) (vfs.File, 
 }
 
 func (d *fusedFS) Create(name string, c vfs.DiskWriteCategory) (vfs.File, error) {
-	return d.create(name, func() (vfs.File, error) { return d.FS.Create(name, c) })
+	return d.create(name, func() (vfs.File, error) {
+		// Pebble points a marker at a new manifest whose name it has not yet synced.
+		if strings.HasPrefix(d.PathBase(name), "marker.manifest.") {
+			if err := SyncDir(d.FS, d.PathDir(name)); err != nil {
+				return nil, err
+			}
+		}
+		return d.FS.Create(name, c)
+	})
 }
 
 func (d *fusedFS) OpenReadWrite(name string, c vfs.DiskWriteCategory, o ...vfs.OpenOption) (vfs.File, error) {
