@@ -38,6 +38,9 @@ func (p *pacemaker) step(context.Context) (time.Duration, error) {
 }
 
 func (m *Member) beat() error {
+	if err := m.act((*draft).redate); err != nil {
+		return err
+	}
 	return m.act(func(d *draft) error {
 		if mayOffer(d.me) != nil {
 			return nil

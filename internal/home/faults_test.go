@@ -3,7 +3,6 @@ package home
 import (
 	"bytes"
 	"errors"
-	"math/rand/v2"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -28,12 +27,12 @@ func afterFaults(t *testing.T, work func(disk vfs.FS, done func()) error, check 
 		done   atomic.Int64
 		checks []func()
 	)
-	disk, rng := vfs.NewCrashableMem(), rand.New(rand.NewPCG(1, 1))
+	disk := kvtest.NewDisk()
 	cut := func(errorfs.Op) error {
 		mu.Lock()
 		defer mu.Unlock()
 		steps := int(done.Load())
-		left := disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 50 * (len(checks) % 2), RNG: rng})
+		left := disk.Cut(50*(len(checks)%2), uint64(len(checks)))
 		checks = append(checks, func() { check(left, steps) })
 		return nil
 	}

@@ -13,19 +13,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/vfs"
-	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 )
-
-// BeforeWrites returns disk with a hook before every operation that changes it.
-// An error from the hook fails the operation. Calls can overlap.
-func BeforeWrites(disk vfs.FS, hook func(errorfs.Op) error) vfs.FS {
-	return errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
-		if op.Kind.ReadOrWrite() != errorfs.OpIsWrite {
-			return nil
-		}
-		return hook(op)
-	}))
-}
 
 // Files returns the content of every file under dir, by path.
 func Files(t testing.TB, disk vfs.FS, dir string) map[string]string {

@@ -3,6 +3,7 @@ package faults
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -187,8 +188,9 @@ func TestRevocationSignedInTheFarFutureArrives(t *testing.T) {
 		must(steward.Community.Revoke(rogue.Community.ID()))
 		steward.setClock(0)
 		agreeOn(t, must(steward.Community.Share(community.Offer{Text: "from today"})), steward, member)
-		if m := must(member.Community.Members())[2]; m.State != "revoked" {
-			t.Errorf("the member knows it as %s", m.State)
+		revoked := func(m community.Peer) bool { return m.ID == rogue.Community.ID() && m.State == "revoked" }
+		if members := must(member.Community.Members()); !slices.ContainsFunc(members, revoked) {
+			t.Errorf("the member knows of %+v", members)
 		}
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -29,7 +28,7 @@ var seed = flag.Uint64("seed", 1, "decides which unsynced data survives a power 
 
 // A cut is what a power cut leaves of one peer, while the other runs on.
 type cut struct {
-	disk, other vfs.FS
+	disk, other *kvtest.Disk
 	done        int // the steps that had returned
 	at          string
 }
@@ -37,7 +36,7 @@ type cut struct {
 // victim is a peer whose disk is copied before every write.
 type victim struct {
 	peer
-	memory *vfs.MemFS
+	memory *kvtest.Disk
 	steps  []step
 	done   atomic.Int64
 
@@ -46,16 +45,15 @@ type victim struct {
 }
 
 func (v *victim) cutBeforeEveryWrite(other *victim) {
-	rng := rand.New(rand.NewPCG(*seed, 0))
 	v.disk = kvtest.BeforeWrites(v.memory, func(op errorfs.Op) error {
 		v.mu.Lock()
 		defer v.mu.Unlock()
 		if op.Kind == errorfs.OpFileSyncData {
 			time.Sleep(5 * time.Millisecond) // a slow disk, so that what is sent too early arrives
 		}
-		done, theirs := int(v.done.Load()), other.memory.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 100, RNG: rng})
+		done, theirs := int(v.done.Load()), other.memory.Cut(100, 0)
 		for _, kept := range []int{0, 50} {
-			disk := v.memory.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: kept, RNG: rng})
+			disk := v.memory.Cut(kept, *seed<<32+uint64(len(v.cuts)))
 			v.cuts = append(v.cuts, cut{disk, theirs, done, fmt.Sprintf("write %d (%s), with %d%% of unsynced data", len(v.cuts)/2, op.Path, kept)})
 		}
 		return nil
@@ -111,7 +109,7 @@ func (v *victim) checkCuts(t *testing.T, rejoin func(p, other *peer, done int) e
 		}
 		last, lastDone, distinct = files, c.done, distinct+1
 
-		p, other := reopen(t, c.disk, c.at), reopen(t, c.other.(*vfs.MemFS).CrashClone(vfs.CrashCloneCfg{}), c.at)
+		p, other := reopen(t, c.disk, c.at), reopen(t, c.other.Cut(0, 0), c.at)
 		var forgot error
 		held := p.signed(v.Community.ID())
 		if slices.ContainsFunc(other.signed(v.Community.ID()), func(sent endorse.ID) bool { return !slices.Contains(held, sent) }) {
@@ -130,7 +128,7 @@ func (v *victim) checkCuts(t *testing.T, rejoin func(p, other *peer, done int) e
 // ledger verifies, an erasure is finished and a join can be repeated.
 func TestPowerCutAtEveryWrite(t *testing.T) {
 	t.Parallel()
-	steward, joiner := &victim{memory: vfs.NewCrashableMem()}, &victim{memory: vfs.NewCrashableMem()}
+	steward, joiner := &victim{memory: kvtest.NewDisk()}, &victim{memory: kvtest.NewDisk()}
 	steward.cutBeforeEveryWrite(joiner)
 	joiner.cutBeforeEveryWrite(steward)
 	connect := func(steward, joiner *peer) {
@@ -164,6 +162,7 @@ func TestPowerCutAtEveryWrite(t *testing.T) {
 		holds: func(p *peer) bool { m := members(p)[1]; return m.State == "revoked" && m.Accepts == 0 },
 	})
 	joiner.close()
+	steward.run(t, largeRevocation(t)...)
 	steward.close()
 
 	steward.checkCuts(t, func(p, other *peer, done int) error {
@@ -184,11 +183,11 @@ func TestPowerCutAtEveryWrite(t *testing.T) {
 
 func TestFullDiskAtEveryWrite(t *testing.T) {
 	t.Parallel()
-	fresh := vfs.NewCrashableMem()
+	fresh := kvtest.NewDisk()
 	reopen(t, fresh, "nothing").close()
 	for failing := int64(1); ; failing++ {
 		var writes atomic.Int64
-		disk := fresh.CrashClone(vfs.CrashCloneCfg{})
+		disk := fresh.Cut(0, 0)
 		p := &peer{disk: kvtest.BeforeWrites(disk, func(errorfs.Op) error {
 			if writes.Add(1) >= failing {
 				return syscall.ENOSPC

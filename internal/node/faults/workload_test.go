@@ -96,6 +96,34 @@ func ownersDay(t *testing.T, who string) (steps []step) {
 	})
 }
 
+// largeRevocation revokes a source that takes several writes, the last of them a confirmed block's.
+func largeRevocation(t *testing.T) []step {
+	pieces := make([]gate.Piece, 300)
+	for i := range pieces {
+		pieces[i].Text = fmt.Sprint("Bulk line ", i)
+	}
+	invalid := func(p *peer) int {
+		return len(must(p.Gate.List(local.Filter{Source: "bulk", Status: tiers.Invalid}, -1)))
+	}
+	revoked := func(p *peer) bool { return !p.releases("Bulk line 299") && invalid(p) == len(pieces)+1 }
+	return []step{{
+		name: "import and confirm in bulk",
+		do: func(p *peer) error {
+			imported, err := p.Gate.Import("bulk", "", pieces)
+			if err != nil {
+				return err
+			}
+			return errOf(p.Gate.Confirm("", imported.Blocks[299]))
+		},
+		holds: func(p *peer) bool { return invalid(p) > 0 || p.releases("Bulk line 299") },
+	}, {
+		name:       "revoke in bulk",
+		do:         func(p *peer) error { return errOf(p.Gate.Revoke(t.Context(), "bulk")) },
+		holds:      revoked,
+		unfinished: func(p *peer) bool { return revoked(p) || invalid(p) == 0 },
+	}}
+}
+
 func founding(quorumOf int) step {
 	return step{
 		name:       "create a community",

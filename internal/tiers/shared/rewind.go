@@ -36,8 +36,8 @@ func (t *Tier) Rewind(from, to endorse.Time) error {
 			for _, id := range ids {
 				old := loadClaim(u.tx, id)
 				u.save(id, old, rewound(old))
-				u.released.invalidate(id)
 			}
+			u.stale = append(u.stale, ids...)
 		}))
 	}
 	return cmp.Or(err, t.changePulses(func(m *member) { m.HeardAt, m.Pending = max(0, m.HeardAt-(from-to)), 0 }))
@@ -83,12 +83,13 @@ type Redating struct {
 // the earlier of two. An admission or removal needs [Tier.Supersede].
 func (t *Tier) Postdated() (redatings []Redating, err error) {
 	var limit, newest endorse.Time
-	t.mu.RLock()
+	t.mu.Lock()
 	if m := t.members[t.self]; m != nil {
 		newest = m.Newest
 	}
+	t.mu.Unlock()
 	var scanned bool
-	err = t.readAndUnlock(func(v *view) error {
+	err = t.read(func(v *view) error {
 		if limit = v.now + maxSkew; v.contact.clocks > limit || v.contact.clocks < v.now-maxSkew {
 			return nil
 		}
