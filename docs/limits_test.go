@@ -22,7 +22,7 @@ var tuning = strings.Fields(`
 	api.maxErrorBody attach.maxIdleConnections community.maxBeatInterval community.maxQueries community.maxQuiet
 	console.maxDrawn console.maxSources console.maxVoters endorse.MaxTime external.maxAnswers
 	importer.maxSectionLines importer.maxTitleRows kv.maxLogAtClose kv.maxSublevels lab.maxInjection lab.maxPoll
-	llm.maxBytesPerToken mesh.maxBackoff mesh.maxReason mesh.maxRelayed mesh.maxStoring
+	llm.maxBytesPerToken mesh.maxBackoff mesh.maxReason mesh.maxRelayed mesh.maxStoring node.maxStandstill
 	rangeset.MaxAnswer rangeset.maxChanged rangeset.maxDigits shared.maxJournal shared.maxSkew shared.maxStale
 	textfile.maxAccentRun verdicts.maxProblems visible.maxDiffCells visible.maxStackedMarks wrap.maxRestartPause
 	zip215.maxBatch zip215.maxCachedKeys`)

@@ -8,14 +8,6 @@ import (
 	"github.com/witan/witan/internal/wait"
 )
 
-const (
-	// maxStandstill is the longest that the node's time stands still for a clock
-	// that was put back. Past it, rewinding is worth reading the whole store.
-	maxStandstill = 10 * time.Second
-	// saveTimeEvery bounds what a crash, followed by a clock put back, can revive.
-	saveTimeEvery = 30 * time.Second
-)
-
 // clock is the node's time. It stands still when the system's clock is put back,
 // so that nothing expired returns, and follows only in [Node.rewind].
 type clock struct {

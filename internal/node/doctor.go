@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/home"
+	"github.com/witan/witan/internal/kv"
 	"github.com/witan/witan/internal/policy"
 )
 
@@ -63,7 +65,7 @@ func (d *Diagnosis) add(check string, level Level, format string, args ...any) {
 	d.Healthy = d.Healthy && level != Failure
 }
 
-// Diagnose checks the peer. It reads the whole ledger and starts each wrapped server.
+// Diagnose checks the peer. It reads the whole store and starts each wrapped server.
 func (n *Node) Diagnose(ctx context.Context) Diagnosis {
 	d := Diagnosis{Healthy: true, Shadow: n.Gate.Setup().Shadow}
 	for _, c := range []struct {
@@ -72,6 +74,7 @@ func (n *Node) Diagnose(ctx context.Context) Diagnosis {
 	}{
 		{"peer", n.checkStatus},
 		{"home", n.checkHome},
+		{"store", func(d *Diagnosis) error { return n.checkStore(ctx, d) }},
 		{"ledger", n.checkLedger},
 		{"policy", n.checkPolicy},
 		{"reviewers", n.checkReviewers},
@@ -131,6 +134,17 @@ func (n *Node) checkHome(d *Diagnosis) error {
 	}
 	d.add("home", Warning, "other users can look into the folder; run: chmod 700 %s", dir)
 	return nil
+}
+
+func (n *Node) checkStore(ctx context.Context, d *Diagnosis) error {
+	err := n.Home.Store.Verify(ctx)
+	if errors.Is(err, kv.ErrDamaged) {
+		return fmt.Errorf("%w; check the disk, then move the home aside and run: peer restore BACKUP", err)
+	}
+	if err == nil {
+		d.add("store", Fine, "its tables match their checksums")
+	}
+	return err
 }
 
 func (n *Node) checkLedger(d *Diagnosis) error {

@@ -14,14 +14,6 @@ import (
 	"github.com/witan/witan/tiers"
 )
 
-const (
-	// erasePage is how many blocks are held in memory while looking for a text.
-	erasePage = 1000
-	// minQuote is the length in bytes from which a text is taken to be quoted, and not
-	// merely to recur. Erasing "yes" must not erase every note that says so.
-	minQuote = 16
-)
-
 // An erasure takes several writes and then a scrub. It is on disk from before the
 // first until after the last, so that the next start can finish it.
 const erasures kv.Table[erasure] = "erasures" // one row
