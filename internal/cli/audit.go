@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,15 +37,7 @@ func auditCommand(e *env) *cobra.Command {
 			if query.Since, err = parseMoment("--since", since, -1); err != nil {
 				return err
 			}
-			entries, err := paged(int(limit), func(last local.Entry, size int) ([]local.Entry, error) {
-				query.Before, query.Limit = last.Seq, size
-				return call(e, api.Audit, query)
-			})
-			if err != nil {
-				return err
-			}
-			slices.Reverse(entries)
-			return e.print(entries, func(w io.Writer) {
+			return printPages(e, oldestFirst(e, query, int(limit)), func(w io.Writer, entries []local.Entry) {
 				rows := [][]string{{"SEQ", "TIME", "EVENT", "ACTOR", "RESULT", "REASON", "ABOUT"}}
 				for _, entry := range entries {
 					rows = append(rows, []string{fmt.Sprint(entry.Seq), localTime(entry.Time), string(entry.Event),
@@ -76,6 +69,41 @@ func auditCommand(e *env) *cobra.Command {
 		},
 	})
 	return cmd
+}
+
+// oldestFirst yields the latest entries in the ledger's order. The peer pages
+// from the newest, so it first learns where each page lies.
+func oldestFirst(e *env, query api.AuditQuery, limit int) iter.Seq2[[]local.Entry, error] {
+	return func(yield func([]local.Entry, error) bool) {
+		var (
+			later  []api.AuditQuery
+			oldest []local.Entry
+		)
+		for entries, err := range pages(limit, func(last local.Entry, size int) ([]local.Entry, error) {
+			query.Before, query.Limit = last.Seq, size
+			return call(e, api.Audit, query)
+		}) {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if len(oldest) > 0 {
+				page := query
+				page.Before, page.Limit = oldest[0].Seq+1, len(oldest)
+				later = append(later, page)
+			}
+			oldest = entries
+		}
+		if slices.Reverse(oldest); !yield(oldest, nil) {
+			return
+		}
+		for _, page := range slices.Backward(later) {
+			entries, err := call(e, api.Audit, page)
+			if slices.Reverse(entries); !yield(entries, err) {
+				return
+			}
+		}
+	}
 }
 
 func entryTopic(entry local.Entry) string {

@@ -63,10 +63,10 @@ func claimsCommand(e *env) *cobra.Command {
 
 // listClaims gathers every page, and puts the claims in the order in which this peer met them.
 func listClaims(e *env, query api.ClaimQuery, limit int) ([]community.Claim, error) {
-	claims, err := paged(limit, func(last community.Claim, size int) ([]community.Claim, error) {
+	claims, err := gather(pages(limit, func(last community.Claim, size int) ([]community.Claim, error) {
 		query.After, query.Limit = last.ID, size
 		return call(e, api.Claims, query)
-	})
+	}))
 	slices.SortStableFunc(claims, func(a, b community.Claim) int { return a.Seen.Compare(b.Seen) })
 	return claims, err
 }

@@ -18,6 +18,9 @@ import (
 
 func init() { register(groupMemory, confirmCommand) }
 
+// confirmedAtOnce is the blocks in one write, and so what an agent may wait for.
+const confirmedAtOnce = 100
+
 type confirmation struct {
 	// ID is the new block, when one was confirmed.
 	ID     string   `json:"id,omitempty"`
@@ -106,7 +109,7 @@ func showHeld(e *env, source string) (ids []string, err error) {
 	if source, err = resolveSource(e, source); err != nil {
 		return nil, err
 	}
-	notes, err := listBlocks(e, api.BlockQuery{Held: true, Source: source}, 0)
+	notes, err := gather(blockPages(e, api.BlockQuery{Held: true, Source: source}, 0))
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +129,7 @@ func showHeld(e *env, source string) (ids []string, err error) {
 func confirmBlocks(e *env, ids []string, use string) error {
 	var result confirmation
 	progress := e.progress("confirming")
-	for batch := range slices.Chunk(ids, batchPieces) {
+	for batch := range slices.Chunk(ids, confirmedAtOnce) {
 		outcomes, err := call(e, api.Confirm, api.ConfirmRequest{IDs: batch, Use: use})
 		if err != nil {
 			progress.done()
@@ -140,7 +143,7 @@ func confirmBlocks(e *env, ids []string, use string) error {
 				result.Waiting = append(result.Waiting, outcome.Request)
 			}
 		}
-		if len(ids) > batchPieces {
+		if len(ids) > confirmedAtOnce {
 			progress.set(fmt.Sprintf("%d of %d", len(result.Blocks), len(ids)))
 		}
 	}

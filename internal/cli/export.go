@@ -3,9 +3,9 @@ package cli
 import (
 	"bufio"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -36,20 +36,14 @@ func exportCommand(e *env) *cobra.Command {
 			if query.Source, err = resolveSource(e, query.Source); err != nil {
 				return err
 			}
-			rows, err := exportedBlocks(e, query)
-			if err != nil {
-				return err
-			}
 			if len(args) == 1 && args[0] != "-" {
-				return exportToFile(e, args[0], rows, query.Lineage)
+				return exportToFile(e, args[0], query)
 			}
-			switch {
-			case !e.json:
-				return writeExport(e.stdout, rows, query.Lineage)
-			case query.Lineage:
-				return e.print(prov.Of(rows), nil)
+			if e.json && !query.Lineage {
+				return printPages(e, exportedPages(e, query), nil)
 			}
-			return e.print(rows, nil)
+			_, err = writeExport(e, e.stdout, query)
+			return err
 		},
 	}
 	declareBlockFilter(cmd, &query.BlockQuery)
@@ -57,38 +51,64 @@ func exportCommand(e *env) *cobra.Command {
 	return cmd
 }
 
-func exportedBlocks(e *env, query api.ExportQuery) ([]api.Exported, error) {
-	rows, err := paged(0, func(last api.Exported, size int) ([]api.Exported, error) {
-		query.After, query.Limit = last.Seq, size
-		return call(e, api.Export, query)
-	})
-	if !query.Lineage {
-		rows = slices.DeleteFunc(rows, func(row api.Exported) bool { return row.Status == tiers.Invalid })
-		if slices.ContainsFunc(rows, func(row api.Exported) bool { return row.Namespace != rows[0].Namespace }) {
+// exportedPages leaves out revoked blocks, except from a lineage.
+func exportedPages(e *env, query api.ExportQuery) iter.Seq2[[]api.Exported, error] {
+	return func(yield func([]api.Exported, error) bool) {
+		namespaces := map[string]bool{}
+		for rows, err := range pages(0, func(last api.Exported, size int) ([]api.Exported, error) {
+			query.After, query.Limit = last.Seq, size
+			return call(e, api.Export, query)
+		}) {
+			if !query.Lineage {
+				rows = slices.DeleteFunc(rows, func(row api.Exported) bool { return row.Status == tiers.Invalid })
+				for _, row := range rows {
+					namespaces[row.Namespace] = true
+				}
+			}
+			if !yield(rows, err) {
+				return
+			}
+		}
+		if len(namespaces) > 1 {
 			e.notef("this holds several namespaces, and an import puts everything in one; to keep them apart, export each with --namespace")
 		}
 	}
-	return rows, errors.Join(err, e.release())
 }
 
-func writeExport(out io.Writer, rows []api.Exported, lineage bool) error {
+// writeExport returns how many blocks it wrote. A lineage is one document, so only that is held whole.
+func writeExport(e *env, out io.Writer, query api.ExportQuery) (blocks int, _ error) {
 	w := bufio.NewWriter(out)
-	var err error
-	if lineage {
-		err = writeJSON(w, prov.Of(rows), "  ")
-	} else {
+	if query.Lineage {
+		rows, err := gather(exportedPages(e, query))
+		if err = cmp.Or(err, e.release()); err != nil {
+			return 0, err
+		}
+		return len(rows), cmp.Or(writeJSON(w, prov.Of(rows), "  "), w.Flush())
+	}
+	for rows, err := range exportedPages(e, query) {
+		if out == e.stdout { // whoever reads it may be slow, or need this home
+			err = cmp.Or(err, e.release())
+		}
 		for _, row := range rows {
 			err = cmp.Or(err, writeJSON(w, row, ""))
 		}
+		if blocks += len(rows); err != nil {
+			return blocks, err
+		}
 	}
-	return cmp.Or(err, w.Flush())
+	return blocks, w.Flush()
 }
 
-func exportToFile(e *env, path string, rows []api.Exported, lineage bool) error {
-	if err := e.replaceFile(path, func(w io.Writer) error { return writeExport(w, rows, lineage) }); err != nil {
+func exportToFile(e *env, path string, query api.ExportQuery) error {
+	var blocks int
+	err := e.replaceFile(path, func(w io.Writer) (err error) {
+		blocks, err = writeExport(e, w, query)
+		return err
+	})
+	if err != nil {
 		return err
 	}
-	return e.print(map[string]any{"file": path, "exported": len(rows)}, func(w io.Writer) {
-		fmt.Fprintf(w, "Exported %s to %s.\n", count(len(rows), "block"), shellWord(path))
+	return e.print(map[string]any{"file": path, "blocks": blocks}, func(w io.Writer) {
+		fmt.Fprintf(w, "Exported %s to %s.\n", count(blocks, "block"), shellWord(path))
 	})
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"iter"
 	"strings"
 	"time"
 
@@ -45,17 +46,14 @@ func listCommand(e *env) *cobra.Command {
 			if query.Source, err = resolveSource(e, query.Source); err != nil {
 				return err
 			}
-			var blocks []keeper.Listed
-			if words == "" {
-				blocks, err = listBlocks(e, query, int(limit))
-			} else {
+			listed := blockPages(e, query, int(limit))
+			if words != "" {
 				query.Limit = min(int(limit), api.MaxPage)
-				blocks, err = call(e, api.Find, api.FindQuery{BlockQuery: query, Query: words})
+				listed = func(yield func([]keeper.Listed, error) bool) {
+					yield(call(e, api.Find, api.FindQuery{BlockQuery: query, Query: words}))
+				}
 			}
-			if err != nil {
-				return err
-			}
-			return e.print(blocks, func(w io.Writer) { tabulateBlocks(e, w, blocks) })
+			return printPages(e, listed, func(w io.Writer, blocks []keeper.Listed) { tabulateBlocks(e, w, blocks) })
 		},
 	}
 	declareBlockFilter(cmd, &query)
@@ -66,24 +64,8 @@ func listCommand(e *env) *cobra.Command {
 	return cmd
 }
 
-// paged gathers up to limit rows, or all if it is 0. Page is given the last
-// row so far, which at first is the zero row, and how many to get.
-func paged[T any](limit int, page func(last T, size int) ([]T, error)) (all []T, _ error) {
-	for last := *new(T); limit == 0 || len(all) < limit; last = all[len(all)-1] {
-		size := api.MaxPage
-		if limit > 0 {
-			size = min(size, limit-len(all))
-		}
-		rows, err := page(last, size)
-		if all = append(all, rows...); err != nil || len(rows) < size {
-			return all, err
-		}
-	}
-	return all, nil
-}
-
-func listBlocks(e *env, query api.BlockQuery, limit int) ([]keeper.Listed, error) {
-	return paged(limit, func(last keeper.Listed, size int) ([]keeper.Listed, error) {
+func blockPages(e *env, query api.BlockQuery, limit int) iter.Seq2[[]keeper.Listed, error] {
+	return pages(limit, func(last keeper.Listed, size int) ([]keeper.Listed, error) {
 		query.After, query.Limit = last.Seq, size
 		return call(e, api.Blocks, query)
 	})
