@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -38,4 +39,22 @@ func TestLongListingsAreWholeAndInOrder(t *testing.T) {
 	if lines := strings.Count(p.run("export"), "\n"); lines != 2*imported {
 		t.Errorf("export wrote %d lines", lines)
 	}
+}
+
+func TestAnAgentIsServedDuringAnImport(t *testing.T) {
+	t.Parallel()
+	p := newPeer(t)
+	h := p.mcp("")
+	importing := p.command("import", "-", "--source", "rows")
+	rows, err := importing.StdinPipe()
+	noError(t, err)
+	noError(t, importing.Start())
+	// Enough for the format to be told, and for a first batch.
+	for i := range 1200 {
+		fmt.Fprintf(rows, `{"text":"Row %d%s"}`+"\n", i, strings.Repeat(" and so on", 100))
+	}
+	eventually(t, "a part is stored", func() bool { return len(ask[[]any](p, "list", "--limit", "1")) > 0 })
+	h.call("ack", "memory_write", arguments{"text": "Parcels go on Friday."})
+	h.mustFind("parcels", "Parcels go on Friday.")
+	noError(t, errors.Join(rows.Close(), importing.Wait()))
 }

@@ -1,20 +1,27 @@
 package api
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
 	"net/http"
+	"runtime"
+	"strings"
 )
 
 // RoundTrip answers a request in this process, with no socket. The caller
 // must close the reply's body.
 func (s *Server) RoundTrip(r *http.Request) (*http.Response, error) {
-	ctx, cancel := context.WithCancel(r.Context())
-	r = r.Clone(ctx)
 	if r.Body == nil {
+		r = r.Clone(r.Context())
 		r.Body = http.NoBody
 	}
+	if r.Method == http.MethodPost && strings.HasPrefix(r.URL.Path, "/v1/") {
+		return s.answerWhole(r), nil
+	}
+	ctx, cancel := context.WithCancel(r.Context())
+	r = r.Clone(ctx)
 	reader, writer := io.Pipe()
 	w := &pipedReply{PipeWriter: writer, header: http.Header{}, begun: make(chan struct{})}
 	stop := context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })
@@ -27,6 +34,33 @@ func (s *Server) RoundTrip(r *http.Request) (*http.Response, error) {
 	<-w.begun
 	return &http.Response{StatusCode: w.status, Header: w.sent, Body: pipedBody{reader, cancel}, ContentLength: -1, Request: r}, nil
 }
+
+// answerWhole serves an operation on the caller's goroutine. Its reply is one
+// value, and a pipe would cost an agent's call three hand-overs.
+func (s *Server) answerWhole(r *http.Request) *http.Response {
+	growStack()
+	w := &wholeReply{header: http.Header{}, status: http.StatusOK}
+	s.ServeHTTP(w, r.WithContext(r.Context()))
+	return &http.Response{StatusCode: w.status, Header: w.header, Body: io.NopCloser(&w.Buffer), ContentLength: int64(w.Len()), Request: r}
+}
+
+// growStack has a new goroutine's stack copied once, while it is shallow, and
+// not several times from deep inside the store.
+//
+//go:noinline
+func growStack() {
+	var frame [24 << 10]byte
+	runtime.KeepAlive(&frame)
+}
+
+type wholeReply struct {
+	bytes.Buffer
+	header http.Header
+	status int
+}
+
+func (w *wholeReply) Header() http.Header    { return w.header }
+func (w *wholeReply) WriteHeader(status int) { w.status = status }
 
 // Client returns a client that calls s in this process.
 func (s *Server) Client(token string) *Client {

@@ -115,7 +115,17 @@ func (t *txn) objection(use, content string) (claim Claim, objected bool) {
 // reliedOn holds the claims that planners have read since any eviction of them was last followed.
 const reliedOn kv.Set = "relied-on" // claim
 
-func (t *txn) relyOn(claim string) { reliedOn.Add(t.rows, kv.Key{claim}) }
+// relyOn notes the claim that a planner has read, or those that b is this peer's own copy of.
+func (t *txn) relyOn(b tiers.Block) {
+	switch b.Label {
+	case tiers.Community:
+		reliedOn.Add(t.rows, kv.Key{b.ID})
+	case tiers.Confirmed:
+		for _, claim := range t.claimsOn(b.Content, b.Uses...) {
+			reliedOn.Add(t.rows, kv.Key{claim.ID})
+		}
+	}
+}
 
 // evictions are the claims whose dependants may need to go to quarantine.
 type evictions struct {

@@ -161,6 +161,21 @@ func TestEvictionQuarantinesDependentNotes(t *testing.T) {
 	}
 }
 
+func TestAnEvictionJustBeforeACrashReachesNotesOnThisPeersOwnCopy(t *testing.T) {
+	w := newWorld(t)
+	community := w.joins()
+	own := w.trusts("forum", "Refunds take a year")
+	claim := community.has("c1", "read", "Refunds take a year", Claim{Accepted: true})
+	p := w.talk(mediatedAgent)
+	p.expect(gate.ReplyBlocks, gate.Op{Op: gate.Recall, ID: own})
+	p.writes("Refunds are slow")
+
+	claim.Evicted = true
+	w.restart()
+	w.Configure(func(s *Setup) { s.Community = community })
+	equal(t, "search", w.talk(mediatedAgent).finds("refunds"))
+}
+
 func TestRejectAfterAFlagIsSignedInItsReviewersName(t *testing.T) {
 	w := newWorld(t)
 	community := w.joins()

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/gate"
@@ -94,7 +93,7 @@ func (g *Gate) Conversation(agent gate.Agent, s gate.Session) (*Conversation, er
 		return nil, err
 	}
 	key, place := kv.Key{p.Conversation}, pin{p.Conversation, p.Namespace, p.Subject}
-	if g.pins.has(place) {
+	if _, pinned := g.pins.get(place); pinned {
 		return &Conversation{gate: g, party: p}, nil
 	}
 	err = g.tier.Update(func(tx *local.Tx) error {
@@ -109,33 +108,13 @@ func (g *Gate) Conversation(agent gate.Agent, s gate.Session) (*Conversation, er
 	if err != nil {
 		return nil, err
 	}
-	g.pins.add(place)
+	g.pins.put(place, struct{}{})
 	return &Conversation{gate: g, party: p}, nil
 }
 
 // A pin is a conversation's stored place, which never changes.
+// Remembering it spares each operation a turn at the store.
 type pin struct{ conversation, namespace, subject string }
-
-// pinCache spares each operation a turn at the store just to resume its conversation.
-type pinCache struct {
-	mu    sync.Mutex
-	known map[pin]bool
-}
-
-func (c *pinCache) has(p pin) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.known[p]
-}
-
-func (c *pinCache) add(p pin) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.known == nil || len(c.known) == pinsCached {
-		c.known = map[pin]bool{}
-	}
-	c.known[p] = true
-}
 
 // expose has p's later notes reviewed like an open agent's, so that none outlasts shadow mode as trusted.
 func (t *txn) expose(p party) {

@@ -46,7 +46,7 @@ type Gate struct {
 	tier     *local.Tier
 	now      func() time.Time
 	policies policyCache
-	pins     pinCache
+	pins     memo[pin, struct{}]
 
 	configuring sync.Mutex
 	setup       atomic.Pointer[Setup]

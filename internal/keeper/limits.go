@@ -67,8 +67,8 @@ const (
 	revokedAtOnce = 128
 	partsToGrow   = 16
 
-	// pinsCached bounds the conversations that resume without a look at the store.
-	pinsCached = 4096
+	// memoSize bounds the conversations, and the answers of policy, that are kept in memory.
+	memoSize = 4096
 
 	// maxLineage bounds the blocks drawn in one lineage graph.
 	maxLineage = 200

@@ -20,7 +20,27 @@ const (
 
 var defaultPolicy = sync.OnceValue(policy.Default)
 
-type policyCache struct{ parsed sync.Map }
+type policyCache struct {
+	parsed  sync.Map
+	answers memo[policyQuestion, policy.Decision]
+}
+
+type policyQuestion struct{ version, action, facts string }
+
+// decide asks a policy about facts as the ledger spells them. Its answer depends on nothing else.
+func (c *policyCache) decide(p *policy.Policy, action policy.Action, spelled []byte) (policy.Decision, error) {
+	question := policyQuestion{p.Version(), string(action), string(spelled)}
+	if answer, ok := c.answers.get(question); ok {
+		return answer, nil
+	}
+	var facts policy.Facts
+	if err := json.Unmarshal(spelled, &facts); err != nil {
+		return policy.Decision{}, err
+	}
+	answer := p.Decide(action, facts)
+	c.answers.put(question, answer)
+	return answer, nil
+}
 
 func (c *policyCache) current(tx *local.Tx) (*policy.Policy, error) {
 	version, ok := currentPolicy.Get(tx.Tx, nil)
@@ -94,8 +114,9 @@ func (t *txn) allows(c *checks, action policy.Action, facts policy.Facts, b tier
 		facts.AgeSeconds = int64(t.Now.Sub(b.ValidFrom).Seconds())
 	}
 	for _, facts.Source = range b.Sources {
-		decision := t.policy.Decide(action, facts)
 		raw, err := json.Marshal(facts)
+		t.Fail(err)
+		decision, err := t.gate.policies.decide(t.policy, action, raw)
 		t.Fail(err)
 		*c = append(*c, local.Check{Action: string(action), Facts: raw, Allow: decision.Allow, Reason: decision.Reason})
 		if !decision.Allow {
@@ -128,11 +149,11 @@ func (t *txn) replay(e local.Entry) error {
 		if err != nil {
 			return err
 		}
-		var facts policy.Facts
-		if err := json.Unmarshal(check.Facts, &facts); err != nil {
+		again, err := t.gate.policies.decide(p, policy.Action(check.Action), check.Facts)
+		if err != nil {
 			return err
 		}
-		if again := p.Decide(policy.Action(check.Action), facts); again.Allow != check.Allow || again.Reason != check.Reason {
+		if again.Allow != check.Allow || again.Reason != check.Reason {
 			return fmt.Errorf("%s was %q, and replays as %q", check.Action, check.Reason, again.Reason)
 		}
 	}

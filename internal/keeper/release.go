@@ -64,9 +64,7 @@ func (t *txn) release(p party, why gate.Operation, blocks ...tiers.Block) []gate
 	}
 	for _, b := range blocks {
 		t.See(p.Conversation, b.ID)
-		if b.Label == tiers.Community {
-			t.relyOn(b.ID)
-		}
+		t.relyOn(b)
 		if t.Shadow && b.Status != tiers.Active {
 			t.expose(p)
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/tiers/local"
@@ -115,4 +116,22 @@ func TestASearchLooksPastRepeats(t *testing.T) {
 	}
 	p.writes("Parcels go on Friday, by road.")
 	equal(t, "found", p.finds("parcels"), "Parcels", "Parcels go on Friday, by road.")
+}
+
+// The gate reads its clock inside each transaction, which lets an agent in at that point.
+func TestAgentsAreServedWhileTheLedgerIsVerified(t *testing.T) {
+	var meanwhile func()
+	w := newWorld(t)
+	w.Gate = must(Open(w.db, func() time.Time {
+		if do := meanwhile; do != nil {
+			meanwhile = nil
+			do()
+		}
+		return time.Now()
+	}))
+	p := w.talk(mediatedAgent)
+	p.writes("Before")
+	meanwhile = func() { p.writes("During") }
+	during, after := must(w.VerifyLedger()), must(w.VerifyLedger())
+	equal(t, "entries", []uint64{during.Entries, after.Entries}, 1, 2)
 }

@@ -88,6 +88,10 @@ func (s *Server) ready(ctx context.Context, fresh bool) (*session, Listing, erro
 	case <-ctx.Done():
 		return nil, Listing{}, context.Cause(ctx)
 	}
+	if !fresh && s.upToDate() {
+		defer func() { <-s.turn }()
+		return s.session, s.listing, nil
+	}
 	type outcome struct {
 		session *session
 		listing Listing
@@ -108,11 +112,15 @@ func (s *Server) ready(ctx context.Context, fresh bool) (*session, Listing, erro
 	}
 }
 
+func (s *Server) alive() bool { return s.session != nil && s.session.life.Err() == nil }
+
+func (s *Server) upToDate() bool {
+	return s.alive() && !s.session.changed.Load() && time.Since(s.listedAt) <= recheckAfter
+}
+
 func (s *Server) refresh(fresh bool) error {
-	if s.session != nil && s.session.life.Err() == nil {
-		if stale := s.session.changed.Swap(false) || time.Since(s.listedAt) > recheckAfter; !stale && !fresh {
-			return nil
-		}
+	if s.alive() {
+		s.session.changed.Store(false)
 		if s.relist() == nil {
 			return nil
 		}
