@@ -8,17 +8,22 @@ import (
 	"testing"
 )
 
+func fileOfRows(t *testing.T, count int) string {
+	var rows strings.Builder
+	for i := range count {
+		fmt.Fprintf(&rows, `{"text":"Row %d"}`+"\n", i)
+	}
+	file := filepath.Join(t.TempDir(), "rows.jsonl")
+	putFile(t, file, rows.String())
+	return file
+}
+
 // Listings are written a page at a time. The seams must not show.
 func TestLongListingsAreWholeAndInOrder(t *testing.T) {
 	t.Parallel()
 	const imported = 1100
-	p, file := newPeer(t), filepath.Join(t.TempDir(), "rows.jsonl")
-	var rows strings.Builder
-	for i := range imported {
-		fmt.Fprintf(&rows, `{"text":"Row %d"}`+"\n", i)
-	}
-	putFile(t, file, rows.String())
-	p.run("import", file, "--source", "rows")
+	p := newPeer(t)
+	p.run("import", fileOfRows(t, imported), "--source", "rows")
 	p.run("confirm", "--source", "rows", "--yes")
 	entries := ask[struct{ Entries int }](p, "audit", "verify").Entries
 
@@ -45,16 +50,14 @@ func TestAnAgentIsServedDuringAnImport(t *testing.T) {
 	t.Parallel()
 	p := newPeer(t)
 	h := p.mcp("")
-	importing := p.command("import", "-", "--source", "rows")
-	rows, err := importing.StdinPipe()
+	// The file holds more than a batch, and the import then waits for its standard input.
+	importing := p.command("import", fileOfRows(t, 600), "-", "--source", "rows")
+	rest, err := importing.StdinPipe()
 	noError(t, err)
 	noError(t, importing.Start())
-	// Enough for the format to be told, and for a first batch.
-	for i := range 1200 {
-		fmt.Fprintf(rows, `{"text":"Row %d%s"}`+"\n", i, strings.Repeat(" and so on", 100))
-	}
 	eventually(t, "a part is stored", func() bool { return len(ask[[]any](p, "list", "--limit", "1")) > 0 })
 	h.call("ack", "memory_write", arguments{"text": "Parcels go on Friday."})
 	h.mustFind("parcels", "Parcels go on Friday.")
-	noError(t, errors.Join(rows.Close(), importing.Wait()))
+	_, err = fmt.Fprintln(rest, "The last row.")
+	noError(t, errors.Join(err, rest.Close(), importing.Wait()))
 }
