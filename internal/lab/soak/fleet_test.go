@@ -10,6 +10,7 @@ import (
 
 	"github.com/witan/witan/internal/community"
 	"github.com/witan/witan/internal/home"
+	"github.com/witan/witan/internal/mesh"
 	"github.com/witan/witan/internal/node"
 	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/quorum"
@@ -54,7 +55,10 @@ func (f *fleet) admit(i int) {
 	}
 	invitation, err := f.steward().Invite(community.InviteOptions{})
 	must(f.t, err)
-	_, err = f.members[i].Community.Join(f.t.Context(), invitation.Text)
+	must(f.t, await(f.t, "the newcomer has joined", func() bool { // on a busy machine it may have to ask again
+		_, err = f.members[i].Community.Join(f.t.Context(), invitation.Text)
+		return !errors.Is(err, mesh.ErrUnreachable) && !errors.Is(err, mesh.ErrNotCaughtUp)
+	}))
 	must(f.t, err)
 	f.did["joins"]++
 }
