@@ -12,6 +12,7 @@ import (
 	"github.com/witan/witan/internal/home"
 	"github.com/witan/witan/internal/mesh"
 	"github.com/witan/witan/internal/node"
+	"github.com/witan/witan/internal/roster"
 	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/quorum"
 )
@@ -132,7 +133,7 @@ func (f *fleet) act() {
 		what = "accepts"
 		_, err = m.Community.Accept(claim, community.Judge{})
 	}
-	expected := []error{shared.ErrUnknownClaim, shared.ErrNoContent, shared.ErrBelowStanding, community.ErrRemoved}
+	expected := []error{shared.ErrUnknownClaim, shared.ErrNoContent, shared.ErrBelowStanding, community.ErrRemoved, roster.ErrExcluded}
 	if !slices.ContainsFunc(expected, func(e error) bool { return errors.Is(err, e) }) {
 		must(f.t, err)
 		f.did[what]++
