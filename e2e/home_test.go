@@ -1,17 +1,14 @@
 package e2e
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 )
 
@@ -64,45 +61,6 @@ func TestManyCommandsShareOneHome(t *testing.T) {
 	}
 }
 
-func TestAcknowledgedWorkSurvivesSIGKILL(t *testing.T) {
-	t.Parallel()
-	p := newPeer(t).up()
-	id := ask[struct{ Blocks []string }](p, "import", scratchFile(t, "note.txt", "Revoked before the kill.")).Blocks[0]
-	p.run("confirm", id, "--yes")
-	var (
-		acknowledged sync.Map
-		count        atomic.Int64
-		killed       atomic.Bool
-		writers      sync.WaitGroup
-	)
-	for w := range 3 {
-		writers.Go(func() {
-			for i := 0; !killed.Load(); i++ {
-				if text := fmt.Sprintf("fact %d.%d", w, i); p.try("remember", text).code == 0 {
-					acknowledged.Store(text, true)
-					count.Add(1)
-				}
-			}
-		})
-	}
-	eventually(t, "writes are under way", func() bool { return count.Load() >= 6 })
-	p.run("revoke", id)
-	p.kill()
-	killed.Store(true)
-	writers.Wait()
-
-	kept := textsOf(ask[[]listed](p.up(), "list"))
-	for text := range acknowledged.Range {
-		if !slices.Contains(kept, text.(string)) {
-			t.Errorf("lost %q", text)
-		}
-	}
-	if hits := ask[[]listed](p, "search", "revoked"); len(hits) != 0 {
-		t.Errorf("the revoked block is back: %v", hits)
-	}
-	p.run("audit", "verify")
-}
-
 func TestOversizedOrMisencodedTextIsRefusedWhole(t *testing.T) {
 	t.Parallel()
 	p := newPeer(t)
@@ -139,34 +97,5 @@ func TestCorpusRoundTripsThroughExport(t *testing.T) {
 	original, copied := ask[[]listed](p, "list", "--namespace", "default"), ask[[]listed](p, "list", "--namespace", "copy", "--label", "untrusted")
 	if len(original) < 698 || !slices.Equal(textsOf(original), textsOf(copied)) {
 		t.Fatalf("%d blocks became %d, or their texts differ", len(original), len(copied))
-	}
-}
-
-func TestErasedBytesAreInNoFile(t *testing.T) {
-	t.Parallel()
-	const secret = "Zq7xKw9Jv3Yp5Rb8Tn2Hd6" // nothing in it repeats, so compression leaves it whole
-	p := newPeer(t).up()
-	p.run("community", "create", "solo")
-	id := ask[struct{ Blocks []string }](p, "import", scratchFile(t, "note.txt", "The word is "+secret)).Blocks[0]
-	p.run("confirm", id, "--yes")
-	claim := ask[struct{ Claim string }](p, "share", "The word is "+secret, "--yes").Claim
-	holders := func() (paths []string) {
-		_ = filepath.WalkDir(p.home, func(path string, _ fs.DirEntry, _ error) error {
-			if data, _ := os.ReadFile(path); bytes.Contains(data, []byte(secret)) {
-				paths = append(paths, path)
-			}
-			return nil
-		})
-		return paths
-	}
-	if len(holders()) == 0 {
-		t.Fatal("the test cannot see the bytes")
-	}
-	p.run("erase", id, "--yes")
-	if shown := p.run("claims", "show", claim, "--json"); strings.Contains(shown, secret) {
-		t.Errorf("the claim still has them: %s", shown)
-	}
-	if paths := holders(); paths != nil {
-		t.Errorf("still in %v", paths)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/kv"
 )
 
@@ -124,4 +125,16 @@ func FuzzBackup(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestBackupOfANewerStoreAsksForAnUpgrade(t *testing.T) {
+	h, _ := backedUp(t)
+	snapshot, err := h.Snapshot(t.Context(), time.Now())
+	must(t, err)
+	var backup bytes.Buffer
+	must(t, errors.Join(Dir(snapshot.dir).WriteFile(filepath.Join(StoreDir, "FORMAT"), []byte("witan store format 2\n")), snapshot.Archive(&backup)))
+	d := newDir(t)
+	if _, err := Restore(d, &backup); !errors.Is(err, kv.ErrNewerFormat) || hint.Of(err) != "upgrade peer" || d.Used() {
+		t.Fatalf("got %v", err)
+	}
 }

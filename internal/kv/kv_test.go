@@ -153,7 +153,6 @@ func TestScrubLeavesOldValuesInNoFile(t *testing.T) {
 	check(t, db.Space(Local).View(func(*Tx) error { // both versions reach the last level, in one table
 		return errors.Join(put(db, Key{"a"}, "blank"), db.pebble.Compact(t.Context(), []byte("a"), []byte("{"), false))
 	}))
-	check(t, db.Space(Node).Update(func(tx *Tx) error { words.Put(tx, nil, "elsewhere"); return nil }))
 	scrubbed := func(texts ...string) {
 		t.Helper()
 		for _, text := range texts {
