@@ -38,6 +38,9 @@ func (t *Tier) Recount(ctx context.Context) error {
 		if err := t.write((*update).stepRecount); err != nil {
 			return err
 		}
+		if err := t.updateIndex(); err != nil {
+			return err
+		}
 	}
 	return nil
 }

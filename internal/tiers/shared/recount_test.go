@@ -63,6 +63,16 @@ func TestClaimsReadDuringARecountAsTheyWillAfterIt(t *testing.T) {
 	}
 }
 
+func TestNothingEntersTheIndexOnARevokedVote(t *testing.T) {
+	p, late := crowded(t)
+	claim, text := late(p.claim(""))
+	p.confirm(claim, text)
+	p.settle()
+	if p.store(p.revoke(3)); p.finds(text, claim.ID()) {
+		t.Fatal("a claim that was never searched for is indexed after its fall")
+	}
+}
+
 func TestARevokedObjectionDoesNotKeepAReplacedClaimReleased(t *testing.T) {
 	p, late := crowded(t)
 	old := p.confirm(late(p.claim("")))

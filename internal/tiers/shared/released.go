@@ -70,6 +70,17 @@ func (t *Tier) Index() (*search.Index, error) {
 	return x.index, err
 }
 
+// updateIndex spares the next search what has changed, if there has been one before.
+func (t *Tier) updateIndex() (err error) {
+	t.released.mu.Lock()
+	built := t.released.index != nil
+	t.released.mu.Unlock()
+	if built {
+		_, err = t.Index()
+	}
+	return err
+}
+
 func (x *releasedIndex) catchUp(v *view, stale map[endorse.ID]struct{}, through endorse.Time) {
 	// Stricter settings or a new roster can also move the boundary back.
 	crossed := kv.Bounds{
@@ -99,7 +110,10 @@ func (x *releasedIndex) catchUp(v *view, stale map[endorse.ID]struct{}, through 
 }
 
 func (x *releasedIndex) refresh(v *view, id endorse.ID) {
-	row := v.row(id)
+	row := loadClaim(v.tx, id)
+	if v.recounting && row.searchable() {
+		row = v.row(id) // nothing enters on a revoked vote
+	}
 	if !row.searchable() || row.ConfirmedAt > x.through || row.Terms.Content.IsEmpty() || row.Terms.expired(v.now) {
 		x.remove(id)
 		return
