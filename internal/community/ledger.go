@@ -61,11 +61,11 @@ func credentials(r *roster.Roster, key endorse.Key) (records []endorse.Verified)
 	return records
 }
 
-func (l ledger) Roster() (wires [][]byte) {
-	for _, record := range l.m.roster().Records() {
-		wires = append(wires, record.Bytes())
+func (l ledger) Roster() [][]byte {
+	if tier := l.m.tier.Load(); tier != nil {
+		return tier.RosterRecords()
 	}
-	return wires
+	return nil
 }
 
 func (l ledger) Heartbeats() [][]byte {

@@ -63,6 +63,8 @@ type Mesh struct {
 	neighbours map[peer.ID]*neighbour
 	strangers  map[peer.ID]*stranger
 
+	snapshots [Heartbeat + 1]atomic.Pointer[smallSet] // by Kind
+
 	count struct{ catchUps, catchUpBytes, caughtUp, gossiped, invalid atomic.Int64 }
 }
 

@@ -18,17 +18,29 @@ type set interface {
 // the SHA-256 of its bytes.
 type smallSet struct {
 	items map[rangeset.Key][]byte
+	held  map[string]bool
 	keys  rangeset.Sorted
 	index *rangeset.Index
 }
 
 func newSmallSet(items [][]byte) *smallSet {
-	s := &smallSet{items: make(map[rangeset.Key][]byte, len(items))}
+	s := &smallSet{items: make(map[rangeset.Key][]byte, len(items)), held: make(map[string]bool, len(items))}
 	for _, item := range items {
-		s.items[sha256.Sum256(item)] = item
+		s.items[sha256.Sum256(item)], s.held[string(item)] = item, true
 	}
 	s.keys = slices.SortedFunc(maps.Keys(s.items), rangeset.Key.Compare)
 	s.index = rangeset.NewIndex(s.keys)
+	return s
+}
+
+// snapshot reuses the last one of a kind if nothing has changed: a hub is
+// greeted by each of its neighbours every few seconds.
+func (m *Mesh) snapshot(kind Kind, items [][]byte) *smallSet {
+	s := m.snapshots[kind].Load()
+	if s == nil || len(items) != len(s.held) || slices.ContainsFunc(items, func(item []byte) bool { return !s.held[string(item)] }) {
+		s = newSmallSet(items)
+		m.snapshots[kind].Store(s)
+	}
 	return s
 }
 
@@ -47,10 +59,10 @@ type holdings struct {
 func (m *Mesh) holdings() (h holdings, err error) {
 	h.hello.community = m.ledger.Community()
 	h.sets = map[Kind]set{
-		Roster:    newSmallSet(m.ledger.Roster()),
-		address:   newSmallSet(m.book.records()),
+		Roster:    m.snapshot(Roster, m.ledger.Roster()),
+		address:   m.snapshot(address, m.book.records()),
 		Record:    m.ledger,
-		Heartbeat: newSmallSet(m.ledger.Heartbeats()),
+		Heartbeat: m.snapshot(Heartbeat, m.ledger.Heartbeats()),
 	}
 	for kind, s := range h.sets {
 		if h.hello.sums[kind], err = s.Index().Summary(rangeset.Range{}); err != nil {

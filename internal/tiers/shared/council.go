@@ -18,9 +18,9 @@ type council struct {
 	rule     quorum.Params
 	seats    map[endorse.Key]*seat
 	self     endorse.Key
-	ownVoter string // empty if this peer has no vote
-	records  int
+	ownVoter string       // empty if this peer has no vote
 	newest   endorse.Time // of those records
+	records  [][]byte     // as on the wire
 	digest   [sha256.Size]byte
 }
 
@@ -48,8 +48,9 @@ func newCouncil(r *roster.Roster, self endorse.Key) *council {
 		id := record.ID()
 		h.Write(id[:])
 		c.newest = max(c.newest, record.Time())
+		c.records = append(c.records, record.Bytes())
 	}
-	c.records, c.digest = len(records), [sha256.Size]byte(h.Sum(nil))
+	c.digest = [sha256.Size]byte(h.Sum(nil))
 	return c
 }
 
@@ -65,6 +66,9 @@ func (e *entry) counts() bool {
 
 // Roster returns the present roster, which is empty before the first charter.
 func (t *Tier) Roster() *roster.Roster { return t.shown.Load().council.Roster }
+
+// RosterRecords returns its records as on the wire. The caller must not change them.
+func (t *Tier) RosterRecords() [][]byte { return t.shown.Load().council.records }
 
 // adopted is the community, and the last charter of the chain that this peer follows.
 type adopted struct {

@@ -38,7 +38,7 @@ func (t *Tier) Summary() (Summary, error) {
 	return query(t, func(v *view) (Summary, error) {
 		digest := sha256.Sum256(append(append([]byte("witan set\x00"), v.council.digest[:]...), set.Hash[:]...))
 		s := Summary{
-			Records:    v.council.records + int(set.Count),
+			Records:    len(v.council.records) + int(set.Count),
 			Digest:     hex.EncodeToString(digest[:]),
 			Claims:     map[quorum.Status]int{},
 			Waiting:    v.totals.Waiting,
