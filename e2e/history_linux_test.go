@@ -50,11 +50,13 @@ type opened struct {
 	tier *shared.Tier
 }
 
-func (p *peer) open() (o opened) {
+func (p *peer) open() opened { return p.openAt(time.Now) }
+
+func (p *peer) openAt(now func() time.Time) (o opened) {
 	var err error
 	o.home, err = home.Open(home.Dir(p.home))
 	noError(p.t, err)
-	o.Member, err = community.Open(community.Config{DB: o.home.Store, Key: o.home.Key})
+	o.Member, err = community.Open(community.Config{DB: o.home.Store, Key: o.home.Key, Now: now})
 	noError(p.t, err)
 	o.tier, err = o.Tier()
 	noError(p.t, err)
@@ -127,15 +129,14 @@ func (h history) add(o opened, first, end int, by signers) error {
 	return o.store(items)
 }
 
-// release gives a stopped peer the heartbeats that it needs to release every claim.
+// release gives a stopped peer the heartbeats that it needs to release every
+// claim, as they would arrive once settle has passed.
 func (h history) release(p *peer) {
-	const settle = 10 * time.Millisecond
-	p.run("config", "set", "community.settle", settle.String())
-	time.Sleep(settle)
-	o := p.open()
+	settled := func() time.Time { return time.Now().Add(shared.DefaultGuards().Settle) }
+	o := p.openAt(settled)
 	var beats []shared.Item
 	for _, key := range h.voters[historyVoters-1-o.tier.Roster().Rule().Hostile:] {
-		asVoter, err := shared.Open(o.home.Store, shared.Options{Community: h.id, Self: endorse.KeyOf(key)})
+		asVoter, err := shared.Open(o.home.Store, shared.Options{Community: h.id, Self: endorse.KeyOf(key), Now: settled})
 		noError(h.b, err)
 		at, body, err := asVoter.NextHeartbeat()
 		noError(h.b, err)
@@ -144,5 +145,4 @@ func (h history) release(p *peer) {
 		beats = append(beats, shared.Item{Record: beat})
 	}
 	noError(h.b, errors.Join(o.store(beats), o.close()))
-	p.run("config", "set", "community.settle", "30s")
 }
