@@ -22,6 +22,7 @@ import (
 	"github.com/libp2p/go-libp2p/core/peer"
 
 	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/rangeset"
 	"github.com/witan/witan/internal/wait"
 )
 
@@ -64,6 +65,9 @@ type Mesh struct {
 	strangers  map[peer.ID]*stranger
 
 	snapshots [Heartbeat + 1]atomic.Pointer[smallSet] // by Kind
+	// beforeFlood stands in for the records' summary while a catch-up pours in
+	// thousands. Otherwise every hello meanwhile would read the whole set again.
+	beforeFlood atomic.Pointer[rangeset.Summary]
 
 	count struct{ catchUps, catchUpBytes, caughtUp, gossiped, invalid atomic.Int64 }
 }

@@ -45,7 +45,7 @@ func (p *pull) run(ctx context.Context) error {
 	return p.mesh.converse(ctx, p.from.id, syncProtocol, func(s *stream) error {
 		p.stream = s
 		if err := p.greet(); err != nil {
-			if mute, ok := errors.AsType[net.Error](err); ok && mute.Timeout() {
+			if mute, ok := errors.AsType[net.Error](err); ok && mute.Timeout() && s.isOnlyCatchUp() {
 				_ = s.raw.Conn().Close() // dead; tend dials again
 			}
 			return err
@@ -157,6 +157,7 @@ func (p *pull) records(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+	defer m.beforeFlood.Store(nil)
 	return p.reconcile(Record)
 }
 
@@ -249,6 +250,9 @@ func (p *pull) store(kind Kind, items []Item) ([]Outcome, error) {
 		if p.stored++; p.stored <= maxRelayed && isSet(kind) {
 			p.news = append(p.news, message{kind, items[i]})
 		}
+	}
+	if kind == Record && p.stored > maxBatchItems {
+		p.mesh.beforeFlood.Store(&p.mine.hello.sums[Record])
 	}
 	if count(outcomes, Invalid) > 0 {
 		return nil, misbehaved("an invalid item")

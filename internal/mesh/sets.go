@@ -65,7 +65,9 @@ func (m *Mesh) holdings() (h holdings, err error) {
 		Heartbeat: m.snapshot(Heartbeat, m.ledger.Heartbeats()),
 	}
 	for kind, s := range h.sets {
-		if h.hello.sums[kind], err = s.Index().Summary(rangeset.Range{}); err != nil {
+		if before := m.beforeFlood.Load(); kind == Record && before != nil {
+			h.hello.sums[kind] = *before
+		} else if h.hello.sums[kind], err = s.Index().Summary(rangeset.Range{}); err != nil {
 			return holdings{}, err
 		}
 	}

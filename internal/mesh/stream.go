@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -32,6 +33,14 @@ func (m *Mesh) newStream(raw network.Stream) *stream {
 func (s *stream) trust() { s.limit, s.timeout = maxFrame, frameTimeout }
 
 func (s *stream) peer() peer.ID { return s.raw.Conn().RemotePeer() }
+
+// isOnlyCatchUp is false while another is under way on the same connection. The
+// other peer may then be busy and not dead, and that one has its own timeouts.
+func (s *stream) isOnlyCatchUp() bool {
+	return !slices.ContainsFunc(s.raw.Conn().GetStreams(), func(other network.Stream) bool {
+		return other.Protocol() == syncProtocol && other.ID() != s.raw.ID()
+	})
+}
 
 func frame(t frameType, body []byte) []byte {
 	out := append(make([]byte, 0, frameHeader+len(body)), byte(t))

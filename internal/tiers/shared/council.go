@@ -19,8 +19,8 @@ type council struct {
 	seats    map[endorse.Key]*seat
 	self     endorse.Key
 	ownVoter string       // empty if this peer has no vote
-	newest   endorse.Time // of those records
 	records  [][]byte     // as on the wire
+	newest   endorse.Time // of those records
 	digest   [sha256.Size]byte
 }
 
