@@ -10,11 +10,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/community"
 	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/kv/kvtest"
 	"github.com/witan/witan/internal/mesh"
 	"github.com/witan/witan/internal/netsim"
 	"github.com/witan/witan/internal/tiers/shared"
@@ -45,7 +44,7 @@ type Peer struct {
 	skew     atomic.Int64
 
 	life sync.RWMutex // written to start and stop
-	disk *vfs.MemFS   // nil until the first start
+	disk *kvtest.Disk // nil until the first start
 	stop func() error
 
 	looked    sync.Map // the claims that its reviewer was asked about
@@ -95,7 +94,7 @@ func (p *Peer) Kill() error {
 		return nil
 	}
 	p.Machine.SetUnplugged(true)
-	p.Member, p.disk = nil, p.disk.CrashClone(vfs.CrashCloneCfg{})
+	p.Member, p.disk = nil, p.disk.Cut(0, 0)
 	return p.stop()
 }
 
@@ -109,7 +108,7 @@ func (p *Peer) Restart() error {
 	defer p.life.Unlock()
 	open := kv.Open
 	if p.disk == nil {
-		p.disk, open = vfs.NewCrashableMem(), kv.Create
+		p.disk, open = kvtest.NewDisk(), kv.Create
 	}
 	db, err := open("store", kv.Options{FS: p.disk})
 	if err != nil {
