@@ -21,10 +21,11 @@ const (
 	Vectors   byte = 'v' // embeddings of trusted texts
 )
 
+// Every lower-case letter is a keyspace.
+const spaces = 26
+
 const (
-	// Every lower-case letter is a keyspace.
 	firstSpace byte = 'a'
-	spaces          = 26
 	// reserved begins the keys of a keyspace that are this package's own.
 	reserved byte = 0xff
 )

@@ -49,7 +49,7 @@ func (v *victim) cutBeforeEveryWrite(other *victim) {
 		v.mu.Lock()
 		defer v.mu.Unlock()
 		if op.Kind == errorfs.OpFileSyncData {
-			time.Sleep(5 * time.Millisecond) // a slow disk, so that what is sent too early arrives
+			time.Sleep(30 * time.Millisecond) // a slow disk, so that what is sent too early arrives
 		}
 		done, theirs := int(v.done.Load()), other.memory.Cut(100, 0)
 		for _, kept := range []int{0, 50} {
@@ -154,6 +154,8 @@ func TestPowerCutAtEveryWrite(t *testing.T) {
 	joiner.run(t, step{name: "let the invitation arrive", do: func(*peer) error { return nil }, holds: func(*peer) bool { return true }},
 		step{name: "join", do: join, holds: func(p *peer) bool { return must(p.Community.Joined()) && len(members(p)) == 2 }})
 	steward.run(t, step{name: "admit", do: func(*peer) error { return nil }, holds: func(p *peer) bool { return len(members(p)) == 2 }})
+	joined := time.Now()
+	eventually(t, "gossip flows", func() bool { return members(&joiner.peer)[0].HeardAt.After(joined.Add(time.Second / 2)) })
 	steward.run(t, ownersDay(t, "The steward")...)
 	joiner.run(t, ownersDay(t, "The joiner")[6:9]...)
 	steward.run(t, step{
