@@ -3,9 +3,11 @@ package community
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/tiers/shared"
 )
 
 // pacemaker decides when a member signs a heartbeat.
@@ -51,4 +53,12 @@ func (m *Member) beat() error {
 		}
 		return d.sign(at, body, nil)
 	})
+}
+
+// chase starts a catch-up if a heartbeat vouches for records that have not come.
+func (m *Member) chase(tier *shared.Tier, beats []endorse.Verified, arrived endorse.Time) {
+	unproved := func(beat endorse.Verified) bool { return tier.HeardAt(beat.Author()) < min(beat.Time(), arrived) }
+	if net := m.mesh.Load(); net != nil && slices.ContainsFunc(beats, unproved) {
+		net.Hurry()
+	}
 }

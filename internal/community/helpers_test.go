@@ -103,7 +103,7 @@ func (w *world) invite(o InviteOptions) invitation {
 }
 
 func (w *world) redeem(p *peer, inv invitation) (refusal string) {
-	return ledger{w.peers[0].Member}.Redeem(p.self[:], inv.Secret[:])
+	return replica{w.peers[0].Member}.Redeem(p.self[:], inv.Secret[:])
 }
 
 func (w *world) admit(p *peer, seat Seat) *peer {
@@ -111,7 +111,7 @@ func (w *world) admit(p *peer, seat Seat) *peer {
 	if refusal := w.redeem(p, inv); refusal != "" {
 		w.t.Fatal(refusal)
 	}
-	check(w.t, p.adopt(inv, ledger{w.peers[0].Member}.Credentials(p.self[:])))
+	check(w.t, p.adopt(inv, replica{w.peers[0].Member}.Credentials(p.self[:])))
 	return p
 }
 
@@ -130,7 +130,7 @@ func bare(wires [][]byte) (items []mesh.Item) {
 
 // records returns the offers and verdicts that p would send.
 func (p *peer) records() (items []mesh.Item) {
-	err := ledger{p.Member}.Scan(rangeset.Range{}, func(item mesh.Item) bool {
+	err := replica{p.Member}.Scan(rangeset.Range{}, func(item mesh.Item) bool {
 		items = append(items, mesh.Item{Signed: slices.Clone(item.Signed), Content: slices.Clone(item.Content)})
 		return true
 	})
@@ -138,13 +138,13 @@ func (p *peer) records() (items []mesh.Item) {
 }
 
 func (p *peer) receive(kind mesh.Kind, items ...mesh.Item) []mesh.Outcome {
-	return must(ledger{p.Member}.Receive(kind, items))
+	return must(replica{p.Member}.Receive(kind, items))
 }
 
 func (p *peer) pull(from *peer) {
-	p.receive(mesh.Roster, bare(ledger{from.Member}.Roster())...)
+	p.receive(mesh.Roster, bare(replica{from.Member}.Roster())...)
 	p.receive(mesh.Record, from.records()...)
-	p.receive(mesh.Heartbeat, bare(ledger{from.Member}.Heartbeats())...)
+	p.receive(mesh.Heartbeat, bare(replica{from.Member}.Heartbeats())...)
 }
 
 // sync delivers everything to everybody, through the steward.

@@ -154,7 +154,7 @@ func TestRelayCannotHideARejectAndDeliverTheHeartbeat(t *testing.T) {
 	w.pass(time.Minute)
 	for _, p := range []*peer{hub, rejecter} {
 		check(t, p.beat())
-		victim.receive(mesh.Heartbeat, bare(ledger{p.Member}.Heartbeats())...)
+		victim.receive(mesh.Heartbeat, bare(replica{p.Member}.Heartbeats())...)
 	}
 	if c := victim.claim(claim); c.Status != "confirmed" || c.Released {
 		t.Fatalf("%+v", c)

@@ -6,6 +6,7 @@ import (
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/internal/wait"
+	"github.com/witan/witan/quorum"
 )
 
 // inbox hands news to the volunteer, so that neither the network nor an agent
@@ -52,4 +53,25 @@ func (in *inbox) takeChanges() (changed map[endorse.ID]struct{}) {
 	defer in.mu.Unlock()
 	changed, in.changed = in.changed, map[endorse.ID]struct{}{}
 	return changed
+}
+
+// changed hears of every change to a claim, whoever caused it.
+func (m *Member) changed(changes []shared.Change) {
+	var disputed []endorse.ID
+	for _, c := range changes {
+		if c.Own != quorum.Accept || c.From == c.To || c.To != quorum.Disputed && c.To != quorum.Evicted {
+			continue
+		}
+		m.log.Warn("a claim that this peer accepted is now "+c.To.String(), "claim", c.Claim)
+		if c.To == quorum.Disputed {
+			disputed = append(disputed, c.Claim)
+		}
+	}
+	if err := m.mark(disputedSet, disputed...); err != nil {
+		m.log.Error("cannot note a dispute", "error", err)
+	}
+	m.inbox.post(changes)
+	if m.onChange != nil {
+		m.onChange(changes)
+	}
 }

@@ -75,7 +75,7 @@ func TestInvitationAdmitsExactlyItsUsesInARace(t *testing.T) {
 	var racers sync.WaitGroup
 	for range 12 {
 		p := w.stranger()
-		steward := ledger{w.peers[0].Member}
+		steward := replica{w.peers[0].Member}
 		racers.Go(func() {
 			if refusal := steward.Redeem(p.self[:], inv.Secret[:]); refusal == "" {
 				admitted.Add(1)
@@ -134,7 +134,7 @@ func TestRefusalNamesItsCause(t *testing.T) {
 		w := newWorld(t, 2, team)
 		inv, p := w.invite(InviteOptions{}), w.stranger()
 		spoil(w, &inv, p)
-		if refusal := w.redeem(p, inv); !strings.Contains(refusal, cause) || (ledger{w.peers[0].Member}).IsMember(p.self[:]) {
+		if refusal := w.redeem(p, inv); !strings.Contains(refusal, cause) || (replica{w.peers[0].Member}).IsMember(p.self[:]) {
 			t.Errorf("%s: got %q", cause, refusal)
 		}
 	}
@@ -174,11 +174,11 @@ func TestNewcomerAdoptsOnlyWhatTheInvitationNames(t *testing.T) {
 	inv, p := w.invite(InviteOptions{}), w.stranger()
 	w.redeem(p, inv)
 	elsewhere.redeem(p, elsewhere.invite(InviteOptions{}))
-	own, otherCharter := ledger{w.peers[0].Member}.Credentials(p.self[:]), inv
+	own, otherCharter := replica{w.peers[0].Member}.Credentials(p.self[:]), inv
 	otherCharter.Charter[0]++
 	for what, err := range map[string]error{
-		"another community":        p.adopt(inv, ledger{elsewhere.peers[0].Member}.Credentials(p.self[:])),
-		"another key's":            p.adopt(inv, ledger{w.peers[0].Member}.Credentials(w.peers[1].self[:])),
+		"another community":        p.adopt(inv, replica{elsewhere.peers[0].Member}.Credentials(p.self[:])),
+		"another key's":            p.adopt(inv, replica{w.peers[0].Member}.Credentials(w.peers[1].self[:])),
 		"another chain":            p.adopt(otherCharter, own),
 		"nothing":                  p.adopt(inv, nil),
 		"bytes that are no record": p.adopt(inv, [][]byte{{1}}),

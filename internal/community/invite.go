@@ -202,7 +202,7 @@ func (i issued) unusable(now endorse.Time) refusal {
 	return ""
 }
 
-func (l ledger) Redeem(public ed25519.PublicKey, secret []byte) string {
+func (l replica) Redeem(public ed25519.PublicKey, secret []byte) string {
 	if len(public) != ed25519.PublicKeySize || endorse.Key(public).Check() != nil {
 		return "that key cannot identify a member"
 	}

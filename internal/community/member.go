@@ -166,7 +166,7 @@ func (m *Member) Start(o mesh.Options) error {
 		}
 	}
 	o.Log = cmp.Or(o.Log, m.log)
-	net, err := mesh.Start(m.key, ledger{m}, m.space, o)
+	net, err := mesh.Start(m.key, replica{m}, m.space, o)
 	if err != nil {
 		return err
 	}

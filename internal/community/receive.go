@@ -8,12 +8,11 @@ import (
 	"github.com/witan/witan/internal/mesh"
 	"github.com/witan/witan/internal/roster"
 	"github.com/witan/witan/internal/tiers/shared"
-	"github.com/witan/witan/quorum"
 )
 
 // Receive is the one way in for what others signed: parse, verify as a batch,
 // charge each author's quota, store.
-func (l ledger) Receive(kind mesh.Kind, items []mesh.Item) ([]mesh.Outcome, error) {
+func (l replica) Receive(kind mesh.Kind, items []mesh.Item) ([]mesh.Outcome, error) {
 	m, outcomes := l.m, make([]mesh.Outcome, len(items))
 	tier := m.tier.Load()
 	if tier == nil {
@@ -116,33 +115,4 @@ func (m *Member) receiveContent(tier *shared.Tier, items []mesh.Item, outcomes [
 		}
 	}
 	return tier.AddContent(paid...)
-}
-
-// chase starts a catch-up if a heartbeat vouches for records that have not come.
-func (m *Member) chase(tier *shared.Tier, beats []endorse.Verified, arrived endorse.Time) {
-	unproved := func(beat endorse.Verified) bool { return tier.HeardAt(beat.Author()) < min(beat.Time(), arrived) }
-	if net := m.mesh.Load(); net != nil && slices.ContainsFunc(beats, unproved) {
-		net.Hurry()
-	}
-}
-
-// changed hears of every change to a claim, whoever caused it.
-func (m *Member) changed(changes []shared.Change) {
-	var disputed []endorse.ID
-	for _, c := range changes {
-		if c.Own != quorum.Accept || c.From == c.To || c.To != quorum.Disputed && c.To != quorum.Evicted {
-			continue
-		}
-		m.log.Warn("a claim that this peer accepted is now "+c.To.String(), "claim", c.Claim)
-		if c.To == quorum.Disputed {
-			disputed = append(disputed, c.Claim)
-		}
-	}
-	if err := m.mark(disputedSet, disputed...); err != nil {
-		m.log.Error("cannot note a dispute", "error", err)
-	}
-	m.inbox.post(changes)
-	if m.onChange != nil {
-		m.onChange(changes)
-	}
 }

@@ -75,8 +75,8 @@ func TestContentArrivesApartFromItsOffer(t *testing.T) {
 		p.receive(mesh.Record, mesh.Item{Signed: item.Signed})
 	}
 	var missing [][32]byte
-	check(t, ledger{p.Member}.MissingContent(func(hash [32]byte) bool { missing = append(missing, hash); return true }))
-	content, _ := ledger{w.peers[0].Member}.Content(missing[0])
+	check(t, replica{p.Member}.MissingContent(func(hash [32]byte) bool { missing = append(missing, hash); return true }))
+	content, _ := replica{w.peers[0].Member}.Content(missing[0])
 	outcomes := p.receive(mesh.Content, mesh.Item{Content: []byte("unasked")}, mesh.Item{Content: content})
 	if !slices.Equal(outcomes, []mesh.Outcome{mesh.Ignored, mesh.Stored}) || p.claim(claim).Text != "late" {
 		t.Fatalf("outcomes %v", outcomes)
@@ -181,7 +181,7 @@ func TestCrashWhileEnteringIsFinishedAtTheNextOpen(t *testing.T) {
 	w := newWorld(t, 1, team)
 	p := w.stranger()
 	w.redeem(p, w.invite(InviteOptions{}))
-	steward := ledger{w.peers[0].Member}
+	steward := replica{w.peers[0].Member}
 	check(t, write(p.Member, membershipTable, membership{Community: w.peers[0].roster().Community(), Credentials: steward.Credentials(p.self[:])}))
 	p.restart()
 	if s := must(p.Status()); s.Community != steward.Community() || s.Members != 2 || must(p.Joined()) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/kv/kvtest"
+	"github.com/witan/witan/internal/kv/powercut"
 )
 
 var simulated = Dir(filepath.Join(string(filepath.Separator), "state", "home"))
@@ -27,7 +28,7 @@ func afterFaults(t *testing.T, work func(disk vfs.FS, done func()) error, check 
 		done   atomic.Int64
 		checks []func()
 	)
-	disk := kvtest.NewDisk()
+	disk := powercut.NewDisk()
 	cut := func(errorfs.Op) error {
 		mu.Lock()
 		defer mu.Unlock()

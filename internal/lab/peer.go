@@ -13,7 +13,7 @@ import (
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/community"
 	"github.com/witan/witan/internal/kv"
-	"github.com/witan/witan/internal/kv/kvtest"
+	"github.com/witan/witan/internal/kv/powercut"
 	"github.com/witan/witan/internal/mesh"
 	"github.com/witan/witan/internal/netsim"
 	"github.com/witan/witan/internal/tiers/shared"
@@ -43,8 +43,8 @@ type Peer struct {
 	loopback bool
 	skew     atomic.Int64
 
-	life sync.RWMutex // written to start and stop
-	disk *kvtest.Disk // nil until the first start
+	life sync.RWMutex   // written to start and stop
+	disk *powercut.Disk // nil until the first start
 	stop func() error
 
 	looked    sync.Map // the claims that its reviewer was asked about
@@ -108,7 +108,7 @@ func (p *Peer) Restart() error {
 	defer p.life.Unlock()
 	open := kv.Open
 	if p.disk == nil {
-		p.disk, open = kvtest.NewDisk(), kv.Create
+		p.disk, open = powercut.NewDisk(), kv.Create
 	}
 	db, err := open("store", kv.Options{FS: p.disk})
 	if err != nil {

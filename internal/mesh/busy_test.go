@@ -9,9 +9,9 @@ import (
 	"github.com/witan/witan/internal/rangeset"
 )
 
-// overworked is a Ledger that, once records begin to arrive, is slow to store them and to say hello.
+// overworked is a Replica that, once records begin to arrive, is slow to store them and to say hello.
 type overworked struct {
-	Ledger
+	Replica
 	busy atomic.Bool
 }
 
@@ -21,14 +21,14 @@ func (l *overworked) Receive(kind Kind, items []Item) ([]Outcome, error) {
 		time.Sleep(3 * helloTimeout)
 		l.busy.Store(false)
 	}
-	return l.Ledger.Receive(kind, items)
+	return l.Replica.Receive(kind, items)
 }
 
 func (l *overworked) Heartbeats() [][]byte {
 	if l.busy.Load() {
 		time.Sleep(2 * helloTimeout)
 	}
-	return l.Ledger.Heartbeats()
+	return l.Replica.Heartbeats()
 }
 
 func TestANewcomerTooBusyToSayHelloKeepsItsConnection(t *testing.T) {
@@ -36,17 +36,17 @@ func TestANewcomerTooBusyToSayHelloKeepsItsConnection(t *testing.T) {
 		steward := newCommunity(t, net, 1, Options{})[0]
 		steward.keep(Record, steward.item("slow to store"))
 		steward.say(Heartbeat, steward.item("asked for last"))
-		newcomer := newToyPeer(t, net, Options{Intercept: func(l Ledger) Ledger { return &overworked{Ledger: l} }})
+		newcomer := newToyPeer(t, net, Options{Intercept: func(l Replica) Replica { return &overworked{Replica: l} }})
 		must(t, newcomer.join(steward.invitation()))
 	})
 }
 
-// pausing is a Ledger that stops for a while after it has sent thousands of records.
-type pausing struct{ Ledger }
+// pausing is a Replica that stops for a while after it has sent thousands of records.
+type pausing struct{ Replica }
 
 func (l pausing) Scan(r rangeset.Range, yield func(Item) bool) error {
 	sent := 0
-	return l.Ledger.Scan(r, func(item Item) bool {
+	return l.Replica.Scan(r, func(item Item) bool {
 		if sent++; sent == 2*maxBatchItems {
 			time.Sleep(frameTimeout / 2)
 		}
@@ -57,7 +57,7 @@ func (l pausing) Scan(r rangeset.Range, yield func(Item) bool) error {
 func TestAHelloDuringALongCatchUpDoesNotReadTheSet(t *testing.T) {
 	inVirtualTime(t, func(t *testing.T, net *netsim.Network) {
 		o := noProbes
-		o.Intercept = func(l Ledger) Ledger { return pausing{l} }
+		o.Intercept = func(l Replica) Replica { return pausing{l} }
 		peers := newCommunity(t, net, 2, o)
 		rest()
 		const records = 3 * maxBatchItems

@@ -183,9 +183,9 @@ func TestAMemberThatGossipsInvalidItemsIsNoLongerHeard(t *testing.T) {
 	})
 }
 
-// stalling is a Ledger whose records never come.
+// stalling is a Replica whose records never come.
 type stalling struct {
-	Ledger
+	Replica
 	until <-chan struct{}
 }
 
@@ -198,7 +198,7 @@ func TestAStallingMemberDoesNotHoldUpCatchUp(t *testing.T) {
 	inVirtualTime(t, func(t *testing.T, net *netsim.Network) {
 		peers := newCommunity(t, net, 2, noProbes)
 		o := noProbes
-		o.Intercept = func(l Ledger) Ledger { return stalling{l, t.Context().Done()} }
+		o.Intercept = func(l Replica) Replica { return stalling{l, t.Context().Done()} }
 		staller := newToyPeer(t, net, o)
 		must(t, staller.join(peers[0].invitation()))
 		rest()

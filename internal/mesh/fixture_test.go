@@ -18,10 +18,10 @@ import (
 	"github.com/witan/witan/internal/rangeset"
 )
 
-// toyLedger is a Ledger of unsigned text. A roster record is + or - and a key.
+// toyReplica is a Replica of unsigned text. A roster record is + or - and a key.
 // Any other record is its author's key and some text, which is invalid if it
 // starts with "bad", and names a content if it starts with "offer ".
-type toyLedger struct {
+type toyReplica struct {
 	mu        sync.Mutex
 	community string
 	roster    map[string]bool
@@ -36,27 +36,27 @@ type toyLedger struct {
 
 const goodSecret = "open sesame"
 
-func newToyLedger() *toyLedger {
-	l := &toyLedger{roster: map[string]bool{}, records: map[rangeset.Key][]byte{}, contents: map[[32]byte][]byte{}, beats: map[string][]byte{}}
+func newToyReplica() *toyReplica {
+	l := &toyReplica{roster: map[string]bool{}, records: map[rangeset.Key][]byte{}, contents: map[[32]byte][]byte{}, beats: map[string][]byte{}}
 	l.index = rangeset.NewIndex(l)
 	return l
 }
 
-func locked[T any](l *toyLedger, f func() T) T {
+func locked[T any](l *toyReplica, f func() T) T {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return f()
 }
 
-func (l *toyLedger) Community() string      { return locked(l, func() string { return l.community }) }
-func (l *toyLedger) Index() *rangeset.Index { return l.index }
-func (l *toyLedger) size() int              { return locked(l, func() int { return len(l.records) }) }
+func (l *toyReplica) Community() string      { return locked(l, func() string { return l.community }) }
+func (l *toyReplica) Index() *rangeset.Index { return l.index }
+func (l *toyReplica) size() int              { return locked(l, func() int { return len(l.records) }) }
 
-func (l *toyLedger) IsMember(key ed25519.PublicKey) bool {
+func (l *toyReplica) IsMember(key ed25519.PublicKey) bool {
 	return locked(l, func() bool { return l.roster["+"+string(key)] && !l.roster["-"+string(key)] })
 }
 
-func (l *toyLedger) Roster() [][]byte {
+func (l *toyReplica) Roster() [][]byte {
 	return locked(l, func() (records [][]byte) {
 		for record := range l.roster {
 			records = append(records, []byte(record))
@@ -65,11 +65,11 @@ func (l *toyLedger) Roster() [][]byte {
 	})
 }
 
-func (l *toyLedger) Credentials(key ed25519.PublicKey) [][]byte {
+func (l *toyReplica) Credentials(key ed25519.PublicKey) [][]byte {
 	return slices.DeleteFunc(l.Roster(), func(record []byte) bool { return !bytes.Equal(record[1:], key) })
 }
 
-func (l *toyLedger) Redeem(key ed25519.PublicKey, secret []byte) string {
+func (l *toyReplica) Redeem(key ed25519.PublicKey, secret []byte) string {
 	return locked(l, func() string {
 		if string(secret) != goodSecret {
 			return "no such\x1b invitation"
@@ -80,11 +80,11 @@ func (l *toyLedger) Redeem(key ed25519.PublicKey, secret []byte) string {
 	})
 }
 
-func (l *toyLedger) Heartbeats() [][]byte {
+func (l *toyReplica) Heartbeats() [][]byte {
 	return locked(l, func() [][]byte { return slices.Collect(maps.Values(l.beats)) })
 }
 
-func (l *toyLedger) Keys(r rangeset.Range, yield func(rangeset.Key) bool) error {
+func (l *toyReplica) Keys(r rangeset.Range, yield func(rangeset.Key) bool) error {
 	return locked(l, func() rangeset.Sorted {
 		if len(l.keys) != len(l.records) {
 			l.keys = slices.SortedFunc(maps.Keys(l.records), rangeset.Key.Compare)
@@ -93,7 +93,7 @@ func (l *toyLedger) Keys(r rangeset.Range, yield func(rangeset.Key) bool) error 
 	}).Keys(r, yield)
 }
 
-func (l *toyLedger) Scan(r rangeset.Range, yield func(Item) bool) error {
+func (l *toyReplica) Scan(r rangeset.Range, yield func(Item) bool) error {
 	return l.Keys(r, func(k rangeset.Key) bool {
 		return yield(locked(l, func() Item {
 			hash, _ := offered(l.records[k])
@@ -108,7 +108,7 @@ func offered(record []byte) (hash [32]byte, ok bool) {
 	return hash, ok
 }
 
-func (l *toyLedger) MissingContent(yield func([32]byte) bool) error {
+func (l *toyReplica) MissingContent(yield func([32]byte) bool) error {
 	for hash, content := range locked(l, func() map[[32]byte][]byte { return maps.Clone(l.contents) }) {
 		if content == nil && !yield(hash) {
 			break
@@ -117,12 +117,12 @@ func (l *toyLedger) MissingContent(yield func([32]byte) bool) error {
 	return nil
 }
 
-func (l *toyLedger) Content(hash [32]byte) ([]byte, bool) {
+func (l *toyReplica) Content(hash [32]byte) ([]byte, bool) {
 	content := locked(l, func() []byte { return l.contents[hash] })
 	return content, content != nil
 }
 
-func (l *toyLedger) Receive(kind Kind, items []Item) ([]Outcome, error) {
+func (l *toyReplica) Receive(kind Kind, items []Item) ([]Outcome, error) {
 	outcomes := make([]Outcome, len(items))
 	for i, item := range items {
 		outcomes[i] = locked(l, func() Outcome { return l.add(kind, item) })
@@ -130,7 +130,7 @@ func (l *toyLedger) Receive(kind Kind, items []Item) ([]Outcome, error) {
 	return outcomes, nil
 }
 
-func (l *toyLedger) add(kind Kind, item Item) Outcome {
+func (l *toyReplica) add(kind Kind, item Item) Outcome {
 	text, key := string(item.Signed), sha256.Sum256(item.Signed)
 	switch {
 	case kind == Content:
@@ -166,12 +166,12 @@ func (l *toyLedger) add(kind Kind, item Item) Outcome {
 	return Stored
 }
 
-// toyPeer is a toyLedger with a place in a network.
+// toyPeer is a toyReplica with a place in a network.
 type toyPeer struct {
 	*Mesh
 	t       *testing.T
 	key     ed25519.PrivateKey
-	toy     *toyLedger
+	toy     *toyReplica
 	db      *kv.DB
 	machine *netsim.Machine // nil on real sockets
 	options Options
@@ -196,7 +196,7 @@ func newToyPeer(t *testing.T, net *netsim.Network, o Options) *toyPeer {
 	_, key, _ := ed25519.GenerateKey(nil)
 	db, err := kv.InMemory()
 	must(t, err)
-	p := &toyPeer{t: t, key: key, toy: newToyLedger(), db: db, options: o}
+	p := &toyPeer{t: t, key: key, toy: newToyReplica(), db: db, options: o}
 	if net != nil {
 		p.machine = net.Add()
 	}

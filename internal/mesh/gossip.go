@@ -20,7 +20,7 @@ type gossip struct {
 	inbox  chan arrival
 }
 
-// arrival is a message that waits for the Ledger's outcome.
+// arrival is a message that waits for the Replica's outcome.
 type arrival struct {
 	message
 	outcome chan Outcome

@@ -203,5 +203,5 @@ func keyOf(id peer.ID) ed25519.PublicKey {
 
 func (m *Mesh) isMember(id peer.ID) bool {
 	key := keyOf(id)
-	return key != nil && m.ledger.IsMember(key)
+	return key != nil && m.replica.IsMember(key)
 }

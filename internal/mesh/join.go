@@ -26,7 +26,7 @@ var (
 
 // RefusedError is the steward's answer to an invitation that it did not redeem.
 type RefusedError struct {
-	// Reason is what its Ledger's Redeem returned, less unprintable characters.
+	// Reason is what its Replica's Redeem returned, less unprintable characters.
 	Reason string
 }
 
@@ -41,7 +41,7 @@ type Invitation struct {
 }
 
 // Join shows an invitation to its steward, passes the credentials that it gets
-// to adopt, and catches up. Adopt must check them, and make the Ledger hold the
+// to adopt, and catches up. Adopt must check them, and make the Replica hold the
 // community with this peer as a member.
 func (m *Mesh) Join(ctx context.Context, inv Invitation, adopt func(credentials [][]byte) error) error {
 	if !m.enter() {
@@ -152,7 +152,7 @@ func (m *Mesh) serveJoin(s *stream) error {
 	if key == nil {
 		return s.write(frameRefusal, []byte("a member's key must be Ed25519"))
 	}
-	if refusal := m.ledger.Redeem(key, secret); refusal != "" {
+	if refusal := m.replica.Redeem(key, secret); refusal != "" {
 		return s.write(frameRefusal, []byte(refusal))
 	}
 	return s.write(frameItems, m.credentials(s.peer()))

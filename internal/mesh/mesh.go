@@ -41,17 +41,17 @@ type Options struct {
 
 	// Transports replaces QUIC and TCP, for simulated networks.
 	Transports libp2p.Option
-	// Intercept wraps the Ledger, for experiments with faulty peers.
-	Intercept func(Ledger) Ledger
+	// Intercept wraps the Replica, for experiments with faulty peers.
+	Intercept func(Replica) Replica
 }
 
 // Mesh is one peer's place in the network. It is safe for concurrent use.
 type Mesh struct {
-	host   host.Host
-	ledger Ledger
-	book   *addressBook
-	gossip *gossip
-	log    *slog.Logger
+	host    host.Host
+	replica Replica
+	book    *addressBook
+	gossip  *gossip
+	log     *slog.Logger
 
 	ctx   context.Context
 	stop  context.CancelFunc
@@ -72,11 +72,11 @@ type Mesh struct {
 	count struct{ catchUps, catchUpBytes, caughtUp, gossiped, invalid atomic.Int64 }
 }
 
-// Start listens, and begins to look for the ledger's members. The ledger may
+// Start listens, and begins to look for the replica's members. The replica may
 // gain its community later. Addresses and ports are kept in space.
-func Start(key ed25519.PrivateKey, ledger Ledger, space *kv.Space, o Options) (*Mesh, error) {
+func Start(key ed25519.PrivateKey, replica Replica, space *kv.Space, o Options) (*Mesh, error) {
 	if o.Intercept != nil {
-		ledger = o.Intercept(ledger)
+		replica = o.Intercept(replica)
 	}
 	h, err := newHost(key, o)
 	if err != nil {
@@ -84,7 +84,7 @@ func Start(key ed25519.PrivateKey, ledger Ledger, space *kv.Space, o Options) (*
 	}
 	m := &Mesh{
 		host:       h,
-		ledger:     ledger,
+		replica:    replica,
 		log:        cmp.Or(o.Log, slog.New(slog.DiscardHandler)),
 		turn:       make(chan struct{}, 1),
 		neighbours: map[peer.ID]*neighbour{},
@@ -120,7 +120,7 @@ func (m *Mesh) start(space *kv.Space, o Options) (err error) {
 	return nil
 }
 
-// Close disconnects, and returns once the Ledger is no longer in use.
+// Close disconnects, and returns once the Replica is no longer in use.
 func (m *Mesh) Close() error {
 	m.mu.Lock()
 	m.closed = true
@@ -131,8 +131,8 @@ func (m *Mesh) Close() error {
 	return err
 }
 
-// Publish gossips items that the Ledger has stored. It neither blocks nor calls
-// the Ledger, and keeps the items. Members that a roster record removes are cut
+// Publish gossips items that the Replica has stored. It neither blocks nor calls
+// the Replica, and keeps the items. Members that a roster record removes are cut
 // off before anything later is sent.
 func (m *Mesh) Publish(kind Kind, items ...Item) {
 	for _, item := range items {
@@ -175,7 +175,7 @@ func (m *Mesh) receive(kind Kind, items []Item) (outcomes []Outcome, err error) 
 	if kind == address {
 		outcomes, err = m.book.receive(items)
 	} else {
-		outcomes, err = m.ledger.Receive(kind, items)
+		outcomes, err = m.replica.Receive(kind, items)
 	}
 	if err != nil {
 		m.log.Error("cannot store what a member sent", "error", err)

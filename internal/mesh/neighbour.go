@@ -53,7 +53,7 @@ func (m *Mesh) neighbour(id peer.ID) *neighbour {
 	return n
 }
 
-// findNeighbour is neighbour without the Ledger, and makes none.
+// findNeighbour is neighbour without the Replica, and makes none.
 func (m *Mesh) findNeighbour(id peer.ID) *neighbour {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -145,7 +145,7 @@ func (m *Mesh) probe(interval time.Duration) {
 
 // Hurry starts a catch-up with a random neighbour soon. Call it on a sign that
 // gossip was lost, such as a heartbeat that vouches for verdicts not held. It
-// neither blocks nor calls the Ledger.
+// neither blocks nor calls the Replica.
 func (m *Mesh) Hurry() {
 	if all := m.listNeighbours(); len(all) > 0 {
 		all[rand.N(len(all))].wake.Raise()

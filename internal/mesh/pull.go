@@ -213,7 +213,7 @@ func (p *pull) content() error {
 		return nil
 	}
 	var hashes []byte
-	err := p.mesh.ledger.MissingContent(func(hash [32]byte) bool {
+	err := p.mesh.replica.MissingContent(func(hash [32]byte) bool {
 		hashes = append(hashes, hash[:]...)
 		return len(hashes) < 32*maxContentMissing
 	})

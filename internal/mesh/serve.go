@@ -19,7 +19,7 @@ func (m *Mesh) serveCatchUp(s *stream) error {
 	if err != nil {
 		return err
 	}
-	if theirs.community == "" || theirs.community != m.ledger.Community() {
+	if theirs.community == "" || theirs.community != m.replica.Community() {
 		return s.write(frameRefusal, []byte("another community"))
 	}
 	if !m.isMember(s.peer()) {
@@ -103,7 +103,7 @@ func (m *Mesh) serveContent(out *batcher, hashes []byte) error {
 		return misbehaved("a malformed request for content")
 	}
 	for hash := range slices.Chunk(hashes, 32) {
-		if content, ok := m.ledger.Content([32]byte(hash)); ok && !out.add(Item{Content: content}) {
+		if content, ok := m.replica.Content([32]byte(hash)); ok && !out.add(Item{Content: content}) {
 			break
 		}
 	}

@@ -57,12 +57,12 @@ type holdings struct {
 }
 
 func (m *Mesh) holdings() (h holdings, err error) {
-	h.hello.community = m.ledger.Community()
+	h.hello.community = m.replica.Community()
 	h.sets = map[Kind]set{
-		Roster:    m.snapshot(Roster, m.ledger.Roster()),
+		Roster:    m.snapshot(Roster, m.replica.Roster()),
 		address:   m.snapshot(address, m.book.records()),
-		Record:    m.ledger,
-		Heartbeat: m.snapshot(Heartbeat, m.ledger.Heartbeats()),
+		Record:    m.replica,
+		Heartbeat: m.snapshot(Heartbeat, m.replica.Heartbeats()),
 	}
 	for kind, s := range h.sets {
 		if before := m.beforeFlood.Load(); kind == Record && before != nil {

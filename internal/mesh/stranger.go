@@ -58,7 +58,7 @@ func (m *Mesh) credentials(id peer.ID) []byte {
 	if key == nil {
 		return nil
 	}
-	return appendItems(nil, asItems(m.ledger.Credentials(key))...)
+	return appendItems(nil, asItems(m.replica.Credentials(key))...)
 }
 
 func (m *Mesh) receiveCredentials(wire []byte) error {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 )
 
 // Files returns the content of every file under dir, by path.
@@ -98,4 +99,15 @@ func withoutChunkHeaders(raw []byte) (joined []byte) {
 		joined = append(joined, chunk[min(header, len(chunk)):]...)
 	}
 	return joined
+}
+
+// BeforeWrites returns disk with a hook before every operation that changes it.
+// An error from the hook fails the operation. Calls can overlap.
+func BeforeWrites(disk vfs.FS, hook func(errorfs.Op) error) vfs.FS {
+	return errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if op.Kind.ReadOrWrite() != errorfs.OpIsWrite {
+			return nil
+		}
+		return hook(op)
+	}))
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/witan/witan/internal/tiers/shared"
 )
 
-// hostile is a member that runs the real mesh over a ledger that lies. It signs
+// hostile is a member that runs the real mesh over a replica that lies. It signs
 // whatever it likes with its own key, and is honest until told otherwise.
 type hostile struct {
 	*lab.Peer
@@ -39,7 +39,7 @@ func playAgainst(t *testing.T, c lab.Config, story func(*stage, *hostile)) {
 			setup(i, p)
 		}
 		if i == c.Peers-1 {
-			p.Reviewer, p.Mesh.Intercept = nil, func(l mesh.Ledger) mesh.Ledger { return lyingLedger{l, h} }
+			p.Reviewer, p.Mesh.Intercept = nil, func(l mesh.Replica) mesh.Replica { return lyingReplica{l, h} }
 		}
 	}
 	play(t, c, func(s *stage) {
@@ -126,23 +126,23 @@ func by(author *lab.Peer, kind endorse.Kind) func(endorse.Record) bool {
 	return func(r endorse.Record) bool { return r.Kind() == kind && r.Author() == endorse.KeyOf(author.Key) }
 }
 
-type lyingLedger struct {
-	mesh.Ledger
+type lyingReplica struct {
+	mesh.Replica
 	h *hostile
 }
 
-func (l lyingLedger) Receive(kind mesh.Kind, items []mesh.Item) ([]mesh.Outcome, error) {
+func (l lyingReplica) Receive(kind mesh.Kind, items []mesh.Item) ([]mesh.Outcome, error) {
 	var hides func(endorse.Record) bool
 	l.h.locked(func() { hides, l.h.received[kind] = l.h.hides, append(l.h.received[kind], items...) })
 	if hides == nil {
-		return l.Ledger.Receive(kind, items)
+		return l.Replica.Receive(kind, items)
 	}
 	outcomes := make([]mesh.Outcome, len(items))
 	for i, item := range items {
 		if r, err := endorse.Parse(item.Signed); err == nil && hides(r) {
 			continue
 		}
-		outcome, err := l.Ledger.Receive(kind, items[i:i+1])
+		outcome, err := l.Replica.Receive(kind, items[i:i+1])
 		if err != nil {
 			return nil, err
 		}
@@ -151,10 +151,10 @@ func (l lyingLedger) Receive(kind mesh.Kind, items []mesh.Item) ([]mesh.Outcome,
 	return outcomes, nil
 }
 
-func (l lyingLedger) Heartbeats() (wires [][]byte) {
+func (l lyingReplica) Heartbeats() (wires [][]byte) {
 	var replayed []mesh.Item
 	if l.h.locked(func() { replayed = l.h.replayed }); replayed == nil {
-		return l.Ledger.Heartbeats()
+		return l.Replica.Heartbeats()
 	}
 	for _, item := range replayed {
 		wires = append(wires, item.Signed)
@@ -162,30 +162,30 @@ func (l lyingLedger) Heartbeats() (wires [][]byte) {
 	return wires
 }
 
-func (l lyingLedger) serving() (served servedSet) {
+func (l lyingReplica) serving() (served servedSet) {
 	l.h.locked(func() { served = l.h.served })
 	return served
 }
 
-func (l lyingLedger) Index() *rangeset.Index {
+func (l lyingReplica) Index() *rangeset.Index {
 	if served := l.serving(); served != nil {
 		return rangeset.NewIndex(served.keys())
 	}
-	return l.Ledger.Index()
+	return l.Replica.Index()
 }
 
-func (l lyingLedger) Scan(r rangeset.Range, yield func(mesh.Item) bool) error {
+func (l lyingReplica) Scan(r rangeset.Range, yield func(mesh.Item) bool) error {
 	if served := l.serving(); served != nil {
 		return served.keys().Keys(r, func(k rangeset.Key) bool { return yield(served[k]) })
 	}
-	return l.Ledger.Scan(r, yield)
+	return l.Replica.Scan(r, yield)
 }
 
-func (l lyingLedger) Content(hash [32]byte) (content []byte, ok bool) {
+func (l lyingReplica) Content(hash [32]byte) (content []byte, ok bool) {
 	if l.h.locked(func() { content, ok = l.h.contents[hash] }); ok {
 		return content, true
 	}
-	return l.Ledger.Content(hash)
+	return l.Replica.Content(hash)
 }
 
 type servedSet map[rangeset.Key]mesh.Item

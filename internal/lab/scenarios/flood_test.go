@@ -142,11 +142,11 @@ func TestARestartDoesNotRenewAFloodersBacklog(t *testing.T) {
 // A catch-up asks for only so many contents. Offers can name hashes that no
 // content has, and that sort before every real one.
 func TestOffersOfNothingDoNotKeepRealContentFromBeingAskedFor(t *testing.T) {
-	var ledger mesh.Ledger
+	var replica mesh.Replica
 	setup := func(i int, c *lab.PeerConfig) {
 		if i == 0 {
-			c.Mesh.Intercept = func(l mesh.Ledger) mesh.Ledger {
-				ledger = l
+			c.Mesh.Intercept = func(l mesh.Replica) mesh.Replica {
+				replica = l
 				return l
 			}
 		}
@@ -164,7 +164,7 @@ func TestOffersOfNothingDoNotKeepRealContentFromBeingAskedFor(t *testing.T) {
 		asked := map[[32]byte]bool{}
 		for range junk/perCatchUp + 1 {
 			n := 0
-			s.must(ledger.MissingContent(func(hash [32]byte) bool {
+			s.must(replica.MissingContent(func(hash [32]byte) bool {
 				asked[hash], n = true, n+1
 				return n < perCatchUp
 			}))

@@ -20,6 +20,7 @@ import (
 	"github.com/witan/witan/internal/community"
 	"github.com/witan/witan/internal/kv"
 	"github.com/witan/witan/internal/kv/kvtest"
+	"github.com/witan/witan/internal/kv/powercut"
 	"github.com/witan/witan/internal/netsim"
 	"github.com/witan/witan/internal/rangeset"
 )
@@ -28,7 +29,7 @@ var seed = flag.Uint64("seed", 1, "decides which unsynced data survives a power 
 
 // A cut is what a power cut leaves of one peer, while the other runs on.
 type cut struct {
-	disk, other *kvtest.Disk
+	disk, other *powercut.Disk
 	done        int // the steps that had returned
 	at          string
 }
@@ -36,7 +37,7 @@ type cut struct {
 // victim is a peer whose disk is copied before every write.
 type victim struct {
 	peer
-	memory *kvtest.Disk
+	memory *powercut.Disk
 	steps  []step
 	done   atomic.Int64
 
@@ -128,7 +129,7 @@ func (v *victim) checkCuts(t *testing.T, rejoin func(p, other *peer, done int) e
 // ledger verifies, an erasure is finished and a join can be repeated.
 func TestPowerCutAtEveryWrite(t *testing.T) {
 	t.Parallel()
-	steward, joiner := &victim{memory: kvtest.NewDisk()}, &victim{memory: kvtest.NewDisk()}
+	steward, joiner := &victim{memory: powercut.NewDisk()}, &victim{memory: powercut.NewDisk()}
 	steward.cutBeforeEveryWrite(joiner)
 	joiner.cutBeforeEveryWrite(steward)
 	connect := func(steward, joiner *peer) {
@@ -185,7 +186,7 @@ func TestPowerCutAtEveryWrite(t *testing.T) {
 
 func TestFullDiskAtEveryWrite(t *testing.T) {
 	t.Parallel()
-	fresh := kvtest.NewDisk()
+	fresh := powercut.NewDisk()
 	reopen(t, fresh, "nothing").close()
 	for failing := int64(1); ; failing++ {
 		var writes atomic.Int64

@@ -26,7 +26,7 @@ type Item struct {
 	Content []byte
 }
 
-// Outcome is what a Ledger made of an item.
+// Outcome is what a Replica made of an item.
 type Outcome byte
 
 const (
@@ -43,10 +43,10 @@ const (
 	Invalid
 )
 
-// Ledger is a member's copy of its community, as the mesh needs it. Methods are
+// Replica is a member's copy of its community, as the mesh needs it. Methods are
 // called concurrently, never with a lock of the mesh held, and never once Close
-// has returned. Before it has a community, a Ledger has no members and no items.
-type Ledger interface {
+// has returned. Before it has a community, a Replica has no members and no items.
+type Replica interface {
 	// Community returns the community's id as text, or "" if there is none.
 	Community() string
 	// IsMember reports whether key is admitted and not removed. It must be cheap.

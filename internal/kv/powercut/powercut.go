@@ -1,4 +1,5 @@
-package kvtest
+// Package powercut simulates a disk that loses what was not synced.
+package powercut
 
 import (
 	"io"
@@ -6,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
-	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 )
 
 // Disk is a disk in memory whose power can be cut while it is in use.
@@ -39,15 +39,4 @@ func (d *Disk) ReuseForWrite(old, name string, category vfs.DiskWriteCategory) (
 	d.cloning.Lock()
 	defer d.cloning.Unlock()
 	return d.MemFS.ReuseForWrite(old, name, category)
-}
-
-// BeforeWrites returns disk with a hook before every operation that changes it.
-// An error from the hook fails the operation. Calls can overlap.
-func BeforeWrites(disk vfs.FS, hook func(errorfs.Op) error) vfs.FS {
-	return errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
-		if op.Kind.ReadOrWrite() != errorfs.OpIsWrite {
-			return nil
-		}
-		return hook(op)
-	}))
 }

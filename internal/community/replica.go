@@ -11,8 +11,8 @@ import (
 	"github.com/witan/witan/internal/roster"
 )
 
-// ledger is a Member as the mesh sees it. Receive is in receive.go, Redeem in invite.go.
-type ledger struct{ m *Member }
+// replica is a Member as the mesh sees it. Receive is in receive.go, Redeem in invite.go.
+type replica struct{ m *Member }
 
 var noRoster = roster.New(endorse.ID{})
 
@@ -23,13 +23,13 @@ func (m *Member) roster() *roster.Roster {
 	return noRoster
 }
 
-func (l ledger) Community() string { return l.m.roster().Community().String() }
+func (l replica) Community() string { return l.m.roster().Community().String() }
 
-func (l ledger) IsMember(key ed25519.PublicKey) bool {
+func (l replica) IsMember(key ed25519.PublicKey) bool {
 	return len(key) == ed25519.PublicKeySize && l.m.roster().MayConnect(endorse.Key(key))
 }
 
-func (l ledger) Credentials(public ed25519.PublicKey) (wires [][]byte) {
+func (l replica) Credentials(public ed25519.PublicKey) (wires [][]byte) {
 	if len(public) != ed25519.PublicKeySize {
 		return nil
 	}
@@ -61,14 +61,14 @@ func credentials(r *roster.Roster, key endorse.Key) (records []endorse.Verified)
 	return records
 }
 
-func (l ledger) Roster() [][]byte {
+func (l replica) Roster() [][]byte {
 	if tier := l.m.tier.Load(); tier != nil {
 		return tier.RosterRecords()
 	}
 	return nil
 }
 
-func (l ledger) Heartbeats() [][]byte {
+func (l replica) Heartbeats() [][]byte {
 	tier := l.m.tier.Load()
 	if tier == nil {
 		return nil
@@ -77,14 +77,14 @@ func (l ledger) Heartbeats() [][]byte {
 	return latest
 }
 
-func (l ledger) Index() *rangeset.Index {
+func (l replica) Index() *rangeset.Index {
 	if tier := l.m.tier.Load(); tier != nil {
 		return tier.Ranges()
 	}
 	return rangeset.NewIndex(rangeset.Sorted(nil))
 }
 
-func (l ledger) Scan(r rangeset.Range, yield func(mesh.Item) bool) error {
+func (l replica) Scan(r rangeset.Range, yield func(mesh.Item) bool) error {
 	tier := l.m.tier.Load()
 	if tier == nil {
 		return nil
@@ -92,7 +92,7 @@ func (l ledger) Scan(r rangeset.Range, yield func(mesh.Item) bool) error {
 	return tier.Scan(r, func(record, content []byte) bool { return yield(mesh.Item{Signed: record, Content: content}) })
 }
 
-func (l ledger) MissingContent(yield func([32]byte) bool) error {
+func (l replica) MissingContent(yield func([32]byte) bool) error {
 	tier, err := l.m.Tier()
 	if errors.Is(err, ErrNoCommunity) {
 		return nil
@@ -113,7 +113,7 @@ func (l ledger) MissingContent(yield func([32]byte) bool) error {
 	}
 }
 
-func (l ledger) Content(hash [32]byte) ([]byte, bool) {
+func (l replica) Content(hash [32]byte) ([]byte, bool) {
 	tier := l.m.tier.Load()
 	if tier == nil {
 		return nil, false
