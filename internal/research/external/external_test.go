@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	}
 	for lines, n := bufio.NewScanner(os.Stdin), 0; lines.Scan(); n++ {
-		var r request
+		var r Request
 		if err := json.Unmarshal(lines.Bytes(), &r); err != nil || role == "crash" {
 			fmt.Fprintln(os.Stderr, "out of ideas", err)
 			os.Exit(3)
