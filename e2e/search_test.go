@@ -47,47 +47,58 @@ func (p *peer) awaitEmbeddings() {
 	eventually(p.t, "embeddings have caught up", func() bool { return !strings.Contains(p.warnings(), "embedding") })
 }
 
-func TestSearchFindsWhatWasMeantByCommandAndOverMCP(t *testing.T) {
-	t.Parallel()
-	const (
-		refunds  = "Refunds go back to the original payment method."
-		eligible = "Eligibility for overdraft protection is reviewed each spring."
-		parcel   = "A customer phoned twice about a damp parcel, ORD-77123, left on a porch."
-		tool     = "Call open_bank_account_4821 once the caller is verified."
-		chinese  = "信用卡的年费可以在三十天内退还"
-		japanese = "パスワードを再設定する方法"
-		russian  = "Возврат денег занимает три недели"
-		wages    = "Direct deposit of wages arrives two days early."
-	)
-	p := newPeer(t).up()
-	for _, text := range []string{refunds, eligible, parcel, tool, chinese, japanese, russian, wages, "Order ORD-77124 has shipped.", "今年用信件寄出卡片"} {
+// findsFirst checks a search by command and over MCP.
+func (p *peer) findsFirst(h *host, query, want string) {
+	p.t.Helper()
+	got, overMCP := p.textsFound(query), h.search(query)
+	if len(got) == 0 || got[0] != want || !slices.Equal(got, overMCP[:min(len(got), len(overMCP))]) {
+		p.t.Errorf("%q finds %q, and over MCP %q; want %q first", query, got, overMCP, want)
+	}
+}
+
+const wages, aboutWages = "Direct deposit of wages arrives two days early.", "when does my paycheck come?"
+
+// findsWhatWasMeant stores some texts, and searches for them in the ways that words alone must cope with.
+func (p *peer) findsWhatWasMeant() *host {
+	queries := map[string][]string{
+		"Refunds go back to the original payment method.":                          {"refunded"},
+		"Eligibility for overdraft protection is reviewed each spring.":            {"elligibilty", "overdarft"},
+		"A customer phoned twice about a damp parcel, ORD-77123, left on a porch.": {"ORD-77123", "ord77123"},
+		"Order ORD-77124 has shipped.":                                             {"ORD-77124"},
+		"Call open_bank_account_4821 once the caller is verified.":                 {"openBankAccount4821"},
+		wages: nil,
+
+		"信用卡的年费可以在三十天内退还":                   {"年费怎么退"},
+		"今年用信件寄出卡片":                         {"信件"},
+		"パスワードを再設定する方法":                     {"パスワード"},
+		"Возврат денег занимает три недели": {"возврата"},
+	}
+	for text := range queries {
 		p.run("remember", text)
 	}
+	p.awaitEmbeddings()
 	h := p.mcp("")
-	findsFirst := func(t *testing.T, query, want string) {
-		if got, overMCP := p.textsFound(query), h.search(query); len(got) == 0 || got[0] != want || !slices.Equal(got, overMCP[:min(len(got), len(overMCP))]) {
-			t.Errorf("%q finds %q, and over MCP %q; want %q first", query, got, overMCP, want)
+	for text, queries := range queries {
+		for _, query := range queries {
+			p.findsFirst(h, query, text)
 		}
 	}
-	byWords := func(t *testing.T) {
-		for query, want := range map[string]string{
-			"refunded": refunds, "elligibilty": eligible, "overdarft": eligible, "ORD-77123": parcel, "ord77123": parcel,
-			"openBankAccount4821": tool, "年费怎么退": chinese, "パスワード": japanese, "возврата": russian,
-		} {
-			findsFirst(t, query, want)
-		}
-		h.mustFind("how do volcanoes form?")
+	for _, unrelated := range []string{"how do volcanoes form?", "giraffe", "sourdough recipe", "kubernetes ingress"} {
+		h.mustFind(unrelated)
 	}
-	t.Run("words", func(t *testing.T) {
-		byWords(t)
-		h.mustFind("when does my paycheck come?")
-	})
-	t.Run("with a real model", func(t *testing.T) {
-		p.embedWith(embedtest.Serve(t))
-		p.awaitEmbeddings()
-		byWords(t)
-		findsFirst(t, "when does my paycheck come?", wages)
-	})
+	return h
+}
+
+func TestWordSearchFindsWhatWasMeant(t *testing.T) {
+	t.Parallel()
+	newPeer(t).up().findsWhatWasMeant().mustFind(aboutWages)
+}
+
+func TestARealEmbeddingModelFindsMoreAndLosesNothing(t *testing.T) {
+	t.Parallel()
+	p := newPeer(t)
+	p.embedWith(embedtest.Serve(t))
+	p.findsFirst(p.up().findsWhatWasMeant(), aboutWages, wages)
 }
 
 // Every text that the endpoint must not see has the word "poison", and every one that it must has "fine".

@@ -226,31 +226,3 @@ func TestAnIndexGetsWhatTheStoresOrderMissed(t *testing.T) {
 	w.run()
 	w.until("it is found", func() bool { return slices.Equal(w.search("paycheck"), []string{"salary"}) })
 }
-
-func TestARealModelFindsByMeaningAndReturnsNoNoise(t *testing.T) {
-	w := newWorld(t)
-	w.Revoke("salary")
-	w.Revoke("dog")
-	must(0, w.Configure(Settings{llm.Endpoint{Model: embedtest.Model, URL: embedtest.Serve(t)}, time.Minute}))
-	for id, text := range map[string]string{
-		"deposit": "Direct deposit of wages arrives two days early.",
-		"stolen":  "Report a stolen card at once, and we will block it.",
-		"77123":   "A customer phoned twice about a damp parcel, ORD-77123, left on a porch.",
-		"77124":   "Status of order ORD-77124: shipped.",
-		"rules":   "Eligibility is reviewed each spring.",
-		"chinese": "信用卡的年费可以在三十天内退还",
-	} {
-		w.Add(id, text)
-	}
-	for query, want := range map[string]string{
-		"when does my paycheck come?": "deposit", "a thief took my wallet": "stolen",
-		"ORD-77123": "77123", "elligibilty": "rules", "年费怎么退": "chinese",
-	} {
-		if got := strings.Join(w.search(query), " "); !strings.HasPrefix(got, want) {
-			t.Errorf("%q finds %q, want %q first", query, got, want)
-		}
-	}
-	for _, unrelated := range []string{"giraffe", "how do volcanoes form?", "sourdough recipe", "kubernetes ingress", "xqzzy"} {
-		w.finds(unrelated)
-	}
-}
