@@ -37,6 +37,7 @@ func Calls(dir string) []string {
 }
 
 // Tools returns the server's usual list of tools, with this description of echo.
+// The homes under compat have pinned send and order, so those must stay as they are.
 func Tools(echo string) string {
 	description, _ := json.Marshal(echo)
 	list := fmt.Sprintf(`[{"name":"echo","title":%q,"description":%s,"inputSchema":{"type":"object"}},
