@@ -30,10 +30,7 @@ func (p *Peer) Confirm(use string, ids ...string) ([]gate.Outcome, error) {
 
 // Search returns exactly what a planner in a new conversation would get.
 func (p *Peer) Search(ctx context.Context, q gate.Query) ([]gate.Released, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	return p.node.Gate.Search(q)
+	return p.node.Gate.Search(ctx, q)
 }
 
 // Waiting returns the panes of the first requests that wait at the gate, up to limit.

@@ -108,8 +108,8 @@ type SearchQuery struct {
 
 // Search returns exactly what a planner would get.
 var Search = get("search", "/v1/search", "Search as a planner would",
-	func(_ context.Context, n *node.Node, in SearchQuery) ([]gate.Released, error) {
-		return n.Gate.Search(gate.Query{Text: in.Query, Limit: in.Limit, Namespace: in.Namespace, Subject: in.Subject})
+	func(ctx context.Context, n *node.Node, in SearchQuery) ([]gate.Released, error) {
+		return n.Gate.Search(ctx, gate.Query{Text: in.Query, Limit: in.Limit, Namespace: in.Namespace, Subject: in.Subject})
 	})
 
 // PaneQuery names a block and the use that it would be confirmed for.

@@ -2,6 +2,7 @@ package keeper
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -64,4 +65,10 @@ func idsOf(blocks []tiers.Block) []string {
 		ids[i] = b.ID
 	}
 	return ids
+}
+
+// reviewable returns the blocks behind a handle that are small enough to decide on.
+func (t *txn) reviewable(p party, handle string) ([]tiers.Block, error) {
+	blocks, err := t.behind(p, handle)
+	return slices.DeleteFunc(blocks, func(b tiers.Block) bool { return len(b.Text) > maxText }), err
 }

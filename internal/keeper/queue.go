@@ -3,9 +3,7 @@ package keeper
 import (
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/kv"
-	"github.com/witan/witan/internal/search"
 	"github.com/witan/witan/internal/tiers/local"
-	"github.com/witan/witan/internal/visible"
 )
 
 // Pane returns the pane of a request, named by any unique prefix of its id.
@@ -95,25 +93,4 @@ func (g *Gate) paneOf(find func(*txn) (*request, error)) (gate.Pane, error) {
 		}
 	}
 	return pane, nil
-}
-
-// Similar returns a trusted block or released claim that text nearly, but not exactly, repeats.
-func (g *Gate) Similar(namespace, subject, text string) (*gate.Released, error) {
-	const queryBytes, nearDuplicate = 400, 0.7
-	p, err := ownerIn(namespace, subject)
-	if err != nil {
-		return nil, err
-	}
-	indexes, err := g.indexesFor(p)
-	if err != nil {
-		return nil, err
-	}
-	return read(g, func(t *txn) (*gate.Released, error) {
-		for _, near := range asReleased(t.rank(p, text[:min(len(text), queryBytes)], search.Meaning{}, 3, indexes)) {
-			if near.Text != text && visible.Similarity(near.Text, text) >= nearDuplicate {
-				return &near, nil
-			}
-		}
-		return nil, nil
-	})
 }

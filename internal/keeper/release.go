@@ -1,15 +1,11 @@
 package keeper
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"slices"
-	"strings"
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/policy"
-	"github.com/witan/witan/internal/search"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
 )
@@ -101,106 +97,15 @@ func (c *Conversation) recall(id string) (gate.Reply, error) {
 	})
 }
 
-func (c *Conversation) search(ctx context.Context, query string, limit int) (gate.Reply, error) {
-	if strings.TrimSpace(query) == "" {
-		return gate.Reply{}, misuse{errors.New("the query is empty")}
-	}
-	meaning, err := c.gate.meaningFor(ctx, c.party, query)
-	if err != nil {
-		return gate.Reply{}, err
-	}
-	indexes, err := c.gate.indexesFor(c.party)
-	if err != nil {
-		return gate.Reply{}, err
-	}
-	if community := c.gate.Setup().Community; community != nil {
-		community.Want(query)
-	}
-	// Ranking holds up no writer. A few more than are needed make up for repeats.
-	for want := 2 * hitsFor(limit); ; want *= 8 {
-		hits := meaning.Rank(query, want, nil, indexes...)
-		reply, err := write(c.gate, func(t *txn) (gate.Reply, error) {
-			found := shortlist{txn: t, reader: c.party}
-			filled := slices.ContainsFunc(hits, func(hit search.Hit) bool {
-				return found.take(hit.ID) && len(found.blocks) == hitsFor(limit)
-			})
-			if !filled && len(hits) == want {
-				return gate.Reply{}, nil // look further
-			}
-			return gate.Reply{Reply: gate.ReplyBlocks, Blocks: t.release(c.party, gate.Search, found.blocks...)}, nil
-		})
-		if err != nil || reply.Reply != "" {
-			return reply, err
-		}
-	}
-}
-
-// Search returns exactly what a planner in a new conversation would get, and records nothing.
-func (g *Gate) Search(q gate.Query) ([]gate.Released, error) {
-	if strings.TrimSpace(q.Text) == "" || len(q.Text) > maxQuery {
-		return nil, invalid("a query must be 1 to %d bytes", maxQuery)
-	}
-	p, err := ownerIn(q.Namespace, q.Subject)
-	if err != nil {
-		return nil, err
-	}
-	if err := g.upkeep(); err != nil {
-		return nil, err
-	}
-	meaning, err := g.meaningFor(context.Background(), p, q.Text)
-	if err != nil {
-		return nil, err
-	}
-	indexes, err := g.indexesFor(p)
-	if err != nil {
-		return nil, err
-	}
-	return read(g, func(t *txn) ([]gate.Released, error) {
-		return asReleased(t.rank(p, q.Text, meaning, q.Limit, indexes)), nil
+func (c *Conversation) confirm(ctx context.Context, handle, use string) (gate.Reply, error) {
+	var released []gate.Released
+	answer, err := c.petition(ctx, func(t *txn) (petition, error) {
+		options, err := t.reviewable(c.party, handle)
+		r := t.newRequest(gate.KindConfirm, c.party)
+		t.aim(r, use)
+		return petition{request: r, wants: []want{{value{Use: use, Hidden: true}, options, handle}}}, err
+	}, func(t *txn, _ petition, passes []pass) {
+		released = t.release(c.party, gate.Confirm, passes[0].basis)
 	})
-}
-
-// indexesFor returns the indexes that p's searches rank over. None holds untrusted text.
-func (g *Gate) indexesFor(p party) ([]*search.Index, error) {
-	setup, shelves := g.Setup(), p.scope().Trusted()
-	if setup.Shadow {
-		shelves = append(shelves, p.scope().Backlog()...)
-	} else if p.Conversation != "" {
-		shelves = append(shelves, local.Waiting(p.Conversation))
-	}
-	indexes, err := g.tier.Indexes(shelves...)
-	if err != nil || setup.Community == nil {
-		return indexes, err
-	}
-	shared, err := setup.Community.Index()
-	if shared != nil {
-		indexes = append(indexes, shared)
-	}
-	return indexes, err
-}
-
-// rank returns the best readable matches that fit a reply.
-func (t *txn) rank(p party, query string, meaning search.Meaning, limit int, indexes []*search.Index) []tiers.Block {
-	found := shortlist{txn: t, reader: p}
-	meaning.Rank(query, hitsFor(limit), found.take, indexes...)
-	return found.blocks
-}
-
-func hitsFor(limit int) int { return min(cmp.Or(max(limit, 0), defaultHits), maxHits) }
-
-// A shortlist gathers readable blocks that fit one reply, each text once.
-type shortlist struct {
-	txn    *txn
-	reader party
-	blocks []tiers.Block
-	bytes  int
-}
-
-func (s *shortlist) take(id string) bool {
-	b, ok := s.txn.readable(s.reader, id)
-	if !ok || s.bytes+len(b.Text) > maxReplyBytes || slices.ContainsFunc(s.blocks, func(f tiers.Block) bool { return f.Text == b.Text }) {
-		return false
-	}
-	s.blocks, s.bytes = append(s.blocks, b), s.bytes+len(b.Text)
-	return true
+	return gate.Reply{Reply: answer, Blocks: released}, err
 }

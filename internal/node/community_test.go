@@ -52,7 +52,7 @@ func (n *Node) agentDoes(namespace string, op gate.Op, answer gate.Verdict) {
 func (n *Node) claims() []community.Claim { return given(n.Community.Claims(community.Filter{})) }
 
 func (n *Node) finds(query string) (labels []tiers.Label) {
-	for _, hit := range given(n.Gate.Search(gate.Query{Text: query})) {
+	for _, hit := range given(n.Gate.Search(context.Background(), gate.Query{Text: query})) {
 		labels = append(labels, hit.Label)
 	}
 	return labels

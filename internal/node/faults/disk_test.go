@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -209,7 +210,7 @@ func TestFullDiskAtEveryWrite(t *testing.T) {
 			t.Errorf("%s: %v", at, err)
 		}
 		if p.Node != nil {
-			if _, searched := p.Gate.Search(gate.Query{Text: "owner"}); err != nil && !errors.Is(searched, kv.ErrFailed) {
+			if _, searched := p.Gate.Search(context.Background(), gate.Query{Text: "owner"}); err != nil && !errors.Is(searched, kv.ErrFailed) {
 				t.Errorf("%s: a later search returned %v", at, searched)
 			}
 			_ = p.Close() // it has a checkpoint to write

@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"context"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -71,7 +72,7 @@ func (p *peer) agentDoes(t *testing.T, op gate.Op) (gate.Reply, error) {
 
 // releases reports whether a planner that searches for text gets it.
 func (p *peer) releases(text string) bool {
-	return slices.ContainsFunc(must(p.Gate.Search(gate.Query{Text: text})), func(r gate.Released) bool { return r.Text == text })
+	return slices.ContainsFunc(must(p.Gate.Search(context.Background(), gate.Query{Text: text})), func(r gate.Released) bool { return r.Text == text })
 }
 
 func eventually(t *testing.T, what string, holds func() bool) {
