@@ -11,3 +11,9 @@ const (
 	// failed disk it never catches up, and they would wait for ever.
 	maxSublevels = 1000
 )
+
+// A keyspace's writer remembers this many rows, each of at most this size.
+const (
+	hotRowCount = 512
+	hotRowBytes = 1 << 10
+)

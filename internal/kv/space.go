@@ -37,7 +37,8 @@ type Space struct {
 	db      *DB
 	prefix  byte
 	writer  sync.Mutex
-	commits uint64 // under writer
+	commits uint64  // under writer
+	hot     hotRows // likewise
 	// latest waits until the latest commit is on disk, and with it all before.
 	latest atomic.Pointer[func()]
 }
@@ -82,12 +83,16 @@ func (s *Space) apply(batch *pebble.Batch, fn func(*Tx) error) (*func(), error) 
 	if err := s.db.Err(); err != nil {
 		return nil, err
 	}
-	tx := &Tx{db: s.db, prefix: s.prefix, reader: batch, batch: batch}
+	tx := &Tx{db: s.db, prefix: s.prefix, reader: batch, batch: batch, hot: s.hot}
+	if s.hot = nil; tx.hot == nil { // handed back only if the writes in it stand
+		tx.hot = hotRows{}
+	}
 	err := tx.finish(fn(tx))
 	if err == nil && !batch.Empty() {
 		err = s.commit(batch)
 	}
 	if err == nil {
+		s.hot = tx.hot
 		for _, hook := range tx.onCommit {
 			hook()
 		}
@@ -126,6 +131,7 @@ type Tx struct {
 	prefix   byte
 	reader   pebble.Reader
 	batch    *pebble.Batch
+	hot      hotRows // nil in a view
 	err      error
 	onCommit []func()
 }
@@ -155,6 +161,9 @@ func (tx *Tx) key(key []byte) []byte {
 
 // Get returns a copy of the value at key.
 func (tx *Tx) Get(key []byte) ([]byte, bool) {
+	if value, ok := tx.hot[string(key)]; ok {
+		return bytes.Clone(value), true
+	}
 	value, closer, err := tx.reader.Get(tx.key(key))
 	if err != nil {
 		if !errors.Is(err, pebble.ErrNotFound) {
@@ -163,14 +172,21 @@ func (tx *Tx) Get(key []byte) ([]byte, bool) {
 		return nil, false
 	}
 	defer closer.Close()
+	tx.hot.keep(key, value)
 	return bytes.Clone(value), true
 }
 
 // Set stores value at key, which must not start with 0xff.
-func (tx *Tx) Set(key, value []byte) { tx.Fail(tx.batch.Set(tx.key(key), value, nil)) }
+func (tx *Tx) Set(key, value []byte) {
+	tx.hot.overwrite(key, value)
+	tx.Fail(tx.batch.Set(tx.key(key), value, nil))
+}
 
 // Delete removes key, if it is there.
-func (tx *Tx) Delete(key []byte) { tx.Fail(tx.batch.Delete(tx.key(key), nil)) }
+func (tx *Tx) Delete(key []byte) {
+	delete(tx.hot, string(key))
+	tx.Fail(tx.batch.Delete(tx.key(key), nil))
+}
 
 // Bounds select the keys that start with Prefix, in order.
 type Bounds struct {
