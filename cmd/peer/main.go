@@ -6,9 +6,11 @@ import (
 
 	"github.com/witan/witan/internal/cli"
 	"github.com/witan/witan/internal/mesh"
+	"github.com/witan/witan/internal/pace"
 )
 
 func main() {
 	mesh.Hush()
+	pace.Start()
 	os.Exit(cli.Main())
 }
