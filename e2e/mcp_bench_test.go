@@ -98,9 +98,8 @@ func BenchmarkTargetMCP(b *testing.B) {
 			}
 			for e := range slices.Chunk(sought, 3) {
 				s.mustFind(e[0].ticket, e[0].ticket)
-				// Any ticket will do: many entries share a name or a phrase.
-				s.mustFind(e[1].customer, "-1")
-				s.mustFind(e[2].phrase, "-1")
+				s.mustFind(e[1].customer, e[1].customer)
+				s.mustFind(e[2].phrase, "-1") // any ticket: many entries share a phrase
 			}
 		}
 	}

@@ -5,8 +5,11 @@ import (
 	"slices"
 )
 
-// BM25's parameters.
+// The parameters of BM25+.
 const (
+	// presence is what a term earns however long the document. Without it, a short
+	// note with one of a customer's names outranks a long one with both.
+	presence      = 1
 	saturation    = 1.2
 	lengthPenalty = 0.5
 )
@@ -17,7 +20,7 @@ const scoreUnit = 1 << 32
 
 // points is what a term of that weight adds to a document that has it count times.
 func points(weight float64, count uint8, damping float64) int64 {
-	return 1 + int64(scoreUnit*weight*(saturation+1)*float64(count)/(float64(count)+damping))
+	return 1 + int64(scoreUnit*weight*(presence+(saturation+1)*float64(count)/(float64(count)+damping)))
 }
 
 // damping is the count at which a term earns half its points in a document of that length.

@@ -3,6 +3,7 @@ package search
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -89,5 +90,18 @@ func TestKeepIsAskedLazilyBestFirstWithNoLockHeld(t *testing.T) {
 	}, x, nil, x)
 	if !slices.Equal(ids(hits), []string{"c", "d"}) || !slices.Equal(asked, []string{"a", "b", "c", "d"}) {
 		t.Errorf("got %v after asking %v", hits, asked)
+	}
+}
+
+func TestALongNoteWithBothNamesOutranksShortOnesWithOne(t *testing.T) {
+	x := New()
+	for i := range 100 {
+		x.Add(fmt.Sprint("other", i), "The card has passed its expiration date, so a new card was sent out today")
+	}
+	x.Add("first", "Isdali called")
+	x.Add("last", "Ululba called")
+	x.Add("both", "Isdali Ululba called. "+strings.Repeat("The card has passed its expiration date. ", 12))
+	if got := ids(Rank("Isdali Ululba", 1, nil, x)); !slices.Equal(got, []string{"both"}) {
+		t.Errorf("got %v", got)
 	}
 }
