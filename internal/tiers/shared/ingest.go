@@ -166,6 +166,7 @@ func (u *update) addToClaim(arrived []*entry) {
 	if len(arrived) == 0 {
 		return
 	}
+	u.recountNow(id)
 	row := loadClaim(u.tx, id)
 	entries := arrived
 	if row.Stored > 0 {

@@ -61,6 +61,14 @@ func (u *update) stepRecount() {
 	}
 }
 
+// recountNow counts a claim ahead of the pass. If a new verdict made up for a
+// revoked one in a single count, the claim would be confirmed again without settling.
+func (u *update) recountNow(id endorse.ID) {
+	if u.state.recounting {
+		u.count(id, loadClaim(u.tx, id), loadEntries(u.tx, u.state.council, id))
+	}
+}
+
 // loadBatch returns the records of whole claims, and the key after them or nil.
 func (u *update) loadBatch(from []byte) (entries []entry, next []byte) {
 	for key, value := range u.tx.Scan(kv.Bounds{Prefix: []byte{recordRows}, From: from}) {

@@ -3,6 +3,7 @@ package shared
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -71,6 +72,33 @@ func TestNothingEntersTheIndexOnARevokedVote(t *testing.T) {
 	if p.store(p.revoke(3)); p.finds(text, claim.ID()) {
 		t.Fatal("a claim that was never searched for is indexed after its fall")
 	}
+}
+
+func TestAClaimThatFallsAndRisesDuringARecountSettlesAgain(t *testing.T) {
+	p, late := crowded(t)
+	id := p.confirm(late(p.claim("")))
+	p.settle()
+	p.store(p.revoke(3))
+	p.wantStatus(id, quorum.Candidate)
+
+	p.store(p.verdicts(id, endorse.Accept, 4)...)
+	p.wantGuard(id, GuardSettle)
+	p.settle()
+	p.wantGuard(id, "")
+}
+
+func TestAClaimThatASecondRevocationSavesIsFoundAgain(t *testing.T) {
+	p, late := crowded(t)
+	claim, text := late(p.claim(""))
+	p.store(slices.Concat(p.verdicts(claim.ID(), endorse.Accept, 4), p.verdicts(claim.ID(), endorse.Reject, 5))...)
+	id := p.confirm(claim, text)
+	p.settle()
+	if p.store(p.revoke(3)); p.finds(text, id) {
+		t.Fatal("the claim did not fall")
+	}
+	p.store(p.revoke(5))
+	check(p.Recount(t.Context()))
+	p.wantGuard(id, "")
 }
 
 func TestARevokedObjectionDoesNotKeepAReplacedClaimReleased(t *testing.T) {

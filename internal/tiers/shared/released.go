@@ -21,6 +21,9 @@ type releasedIndex struct {
 	through    endorse.Time // the index covers the claims confirmed up to then
 	expiries   map[endorse.ID]endorse.Time
 	nextExpiry endorse.Time
+	// fallen holds the claims that were left out ahead of a recount. If another
+	// change of roster saves one, its row never changes and so is never stale.
+	fallen []endorse.ID
 }
 
 func (x *releasedIndex) invalidate(claims []endorse.ID) {
@@ -53,6 +56,12 @@ func (t *Tier) Index() (*search.Index, error) {
 		return nil, t.err
 	}
 	stale := x.stale
+	if stale != nil && !s.recounting {
+		for _, id := range x.fallen {
+			stale[id] = struct{}{}
+		}
+		x.fallen = nil
+	}
 	if stale == nil || x.index == nil {
 		x.index, x.through, x.expiries, x.nextExpiry = search.New(), 0, map[endorse.ID]endorse.Time{}, always
 	} else if len(stale) == 0 && through == x.through && now < x.nextExpiry {
@@ -112,7 +121,9 @@ func (x *releasedIndex) catchUp(v *view, stale map[endorse.ID]struct{}, through 
 func (x *releasedIndex) refresh(v *view, id endorse.ID) {
 	row := loadClaim(v.tx, id)
 	if v.recounting && row.searchable() {
-		row = v.row(id) // nothing enters on a revoked vote
+		if row = v.row(id); !row.searchable() { // nothing enters on a revoked vote
+			x.fallen = append(x.fallen, id)
+		}
 	}
 	if !row.searchable() || row.ConfirmedAt > x.through || row.Terms.Content.IsEmpty() || row.Terms.expired(v.now) {
 		x.remove(id)
