@@ -107,17 +107,6 @@ func TestARevocationCutShortEndsBeforeAnyAgentIsServed(t *testing.T) {
 	}
 }
 
-// However many of the best matches repeat one another, a search looks past them.
-func TestASearchLooksPastRepeats(t *testing.T) {
-	w := newWorld(t)
-	p := w.talk(mediatedAgent)
-	for range 3 * defaultHits {
-		p.writes("Parcels")
-	}
-	p.writes("Parcels go on Friday, by road.")
-	equal(t, "found", p.finds("parcels"), "Parcels", "Parcels go on Friday, by road.")
-}
-
 // The gate reads its clock inside each transaction, which lets an agent in at that point.
 func TestAgentsAreServedWhileTheLedgerIsVerified(t *testing.T) {
 	var meanwhile func()

@@ -58,18 +58,23 @@ func (g *Gate) find(p party, query string, meaning search.Meaning, limit int, re
 	if err != nil {
 		return nil, err
 	}
+	best := func(n int) (ids []string) {
+		for _, hit := range meaning.Rank(query, n, nil, indexes...) {
+			ids = append(ids, hit.ID)
+		}
+		return ids
+	}
 	transact := g.view
 	if release {
 		transact = g.update
 	}
 	limit = min(cmp.Or(max(limit, 0), defaultHits), maxHits)
-	// A few more than are needed make up for repeats.
-	for want := 2 * limit; ; want *= 8 {
-		hits := meaning.Rank(query, want, nil, indexes...)
+	ids := best(2 * limit) // a few more than are needed make up for repeats
+	for final := len(ids) < 2*limit; ; final = true {
 		found, err := result(transact, func(t *txn) ([]gate.Released, error) {
-			switch blocks := t.shortlist(p, hits, limit); {
-			case len(blocks) < limit && len(hits) == want:
-				return nil, nil // look further
+			switch blocks := t.shortlist(p, ids, limit); {
+			case len(blocks) < limit && !final:
+				return nil, nil
 			case release:
 				return t.release(p, gate.Search, blocks...), nil
 			default:
@@ -79,7 +84,22 @@ func (g *Gate) find(p party, query string, meaning search.Meaning, limit int, re
 		if err != nil || found != nil {
 			return found, err
 		}
+		if ids, err = g.lookFurther(p, best, limit); err != nil {
+			return nil, err
+		}
 	}
+}
+
+// lookFurther shortlists on a snapshot, since a reply that is nearly full can send it through every match.
+func (g *Gate) lookFurther(p party, best func(n int) []string, limit int) ([]string, error) {
+	return read(g, func(t *txn) ([]string, error) {
+		for n := 16 * limit; ; n *= 8 {
+			ids := best(n)
+			if blocks := t.shortlist(p, ids, limit); len(blocks) == limit || len(ids) < n {
+				return idsOf(blocks), nil
+			}
+		}
+	})
 }
 
 // indexesFor returns the indexes that p's searches rank over. None holds untrusted text.
@@ -101,11 +121,11 @@ func (g *Gate) indexesFor(p party) ([]*search.Index, error) {
 	return indexes, err
 }
 
-// shortlist returns the first hits that p may read and that fit one reply, each text once.
-func (t *txn) shortlist(p party, hits []search.Hit, limit int) (blocks []tiers.Block) {
+// shortlist returns the first of ids that p may read and that fit one reply, each text once.
+func (t *txn) shortlist(p party, ids []string, limit int) (blocks []tiers.Block) {
 	room := maxReplyBytes
-	for _, hit := range hits {
-		b, ok := t.readable(p, hit.ID)
+	for _, id := range ids {
+		b, ok := t.readable(p, id)
 		if !ok || len(b.Text) > room || slices.ContainsFunc(blocks, func(f tiers.Block) bool { return f.Text == b.Text }) {
 			continue
 		}
