@@ -10,7 +10,7 @@ const (
 	related = 0.3
 	// meaningWeight is what a cosine of 1 is worth, counted in words that only
 	// one document has. It did best on the tuning questions.
-	meaningWeight = 12
+	meaningWeight = 16
 	// shortlist is the fewest documents that words and meaning each put forward.
 	shortlist = 200
 	// identifies is the most documents that a number or compound can be in, and still be taken to name one.
