@@ -45,6 +45,9 @@ func gather[T any](pages iter.Seq2[[]T, error]) (all []T, _ error) {
 
 // printPages is print for a listing of any length, of which it holds one page.
 func printPages[T any](e *env, pages iter.Seq2[[]T, error], human func(w io.Writer, page []T)) error {
+	if e.printed != nil {
+		e.printed([]T{})
+	}
 	w, opened := bufio.NewWriter(e.stdout), false
 	for page, err := range pages {
 		// Whoever reads the output may be slow, or need this home.
