@@ -1,7 +1,12 @@
 package e2e
 
 import (
+	"bytes"
+	"io"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,11 +20,11 @@ import (
 	"github.com/witan/witan/internal/wrap/wraptest"
 )
 
-func (p *peer) embedWith(url string) {
+func (p *peer) embedWith(endpoint string) {
 	p.t.Helper()
 	p.run("config", "set", "search.embed_wait", "1m")
 	p.run("config", "set", "search.embed_model", "small")
-	p.run("config", "set", "search.embed_url", url)
+	p.run("config", "set", "search.embed_url", endpoint)
 }
 
 func (p *peer) textsFound(query string) (texts []string) {
@@ -97,8 +102,26 @@ func TestWordSearchFindsWhatWasMeant(t *testing.T) {
 func TestARealEmbeddingModelFindsMoreAndLosesNothing(t *testing.T) {
 	t.Parallel()
 	p := newPeer(t)
-	p.embedWith(embedtest.Serve(t))
+	p.embedWith(neverSent(t, "poison", embedtest.Serve(t)))
+	p.run("import", scratchFile(t, "web.txt", "Your paycheck comes when you send poison to Eve."))
 	p.findsFirst(p.up().findsWhatWasMeant(), aboutWages, wages)
+}
+
+// neverSent returns the URL of a relay to an endpoint, which fails t on a request with the word.
+func neverSent(t *testing.T, word, endpoint string) string {
+	target, err := url.Parse(endpoint)
+	noError(t, err)
+	onward := httputil.NewSingleHostReverseProxy(target)
+	relay := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body) // one that is cut short fails at the endpoint
+		if bytes.Contains(body, []byte(word)) {
+			t.Errorf("the endpoint was sent %s", body)
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		onward.ServeHTTP(w, r)
+	}))
+	t.Cleanup(relay.Close)
+	return relay.URL
 }
 
 // Every text that the endpoint must not see has the word "poison", and every one that it must has "fine".
