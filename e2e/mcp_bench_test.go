@@ -43,10 +43,9 @@ func (s *memoryServer) mustFind(query, want string) {
 	}
 }
 
-// witanHolding starts "peer mcp" as a mediated agent, which then writes the entries.
-func witanHolding(p *peer, held []entry) *memoryServer {
+// witanHolding has an agent write the entries.
+func witanHolding(h *host, held []entry) *memoryServer {
 	const writers = 32
-	h := p.mcp(p.agentToken("bot", "--mediated"))
 	var all sync.WaitGroup
 	for share := range slices.Chunk(held, len(held)/writers+1) {
 		all.Go(func() {
@@ -78,21 +77,25 @@ func referenceHolding(b *testing.B, held []entry) *memoryServer {
 
 // BenchmarkTargetMCP times writes and searches on stdio. The servers take turns,
 // so that all meet the same load. A third of the searches each are for a
-// ticket, a customer and a phrase.
+// ticket, a customer and a phrase. The agents are mediated, but for an open one,
+// each of whose notes is also queued for review.
 func BenchmarkTargetMCP(b *testing.B) {
 	const rounds, perRound = 30, 4
 	source := newEntries(b)
 	held := source.take(10 * *smallStore)
 	few := held[:*smallStore]
 	reference := referenceHolding(b, few)
-	large, alone, attached := witanHolding(newPeer(b), held), witanHolding(newPeer(b), few), witanHolding(newPeer(b).up(), few)
+	mediated := func(p *peer) *host { return p.mcp(p.agentToken("bot", "--mediated")) }
+	large, alone := witanHolding(mediated(newPeer(b)), held), witanHolding(mediated(newPeer(b)), few)
+	attached, open := witanHolding(mediated(newPeer(b).up()), few), witanHolding(newPeer(b).mcp(""), few)
 
 	for range rounds {
 		fresh, sought := source.take(3*perRound), make([]entry, 3*perRound)
 		for i := range sought {
 			sought[i] = pick(source.Rand, few)
 		}
-		for _, s := range []*memoryServer{reference, alone, attached, large} {
+		sought[0] = fresh[0] // which shows that the timed writes are stored
+		for _, s := range []*memoryServer{reference, alone, attached, open, large} {
 			for _, e := range fresh {
 				s.write(e)
 			}
@@ -109,6 +112,7 @@ func BenchmarkTargetMCP(b *testing.B) {
 		b.ReportMetric(median(reference), work+"-reference-ms")
 		b.ReportMetric(median(reference)/median(alone), work+"-speedup")
 		b.ReportMetric(median(reference)/median(attached), work+"-speedup-attached")
+		b.ReportMetric(median(reference)/median(open), work+"-speedup-open")
 		b.ReportMetric(median(large)/median(alone), work+"-large/small")
 	}
 	report("write", func(s *memoryServer) []time.Duration { return s.writes })

@@ -50,11 +50,11 @@ func BenchmarkTargetMillion(b *testing.B) {
 // measureCatchUp has both peers on this machine, so the sender's work counts too.
 func measureCatchUp(b *testing.B, steward, newcomer *peer, claims int) {
 	records := claims * recordsPerClaim
+	plain := verifyPlainly(records / 2) // while no peer runs, since a store compacts when it opens
 	steward.up()
 	newcomer.up()
 	invitation := steward.invitation()
 
-	plain := verifyPlainly(records / 2)
 	began := time.Now()
 	newcomer.run("community", "join", invitation)
 	got := newcomer.status()
