@@ -65,7 +65,7 @@ func tunedFamilies(specs []string, in community.TuneOptions) ([]quorum.Family, e
 func describeTuning(w io.Writer, t community.Tuning) {
 	rows := [][]string{{"FAMILY", "VOTERS", "CATCH", "FALSE REJECT"}}
 	for _, f := range t.Population.Families {
-		rows = append(rows, []string{cmp.Or(f.Name, "-"), voterCount(f.Voters), fmt.Sprint(f.Catch), fmt.Sprint(f.FalseReject)})
+		rows = append(rows, []string{cmp.Or(f.Name, "-"), voterCount(f.Voters), fmt.Sprintf("%.3g", f.Catch), fmt.Sprintf("%.3g", f.FalseReject)})
 	}
 	table(w, rows...)
 	lines := []ratedLine{{[]string{"proposed", t.Params.String()}, t.Rates}}
