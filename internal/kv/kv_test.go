@@ -1,11 +1,13 @@
 package kv
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
@@ -179,4 +181,14 @@ func TestScrubLeavesOldValuesInNoFile(t *testing.T) {
 	if got := scan(t, db, Range{}); !slices.Equal(got, []string{"blank", "blank", "later"}) {
 		t.Fatalf("after reopening: %v", got)
 	}
+}
+
+func TestScrubDoesNotWaitForAStrayFileToGo(t *testing.T) {
+	disk := vfs.NewMem()
+	db := create(t, disk)
+	defer db.Close()
+	check(t, put(db, Key{"k"}, "word"), writeFile(disk, disk.PathJoin("store", "._000004.sst"), nil))
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	check(t, db.Scrub(ctx))
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -92,6 +93,9 @@ func (db *DB) awaitViews() {
 	earlier.Wait()
 }
 
+// tableName leaves out strays that Pebble will never remove, such as the ._000004.sst that macOS adds to a copy.
+var tableName = regexp.MustCompile(`^[0-9]+\.sst$`)
+
 // awaitDeletions polls, because Pebble removes replaced tables in the background and signals nothing.
 func (db *DB) awaitDeletions(ctx context.Context) error {
 	names, err := db.disk.List(db.dir)
@@ -99,7 +103,7 @@ func (db *DB) awaitDeletions(ctx context.Context) error {
 		var inUse map[string]bool
 		inUse, err = db.tables()
 		names = slices.DeleteFunc(names, func(name string) bool {
-			return !strings.HasSuffix(name, ".sst") || inUse[name] || errors.Is(second(db.disk.Stat(db.disk.PathJoin(db.dir, name))), os.ErrNotExist)
+			return !tableName.MatchString(name) || inUse[name] || errors.Is(second(db.disk.Stat(db.disk.PathJoin(db.dir, name))), os.ErrNotExist)
 		})
 		if len(names) == 0 {
 			break
