@@ -110,11 +110,12 @@ func (db *DB) begin(commits counts, err error) (*DB, error) {
 	for i, n := range commits {
 		db.spaces[i].commits = n
 	}
-	db.tally.open(db.disk, commits)
 	consent := db.disk.PathJoin(db.dir, acceptLossFile)
 	if _, absent := db.disk.Stat(consent); absent == nil {
-		err = errors.Join(err, db.tally.file.Sync(), db.disk.Remove(consent), SyncDir(db.disk, db.dir))
+		tallied := writeFile(db.disk, db.disk.PathJoin(db.dir, tallyFile), commits.encode()) // the old one may be any length
+		err = errors.Join(err, tallied, SyncDir(db.disk, db.dir), db.disk.Remove(consent), SyncDir(db.disk, db.dir))
 	}
+	db.tally.open(db.disk, commits)
 	if err := cmp.Or(db.Err(), err); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}

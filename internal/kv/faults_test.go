@@ -180,6 +180,7 @@ func TestOwnerCanAcceptALossOnce(t *testing.T) {
 	files, rows := usedStore(t)
 	maps.DeleteFunc(files, func(path, _ string) bool { return strings.HasSuffix(path, ".log") })
 	files[filepath.Join("store", acceptLossFile)] = ""
+	files[filepath.Join("store", tallyFile)] += "and rubbish"
 	disk := diskWith(t, files)
 	for range 2 {
 		db, err := Open("store", Options{FS: disk})
