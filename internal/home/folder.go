@@ -41,8 +41,10 @@ func (f folder) has(name string) bool {
 	return slices.Contains(names, name) || err != nil && !errors.Is(err, fs.ErrNotExist)
 }
 
+// used trusts the clock file over the marker of a creation, which writes none:
+// together they mean that a peer was copied to where a creation had failed.
 func (f folder) used() bool {
-	return !f.has(creatingFile) && !f.has(restoringFile) && slices.ContainsFunc([]string{KeyFile, StoreDir, TokenFile, clockFile}, f.has)
+	return !f.has(restoringFile) && (f.has(clockFile) || !f.has(creatingFile) && slices.ContainsFunc([]string{KeyFile, StoreDir, TokenFile}, f.has))
 }
 
 // read returns a small entry. It stops just past maxConfig, where every reader refuses the text.

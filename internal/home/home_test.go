@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/witan/witan/internal/hint"
 )
@@ -119,4 +120,13 @@ func TestLostSettingsAreNotQuietlyReplaced(t *testing.T) {
 	}
 	must(t, d.WriteFile(ConfigFile, nil))
 	visit(t, d)
+}
+
+func TestPeerCopiedOverAFailedCreationIsKept(t *testing.T) {
+	d := newDir(t)
+	first := visit(t, d)
+	must(t, errors.Join(first.SaveTime(time.Now()), d.WriteFile(creatingFile, nil)))
+	if !visit(t, d).Key.Equal(first.Key) {
+		t.Fatal("the peer was wiped, and a new one made")
+	}
 }

@@ -115,8 +115,8 @@ func (h *Home) prepare() (err error) {
 	if h.OwnerToken, err = f.ensureToken(); err != nil {
 		return err
 	}
-	// Both were left by a process that died holding the lock.
-	return hint.With(f.remove(EndpointFile, ScratchDir), checkDisk)
+	// These were left by a process that died holding the lock.
+	return hint.With(f.remove(EndpointFile, ScratchDir, creatingFile), checkDisk)
 }
 
 const checkDisk = "check the disk, its free space and the home's permissions, then try again"
