@@ -53,6 +53,17 @@ func TestRestoreGivesTheSamePeer(t *testing.T) {
 	}))
 }
 
+func TestRestoreKeepsTheSettingsThatItReplaces(t *testing.T) {
+	_, backup := backedUp(t)
+	d, mine := newDir(t), []byte("title = 'my site'\n")
+	must(t, errors.Join(d.Make(), d.WriteFile(ConfigFile, mine)))
+	_, err := Restore(d, bytes.NewReader(backup))
+	must(t, err)
+	if kept, _ := os.ReadFile(d.Path(formerConfig)); !bytes.Equal(kept, mine) || !Strict.Get(visit(t, d).Config) {
+		t.Fatalf("want the backup's settings in force, and the old file kept: %q", kept)
+	}
+}
+
 func archiveOf(t testing.TB, manifest string, entries ...tar.Header) []byte {
 	var out bytes.Buffer
 	zipped := gzip.NewWriter(&out)

@@ -73,6 +73,11 @@ func (f folder) restore(backup io.Reader) (m Manifest, err error) {
 		if err := f.saveTime(m.Created); err != nil {
 			return err
 		}
+		if f.has(ConfigFile) && !f.has(formerConfig) {
+			if err := f.rename(ConfigFile, formerConfig); err != nil {
+				return err
+			}
+		}
 		return f.rename(restoredConfig, ConfigFile)
 	})
 	if err != nil && f.wipe() == nil { // or else the marker must stay
@@ -81,8 +86,12 @@ func (f folder) restore(backup io.Reader) (m Manifest, err error) {
 	return m, hint.With(err, cmp.Or(hint.Of(err), checkDisk))
 }
 
-// restoredConfig holds the backup's settings until the rest is known to be good.
-const restoredConfig = ConfigFile + ".restored"
+const (
+	// restoredConfig holds the backup's settings until the rest is known to be good.
+	restoredConfig = ConfigFile + ".restored"
+	// formerConfig keeps the file that they replace, which may be another program's.
+	formerConfig = ConfigFile + ".before-restore"
+)
 
 func (f folder) extract(name string, content io.Reader) error {
 	if name == ConfigFile {
