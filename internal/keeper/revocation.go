@@ -33,6 +33,15 @@ func (t *txn) revoke(r *revocation) gate.Revocation {
 	return r.sortedReport()
 }
 
+// preview reports what revoke would do.
+func (t *txn) preview(r *revocation) gate.Revocation {
+	for part := (local.Part{}); !part.Last; {
+		part = r.Next(t.Tx, revokedAtOnce)
+		t.assess(r, part)
+	}
+	return r.sortedReport()
+}
+
 // revokePart makes the next part unavailable, under one ledger entry.
 func (t *txn) revokePart(r *revocation, size int) (last bool) {
 	part := r.Next(t.Tx, size)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/kv"
@@ -25,11 +24,7 @@ func (g *Gate) Preview(name string) (gate.Revocation, error) {
 		if err != nil {
 			return gate.Revocation{}, err
 		}
-		for part := (local.Part{}); !part.Last; {
-			part = r.Next(t.Tx, revokedAtOnce)
-			t.assess(r, part)
-		}
-		return r.sortedReport(), nil
+		return t.preview(r), nil
 	})
 }
 
@@ -131,35 +126,4 @@ func (t *txn) revocationOf(what target) (r *revocation, exists bool) {
 	b, exists := t.Block(what.block)
 	r.Fallout, r.sources = local.FalloutOf(b.ID), b.Sources
 	return r, exists
-}
-
-// Erase revokes blocks and removes their bytes for good: from them, from every
-// block with the same content, and from all that was cut from those. It also returns
-// the contents that are gone. The bytes leave the store's files at its next scrub.
-func (g *Gate) Erase(ids ...string) (report gate.Revocation, contents []string, err error) {
-	report, err = write(g, func(t *txn) (gate.Revocation, error) {
-		var copies, sources []string
-		for _, id := range ids {
-			b, err := t.Resolve(id)
-			if err != nil {
-				return gate.Revocation{}, err
-			}
-			if slices.Contains(copies, b.ID) {
-				continue
-			}
-			own := slices.DeleteFunc(t.Copies(b), func(id string) bool { return slices.Contains(copies, id) })
-			t.log(local.Entry{Event: local.EventErase, Actor: owner, Result: "erased", Sources: b.Sources, Content: b.Content, Blocks: own})
-			copies, sources = append(copies, own...), append(sources, b.Sources...)
-		}
-		slices.Sort(sources)
-		report := t.revoke(&revocation{Fallout: local.FalloutOf(copies...), by: person, sources: slices.Compact(sources), why: "erased"})
-		for _, id := range copies {
-			b, _ := t.Block(id)
-			contents = append(contents, b.Content)
-			t.Erase(id)
-		}
-		report.Erased = copies
-		return report, nil
-	})
-	return report, contents, err
 }
