@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -49,7 +50,11 @@ func TestErasedBytesAreInNoFile(t *testing.T) {
 				t.Fatal("the test cannot see into tables")
 			}
 
+			preview := ask[gate.Revocation](p, "erase", block, "--dry-run")
 			report := ask[gate.Revocation](p, "erase", block, "--yes")
+			if !reflect.DeepEqual(preview, report) {
+				t.Errorf("the owner was shown %+v, and then got %+v", preview, report)
+			}
 			if !slices.Contains(report.Erased, claim) || !slices.Equal(report.Quoting, []string{document, output}) {
 				t.Fatalf("want the claim erased, and the document and the output named: %+v", report)
 			}

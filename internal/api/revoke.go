@@ -24,11 +24,15 @@ var Revoke = post("revoke", "/v1/revoke", "Revoke a source or a block",
 
 // EraseRequest names a block or a claim by any unique prefix of its id.
 type EraseRequest struct {
-	ID string `json:"id"`
+	ID     string `json:"id"`
+	DryRun bool   `json:"dry_run,omitempty" doc:"Only report what would be erased"`
 }
 
 // Erase removes bytes from this peer for good.
 var Erase = post("erase", "/v1/erase", "Erase the bytes of a block or a claim",
 	func(ctx context.Context, n *node.Node, in EraseRequest) (gate.Revocation, error) {
+		if in.DryRun {
+			return n.PreviewErase(in.ID)
+		}
 		return n.Erase(ctx, in.ID)
 	})

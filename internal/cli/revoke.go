@@ -9,8 +9,6 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/api"
-	"github.com/witan/witan/internal/node"
-	"github.com/witan/witan/internal/visible"
 )
 
 func init() { register(groupMemory, revokeCommand, eraseCommand) }
@@ -58,7 +56,7 @@ func askToRevoke(e *env, target string) error {
 func describeRevocation(r gate.Revocation, preview bool) string {
 	var w strings.Builder
 	if preview {
-		w.WriteString("Nothing has changed yet. Revoking would have this effect:\n")
+		w.WriteString("Nothing has changed yet. It would have this effect:\n")
 	}
 	line := func(what string, ids []string, advice string) {
 		const listed = 3
@@ -82,41 +80,4 @@ func describeRevocation(r gate.Revocation, preview bool) string {
 		fmt.Fprintf(&w, "STILL QUOTED in these, which you can erase too:\n  %s\n", strings.Join(r.Quoting, "\n  "))
 	}
 	return w.String()
-}
-
-func eraseCommand(e *env) *cobra.Command {
-	return &cobra.Command{
-		Use:   "erase ID",
-		Short: "Remove the bytes of a block or a claim from this peer for good",
-		Long: "Revoke a block and remove its bytes, with every copy and excerpt, from this peer for good. The ledger keeps\n" +
-			"the fact. Agents' notes and calls that quote it go too, and anything else that does is listed.\n" +
-			"Backups, and members that were sent the text, still have it.",
-		Args: cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			id, text, err := erasable(e, args[0])
-			if err == nil && !e.yes && e.interactive() {
-				err = e.show(id + "\n" + visible.Quote(text, e.columns()))
-			}
-			if err == nil {
-				err = e.agree("Erase this for good?")
-			}
-			if err != nil {
-				return err
-			}
-			report, err := call(e, api.Erase, api.EraseRequest{ID: id})
-			if err != nil {
-				return err
-			}
-			return e.print(report, func(w io.Writer) { fmt.Fprint(w, describeRevocation(report, false)) })
-		},
-	}
-}
-
-func erasable(e *env, prefix string) (id, text string, err error) {
-	if node.IsClaim(prefix) {
-		pane, err := call(e, api.Review, api.PaneID{ID: prefix})
-		return pane.ID, pane.Text, err
-	}
-	block, err := call(e, api.Block, api.BlockID{ID: prefix})
-	return block.ID, block.Text, err
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/tiers/local"
 )
 
 // An erasure takes several writes and then a scrub. It is on disk from before the
@@ -24,11 +25,7 @@ type erasure struct {
 func (n *Node) Erase(ctx context.Context, id string) (report gate.Revocation, err error) {
 	n.erasing.Lock()
 	defer n.erasing.Unlock()
-	plan, text, err := n.planErasure(id)
-	if err != nil {
-		return report, err
-	}
-	quotes, err := n.findQuotes(text, &plan)
+	plan, text, quotes, err := n.planErasure(id)
 	if err != nil {
 		return report, err
 	}
@@ -43,11 +40,41 @@ func (n *Node) Erase(ctx context.Context, id string) (report gate.Revocation, er
 		return report, err
 	}
 	report, err = n.carryOut(ctx, plan)
-	report.Quoting = slices.DeleteFunc(quotes, func(id string) bool { return slices.Contains(report.Erased, id) })
-	return report, err
+	return stillQuoted(report, quotes), err
 }
 
-func (n *Node) planErasure(id string) (plan erasure, text string, err error) {
+// PreviewErase returns what [Node.Erase] would, and changes nothing.
+func (n *Node) PreviewErase(id string) (gate.Revocation, error) {
+	plan, _, quotes, err := n.planErasure(id)
+	if err != nil {
+		return gate.Revocation{}, err
+	}
+	report, contents, err := n.Gate.PreviewErase(plan.Blocks...)
+	if err != nil {
+		return report, err
+	}
+	going := map[string]bool{}
+	for _, content := range append(contents, plan.Contents...) {
+		going[content] = true
+	}
+	claims, err := n.Community.ClaimsWhoseText(func(text string) bool { return text != "" && going[local.ContentID(text)] })
+	report.Erased = append(report.Erased, claims...)
+	return stillQuoted(report, quotes), err
+}
+
+func stillQuoted(report gate.Revocation, quotes []string) gate.Revocation {
+	report.Quoting = slices.DeleteFunc(quotes, func(id string) bool { return slices.Contains(report.Erased, id) })
+	return report
+}
+
+func (n *Node) planErasure(id string) (plan erasure, text string, quotes []string, err error) {
+	if plan, text, err = n.erasureOf(id); err == nil {
+		quotes, err = n.findQuotes(text, &plan)
+	}
+	return plan, text, quotes, err
+}
+
+func (n *Node) erasureOf(id string) (plan erasure, text string, err error) {
 	if !IsClaim(id) {
 		b, err := n.Gate.Show(id)
 		return erasure{Blocks: []string{b.ID}}, b.Text, err
