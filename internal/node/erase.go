@@ -114,6 +114,10 @@ func (n *Node) carryOut(ctx context.Context, plan erasure) (gate.Revocation, err
 	if err := n.embeddings.Forget(contents...); err != nil {
 		return report, err
 	}
+	// The scrub can be cancelled, and what the owner enters after that must outlast the next start.
+	if err := n.registry().Update(leaveOnlyTheScrub); err != nil {
+		return report, err
+	}
 	if err := n.Home.Store.Scrub(ctx); err != nil {
 		return report, err
 	}
@@ -121,4 +125,9 @@ func (n *Node) carryOut(ctx context.Context, plan erasure) (gate.Revocation, err
 		erasures.Delete(tx, nil)
 		return nil
 	})
+}
+
+func leaveOnlyTheScrub(tx *kv.Tx) error {
+	erasures.Put(tx, nil, erasure{})
+	return nil
 }

@@ -1,6 +1,8 @@
 package node
 
 import (
+	"context"
+	"errors"
 	"testing"
 
 	"github.com/witan/witan/gate"
@@ -40,5 +42,20 @@ func TestErasingEitherCopyErasesBoth(t *testing.T) {
 		if shown.Text != "" || claim.Text != "" {
 			t.Errorf("by %s: the block has %q and the claim %q", by, shown.Text, claim.Text)
 		}
+	}
+}
+
+func TestFinishingAnErasureSparesWhatWasEnteredSince(t *testing.T) {
+	n, memory := given(Open(given(home.InMemory(nil)), Options{})), gate.Memory{Text: "erased by mistake"}
+	defer n.Close()
+	interrupted, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	if _, err := n.Erase(interrupted, given(n.Gate.Remember(memory)).ID); !errors.Is(err, context.Canceled) {
+		t.Fatalf("got %v", err)
+	}
+	again := given(n.Gate.Remember(memory))
+	given(0, n.finishErasure())
+	if text := given(n.Gate.Show(again.ID)).Text; text != memory.Text {
+		t.Fatalf("it now reads %q", text)
 	}
 }
