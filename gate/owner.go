@@ -24,7 +24,7 @@ type Piece struct {
 	Expires time.Time `json:"expires,omitzero"`
 }
 
-// Imported reports on one call of [Gate.Import].
+// Imported reports on one import.
 type Imported struct {
 	// Blocks holds each piece's block, in order, whether new or not.
 	Blocks []string `json:"blocks"`
