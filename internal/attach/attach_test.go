@@ -6,17 +6,23 @@ import (
 	"io"
 	"log"
 	"log/slog"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 
+	"github.com/cockroachdb/pebble/v2/vfs"
+
 	"github.com/witan/witan/internal/api"
+	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/home"
+	"github.com/witan/witan/internal/kv/kvtest"
 	"github.com/witan/witan/internal/node"
 )
 
@@ -182,5 +188,23 @@ func TestRequestThatMayHaveRunIsNotRepeated(t *testing.T) {
 	_, err := api.ChangeSetting.Call(t.Context(), session(t, dir, false).Owner(), api.SettingChange{Key: "gate.wait"})
 	if !errors.Is(err, ErrUnanswered) || runs.Load() != 1 {
 		t.Fatalf("ran %d times: %v", runs.Load(), err)
+	}
+}
+
+// One command under sudo would otherwise leave files that the peer's own user cannot open.
+func TestRootLeavesAnotherUsersHomeAlone(t *testing.T) {
+	dir := newDir(t)
+	h, err := home.Open(dir)
+	must(t, err)
+	must(t, h.Close())
+	if os.Geteuid() != 0 || os.Chown(dir.Path(home.KeyFile), 12345, 12345) != nil {
+		t.Skip("this test needs root")
+	}
+	before := kvtest.Files(t, vfs.Default, string(dir))
+	if _, err := api.Status.Call(t.Context(), session(t, dir, false).Owner(), api.None{}); !strings.Contains(hint.Of(err), "sudo -u '#12345'") {
+		t.Errorf("got %v", err)
+	}
+	if !maps.Equal(before, kvtest.Files(t, vfs.Default, string(dir))) {
+		t.Error("the home was changed")
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"os"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -63,7 +64,7 @@ func lockUp(ctx context.Context, dir home.Dir) (*flock.Flock, error) {
 
 // upWantsHome reports whether a "peer up" has the home or waits for it.
 func upWantsHome(dir home.Dir) bool {
-	up := flock.New(dir.Path(home.UpLockFile))
+	up := flock.New(dir.Path(home.UpLockFile), flock.SetFlag(os.O_RDONLY)) // one that root created would keep the owner out
 	defer up.Close()
 	got, err := up.TryRLock()
 	return err == nil && !got

@@ -39,6 +39,9 @@ func Open(d Dir) (*Home, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := d.checkOwner(); err != nil {
+		return nil, errors.Join(err, lock.Unlock())
+	}
 	h, err := d.folder().open()
 	if err != nil {
 		return nil, errors.Join(err, lock.Unlock())
