@@ -3,6 +3,7 @@ package kv
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -129,15 +130,14 @@ func TestNoTransactionReturnsWhatIsNotYetOnDisk(t *testing.T) {
 			broken.Store(true)
 			written := make(chan error)
 			go func() { written <- put(db, Key{"k"}, "doubtful") }()
-			var err error
-			for found := false; !found; {
-				err = transact(db.Space(Local), func(tx *Tx) error {
-					if found = words.Has(tx, Key{"k"}); found {
-						close(seen)
-					}
-					return nil
-				})
+			// Not through a transaction: one that came just too early would wait for the held write.
+			for !words.Has(&Tx{db: db, prefix: Local, reader: db.pebble}, Key{"k"}) {
+				runtime.Gosched()
 			}
+			err := transact(db.Space(Local), func(*Tx) error {
+				close(seen)
+				return nil
+			})
 			if write := <-written; !errors.Is(write, ErrFailed) || !errors.Is(err, ErrFailed) {
 				t.Fatalf("the write returned %v, and its reader %v", write, err)
 			}
