@@ -50,6 +50,7 @@ func TestErasedBytesAreInNoFile(t *testing.T) {
 				t.Fatal("the test cannot see into tables")
 			}
 
+			p.misused("characters of the id", "erase", block[:7], "--yes")
 			preview := ask[gate.Revocation](p, "erase", block, "--dry-run")
 			report := ask[gate.Revocation](p, "erase", block, "--yes")
 			if !reflect.DeepEqual(preview, report) {

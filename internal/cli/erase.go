@@ -22,6 +22,10 @@ func eraseCommand(e *env) *cobra.Command {
 			"Backups, and members that were sent the text, still have it. At a terminal it shows what goes and asks first.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
+			const telling = 8 // a shorter beginning can fit something by chance
+			if e.yes && !preview && len(args[0]) < telling {
+				return usagef("with --yes, give at least %d characters of the id", telling)
+			}
 			id, text, err := erasable(e, args[0])
 			if err == nil && !preview && !e.yes && e.interactive() {
 				err = showErasure(e, id, text)
