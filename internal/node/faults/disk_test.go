@@ -91,6 +91,11 @@ func (p *peer) signed(author string) (ids []endorse.ID) {
 	return ids
 }
 
+func (p *peer) knowsItIsRevoked() bool {
+	members, _ := p.Community.Members() // none before it joins
+	return slices.ContainsFunc(members, func(m community.Peer) bool { return m.ID == p.Community.ID() && m.State == "revoked" })
+}
+
 func reopen(t *testing.T, disk vfs.FS, after string) *peer {
 	t.Helper()
 	p := &peer{disk: disk}
@@ -117,7 +122,11 @@ func (v *victim) checkCuts(t *testing.T, rejoin func(p, other *peer, done int) e
 		if slices.ContainsFunc(other.signed(v.Community.ID()), func(sent endorse.ID) bool { return !slices.Contains(held, sent) }) {
 			forgot = errors.New("it forgot a record that it had sent")
 		}
-		if err := errors.Join(forgot, rejoin(p, other, c.done), survived(p, v.steps, c.done)); err != nil {
+		steps, done := v.steps, c.done
+		if p.knowsItIsRevoked() { // which voids what it shared
+			steps, done = nil, 0
+		}
+		if err := errors.Join(forgot, rejoin(p, other, c.done), survived(p, steps, done)); err != nil {
 			t.Errorf("after %s: %v", c.at, err)
 		}
 		p.close()
