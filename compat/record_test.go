@@ -79,9 +79,6 @@ func (f facts) compare(recorded []string) (breaks, added []string) {
 func (f facts) check(t *testing.T, file string) {
 	t.Helper()
 	text, err := os.ReadFile(file)
-	if errors.Is(err, fs.ErrNotExist) && !*update {
-		t.Skip("nothing is recorded yet")
-	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		t.Fatal(err)
 	}

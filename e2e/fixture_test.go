@@ -13,9 +13,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/api"
 	"github.com/witan/witan/internal/attach"
 	"github.com/witan/witan/internal/home"
+	"github.com/witan/witan/internal/kv"
 	"github.com/witan/witan/internal/node"
 	"github.com/witan/witan/internal/wrap/wraptest"
 )
@@ -172,6 +174,16 @@ func differences(path string, want, got any) (found []string) {
 func (f fixture) eachCopy(t *testing.T, test func(*testing.T, *peer)) {
 	t.Run("home", func(t *testing.T) { test(t, f.home(t)) })
 	t.Run("backup", func(t *testing.T) { test(t, f.restored(t)) })
+}
+
+func TestFixturesCoverTodaysFormats(t *testing.T) {
+	covered := false
+	eachFixture(t, func(_ *testing.T, f fixture) {
+		covered = covered || f.StoreFormat == kv.Format && f.WireFormat == endorse.Format
+	})
+	if !covered {
+		t.Error("a new format needs a fixture: see docs/compatibility.md")
+	}
 }
 
 func TestFixturesOpenWholeAtTheTimeOfWriting(t *testing.T) {
