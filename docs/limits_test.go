@@ -6,7 +6,6 @@ import (
 	"go/constant"
 	"go/parser"
 	"go/token"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -36,16 +35,13 @@ var limitName = regexp.MustCompile(`^[mM]ax[A-Z]`)
 // readSource also returns the names that look like limits, and the file of each.
 func readSource(t *testing.T) (source, map[string]string) {
 	declared, limits := source{}, map[string]string{}
-	err := filepath.WalkDir("..", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && path != ".." && (entry.Name()[0] == '.' || entry.Name() == "testdata") {
-			return fs.SkipDir
-		}
-		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
-			return err
+	for _, path := range filesEndingIn(t, ".go") {
+		if strings.HasSuffix(path, "_test.go") {
+			continue
 		}
 		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
 		if err != nil {
-			return err
+			t.Fatal(err)
 		}
 		for node := range ast.Preorder(file) {
 			spec, ok := node.(*ast.ValueSpec)
@@ -58,10 +54,6 @@ func readSource(t *testing.T) (source, map[string]string) {
 				limits[name] = path
 			}
 		}
-		return nil
-	})
-	if err != nil {
-		t.Fatal(err)
 	}
 	return declared, limits
 }
