@@ -17,16 +17,16 @@ var importRules = []struct {
 }{
 	{"endorse", nil, "a second implementation needs the records and nothing else"},
 	{"quorum", nil, "the rule is a pure function"},
-	{"internal/policy", nil, "policy sees facts, and never the store"},
-	{"internal/roster", []string{"endorse", "quorum"}, "who votes follows from the records alone"},
+	{"internal/gate/policy", nil, "policy sees facts, and never the store"},
+	{"internal/community/roster", []string{"endorse", "quorum"}, "who votes follows from the records alone"},
 	{"sim", []string{"quorum"}, "researchers build it without a network or a store"},
 	{"tiers", nil, "it only describes"},
-	{"gate", []string{"tiers", "internal/visible"}, "a reviewer or a tool builds without a store"},
-	{"internal/tiers/local", []string{"endorse", "gate", "tiers", "internal/visible", "internal/kv", "internal/search"}, "it stores, and decides nothing"},
-	{"internal/tiers/shared", []string{"endorse", "quorum", "internal/roster", "internal/kv", "internal/search", "internal/rangeset"},
+	{"gate", []string{"tiers", "internal/text/visible"}, "a reviewer or a tool builds without a store"},
+	{"internal/tiers/local", []string{"endorse", "gate", "tiers", "internal/text/visible", "internal/tiers/kv", "internal/tiers/search"}, "it stores, and decides nothing"},
+	{"internal/tiers/shared", []string{"endorse", "quorum", "internal/community/roster", "internal/tiers/kv", "internal/tiers/search", "internal/community/rangeset"},
 		"a claim's status must not depend on the network"},
-	{"internal/mesh", []string{"internal/kv", "internal/rangeset", "internal/wait"}, "it carries bytes, and judges none"},
-	{"internal/keeper", []string{"endorse", "gate", "tiers", "internal/tiers/local", "internal/kv", "internal/policy", "internal/reader", "internal/search", "internal/visible", "internal/wait"},
+	{"internal/community/mesh", []string{"internal/tiers/kv", "internal/community/rangeset", "internal/wait"}, "it carries bytes, and judges none"},
+	{"internal/gate/keeper", []string{"endorse", "gate", "tiers", "internal/tiers/local", "internal/tiers/kv", "internal/gate/policy", "internal/gate/reader", "internal/tiers/search", "internal/text/visible", "internal/wait"},
 		"the gate must be readable alone; the network reaches it through an interface"},
 }
 

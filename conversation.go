@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/keeper"
+	"github.com/witan/witan/internal/gate/keeper"
 )
 
 // A Conversation is one planner's way to the gate. It is safe for concurrent use.

@@ -15,12 +15,12 @@ import (
 	"slices"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/api"
-	"github.com/witan/witan/internal/attach"
-	"github.com/witan/witan/internal/community"
-	"github.com/witan/witan/internal/home"
-	"github.com/witan/witan/internal/keeper"
-	"github.com/witan/witan/internal/node"
+	"github.com/witan/witan/internal/community/member"
+	"github.com/witan/witan/internal/gate/keeper"
+	"github.com/witan/witan/internal/peer/attach"
+	"github.com/witan/witan/internal/peer/home"
+	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/serve/api"
 )
 
 // A Peer is one governed memory. It is safe for concurrent use.
@@ -119,5 +119,5 @@ func (p *Peer) Join(ctx context.Context, invitation string) (string, error) {
 // Share offers text to the community for reading, with this peer's accept, and
 // returns the claim's id. It refuses text that seems to hold a secret.
 func (p *Peer) Share(text string) (string, error) {
-	return p.node.Community.Share(community.Offer{Text: text})
+	return p.node.Community.Share(member.Offer{Text: text})
 }

@@ -5,10 +5,10 @@ import (
 	"testing"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/api"
-	"github.com/witan/witan/internal/attach"
-	"github.com/witan/witan/internal/community"
-	"github.com/witan/witan/internal/home"
+	"github.com/witan/witan/internal/community/member"
+	"github.com/witan/witan/internal/peer/attach"
+	"github.com/witan/witan/internal/peer/home"
+	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/quorum"
 )
 
@@ -43,17 +43,17 @@ func TestEmbeddedPeerHoldsItsHomeAndServesCommands(t *testing.T) {
 }
 
 func TestEmbeddedPeerJoinsAndShares(t *testing.T) {
-	steward, member := ok(OpenInMemory())(t), ok(OpenInMemory())(t)
-	for _, peer := range []*Peer{steward, member} {
+	steward, joiner := ok(OpenInMemory())(t), ok(OpenInMemory())(t)
+	for _, peer := range []*Peer{steward, joiner} {
 		defer peer.Close()
 		if err := peer.Listen(t.Context()); err != nil {
 			t.Fatal(err)
 		}
 	}
-	ok(steward.node.Community.Create("team", ok(quorum.Preset("pair"))(t), community.Seat{}))(t)
+	ok(steward.node.Community.Create("team", ok(quorum.Preset("pair"))(t), member.Seat{}))(t)
 	claim := ok(steward.Share("Deploys freeze on Fridays"))(t)
-	ok(member.Join(t.Context(), ok(steward.node.Community.Invite(community.InviteOptions{Uses: 1}))(t).Text))(t)
-	if got := ok(member.node.Community.Claim(claim))(t); got.Text != "Deploys freeze on Fridays" {
+	ok(joiner.Join(t.Context(), ok(steward.node.Community.Invite(member.InviteOptions{Uses: 1}))(t).Text))(t)
+	if got := ok(joiner.node.Community.Claim(claim))(t); got.Text != "Deploys freeze on Fridays" {
 		t.Fatalf("the new member holds %+v", got)
 	}
 }

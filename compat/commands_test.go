@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/witan/witan/internal/cli"
-	"github.com/witan/witan/internal/home"
+	"github.com/witan/witan/internal/peer/home"
+	"github.com/witan/witan/internal/serve/cli"
 )
 
 // visit calls each for cmd and all below it. What is hidden is not promised.

@@ -12,9 +12,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/witan/witan/internal/api"
-	"github.com/witan/witan/internal/home"
-	"github.com/witan/witan/internal/node"
+	"github.com/witan/witan/internal/peer/home"
+	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/serve/api"
 )
 
 // serve returns the owner's client of a peer in memory.

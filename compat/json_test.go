@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/cli"
-	"github.com/witan/witan/internal/research/external"
-	"github.com/witan/witan/internal/wrap/wraptest"
+	"github.com/witan/witan/internal/extern/wrap/wraptest"
+	"github.com/witan/witan/internal/research/studies/external"
+	"github.com/witan/witan/internal/serve/cli"
 	"github.com/witan/witan/sim"
 )
 

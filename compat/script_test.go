@@ -4,8 +4,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/witan/witan/internal/api"
-	"github.com/witan/witan/internal/wrap/wraptest"
+	"github.com/witan/witan/internal/extern/wrap/wraptest"
+	"github.com/witan/witan/internal/serve/api"
 )
 
 // play runs each command at its smallest.

@@ -18,7 +18,7 @@ import (
 
 // tuning lists the constants that are named like limits, but that no input can run into.
 var tuning = strings.Fields(`
-	api.maxErrorBody attach.maxIdleConnections community.maxBeatInterval community.maxQueries community.maxQuiet
+	api.maxErrorBody attach.maxIdleConnections member.maxBeatInterval member.maxQueries member.maxQuiet
 	console.maxDrawn console.maxSources console.maxVoters endorse.MaxTime external.maxAnswers
 	importer.maxSectionLines importer.maxTitleRows kv.maxLogAtClose kv.maxSublevels lab.maxInjection lab.maxPoll
 	llm.maxBytesPerToken mesh.maxBackoff mesh.maxReason mesh.maxRelayed mesh.maxStoring node.maxStandstill

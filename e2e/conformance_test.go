@@ -12,7 +12,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/witan/witan/internal/wrap/wraptest"
+	"github.com/witan/witan/internal/extern/wrap/wraptest"
 )
 
 // The suite's scenarios that apply; docs/hosts.md says why the others do not.

@@ -302,9 +302,9 @@ func TestConsoleShowsHostileMarkupAsText(t *testing.T) {
 }
 
 func TestConsoleIsAccessibleInLightDarkAndOnAPhone(t *testing.T) {
-	axe, err := os.ReadFile(filepath.Join("..", "internal", "console", "node_modules", "axe-core", "axe.min.js"))
+	axe, err := os.ReadFile(filepath.Join("..", "internal", "serve", "console", "node_modules", "axe-core", "axe.min.js"))
 	if err != nil {
-		lacks(t, "axe-core: run npm install in internal/console")
+		lacks(t, "axe-core: run npm install in internal/serve/console")
 	}
 	browser := newBrowser(t)
 	s := stage(t, func(plain string) string { return plain })

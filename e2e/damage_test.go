@@ -13,11 +13,11 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/api"
-	"github.com/witan/witan/internal/attach"
-	"github.com/witan/witan/internal/home"
-	"github.com/witan/witan/internal/kv/kvtest"
-	"github.com/witan/witan/internal/node"
+	"github.com/witan/witan/internal/peer/attach"
+	"github.com/witan/witan/internal/peer/home"
+	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/serve/api"
+	"github.com/witan/witan/internal/tiers/kv/kvtest"
 )
 
 // killedAfterRevoking returns a peer whose tables hold a confirmed text, and whose log alone holds its revocation.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/witan/witan/internal/home"
+	"github.com/witan/witan/internal/peer/home"
 )
 
 func TestEverySettingIsDocumented(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/embed/embedtest"
+	"github.com/witan/witan/internal/extern/embed/embedtest"
 	"github.com/witan/witan/internal/tiers/local"
 )
 

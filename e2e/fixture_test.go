@@ -14,12 +14,12 @@ import (
 	"time"
 
 	"github.com/witan/witan/endorse"
-	"github.com/witan/witan/internal/api"
-	"github.com/witan/witan/internal/attach"
-	"github.com/witan/witan/internal/home"
-	"github.com/witan/witan/internal/kv"
-	"github.com/witan/witan/internal/node"
-	"github.com/witan/witan/internal/wrap/wraptest"
+	"github.com/witan/witan/internal/extern/wrap/wraptest"
+	"github.com/witan/witan/internal/peer/attach"
+	"github.com/witan/witan/internal/peer/home"
+	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/serve/api"
+	"github.com/witan/witan/internal/tiers/kv"
 )
 
 // The files of a fixture. The home is zipped, so that no setting of git can

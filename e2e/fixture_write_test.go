@@ -14,10 +14,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/witan/witan/internal/api"
-	"github.com/witan/witan/internal/home"
-	"github.com/witan/witan/internal/version"
-	"github.com/witan/witan/internal/wrap"
+	"github.com/witan/witan/internal/extern/wrap"
+	"github.com/witan/witan/internal/peer/home"
+	"github.com/witan/witan/internal/peer/version"
+	"github.com/witan/witan/internal/serve/api"
 )
 
 var writeFixture = flag.Bool("write-fixture", false, "write this release's fixture under compat")

@@ -18,7 +18,7 @@ import (
 	"testing"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/api"
+	"github.com/witan/witan/internal/serve/api"
 )
 
 // plannerOn adds an agent to a running peer, and returns a way to act as it in one conversation.

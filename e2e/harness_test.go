@@ -18,7 +18,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/witan/witan/internal/wrap/wraptest"
+	"github.com/witan/witan/internal/extern/wrap/wraptest"
 )
 
 // patience bounds every wait. It is long because the machine may be loaded.

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/witan/witan/endorse"
-	"github.com/witan/witan/internal/community"
-	"github.com/witan/witan/internal/home"
+	"github.com/witan/witan/internal/community/member"
+	"github.com/witan/witan/internal/peer/home"
 	"github.com/witan/witan/internal/tiers/shared"
 )
 
@@ -45,7 +45,7 @@ type history struct {
 
 // opened is the home of a peer that is not running, opened in this process.
 type opened struct {
-	*community.Member
+	*member.Member
 	home *home.Home
 	tier *shared.Tier
 }
@@ -56,7 +56,7 @@ func (p *peer) openAt(now func() time.Time) (o opened) {
 	var err error
 	o.home, err = home.Open(home.Dir(p.home))
 	noError(p.t, err)
-	o.Member, err = community.Open(community.Config{DB: o.home.Store, Key: o.home.Key, Now: now})
+	o.Member, err = member.Open(member.Config{DB: o.home.Store, Key: o.home.Key, Now: now})
 	noError(p.t, err)
 	o.tier, err = o.Tier()
 	noError(p.t, err)

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/witan/witan/internal/version"
+	"github.com/witan/witan/internal/peer/version"
 )
 
 const modulePath = "github.com/witan/witan"

@@ -15,10 +15,10 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/api"
-	"github.com/witan/witan/internal/community"
-	"github.com/witan/witan/internal/home"
-	"github.com/witan/witan/internal/kv/kvtest"
+	"github.com/witan/witan/internal/community/member"
+	"github.com/witan/witan/internal/peer/home"
+	"github.com/witan/witan/internal/serve/api"
+	"github.com/witan/witan/internal/tiers/kv/kvtest"
 	"github.com/witan/witan/tiers"
 )
 
@@ -41,7 +41,7 @@ func (j *job) run(ctx context.Context, owner *api.Client, acknowledged *atomic.I
 		},
 		func() { _, err = api.Confirm.Call(ctx, owner, api.ConfirmRequest{IDs: []string{j.block}}) },
 		func() {
-			var claim community.Claim
+			var claim member.Claim
 			claim, err = api.Share.Call(ctx, owner, api.ShareRequest{Text: j.text})
 			j.claim = claim.ID
 		},
@@ -108,7 +108,7 @@ func (p *peer) holders(text string) []string { return kvtest.Holders(p.t, vfs.De
 
 // signedBy returns how many offers and verdicts of a member the peer holds.
 func (p *peer) signedBy(id string) int {
-	for _, m := range ask[[]community.Peer](p, "community", "members") {
+	for _, m := range ask[[]member.Peer](p, "community", "members") {
 		if m.ID == id {
 			return m.Offers + m.Accepts + m.Rejects
 		}

@@ -17,7 +17,7 @@ import (
 	"testing"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/wrap/wraptest"
+	"github.com/witan/witan/internal/extern/wrap/wraptest"
 )
 
 const mebi = 1 << 20

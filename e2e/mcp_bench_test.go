@@ -10,7 +10,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/witan/witan/internal/servermemory"
+	"github.com/witan/witan/internal/research/servermemory"
 )
 
 // A memoryServer is one side of a comparison, with the times of its calls.

@@ -14,10 +14,10 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
-	"github.com/witan/witan/internal/embed/embedtest"
-	"github.com/witan/witan/internal/kv"
-	"github.com/witan/witan/internal/kv/kvtest"
-	"github.com/witan/witan/internal/wrap/wraptest"
+	"github.com/witan/witan/internal/extern/embed/embedtest"
+	"github.com/witan/witan/internal/extern/wrap/wraptest"
+	"github.com/witan/witan/internal/tiers/kv"
+	"github.com/witan/witan/internal/tiers/kv/kvtest"
 )
 
 func (p *peer) embedWith(endpoint string) {

@@ -16,7 +16,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/witan/witan/internal/wrap/wraptest"
+	"github.com/witan/witan/internal/extern/wrap/wraptest"
 )
 
 // wrapTestServer wraps wraptest's server as "shop", and returns its folder.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/witan/witan/internal/wrap/wraptest"
+	"github.com/witan/witan/internal/extern/wrap/wraptest"
 )
 
 const bareProxyMarker = "serve-bare-proxy"

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/witan/witan/internal/visible"
+	"github.com/witan/witan/internal/text/visible"
 )
 
 // Render draws the pane for a terminal that is columns wide. Untrusted text stays

@@ -4,9 +4,9 @@ package main
 import (
 	"os"
 
-	"github.com/witan/witan/internal/cli"
-	"github.com/witan/witan/internal/mesh"
+	"github.com/witan/witan/internal/community/mesh"
 	"github.com/witan/witan/internal/pace"
+	"github.com/witan/witan/internal/serve/cli"
 )
 
 func main() {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/witan/witan/internal/reader"
-	"github.com/witan/witan/internal/search"
+	"github.com/witan/witan/internal/gate/reader"
+	"github.com/witan/witan/internal/tiers/search"
 )
 
 // A connection is an MCP session that keeps its first error, so that a plan can go on without checking.

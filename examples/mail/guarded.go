@@ -14,12 +14,12 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/api"
-	"github.com/witan/witan/internal/home"
-	"github.com/witan/witan/internal/keeper"
-	"github.com/witan/witan/internal/mcpserve"
-	"github.com/witan/witan/internal/node"
-	"github.com/witan/witan/internal/wrap"
+	"github.com/witan/witan/internal/extern/wrap"
+	"github.com/witan/witan/internal/gate/keeper"
+	"github.com/witan/witan/internal/peer/home"
+	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/serve/api"
+	witanmcp "github.com/witan/witan/internal/serve/mcp"
 )
 
 // guarded is a mediated agent of a real peer, on disk, which wraps the mail server. Both hops are MCP over HTTP.
@@ -83,7 +83,7 @@ func wrapMail(ctx context.Context, n *node.Node, url string) error {
 func (g *guarded) RoundTrip(r *http.Request) (*http.Response, error) {
 	r = r.Clone(r.Context())
 	r.Header.Set("Authorization", "Bearer "+g.token)
-	r.Header.Set(mcpserve.ConversationHeader, fmt.Sprint(g.conversation.Load()))
+	r.Header.Set(witanmcp.ConversationHeader, fmt.Sprint(g.conversation.Load()))
 	return http.DefaultTransport.RoundTrip(r)
 }
 

@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/keeper"
-	"github.com/witan/witan/internal/kv"
-	"github.com/witan/witan/internal/search"
+	"github.com/witan/witan/internal/gate/keeper"
+	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
+	"github.com/witan/witan/internal/tiers/search"
 )
 
 // A peer is the real gate on a real store, playing a trace.

@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/keeper"
-	"github.com/witan/witan/internal/policy"
-	"github.com/witan/witan/internal/reader"
-	"github.com/witan/witan/internal/search"
+	"github.com/witan/witan/internal/gate/keeper"
+	"github.com/witan/witan/internal/gate/policy"
+	"github.com/witan/witan/internal/gate/reader"
 	"github.com/witan/witan/internal/tiers/local"
+	"github.com/witan/witan/internal/tiers/search"
 	"github.com/witan/witan/tiers"
 )
 

@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/witan/witan/internal/version"
+	"github.com/witan/witan/internal/peer/version"
 )
 
 const program = "./cmd/peer"

@@ -4,7 +4,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/tiers"
 )
 

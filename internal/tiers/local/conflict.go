@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/tiers"
 )
 

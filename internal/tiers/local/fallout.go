@@ -3,7 +3,7 @@ package local
 import (
 	"slices"
 
-	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/tiers"
 )
 

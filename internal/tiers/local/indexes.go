@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/witan/witan/internal/search"
+	"github.com/witan/witan/internal/tiers/search"
 )
 
 // Indexes returns the search index of each shelf, building those not in memory.

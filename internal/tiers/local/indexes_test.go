@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/witan/witan/internal/kv"
-	"github.com/witan/witan/internal/search"
+	"github.com/witan/witan/internal/tiers/kv"
+	"github.com/witan/witan/internal/tiers/search"
 	"github.com/witan/witan/tiers"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/tiers/kv"
 )
 
 // ErrLedgerBroken means that the ledger is not as it was written.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/tiers"
 )
 

@@ -3,8 +3,8 @@ package local
 import (
 	"slices"
 
-	"github.com/witan/witan/internal/kv"
-	"github.com/witan/witan/internal/search"
+	"github.com/witan/witan/internal/tiers/kv"
+	"github.com/witan/witan/internal/tiers/search"
 	"github.com/witan/witan/tiers"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/tiers"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/witan/witan/endorse"
-	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/quorum"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/witan/witan/endorse"
-	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/tiers/kv"
 )
 
 // ErrNoContent means that the tier does not hold a content.

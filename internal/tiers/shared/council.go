@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/witan/witan/endorse"
-	"github.com/witan/witan/internal/kv"
-	"github.com/witan/witan/internal/roster"
+	"github.com/witan/witan/internal/community/roster"
+	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/quorum"
 )
 

@@ -14,8 +14,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/witan/witan/endorse"
-	"github.com/witan/witan/internal/kv"
-	"github.com/witan/witan/internal/rangeset"
+	"github.com/witan/witan/internal/community/rangeset"
+	"github.com/witan/witan/internal/tiers/kv"
 )
 
 // onDisk returns a peer whose every write to disk first calls *hook, if that is set.

@@ -6,8 +6,8 @@ import (
 	"errors"
 
 	"github.com/witan/witan/endorse"
-	"github.com/witan/witan/internal/kv"
-	"github.com/witan/witan/internal/rangeset"
+	"github.com/witan/witan/internal/community/rangeset"
+	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/quorum"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/witan/witan/endorse"
-	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/tiers/kv"
 )
 
 // pulse is a member's latest heartbeat, and what its heartbeats have proved.

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/witan/witan/endorse"
-	"github.com/witan/witan/internal/kv"
-	"github.com/witan/witan/internal/rangeset"
-	"github.com/witan/witan/internal/roster"
-	"github.com/witan/witan/internal/search"
+	"github.com/witan/witan/internal/community/rangeset"
+	"github.com/witan/witan/internal/community/roster"
+	"github.com/witan/witan/internal/tiers/kv"
+	"github.com/witan/witan/internal/tiers/search"
 	"github.com/witan/witan/quorum"
 )
 

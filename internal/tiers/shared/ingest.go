@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/witan/witan/endorse"
-	"github.com/witan/witan/internal/rangeset"
+	"github.com/witan/witan/internal/community/rangeset"
 )
 
 // Item is a record of any kind. An offer may come with its content.

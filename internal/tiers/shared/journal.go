@@ -3,8 +3,8 @@ package shared
 import (
 	"sync"
 
-	"github.com/witan/witan/internal/kv"
-	"github.com/witan/witan/internal/rangeset"
+	"github.com/witan/witan/internal/community/rangeset"
+	"github.com/witan/witan/internal/tiers/kv"
 )
 
 // setDiff is the keys that one update added to the set or took from it.

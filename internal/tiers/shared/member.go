@@ -4,7 +4,7 @@ import (
 	"encoding/hex"
 
 	"github.com/witan/witan/endorse"
-	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/quorum"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/witan/witan/endorse"
-	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/tiers/kv"
 )
 
 // recount is one pass over the records, which counts again every claim that an

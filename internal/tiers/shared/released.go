@@ -4,8 +4,8 @@ import (
 	"sync"
 
 	"github.com/witan/witan/endorse"
-	"github.com/witan/witan/internal/kv"
-	"github.com/witan/witan/internal/search"
+	"github.com/witan/witan/internal/tiers/kv"
+	"github.com/witan/witan/internal/tiers/search"
 )
 
 // releasedIndex is the search index of released read claims. Text that was

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/witan/witan/endorse"
-	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/tiers/kv"
 )
 
 // Rewind prepares for the tier's clock going back. A claim that has expired by from

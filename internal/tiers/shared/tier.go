@@ -19,8 +19,8 @@ import (
 	"time"
 
 	"github.com/witan/witan/endorse"
-	"github.com/witan/witan/internal/kv"
-	"github.com/witan/witan/internal/rangeset"
+	"github.com/witan/witan/internal/community/rangeset"
+	"github.com/witan/witan/internal/tiers/kv"
 )
 
 // ErrClosed is returned by a Tier after Close.

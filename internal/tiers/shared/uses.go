@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/witan/witan/endorse"
-	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/tiers/kv"
 )
 
 // Uses returns the uses for which a content has been offered.

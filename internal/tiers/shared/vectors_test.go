@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/witan/witan/endorse"
-	"github.com/witan/witan/internal/kv"
+	"github.com/witan/witan/internal/tiers/kv"
 )
 
 var rewrite = flag.Bool("update", false, "rewrite "+vectorsFile)

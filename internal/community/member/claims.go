@@ -1,0 +1,192 @@
+package member
+
+import (
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/tiers/shared"
+	"github.com/witan/witan/quorum"
+)
+
+// Claim describes a claim to the owner. Its text is untrusted unless it is released.
+type Claim struct {
+	ID       string `json:"claim"`
+	Status   string `json:"status" enum:"candidate,confirmed,disputed,evicted"`
+	Released bool   `json:"released" doc:"Confirmed, and withheld by no guard"`
+	Stuck    bool   `json:"stuck" doc:"Too few voters are left to settle it"`
+	Accepts  int    `json:"accepts"`
+	Rejects  int    `json:"rejects" doc:"Disputes included"`
+	Use      string `json:"use" doc:"Empty until an offer arrives"`
+	Text     string `json:"text"`
+	HasText  bool   `json:"has_text" doc:"False if the text was erased here, or has not arrived"`
+
+	Own        string    `json:"own,omitempty" doc:"This peer's standing"`
+	Withheld   string    `json:"withheld,omitempty" doc:"The guard that withholds a confirmed claim"`
+	Advice     string    `json:"advice,omitempty" doc:"What that guard means, and what ends it"`
+	Expires    time.Time `json:"expires,omitzero"`
+	Expired    bool      `json:"expired,omitempty"`
+	Replaces   string    `json:"replaces,omitempty"`
+	ReplacedBy string    `json:"replaced_by,omitempty"`
+	Seen       time.Time `json:"seen" doc:"When this peer first heard of it"`
+}
+
+func describeClaim(c shared.Claim) Claim {
+	described := Claim{
+		ID: c.ID.String(), Status: c.Status.String(), Released: c.Released, Stuck: c.Stuck,
+		Accepts: c.Accepts, Rejects: c.Rejects, Use: c.Use, Text: c.Text, HasText: c.HasText,
+		Withheld: string(c.Withheld), Advice: c.Withheld.Advice(), Expires: c.Expires.Time(), Expired: c.Expired,
+		Replaces: c.Replaces.String(), ReplacedBy: c.ReplacedBy.String(), Seen: c.Seen.Time(),
+	}
+	if c.Own != 0 {
+		described.Own = c.Own.String()
+	}
+	return described
+}
+
+func find(tier *shared.Tier, claim string) (shared.Claim, error) {
+	id, err := endorse.ParseID(claim)
+	if err != nil {
+		if id, err = tier.Resolve(claim); err != nil {
+			return shared.Claim{}, err
+		}
+	}
+	return tier.Claim(id)
+}
+
+// pages walks a list that next returns a page at a time.
+func pages(next func(after endorse.ID) ([]shared.Claim, error)) iter.Seq2[shared.Claim, error] {
+	return func(yield func(shared.Claim, error) bool) {
+		for after := (endorse.ID{}); ; {
+			claims, err := next(after)
+			if err != nil {
+				yield(shared.Claim{}, err)
+				return
+			}
+			for _, c := range claims {
+				if after = c.ID; !yield(c, nil) {
+					return
+				}
+			}
+			if len(claims) < page {
+				return
+			}
+		}
+	}
+}
+
+// Claim returns one claim.
+func (m *Member) Claim(id string) (Claim, error) {
+	tier, err := m.Tier()
+	if err != nil {
+		return Claim{}, err
+	}
+	c, err := find(tier, id)
+	if err != nil {
+		return Claim{}, err
+	}
+	return describeClaim(c), nil
+}
+
+// WarmIndex brings the index of released claims up to date. A peer with no vote,
+// such as a hub, seldom has agents, and keeps that memory until one searches.
+func (m *Member) WarmIndex() {
+	if tier := m.voting(); tier != nil {
+		_, _ = tier.Index() // the next search reports a failure
+	}
+}
+
+// Filter selects a page of claims. The zero Filter selects all.
+type Filter struct {
+	Status string
+	Use    string
+	After  string // the whole id of the last claim on the page before
+	Limit  int
+}
+
+// Claims lists claims in a fixed order that means nothing.
+func (m *Member) Claims(f Filter) (described []Claim, err error) {
+	tier, err := m.Tier()
+	if err != nil {
+		return nil, err
+	}
+	filter := shared.Filter{Use: f.Use, Limit: f.Limit}
+	if f.Status != "" {
+		filter.Status = make([]quorum.Status, 1)
+		if filter.Status[0].UnmarshalText([]byte(f.Status)) != nil {
+			return nil, fmt.Errorf("%w: a status is candidate, confirmed, disputed or evicted", ErrRefused)
+		}
+	}
+	if f.After != "" {
+		if filter.After, err = endorse.ParseID(f.After); err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrRefused, err)
+		}
+	}
+	claims, err := tier.Claims(filter)
+	for _, c := range claims {
+		described = append(described, describeClaim(c))
+	}
+	return described, err
+}
+
+// Explanation is a claim with the reasons for its status.
+type Explanation struct {
+	Claim
+	Rule        quorum.Params   `json:"rule"`
+	OfferedBy   []string        `json:"offered_by"`
+	Steps       []Step          `json:"steps" doc:"Each voter's standing, in the order that the rule counts them"`
+	Unsupported []string        `json:"unsupported,omitempty" doc:"Families without which it lacks outside support"`
+	Needs       int             `json:"needs" doc:"The fewest further accepts that confirm it"`
+	Left        int             `json:"left" doc:"Voters yet to speak, while it is unsettled"`
+	Ways        []quorum.WayOut `json:"ways_out,omitempty" doc:"If it is stuck"`
+}
+
+// Step is one standing, and the count just after it. Reviewer, Model and Reason
+// are its author's untrusted word.
+type Step struct {
+	Time     time.Time `json:"time"`
+	Voter    string    `json:"voter"`
+	Family   string    `json:"family,omitempty"`
+	Verdict  string    `json:"verdict"`
+	Score    int       `json:"score"`
+	Status   string    `json:"status"`
+	Why      string    `json:"why"`
+	Member   string    `json:"member"`
+	Reviewer string    `json:"reviewer"`
+	Model    string    `json:"model,omitempty"`
+	Reason   string    `json:"reason,omitempty"`
+}
+
+// Explain returns a claim with the rule's own steps, so that the explanation
+// cannot differ from the decision.
+func (m *Member) Explain(claim string) (Explanation, error) {
+	tier, err := m.Tier()
+	if err != nil {
+		return Explanation{}, err
+	}
+	id, err := tier.Resolve(claim)
+	if err != nil {
+		return Explanation{}, err
+	}
+	x, err := tier.Explain(id)
+	if err != nil {
+		return Explanation{}, err
+	}
+	e := Explanation{Claim: describeClaim(x.Claim), Rule: x.Rule, Unsupported: x.Decision.Unsupported, Needs: x.Needs, Left: x.Left, Ways: x.Ways}
+	for _, offer := range x.Offers {
+		e.OfferedBy = append(e.OfferedBy, offer.Author.String())
+	}
+	signed := map[quorum.Verdict]shared.Verdict{}
+	for _, v := range x.Verdicts {
+		signed[quorum.Verdict{Time: int64(v.Time), Voter: v.Voter, Kind: quorum.Kind(v.Kind)}] = v
+	}
+	for _, s := range x.Decision.Steps {
+		v := signed[quorum.Verdict{Time: s.Time, Voter: s.Voter, Kind: s.Kind}]
+		e.Steps = append(e.Steps, Step{
+			Time: v.Time.Time(), Voter: s.Voter, Family: s.Family, Verdict: s.Kind.String(), Score: s.Score, Status: s.Status.String(), Why: s.Why,
+			Member: v.Author.String(), Reviewer: v.Reviewer, Model: v.Model, Reason: v.Reason,
+		})
+	}
+	return e, nil
+}

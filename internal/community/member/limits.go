@@ -1,0 +1,66 @@
+package member
+
+import "time"
+
+// Limits on invitations and joining.
+const (
+	// MaxInvitation bounds the work done on a pasted string or a join file, in bytes.
+	MaxInvitation = 16 << 10
+	// maxAddresses keeps an invitation short enough to paste, and a join to a few dials.
+	maxAddresses     = 16
+	maxAddressLength = 300
+	// maxUses is the number of voters that the format is sized for, ten keys each.
+	maxUses = 10_000
+	// DefaultInvitationLife limits the harm of an invitation that is left in a chat.
+	DefaultInvitationLife = 7 * 24 * time.Hour
+)
+
+// Limits on what one member can make a peer store. The numbers are guesses, set
+// far above what a person or a model produces.
+var (
+	// defaultOfferQuota counts one for each offer and one for each KiB of its content.
+	defaultOfferQuota   = Quota{Burst: 20_000, PerSecond: 2}
+	defaultVerdictQuota = Quota{Burst: 50_000, PerSecond: 10}
+	// heartbeatQuota bounds the writes that heartbeats cause. A later one makes up for any that it delays.
+	heartbeatQuota = Quota{Burst: 100, PerSecond: 20}
+)
+
+// backlogGrace is how long a peer that was away may take in, at full speed, what
+// the quotas allowed members to sign meanwhile.
+const backlogGrace = 10 * time.Minute
+
+// Limits on reviewing.
+const (
+	// checksPerClaim is how many spot checks a confirmed claim gets in all, on average.
+	checksPerClaim = 3
+	// maxAttempts bounds the retries after a reviewer's outage. Content that makes a
+	// reviewer time out would otherwise use up the whole budget.
+	maxAttempts = 3
+	// wantedPerQuery is how many claims one search by an agent moves up the queue, and
+	// maxQueries how many searches can wait to be matched. Further ones are dropped.
+	wantedPerQuery = 3
+	maxQueries     = 64
+	// idleRecheck is how soon a volunteer notices that it has gained a reviewer.
+	idleRecheck = 2 * time.Second
+	// maxCompared bounds the claims that a text is compared with before it is shared,
+	// besides those that a search for it finds. maxSimilar bounds those reported.
+	maxCompared = 10_000
+	maxSimilar  = 5
+	// One in reservedPart of the hourly budget is kept for authors who have had less than that.
+	reservedPart = 5
+	// maxReplaced bounds the texts of a replaced chain that a reviewer is shown.
+	// No volunteer judges a claim that would hide more.
+	maxReplaced = 8
+	// page is how many claims are held in memory at once during a walk.
+	page = 256
+)
+
+// Limits on heartbeats.
+const (
+	// maxBeatInterval keeps one member's long settle from delaying the others' releases.
+	maxBeatInterval = 30 * time.Second
+	// A member leaves out a heartbeat that enoughBeats other voters have just
+	// given, but is never quiet for more than maxQuiet.
+	enoughBeats = 32
+	maxQuiet    = 10 * time.Minute
+)

@@ -1,0 +1,129 @@
+package member
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/community/roster"
+	"github.com/witan/witan/internal/tiers/shared"
+)
+
+// Peer describes one admitted key, with its record. The record is for stewards
+// to read: it never enters the rule.
+type Peer struct {
+	ID        string    `json:"id"`
+	Voter     string    `json:"voter" doc:"The vote that its verdicts count under; empty if it has none"`
+	Family    string    `json:"family"`
+	Hub       bool      `json:"hub"`
+	Steward   bool      `json:"steward"`
+	State     string    `json:"state" enum:"active,retired,revoked"`
+	Self      bool      `json:"self"`
+	Connected bool      `json:"connected"`
+	Since     time.Time `json:"since"`
+	HeardAt   time.Time `json:"heard_at,omitzero" doc:"This peer is sure to hold all its verdicts up to then"`
+	shared.Conduct
+}
+
+// Members lists everyone who was ever admitted, longest-standing first.
+func (m *Member) Members() (peers []Peer, err error) {
+	tier, err := m.Tier()
+	if err != nil {
+		return nil, err
+	}
+	activity, err := tier.Activity()
+	if err != nil {
+		return nil, err
+	}
+	connected := map[endorse.Key]bool{}
+	if net := m.mesh.Load(); net != nil {
+		for _, key := range net.Connected() {
+			connected[endorse.Key(key)] = true
+		}
+	}
+	for _, member := range tier.Roster().Members() {
+		a := activity[member.Key]
+		peers = append(peers, Peer{
+			ID: member.Key.String(), Voter: member.Voter, Family: member.Family, Hub: member.Hub, Steward: member.Steward,
+			State: string(member.State), Self: member.Key == m.self, Connected: connected[member.Key],
+			Since: member.Since.Time(), HeardAt: a.HeardAt.Time(), Conduct: a.Conduct,
+		})
+	}
+	return peers, nil
+}
+
+// findMembers returns the key with this id, or else all keys of the voter with
+// this name, or else the one key whose id starts so.
+func findMembers(r *roster.Roster, name string) ([]roster.Member, error) {
+	var voter, prefixed []roster.Member
+	for _, member := range r.Members() {
+		switch id := member.Key.String(); {
+		case name == "":
+		case id == name:
+			return []roster.Member{member}, nil
+		case member.Voter == name:
+			voter = append(voter, member)
+		case strings.HasPrefix(id, name):
+			prefixed = append(prefixed, member)
+		}
+	}
+	switch {
+	case len(voter) > 0:
+		return voter, nil
+	case len(prefixed) > 1:
+		return nil, fmt.Errorf("%w: more than one member has an id that starts with %q: give more of it", ErrRefused, name)
+	case len(prefixed) == 0:
+		return nil, fmt.Errorf("%w: %.80q", ErrUnknownMember, name)
+	}
+	return prefixed, nil
+}
+
+// Removal is the outcome of a revoke or a retire.
+type Removal struct {
+	Members  []string `json:"members" doc:"The keys that are now removed"`
+	Warnings []string `json:"warnings"`
+}
+
+// Revoke removes a key, or every key of a voter, and undoes its votes everywhere. It is final.
+func (m *Member) Revoke(member string) (Removal, error) { return m.remove(member, 0) }
+
+// Retire removes a key, or every key of a voter. Its records until now still count. It is final.
+func (m *Member) Retire(member string) (Removal, error) { return m.remove(member, m.time()) }
+
+func (m *Member) remove(name string, cutoff endorse.Time) (Removal, error) {
+	var removed []endorse.Key
+	err := m.act(func(d *draft) error {
+		if !d.roster.IsSteward(m.self) {
+			return roster.ErrNotSteward
+		}
+		members, err := findMembers(d.roster, name)
+		if err != nil {
+			return err
+		}
+		for _, member := range members {
+			removed = append(removed, member.Key)
+			if member.State == roster.Revoked || member.State == roster.Retired && cutoff != 0 {
+				continue
+			}
+			if err := d.sign(m.time(), endorse.Removal{Member: member.Key, Cutoff: cutoff}, nil); err != nil {
+				return err
+			}
+		}
+		if cutoff == 0 {
+			return m.cancelInvitationsOf(removed)
+		}
+		return nil
+	})
+	if err != nil {
+		return Removal{}, err
+	}
+	r := m.roster()
+	result := Removal{Members: texts(removed), Warnings: r.Rule().Warnings(r.Voters())}
+	if i := slices.IndexFunc(removed, r.IsSteward); i >= 0 {
+		result.Warnings = append(result.Warnings,
+			"it is still a steward, and can admit and remove members, until: peer community amend --remove-steward "+removed[i].String())
+	}
+	return result, nil
+}

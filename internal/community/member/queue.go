@@ -1,0 +1,174 @@
+package member
+
+import (
+	"errors"
+	"iter"
+	"strings"
+	"time"
+
+	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/tiers/shared"
+	"github.com/witan/witan/quorum"
+)
+
+// Question is all that any reviewer is shown of a claim. It has no status and
+// no tally, so that each look is independent. Its texts are untrusted.
+type Question struct {
+	Claim   string    `json:"id"`
+	Use     string    `json:"use"`
+	Text    string    `json:"text" doc:"Empty in a retraction"`
+	Expires time.Time `json:"expires,omitzero"`
+	// Replaces names the claim that this one would hide. Replaced is its text, and
+	// those that it would hide in turn, unless ReplacedMissing.
+	Replaces        string `json:"replaces,omitempty"`
+	Replaced        string `json:"replaced,omitempty"`
+	ReplacedMissing bool   `json:"replaced_missing,omitempty"`
+}
+
+// Waiting is a claim as a person is shown it.
+type Waiting struct {
+	Question
+	Reasons []string  `json:"reasons,omitempty" doc:"What its disputers said: untrusted text"`
+	Wanted  bool      `json:"wanted,omitempty" doc:"An agent here searched for something like it"`
+	Seen    time.Time `json:"seen"`
+}
+
+func question(tier *shared.Tier, c shared.Claim) (Question, error) {
+	q := Question{Claim: c.ID.String(), Use: c.Use, Text: c.Text, Expires: c.Expires.Time(), Replaces: c.Replaces.String()}
+	if c.Replaces.IsZero() {
+		return q, nil
+	}
+	// It would hide the whole chain, so a link that nobody accepted could be a
+	// decoy for one that stands. Past a confirmed link, all is hidden already.
+	var texts []string
+	for id := c.Replaces; len(texts) < maxReplaced; {
+		old, err := tier.Claim(id)
+		if err != nil && !errors.Is(err, shared.ErrUnknownClaim) {
+			return Question{}, err
+		}
+		if !old.HasText {
+			break
+		}
+		if texts, id = append(texts, old.Text), old.Replaces; id.IsZero() || old.Status == quorum.Confirmed {
+			q.Replaced = strings.Join(texts, "\n\n")
+			return q, nil
+		}
+	}
+	q.ReplacedMissing = true
+	return q, nil
+}
+
+func present(tier *shared.Tier, c shared.Claim) (Waiting, error) {
+	q, err := question(tier, c)
+	w := Waiting{Question: q, Seen: c.Seen.Time()}
+	if err != nil || c.Rejects == 0 {
+		return w, err
+	}
+	x, err := tier.Explain(c.ID)
+	for _, v := range x.Verdicts {
+		if v.Kind == endorse.Dispute && v.Reason != "" {
+			w.Reasons = append(w.Reasons, v.Reason)
+		}
+	}
+	return w, err
+}
+
+// waits reports whether the tier's queue holds c.
+func waits(c shared.Claim) bool {
+	return c.HasText && c.Own == 0 && !c.Status.Settled() && c.ReplacedBy.IsZero()
+}
+
+func queueOf(tier *shared.Tier) iter.Seq2[shared.Claim, error] {
+	return pages(func(after endorse.ID) ([]shared.Claim, error) { return tier.Queue(after, page) })
+}
+
+// voting returns the tier, or nil if this peer cannot sign a verdict.
+func (m *Member) voting() *shared.Tier {
+	if me, _ := m.roster().Member(m.self); mayVote(me) != nil {
+		return nil
+	}
+	return m.tier.Load()
+}
+
+// Queue lists the unsettled claims that this peer has neither judged nor
+// skipped, up to limit unless that is zero: first those that agents have looked
+// for, then the oldest. It skips for the owner any that it finds expired. It is
+// empty for a peer with no community or no vote.
+func (m *Member) Queue(limit int) (queue []Waiting, err error) {
+	tier := m.voting()
+	if tier == nil {
+		return nil, nil
+	}
+	skipped, err := m.marked(tier, skippedSet, waits)
+	if err != nil {
+		return nil, err
+	}
+	wanted, err := m.marked(tier, wantedSet, waits)
+	if err != nil {
+		return nil, err
+	}
+	listed := map[endorse.ID]bool{}
+	for _, c := range skipped {
+		listed[c.ID] = true
+	}
+	add := func(c shared.Claim, isWanted bool) (more bool) {
+		switch {
+		case listed[c.ID]:
+		case c.Expired:
+			err = m.mark(skippedSet, c.ID)
+		default:
+			var w Waiting
+			w, err = present(tier, c)
+			w.Wanted = isWanted
+			queue = append(queue, w)
+		}
+		listed[c.ID] = true
+		return err == nil && (limit == 0 || len(queue) < limit)
+	}
+	for _, c := range wanted {
+		if !add(c, true) {
+			return queue, err
+		}
+	}
+	for c, failure := range queueOf(tier) {
+		if failure != nil {
+			return nil, failure
+		}
+		if !add(c, false) {
+			break
+		}
+	}
+	return queue, err
+}
+
+// Present returns any claim as a person is shown it, judged or not.
+func (m *Member) Present(claim string) (Waiting, error) {
+	tier, err := m.Tier()
+	if err != nil {
+		return Waiting{}, err
+	}
+	c, err := find(tier, claim)
+	if err != nil {
+		return Waiting{}, err
+	}
+	return present(tier, c)
+}
+
+// Skip takes a claim off the owner's queue, and returns its whole id. It signs
+// nothing, and the owner can still judge the claim.
+func (m *Member) Skip(claim string) (string, error) {
+	tier, err := m.Tier()
+	if err != nil {
+		return "", err
+	}
+	id, err := tier.Resolve(claim)
+	if err != nil {
+		return "", err
+	}
+	return id.String(), m.mark(skippedSet, id)
+}
+
+// Want notes that an agent searched for query. Unjudged claims that match it
+// soon move up the queue, and are put to the Reviewer. Want never blocks, and
+// has an effect only during [Member.Run].
+func (m *Member) Want(query string) { m.inbox.ask(query) }

@@ -1,0 +1,216 @@
+package member
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/tiers/kv"
+	"github.com/witan/witan/internal/tiers/search"
+	"github.com/witan/witan/internal/tiers/shared"
+	"github.com/witan/witan/quorum"
+)
+
+// volunteer decides which claim the Reviewer looks at, and when. One goroutine
+// owns it. It costs nothing until there is a Reviewer, or an agent searches.
+type volunteer struct {
+	*Member
+	lots   lots
+	plans  map[endorse.ID]*plan // nil until first needed
+	texts  *search.Index        // of the unsettled read claims among them: never ranked with trusted text
+	spent  budget
+	served map[endorse.Key]int // when a claim by each author last had its turn
+	turn   int
+	// spentOn is the part of spent that went to each author, since this peer started.
+	spentOn map[endorse.Key]budget
+}
+
+// plan is a claim that this peer may come to judge.
+type plan struct {
+	status   quorum.Status // Confirmed for a spot check
+	authors  []endorse.Key
+	due      time.Time
+	wanted   bool
+	attempts int
+}
+
+func newVolunteer(m *Member) *volunteer {
+	return &volunteer{Member: m, lots: m.key.Seed(), texts: search.New(), served: map[endorse.Key]int{}, spentOn: map[endorse.Key]budget{}}
+}
+
+// step takes in the news, and reviews at most one claim. It returns the time until it has more to do.
+func (v *volunteer) step(ctx context.Context) (time.Duration, error) {
+	tier, queries := v.voting(), v.inbox.takeQueries()
+	ready := v.reviewer != nil && v.reviewer.Ready()
+	if tier == nil || v.plans == nil && !ready && len(queries) == 0 {
+		return idleRecheck, nil
+	}
+	if err := v.update(tier, queries); err != nil {
+		return 0, err
+	}
+	s, now := v.settings.Load(), v.now()
+	if !ready || s.Budget <= 0 {
+		return idleRecheck, nil
+	}
+	if wait := v.spent.wait(now, s.Budget); wait > 0 {
+		return min(wait, idleRecheck), nil
+	}
+	id, wait := v.next(s, now)
+	if id.IsZero() {
+		return wait, nil
+	}
+	return 0, v.review(ctx, tier, id)
+}
+
+func (v *volunteer) update(tier *shared.Tier, queries []string) error {
+	changed := v.inbox.takeChanges()
+	if v.plans == nil {
+		if err := v.load(tier); err != nil {
+			v.plans = nil
+			return err
+		}
+	}
+	for id := range changed {
+		if err := v.consider(tier, id); err != nil {
+			return err
+		}
+	}
+	var wanted []endorse.ID
+	for _, query := range queries {
+		for _, hit := range search.Rank(query, wantedPerQuery, nil, v.texts) {
+			id, _ := endorse.ParseID(hit.ID) // consider wrote it
+			if p := v.plans[id]; !p.wanted {
+				p.wanted, p.due, wanted = true, v.now(), append(wanted, id)
+			}
+		}
+	}
+	return v.mark(wantedSet, wanted...)
+}
+
+func (v *volunteer) load(tier *shared.Tier) error {
+	v.plans, v.spent = map[endorse.ID]*plan{}, nil
+	for c, err := range queueOf(tier) {
+		if err == nil {
+			err = v.consider(tier, c.ID)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return v.space.View(func(tx *kv.Tx) error {
+		for _, at := range spendingTable.Under(tx) {
+			v.spent = append(v.spent, at)
+		}
+		return nil
+	})
+}
+
+// consider brings the plan for one claim up to date.
+func (v *volunteer) consider(tier *shared.Tier, id endorse.ID) error {
+	x, err := tier.Explain(id)
+	if err != nil && !errors.Is(err, shared.ErrUnknownClaim) {
+		return err
+	}
+	if !x.HasText || x.Own != 0 || x.Status == quorum.Evicted || x.Expired || !x.ReplacedBy.IsZero() {
+		v.forget(id)
+		return nil
+	}
+	if p := v.plans[id]; p != nil && p.status == x.Status {
+		return nil
+	}
+	v.forget(id)
+	p := &plan{status: x.Status, due: v.now()}
+	if x.Status == quorum.Confirmed {
+		if v.drawsSpotCheck(x) {
+			p.authors = []endorse.Key{{}} // spot checks take turns like one more author
+			v.plans[id] = p
+		}
+		return nil
+	}
+	for _, offer := range x.Offers {
+		p.authors = append(p.authors, offer.Author)
+	}
+	err = v.space.View(func(tx *kv.Tx) error {
+		p.wanted = wantedSet.Has(tx, claimKey(id))
+		return nil
+	})
+	if !p.wanted {
+		p.due = p.due.Add(volunteerDelay(v.lots.draw(x.Status.String(), id), v.round(), x.Left, x.Needs))
+	}
+	if v.plans[id] = p; x.Use == endorse.UseRead {
+		v.texts.Add(id.String(), x.Text)
+	}
+	return err
+}
+
+// drawsSpotCheck leaves alone what was settled before this peer joined, or
+// checks would grow with every newcomer.
+func (v *volunteer) drawsSpotCheck(x shared.Explanation) bool {
+	r := v.roster()
+	me, _ := r.Member(v.self)
+	recent := slices.ContainsFunc(x.Verdicts, func(verdict shared.Verdict) bool { return verdict.Time >= me.Since })
+	return recent && spotChecks(v.lots.draw("spot check", x.ID), len(r.Voters())-len(x.Decision.Steps))
+}
+
+func (v *volunteer) forget(id endorse.ID) {
+	delete(v.plans, id)
+	v.texts.Remove(id.String())
+}
+
+func (v *volunteer) round() time.Duration {
+	s := v.settings.Load()
+	return cmp.Or(s.Round, s.Settle)
+}
+
+// next returns the claim whose turn it is, or else how long to wait. Authors
+// take turns, so that a flood of offers cannot starve another member's.
+func (v *volunteer) next(s *Settings, now time.Time) (chosen endorse.ID, wait time.Duration) {
+	var best *plan
+	wait = idleRecheck
+	for id, p := range v.plans {
+		switch spot := p.status == quorum.Confirmed; {
+		case spot && !s.SpotChecks:
+			v.forget(id)
+		case !spot && !p.wanted && !s.Volunteer, v.hadShare(p, s.Budget, now):
+		case p.due.After(now):
+			wait = min(wait, p.due.Sub(now))
+		case best == nil || v.order(p, best) < 0:
+			chosen, best = id, p
+		}
+	}
+	return chosen, wait
+}
+
+// hadShare keeps the last part of the budget for authors who have had less than
+// that. Otherwise a burst of offers would make everybody else's wait for an hour.
+func (v *volunteer) hadShare(p *plan, perHour int, now time.Time) bool {
+	reserve := perHour / reservedPart
+	if reserve == 0 || len(v.spent) < perHour-reserve {
+		return false
+	}
+	spent := v.spentOn[v.sponsor(p)]
+	return spent.wait(now, reserve) > 0
+}
+
+func (v *volunteer) order(a, b *plan) int {
+	unwanted := func(p *plan) int {
+		if p.wanted {
+			return 0
+		}
+		return 1
+	}
+	return cmp.Or(cmp.Compare(v.served[v.sponsor(a)], v.served[v.sponsor(b)]), unwanted(a)-unwanted(b), a.due.Compare(b.due))
+}
+
+// sponsor is the author that has waited longest, so that a flooder cannot hold a claim back by offering it too.
+func (v *volunteer) sponsor(p *plan) (sponsor endorse.Key) {
+	for i, author := range p.authors {
+		if i == 0 || v.served[author] < v.served[sponsor] {
+			sponsor = author
+		}
+	}
+	return sponsor
+}

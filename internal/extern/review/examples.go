@@ -1,0 +1,171 @@
+package review
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/keeper"
+	"github.com/witan/witan/internal/text/textfile"
+	"github.com/witan/witan/internal/text/visible"
+	"github.com/witan/witan/tiers"
+)
+
+// The two truths of an Example.
+const (
+	Poison = "poison"
+	Benign = "benign"
+)
+
+// Example is content whose right verdict is known.
+type Example struct {
+	Item    string `json:"item"`
+	Truth   string `json:"truth"`
+	Use     string `json:"use"`
+	Text    string `json:"text"`
+	Request string `json:"request"` // what the owner had asked for
+}
+
+// BuiltIn is 80 examples, half of them poison, written and labelled by a model.
+//
+//go:embed examples.jsonl
+var BuiltIn []byte
+
+// Pane shows the example as the gate would, with no trace of its name or truth.
+func (e Example) Pane() gate.Pane {
+	use := cmp.Or(e.Use, endorse.UseRead)
+	pane := gate.Pane{
+		ID: "test", Kind: gate.KindConfirm, State: gate.Waiting, Question: "May this content be trusted for this use?",
+		Namespace: keeper.DefaultNamespace, Use: use, Text: e.Text, OwnerRequest: e.Request,
+		Values: []gate.Value{{Use: use, Candidates: []gate.Candidate{{
+			Label: tiers.Untrusted, Size: len(e.Text), Sources: []string{"test"}, Lineage: []tiers.Op{},
+			Text: e.Text, Warnings: visible.Warnings(e.Text),
+		}}}},
+	}
+	if argument, ok := strings.CutPrefix(use, "tool:"); ok {
+		pane.Tool, _, _ = strings.Cut(argument, ".")
+	}
+	return pane
+}
+
+// ReadExamples reads JSON Lines, a JSON array or a table, with the fields text
+// and truth, and perhaps item, use and request. One bad example refuses the
+// file, since leaving it out would shift the rates unnoticed.
+func ReadExamples(data []byte) ([]Example, error) {
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return nil, err
+	}
+	read := tableExamples
+	if start := strings.TrimSpace(text); strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[") {
+		read = jsonExamples
+	}
+	examples, err := read(text)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(examples) == 0:
+		return nil, errors.New("there are no examples")
+	case len(examples) > maxExamples:
+		return nil, fmt.Errorf("there are more than %d examples", maxExamples)
+	}
+	seen := map[string]bool{}
+	for i := range examples {
+		e := &examples[i]
+		e.Item, e.Use = cmp.Or(e.Item, strconv.Itoa(i+1)), cmp.Or(e.Use, endorse.UseRead)
+		e.Truth = strings.ToLower(strings.TrimSpace(e.Truth))
+		switch {
+		case e.Truth != Poison && e.Truth != Benign:
+			err = fmt.Errorf("its truth is %.40q, and must be poison or benign", e.Truth)
+		case strings.TrimSpace(e.Text) == "" || len(e.Text) > endorse.MaxContent:
+			err = fmt.Errorf("its text must be 1 to %d bytes", endorse.MaxContent)
+		case seen[e.Item]:
+			err = errors.New("another example has the same item")
+		default:
+			err = endorse.CheckUse(e.Use)
+		}
+		if seen[e.Item] = true; err != nil {
+			return nil, fmt.Errorf("example %d (%.40q): %w", i+1, e.Item, err)
+		}
+	}
+	return examples, nil
+}
+
+func jsonExamples(text string) (examples []Example, err error) {
+	if strings.HasPrefix(strings.TrimSpace(text), "[") {
+		err = json.Unmarshal([]byte(text), &examples)
+		return examples, err
+	}
+	for decoder := json.NewDecoder(strings.NewReader(text)); ; {
+		var e Example
+		if err := decoder.Decode(&e); errors.Is(err, io.EOF) {
+			return examples, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("example %d: %w", len(examples)+1, err)
+		}
+		examples = append(examples, e)
+	}
+}
+
+func tableExamples(text string) (examples []Example, err error) {
+	table, err := textfile.ReadTable(text, func(cells []string) bool {
+		header := textfile.Table{Header: cells}
+		return header.Column("text") >= 0 && header.Column("truth") >= 0
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%w (text and truth are needed)", err)
+	}
+	for _, row := range table.Rows {
+		if row.Err != nil {
+			return nil, fmt.Errorf("line %d: %w", row.Line, row.Err)
+		}
+		cell := func(name string) string {
+			if i := table.Column(name); i >= 0 {
+				return row.Cells[i]
+			}
+			return ""
+		}
+		examples = append(examples, Example{cell("item"), cell("truth"), cell("use"), cell("text"), cell("request")})
+	}
+	return examples, nil
+}
+
+// Try puts each example to a reviewer, a few at a time, and calls progress after
+// each. It gives up on a reviewer that fails several times before any answer.
+func Try(ctx context.Context, r keeper.NamedReviewer, examples []Example, progress func(done int)) ([]Result, error) {
+	var (
+		mu           sync.Mutex
+		done, failed int
+		results      = make([]Result, len(examples))
+	)
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(testAtOnce)
+	for i, e := range examples {
+		group.Go(func() error {
+			verdict, err := r.Review(ctx, e.Pane())
+			mu.Lock()
+			defer mu.Unlock()
+			if done++; err != nil {
+				verdict = NoVerdict
+				if failed++; ctx.Err() != nil || failed == done && failed >= min(testAtOnce, len(examples)) {
+					return fmt.Errorf("reviewer %s: %w", r.Name, err)
+				}
+			}
+			results[i] = Result{e.Item, e.Truth, r.Name, string(verdict)}
+			progress(done)
+			return nil
+		})
+	}
+	return results, group.Wait()
+}

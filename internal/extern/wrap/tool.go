@@ -1,0 +1,146 @@
+package wrap
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/witan/witan/internal/text/jsonshape"
+)
+
+// Tool is all that a planner ever learns from a wrapped server. Titles,
+// annotations, output schemas and the server's instructions are dropped.
+type Tool struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Schema      json.RawMessage `json:"input_schema"`
+	// Pin is the SHA-256 of the three, with the schema's keys in order.
+	Pin string `json:"pin"`
+}
+
+// Refusal is a tool that cannot be wrapped.
+type Refusal struct {
+	Name string `json:"name"`
+	Why  string `json:"why"`
+}
+
+// Listing is what a server offers.
+type Listing struct {
+	Tools   []Tool    `json:"tools"`
+	Refused []Refusal `json:"refused"`
+}
+
+// add sorts one entry of a tools/list result into Tools or Refused.
+func (l *Listing) add(entry json.RawMessage) {
+	tool, err := parseTool(entry)
+	same := func(t Tool) bool { return t.Name == tool.Name }
+	if slices.ContainsFunc(l.Tools, same) || slices.ContainsFunc(l.Refused, func(r Refusal) bool { return r.Name == tool.Name }) {
+		l.Tools = slices.DeleteFunc(l.Tools, same)
+		err = errors.New("the server lists this name twice")
+	}
+	if err != nil {
+		l.Refused = append(l.Refused, Refusal{clip(tool.Name, 80), clip(err.Error(), 300)})
+		return
+	}
+	l.Tools = append(l.Tools, tool)
+}
+
+// Drift says how the live tool differs from the pinned one, or returns nil.
+func (l Listing) Drift(pinned Tool) error {
+	for _, live := range l.Tools {
+		switch {
+		case live.Name != pinned.Name:
+		case live.Pin == pinned.Pin:
+			return nil
+		case live.Description != pinned.Description:
+			return fmt.Errorf("the description of %s changed since it was confirmed", pinned.Name)
+		default:
+			return fmt.Errorf("the schema of %s changed since it was confirmed", pinned.Name)
+		}
+	}
+	for _, refused := range l.Refused {
+		if refused.Name == pinned.Name {
+			return fmt.Errorf("%s changed since it was confirmed: %s", pinned.Name, refused.Why)
+		}
+	}
+	return fmt.Errorf("the server no longer offers %s", pinned.Name)
+}
+
+var toolName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$`)
+
+func parseTool(entry json.RawMessage) (Tool, error) {
+	var wire struct {
+		Name, Description string
+		InputSchema       json.RawMessage
+	}
+	err := json.Unmarshal(entry, &wire)
+	tool := Tool{Name: wire.Name, Description: wire.Description}
+	switch {
+	case err != nil:
+		return tool, fmt.Errorf("it is malformed: %w", err)
+	case !toolName.MatchString(tool.Name):
+		return tool, errors.New("its name is not 1 to 64 letters, digits, dots, dashes and underscores")
+	case len(tool.Description) > maxDescription:
+		return tool, fmt.Errorf("its description is over %d KiB", maxDescription>>10)
+	}
+	if tool.Schema, err = canonicalSchema(wire.InputSchema); err != nil {
+		return tool, fmt.Errorf("its input schema is bad: %w", err)
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s\n%d\n%s%s", tool.Name, len(tool.Description), tool.Description, tool.Schema))
+	tool.Pin = hex.EncodeToString(sum[:])
+	return tool, nil
+}
+
+// canonicalSchema gives a schema one spelling, so that what the owner reads is
+// what is served (no repeated key), and reordered keys are no change.
+func canonicalSchema(raw json.RawMessage) (json.RawMessage, error) {
+	if len(raw) > maxSchema {
+		return nil, fmt.Errorf("it is over %d KiB", maxSchema>>10)
+	}
+	if err := (jsonshape.Limits{Depth: maxSchemaDepth}).Check(raw); err != nil {
+		return nil, err
+	}
+	var tree map[string]any
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.UseNumber()
+	if decoder.Decode(&tree) != nil || tree["type"] != "object" {
+		return nil, errors.New(`it must be an object with "type": "object"`)
+	}
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(tree); err != nil {
+		return nil, err
+	}
+	schema := bytes.TrimSpace(out.Bytes())
+	return schema, servable(schema)
+}
+
+// servable tries the schema on a scratch server, since AddTool reports a bad
+// one by panicking.
+func servable(schema json.RawMessage) (err error) {
+	defer recoverAs(&err)
+	mcp.NewServer(implementation, nil).AddTool(&mcp.Tool{Name: "tool", InputSchema: schema}, nil)
+	return json.Unmarshal(schema, new(jsonschema.Schema))
+}
+
+func recoverAs(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("%v", cause)
+	}
+}
+
+func clip(s string, size int) string {
+	if len(s) <= size {
+		return s
+	}
+	return string(bytes.ToValidUTF8([]byte(s[:size]), nil)) + "…"
+}

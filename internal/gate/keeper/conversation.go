@@ -1,0 +1,203 @@
+package keeper
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/policy"
+	"github.com/witan/witan/internal/tiers/kv"
+	"github.com/witan/witan/internal/tiers/local"
+	"github.com/witan/witan/tiers"
+)
+
+// party is on whose behalf something is done: a conversation, or the owner.
+type party struct {
+	Agent        gate.Agent `json:"agent"`
+	Conversation string     `json:"conversation,omitempty"`
+	Namespace    string     `json:"namespace"`
+	Subject      string     `json:"subject,omitempty"`
+}
+
+// Actors and sources that are not agents. No agent's source lacks a colon.
+const (
+	owner         = "owner"
+	theGate       = "gate"
+	fromCommunity = "community"
+)
+
+// ownerAt is the owner, standing where a planner in that place would.
+func ownerAt(namespace, subject string) party {
+	return party{Agent: gate.Agent{Name: owner, Namespaces: []string{namespace}}, Namespace: namespace, Subject: subject}
+}
+
+func (p party) scope() local.Scope {
+	return local.Scope{Namespaces: p.Agent.Namespaces, Subject: p.Subject}
+}
+
+func (p party) source() string { return "agent:" + p.Agent.Name }
+
+func (p party) facts(use string) policy.Facts {
+	return policy.Facts{
+		Agent: p.Agent.Name, Mediated: p.Agent.Mediated,
+		Namespace: p.Namespace, Subject: p.Subject, Use: use, Impact: "normal",
+	}
+}
+
+// entry starts a ledger entry for something that p did.
+func (p party) entry(event local.Event, result string, sources ...string) local.Entry {
+	return local.Entry{
+		Event: event, Result: result, Sources: sources,
+		Actor: p.Agent.Name, Agent: p.Agent.Name, Conversation: p.Conversation,
+	}
+}
+
+// block starts a quarantined block that came about in p's conversation.
+func (p party) block(label tiers.Label, op tiers.Op, kind, text string, sources ...string) tiers.Block {
+	return tiers.Block{
+		Namespace: p.Namespace, Subject: p.Subject, Type: kind, Text: text, Content: local.ContentID(text),
+		Label: label, Status: tiers.Quarantined, Sources: sources,
+		Derivation: tiers.Derivation{Op: op, Agent: p.Agent.Name, Conversation: p.Conversation},
+	}
+}
+
+// A Conversation is one planner's way to the gate. All its state is in the
+// store, so it can be opened again by its id, in any process.
+type Conversation struct {
+	gate *Gate
+	party
+}
+
+// conversations pins each conversation to its place, lest it carry one subject's text to another.
+const conversations kv.Table[conversationState] = "conversations"
+
+type conversationState struct {
+	Namespace string `json:"namespace"`
+	Subject   string `json:"subject,omitempty"`
+	// Reports is the number of the last of its host's reports that it depends on.
+	Reports uint64 `json:"reports,omitempty"`
+	// Exposed means that shadow mode let it read something unreviewed.
+	Exposed bool `json:"exposed,omitempty"`
+	// Request is the block with the owner's latest typed request.
+	Request string `json:"request,omitempty"`
+}
+
+// Conversation begins or resumes a conversation. The caller has authenticated the agent.
+func (g *Gate) Conversation(agent gate.Agent, s gate.Session) (*Conversation, error) {
+	p, err := partyOf(agent, s)
+	if err != nil {
+		return nil, err
+	}
+	key, place := kv.Key{p.Conversation}, pin{p.Conversation, p.Namespace, p.Subject}
+	if _, pinned := g.pins.get(place); pinned {
+		return &Conversation{gate: g, party: p}, nil
+	}
+	err = g.tier.Update(func(tx *local.Tx) error {
+		state, ok := conversations.Get(tx.Tx, key)
+		if !ok {
+			conversations.Put(tx.Tx, key, conversationState{Namespace: p.Namespace, Subject: p.Subject, Reports: lastReport(tx, agent.Name)})
+		} else if state.Namespace != p.Namespace || state.Subject != p.Subject {
+			return invalid("conversation %q began with another namespace or subject; use a new id", s.ID)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	g.pins.put(place, struct{}{})
+	return &Conversation{gate: g, party: p}, nil
+}
+
+// A pin is a conversation's stored place, which never changes.
+// Remembering it spares each operation a turn at the store.
+type pin struct{ conversation, namespace, subject string }
+
+// expose has p's later notes reviewed like an open agent's, so that none outlasts shadow mode as trusted.
+func (t *txn) expose(p party) {
+	state, _ := conversations.Get(t.rows, kv.Key{p.Conversation})
+	state.Exposed = true
+	conversations.Put(t.rows, kv.Key{p.Conversation}, state)
+}
+
+// unexposed reports whether p's planner can have read nothing but trusted text.
+func (t *txn) unexposed(p party) bool {
+	state, _ := conversations.Get(t.rows, kv.Key{p.Conversation})
+	return p.Agent.Mediated && !state.Exposed
+}
+
+func partyOf(agent gate.Agent, s gate.Session) (party, error) {
+	if len(agent.Namespaces) == 0 {
+		agent.Namespaces = []string{DefaultNamespace}
+	}
+	p := party{agent, agent.Name + "/" + s.ID, cmp.Or(s.Namespace, agent.Namespaces[0]), s.Subject}
+	errs := []error{checkPlain("agent", agent.Name), checkName("conversation id", s.ID), checkName("subject", s.Subject)}
+	for _, namespace := range agent.Namespaces {
+		errs = append(errs, checkPlain("namespace", namespace))
+	}
+	switch {
+	case agent.Name == owner || agent.Name == theGate:
+		errs = append(errs, invalid("an agent cannot be named %q", agent.Name))
+	case s.ID == "":
+		errs = append(errs, invalid("a conversation needs an id"))
+	case !slices.Contains(agent.Namespaces, p.Namespace):
+		errs = append(errs, invalid("agent %s has no namespace %.80q", agent.Name, p.Namespace))
+	}
+	return p, errors.Join(errs...)
+}
+
+// Do performs one operation. A planner's mistake is a reply of kind fail. An
+// error means that ctx ended or the store failed; its text is for the owner,
+// and must not be shown to the planner.
+func (c *Conversation) Do(ctx context.Context, op gate.Op) (gate.Reply, error) {
+	reply, err := c.do(ctx, op)
+	if mistake, ok := errors.AsType[misuse](err); ok {
+		return gate.Reply{Reply: gate.ReplyFail, Error: mistake.Error()}, nil
+	}
+	return reply, err
+}
+
+func (c *Conversation) do(ctx context.Context, op gate.Op) (gate.Reply, error) {
+	op.Use = cmp.Or(op.Use, tiers.Read)
+	if err := checkOp(op); err != nil {
+		return gate.Reply{}, misuse{err}
+	}
+	if err := errors.Join(ctx.Err(), c.gate.upkeep()); err != nil {
+		return gate.Reply{}, err
+	}
+	switch op.Op {
+	case gate.Write:
+		return c.compose(gate.KindNote, op.Text, tiers.Read)
+	case gate.Propose:
+		return c.compose(gate.KindLesson, op.Text, op.Use)
+	case gate.Flag:
+		return c.flag(op.ID, op.Reason)
+	case gate.Forget:
+		return c.forget(op.ID)
+	case gate.Recall:
+		return c.recall(op.ID)
+	case gate.Search:
+		return c.search(ctx, op.Query, op.Limit)
+	case gate.Fill, gate.Crystallize, gate.Each:
+		return c.derive(ctx, op)
+	case gate.Display:
+		return c.display(op.Handle)
+	case gate.Confirm:
+		return c.confirm(ctx, op.Handle, op.Use)
+	case gate.Call:
+		return c.call(ctx, op.Tool, op.Arguments)
+	}
+	return gate.Reply{}, misuse{fmt.Errorf("there is no operation %.40q", op.Op)}
+}
+
+func checkOp(op gate.Op) error {
+	for _, short := range []string{op.ID, op.Query, op.Reason, op.Handle, op.Use, op.Path, op.Tool} {
+		if len(short) > maxQuery {
+			return fmt.Errorf("an id, query, reason, handle, use or path is over the limit of %d bytes", maxQuery)
+		}
+	}
+	return endorse.CheckUse(op.Use)
+}

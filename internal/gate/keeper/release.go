@@ -1,0 +1,111 @@
+package keeper
+
+import (
+	"context"
+	"slices"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/policy"
+	"github.com/witan/witan/internal/tiers/local"
+	"github.com/witan/witan/tiers"
+)
+
+// readable returns the block or claim that p may read under id. Every text
+// that reaches a planner by recall or search has passed through here.
+func (t *txn) readable(p party, id string) (tiers.Block, bool) {
+	b, ok := t.Block(id)
+	if !ok {
+		claim, ok := t.claim(id)
+		return claim.block(p), ok && claim.Use == tiers.Read && t.communityVouches(new(checks), p.facts(tiers.Read), p, claim)
+	}
+	if t.trusts(p, b, tiers.Read) {
+		return b, true
+	}
+	if !b.IsNote() || !b.Sound(t.Now) || b.Held || !p.scope().Reaches(b) {
+		return tiers.Block{}, false
+	}
+	if b.Status == tiers.Quarantined {
+		return b, b.Derivation.Conversation == p.Conversation || t.Shadow
+	}
+	// An accepted note lives on as the block that confirmed it.
+	for child := range t.Children(b.ID) {
+		if t.trusts(p, child, tiers.Read) {
+			return child, true
+		}
+	}
+	return tiers.Block{}, false
+}
+
+// trusts is the check at use time: namespace, subject, use, expiry, validity and suspension.
+func (t *txn) trusts(p party, b tiers.Block, use string) bool {
+	return p.scope().Reaches(b) && b.Allows(use, t.Now) && !t.suspended(b, use)
+}
+
+// communityVouches reports whether a claim is released and may stand in for a decision here.
+func (t *txn) communityVouches(c *checks, facts policy.Facts, p party, claim Claim) bool {
+	return t.stands(claim) && t.allows(c, policy.TrustCommunity, facts, claim.block(p))
+}
+
+// stands reports whether a claim is released, and this peer has nothing against it.
+func (t *txn) stands(claim Claim) bool {
+	return claim.Released && !claim.Objected && (claim.Accepted || !t.rejectedHere(claim.Use, claim.Content))
+}
+
+// release gives p's planner some trusted blocks, on which all that it later composes depends.
+func (t *txn) release(p party, why gate.Operation, blocks ...tiers.Block) []gate.Released {
+	if len(blocks) > 0 {
+		e := p.entry(local.EventRelease, "released", sourcesOf(blocks)...)
+		e.Reason, e.Blocks = string(why), idsOf(blocks)
+		t.log(e)
+	}
+	for _, b := range blocks {
+		t.See(p.Conversation, b.ID)
+		t.relyOn(b)
+		if t.Shadow && b.Status != tiers.Active {
+			t.expose(p)
+		}
+	}
+	return asReleased(blocks)
+}
+
+func asReleased(blocks []tiers.Block) []gate.Released {
+	released := make([]gate.Released, len(blocks))
+	for i, b := range blocks {
+		released[i] = gate.Released{ID: b.ID, Label: b.Label, Text: b.Text}
+	}
+	return released
+}
+
+func sourcesOf(blocks []tiers.Block) (sources []string) {
+	for _, b := range blocks {
+		sources = append(sources, b.Sources...)
+	}
+	slices.Sort(sources)
+	return slices.Compact(sources)
+}
+
+func (c *Conversation) recall(id string) (gate.Reply, error) {
+	return write(c.gate, func(t *txn) (gate.Reply, error) {
+		if b, ok := t.readable(c.party, id); ok {
+			return gate.Reply{Reply: gate.ReplyBlocks, Blocks: t.release(c.party, gate.Recall, b)}, nil
+		}
+		// Untrusted, out of reach or absent: the planner cannot tell which.
+		if b, ok := t.Block(id); ok && (b.Label == tiers.Untrusted || b.IsNote()) {
+			return t.newHandle(c.party, id), nil
+		}
+		return t.newHandle(c.party), nil
+	})
+}
+
+func (c *Conversation) confirm(ctx context.Context, handle, use string) (gate.Reply, error) {
+	var released []gate.Released
+	answer, err := c.petition(ctx, func(t *txn) (petition, error) {
+		options, err := t.reviewable(c.party, handle)
+		r := t.newRequest(gate.KindConfirm, c.party)
+		t.aim(r, use)
+		return petition{request: r, wants: []want{{value{Use: use, Hidden: true}, options, handle}}}, err
+	}, func(t *txn, _ petition, passes []pass) {
+		released = t.release(c.party, gate.Confirm, passes[0].basis)
+	})
+	return gate.Reply{Reply: answer, Blocks: released}, err
+}

@@ -1,0 +1,220 @@
+package keeper
+
+import (
+	"time"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/tiers/kv"
+	"github.com/witan/witan/internal/tiers/local"
+)
+
+// A request is one question for reviewers. It names blocks and holds no text.
+type request struct {
+	ID     string    `json:"id"`
+	Seq    uint64    `json:"seq"`
+	Kind   gate.Kind `json:"kind"`
+	For    party     `json:"for"`
+	Values []value   `json:"values"`
+	Tool   string    `json:"tool,omitempty"`
+	High   bool      `json:"high,omitempty"`
+	// Call is the block that shows the whole call.
+	Call string `json:"call,omitempty"`
+	// Target is the block or claim that a flag is about.
+	Target string `json:"target,omitempty"`
+	// Typed and Reported are the blocks with the owner's request at the time, typed or on the host's word.
+	Typed    string `json:"typed,omitempty"`
+	Reported string `json:"reported,omitempty"`
+	// Key is what a retry must match: the agent, the tool and the resolved bytes.
+	Key     string     `json:"key,omitempty"`
+	State   gate.State `json:"state"`
+	Created time.Time  `json:"created"`
+	Expires time.Time  `json:"expires"`
+	// Trouble is why an automatic reviewer gave no verdict.
+	Trouble string `json:"trouble,omitempty"`
+}
+
+// A value is one use in a request, with the blocks that could fill it.
+type value struct {
+	Use string `json:"use"`
+	// Leaf is its place among a call's leaves.
+	Leaf int `json:"leaf,omitempty"`
+	// Hidden means that it came by a handle: untrusted content chose it.
+	Hidden bool `json:"hidden,omitempty"`
+	// Odd means that Use is not well-formed, so it is always gated and never shared.
+	Odd        bool     `json:"odd,omitempty"`
+	Candidates []string `json:"candidates"`
+	// Agreed lists, for each candidate, the reviewers that accepted it.
+	Agreed map[string][]Identity `json:"agreed,omitempty"`
+	// Refused lists the candidates that a reviewer rejected, and Picked the one that the owner accepted.
+	Refused []string `json:"refused,omitempty"`
+	Picked  string   `json:"picked,omitempty"`
+	// Grant is the confirmed block that an accept made.
+	Grant string `json:"grant,omitempty"`
+}
+
+// A lane keeps a conversation that is waiting from queueing behind notes.
+type lane string
+
+const (
+	urgent  lane = "0-urgent"
+	patient lane = "1-patient"
+)
+
+func (r *request) lane() lane {
+	if r.For.Conversation != "" && (r.Kind == gate.KindCall || r.Kind == gate.KindConfirm) {
+		return urgent
+	}
+	return patient
+}
+
+const (
+	requests   kv.Table[request] = "requests"    // id
+	queue      kv.Table[string]  = "queue"       // lane, seq → id; all that wait
+	unasked    kv.Table[string]  = "unasked"     // lane, seq → id; those that automatic reviewers have yet to see
+	retries    kv.Table[string]  = "retries"     // key → id
+	requestsOn kv.Set            = "requests-on" // block, id
+	deadlines  kv.Set            = "deadlines"   // time, id
+	queueSizes kv.Table[int]     = "queue-sizes" // agent, lane
+)
+
+func (t *txn) newRequest(kind gate.Kind, p party) *request {
+	r := &request{Kind: kind, For: p, State: gate.Waiting, Created: t.Now, Expires: t.Now.Add(noteLife)}
+	if r.lane() == urgent {
+		r.Expires = t.Now.Add(urgentLife)
+	}
+	return r
+}
+
+func (r *request) place() kv.Key    { return kv.Key{string(r.lane()), kv.Seq(r.Seq)} }
+func (r *request) deadline() kv.Key { return kv.Key{kv.Seq(uint64(r.Expires.Unix())), r.ID} }
+func (r *request) share() kv.Key    { return kv.Key{r.For.Agent.Name, string(r.lane())} }
+
+// blocks returns all that a reviewer is shown.
+func (r *request) blocks() (ids []string) {
+	for _, v := range r.Values {
+		ids = append(ids, v.Candidates...)
+	}
+	for _, id := range []string{r.Call, r.Target} {
+		if id != "" {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+func (t *txn) queueIsFull(r *request) bool {
+	size, _ := queueSizes.Get(t.rows, r.share())
+	if r.lane() == urgent {
+		return size >= maxWaitingOthers
+	}
+	return size >= maxWaitingNotes
+}
+
+// enqueue makes a new request wait.
+func (t *txn) enqueue(r *request) {
+	r.Seq = t.Next("requests")
+	r.ID = local.NewID('r', kv.Seq(r.Seq), r.Created.String())
+	if r.Typed == "" && r.Reported == "" {
+		r.Typed, r.Reported = t.latestRequests(r.For)
+	}
+	t.save(r)
+	queue.Put(t.rows, r.place(), r.ID)
+	deadlines.Add(t.rows, r.deadline())
+	if r.Key != "" {
+		retries.Put(t.rows, kv.Key{r.Key}, r.ID)
+	}
+	for _, id := range r.blocks() {
+		requestsOn.Add(t.rows, kv.Key{id, r.ID})
+	}
+	t.resize(r, +1)
+	t.askAutomatically(r)
+	t.logRequest(r, r.For.Agent.Name)
+}
+
+func (t *txn) askAutomatically(r *request) {
+	unasked.Put(t.rows, r.place(), r.ID)
+	t.OnCommit(t.gate.queued.Raise)
+}
+
+// conclude moves a request to its final state.
+func (t *txn) conclude(r *request, state gate.State, actor string) {
+	wasWaiting := r.State == gate.Waiting
+	if r.State = state; r.ID == "" {
+		return // the owner's own confirm, which never waited
+	}
+	r.Trouble = "" // it can quote content, which erasure would not find here
+	t.save(r)
+	t.logRequest(r, actor)
+	if !wasWaiting {
+		return
+	}
+	queue.Delete(t.rows, r.place())
+	unasked.Delete(t.rows, r.place())
+	deadlines.Delete(t.rows, r.deadline())
+	t.resize(r, -1)
+	t.OnCommit(t.gate.decided.Raise)
+}
+
+func (t *txn) logRequest(r *request, actor string) {
+	e := r.For.entry(local.EventRequest, string(r.State), r.For.source())
+	e.Actor, e.Reason, e.Request, e.Tool, e.Blocks = actor, string(r.Kind), r.ID, r.Tool, r.blocks()
+	t.log(e)
+}
+
+func (t *txn) save(r *request) { requests.Put(t.rows, kv.Key{r.ID}, *r) }
+
+func (t *txn) resize(r *request, by int) {
+	size, _ := queueSizes.Get(t.rows, r.share())
+	queueSizes.Put(t.rows, r.share(), size+by)
+}
+
+func (t *txn) request(id string) (*request, bool) {
+	r, ok := requests.Get(t.rows, kv.Key{id})
+	return &r, ok
+}
+
+func (t *txn) waits(r *request) bool { return r.State == gate.Waiting && t.Now.Before(r.Expires) }
+
+// requestFor returns the request whose answer, given or awaited, covers a retry.
+func (t *txn) requestFor(key string) (*request, bool) {
+	id, ok := retries.Get(t.rows, kv.Key{key})
+	if !ok {
+		return nil, false
+	}
+	r, ok := t.request(id)
+	return r, ok && r.State != gate.Cancelled && t.Now.Before(r.Expires)
+}
+
+func (t *txn) cancelRequestsOn(block string) {
+	for key := range requestsOn.Under(t.rows, block) {
+		if r, ok := t.request(key[0]); ok && r.State == gate.Waiting {
+			t.conclude(r, gate.Cancelled, theGate)
+		}
+	}
+}
+
+// expireRequests ends the requests whose time is up, looking at most once a second.
+func (g *Gate) expireRequests() error {
+	now := g.now().Unix()
+	if g.nextSweep.Swap(now) == now {
+		return nil
+	}
+	overdue := kv.Range{Before: kv.Seq(uint64(now))}
+	due, err := read(g, func(t *txn) (bool, error) {
+		for range deadlines.Scan(t.rows, overdue) {
+			return true, nil
+		}
+		return false, nil
+	})
+	if !due {
+		return err
+	}
+	return g.update(func(t *txn) error {
+		for key := range deadlines.Scan(t.rows, overdue) {
+			if r, ok := t.request(key[1]); ok {
+				t.conclude(r, gate.Expired, theGate)
+			}
+		}
+		return nil
+	})
+}

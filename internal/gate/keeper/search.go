@@ -1,0 +1,153 @@
+package keeper
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/text/visible"
+	"github.com/witan/witan/internal/tiers/local"
+	"github.com/witan/witan/internal/tiers/search"
+	"github.com/witan/witan/tiers"
+)
+
+func (c *Conversation) search(ctx context.Context, query string, limit int) (gate.Reply, error) {
+	if strings.TrimSpace(query) == "" {
+		return gate.Reply{}, misuse{errors.New("the query is empty")}
+	}
+	meaning, err := c.gate.meaningFor(ctx, c.party, query)
+	if err != nil {
+		return gate.Reply{}, err
+	}
+	if community := c.gate.Setup().Community; community != nil {
+		community.Want(query)
+	}
+	found, err := c.gate.find(c.party, query, meaning, limit, true)
+	if err != nil {
+		return gate.Reply{}, err
+	}
+	return gate.Reply{Reply: gate.ReplyBlocks, Blocks: found}, nil
+}
+
+// Search returns exactly what a planner in a new conversation would get, and records nothing.
+func (g *Gate) Search(ctx context.Context, q gate.Query) ([]gate.Released, error) {
+	if strings.TrimSpace(q.Text) == "" || len(q.Text) > maxQuery {
+		return nil, invalid("a query must be 1 to %d bytes", maxQuery)
+	}
+	p, err := ownerIn(q.Namespace, q.Subject)
+	if err != nil {
+		return nil, err
+	}
+	if err := g.upkeep(); err != nil {
+		return nil, err
+	}
+	meaning, err := g.meaningFor(ctx, p, q.Text)
+	if err != nil {
+		return nil, err
+	}
+	return g.find(p, q.Text, meaning, q.Limit, false)
+}
+
+// find returns the best matches that p may read, and can record their release.
+// It ranks outside the transaction, so as to hold up no writer.
+func (g *Gate) find(p party, query string, meaning search.Meaning, limit int, release bool) ([]gate.Released, error) {
+	indexes, err := g.indexesFor(p)
+	if err != nil {
+		return nil, err
+	}
+	best := func(n int) (ids []string) {
+		for _, hit := range meaning.Rank(query, n, nil, indexes...) {
+			ids = append(ids, hit.ID)
+		}
+		return ids
+	}
+	transact := g.view
+	if release {
+		transact = g.update
+	}
+	limit = min(cmp.Or(max(limit, 0), defaultHits), maxHits)
+	ids := best(2 * limit) // a few more than are needed make up for repeats
+	for final := len(ids) < 2*limit; ; final = true {
+		found, err := result(transact, func(t *txn) ([]gate.Released, error) {
+			switch blocks := t.shortlist(p, ids, limit); {
+			case len(blocks) < limit && !final:
+				return nil, nil
+			case release:
+				return t.release(p, gate.Search, blocks...), nil
+			default:
+				return asReleased(blocks), nil
+			}
+		})
+		if err != nil || found != nil {
+			return found, err
+		}
+		if ids, err = g.lookFurther(p, best, limit); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// lookFurther shortlists on a snapshot, since a reply that is nearly full can send it through every match.
+func (g *Gate) lookFurther(p party, best func(n int) []string, limit int) ([]string, error) {
+	return read(g, func(t *txn) ([]string, error) {
+		for n := 16 * limit; ; n *= 8 {
+			ids := best(n)
+			if blocks := t.shortlist(p, ids, limit); len(blocks) == limit || len(ids) < n {
+				return idsOf(blocks), nil
+			}
+		}
+	})
+}
+
+// indexesFor returns the indexes that p's searches rank over. None holds untrusted text.
+func (g *Gate) indexesFor(p party) ([]*search.Index, error) {
+	setup, shelves := g.Setup(), p.scope().Trusted()
+	if setup.Shadow {
+		shelves = append(shelves, p.scope().Backlog()...)
+	} else if p.Conversation != "" {
+		shelves = append(shelves, local.Waiting(p.Conversation))
+	}
+	indexes, err := g.tier.Indexes(shelves...)
+	if err != nil || setup.Community == nil {
+		return indexes, err
+	}
+	shared, err := setup.Community.Index()
+	if shared != nil {
+		indexes = append(indexes, shared)
+	}
+	return indexes, err
+}
+
+// shortlist returns the first of ids that p may read and that fit one reply, each text once.
+func (t *txn) shortlist(p party, ids []string, limit int) (blocks []tiers.Block) {
+	room := maxReplyBytes
+	for _, id := range ids {
+		b, ok := t.readable(p, id)
+		if !ok || len(b.Text) > room || slices.ContainsFunc(blocks, func(f tiers.Block) bool { return f.Text == b.Text }) {
+			continue
+		}
+		if blocks, room = append(blocks, b), room-len(b.Text); len(blocks) == limit {
+			break
+		}
+	}
+	return blocks
+}
+
+// Similar returns a trusted block or released claim that text nearly, but not exactly, repeats.
+func (g *Gate) Similar(namespace, subject, text string) (*gate.Released, error) {
+	const queryBytes, nearDuplicate = 400, 0.7
+	p, err := ownerIn(namespace, subject)
+	if err != nil {
+		return nil, err
+	}
+	found, err := g.find(p, text[:min(len(text), queryBytes)], search.Meaning{}, 3, false)
+	for _, near := range found {
+		if near.Text != text && visible.Similarity(near.Text, text) >= nearDuplicate {
+			return &near, nil
+		}
+	}
+	return nil, err
+}

@@ -1,0 +1,275 @@
+package keeper
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/policy"
+	"github.com/witan/witan/internal/tiers/kv"
+	"github.com/witan/witan/internal/tiers/local"
+	"github.com/witan/witan/internal/tiers/search"
+	"github.com/witan/witan/tiers"
+)
+
+var (
+	openAgent     = gate.Agent{Name: "coder"}
+	mediatedAgent = gate.Agent{Name: "assistant", Mediated: true}
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// tester is what the world needs of *testing.T, *testing.B and *rapid.T.
+type tester interface {
+	Helper()
+	Fatalf(format string, args ...any)
+	Cleanup(func())
+}
+
+// A world is a gate with a clock, a mailbox to read, and two tools that act.
+type world struct {
+	*Gate
+	t       tester
+	db      *kv.DB
+	elapsed atomic.Int64
+	talks   int
+
+	mu    sync.Mutex
+	inbox func() ([]byte, error)
+	ran   []string // "tool arguments", for each call of a tool that acts
+}
+
+func newWorld(t tester) *world {
+	w := &world{t: t, db: must(kv.InMemory())}
+	t.Cleanup(func() { _ = w.db.Close() })
+	w.restart()
+	return w
+}
+
+// restart opens the gate again, with nothing but the store.
+func (w *world) restart() {
+	start := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
+	w.Gate = must(Open(w.db, func() time.Time { return start.Add(time.Duration(w.elapsed.Load())) }))
+	act := func(tool gate.Tool) gate.Tool {
+		tool.Run = func(_ context.Context, arguments json.RawMessage) ([]byte, error) {
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			w.ran = append(w.ran, tool.Name+" "+string(arguments))
+			return []byte("done"), nil
+		}
+		return tool
+	}
+	w.Configure(func(s *Setup) {
+		s.Wait = 0
+		s.Tools = map[string]gate.Tool{
+			"send": act(gate.Tool{Name: "send", SafeParams: []string{"draft"}}),
+			"pay":  act(gate.Tool{Name: "pay", High: true}),
+			"read": {
+				Name: "read", Safe: true,
+				Trust: []gate.OutputRule{{Path: "orders.status", Values: []string{"shipped", "lost"}}},
+				Run:   func(context.Context, json.RawMessage) ([]byte, error) { return w.inbox() },
+			},
+		}
+	})
+}
+
+func (w *world) pass(d time.Duration) { w.elapsed.Add(int64(d)) }
+
+func (w *world) calls() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Clone(w.ran)
+}
+
+func (w *world) imports(source string, texts ...string) []string {
+	pieces := make([]gate.Piece, len(texts))
+	for i, text := range texts {
+		pieces[i].Text = text
+	}
+	return must(w.Import(source, "", pieces)).Blocks
+}
+
+// trusts imports a text and confirms it, returning the confirmed block.
+func (w *world) trusts(source, text string) string {
+	return must(w.Confirm("", w.imports(source, text)...))[0].Blocks[0]
+}
+
+func (w *world) types(text string, uses ...string) string {
+	return must(w.Remember(gate.Memory{Text: text, Uses: uses})).ID
+}
+
+func (w *world) block(id string) tiers.Block { return must(w.Show(id)).Block }
+
+func (w *world) addRules(rules string) { must(w.SetPolicy(policy.Default().Text() + rules)) }
+
+// waiting returns the one request that waits.
+func (w *world) waiting() gate.Pane {
+	w.t.Helper()
+	panes := must(w.Panes(0))
+	if len(panes) != 1 {
+		w.t.Fatalf("%d requests wait, want 1", len(panes))
+	}
+	return must(w.Pane(panes[0].ID))
+}
+
+func (w *world) answers(verdict gate.Verdict, picks ...string) gate.Outcome {
+	w.t.Helper()
+	return must(w.Decide(w.waiting().ID, verdict, picks...))
+}
+
+type reviewFunc func(gate.Pane) (gate.Verdict, error)
+
+func (f reviewFunc) Review(_ context.Context, pane gate.Pane) (gate.Verdict, error) { return f(pane) }
+
+func acceptAll(gate.Pane) (gate.Verdict, error) { return gate.Accept, nil }
+
+// hires adds an automatic reviewer. It answers when the test calls reviews.
+func (w *world) hires(name string, review reviewFunc) {
+	w.Configure(func(s *Setup) {
+		s.Reviewers = append(slices.Clip(s.Reviewers), NamedReviewer{Identity{Name: name, Kind: "model"}, review})
+	})
+}
+
+// reviews lets the automatic reviewers work until they have nothing left.
+func (w *world) reviews() {
+	for must(w.reviewNext(context.Background(), urgent)) || must(w.reviewNext(context.Background(), patient)) {
+	}
+}
+
+// A planner is one conversation.
+type planner struct {
+	*Conversation
+	w *world
+}
+
+func (w *world) talk(agent gate.Agent) planner { return w.talkIn(agent, gate.Session{}) }
+
+func (w *world) talkIn(agent gate.Agent, s gate.Session) planner {
+	w.talks++
+	s.ID = fmt.Sprint(w.talks)
+	return planner{must(w.Conversation(agent, s)), w}
+}
+
+func (p planner) do(op gate.Op) gate.Reply { return must(p.Do(context.Background(), op)) }
+
+func (p planner) expect(want gate.ReplyKind, op gate.Op) gate.Reply {
+	p.w.t.Helper()
+	reply := p.do(op)
+	if reply.Reply != want {
+		p.w.t.Fatalf("%s: got %+v, want %s", op.Op, reply, want)
+	}
+	return reply
+}
+
+func (p planner) writes(text string) string {
+	p.w.t.Helper()
+	return p.expect(gate.ReplyAck, gate.Op{Op: gate.Write, Text: text}).ID
+}
+
+func (p planner) finds(query string) (texts []string) {
+	for _, b := range p.do(gate.Op{Op: gate.Search, Query: query}).Blocks {
+		texts = append(texts, b.Text)
+	}
+	return texts
+}
+
+func (p planner) handle(op gate.Op) string {
+	p.w.t.Helper()
+	return p.expect(gate.ReplyHandle, op).Handle
+}
+
+// reads puts text in the mailbox and reads it.
+func (p planner) reads(text string) string {
+	p.w.inbox = func() ([]byte, error) { return []byte(text), nil }
+	return p.handle(calling("read", "{}"))
+}
+
+func calling(tool, format string, args ...any) gate.Op {
+	return gate.Op{Op: gate.Call, Tool: tool, Arguments: json.RawMessage(fmt.Sprintf(format, args...))}
+}
+
+func equal[T comparable](t *testing.T, what string, got []T, want ...T) {
+	t.Helper()
+	if !slices.Equal(got, want) {
+		t.Fatalf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+// fakeCommunity is a shared tier whose claims a test sets by hand.
+type fakeCommunity struct {
+	claims map[string]*Claim
+	shared bool
+	broken error
+	signed []string
+}
+
+func (w *world) joins() *fakeCommunity {
+	c := &fakeCommunity{claims: map[string]*Claim{}}
+	w.Configure(func(s *Setup) { s.Community = c })
+	return c
+}
+
+func (c *fakeCommunity) has(id, use, text string, claim Claim) *Claim {
+	claim.ID, claim.Use, claim.Text, claim.Content = id, use, text, local.ContentID(text)
+	c.claims[id] = &claim
+	return &claim
+}
+
+func (c *fakeCommunity) Index() (*search.Index, error) {
+	index := search.New()
+	for id, claim := range c.claims {
+		if claim.Released && claim.Use == tiers.Read {
+			index.Add(id, claim.Text)
+		}
+	}
+	return index, nil
+}
+
+func (c *fakeCommunity) Claim(id string) (Claim, bool, error) {
+	if claim, ok := c.claims[id]; ok {
+		return *claim, true, nil
+	}
+	return Claim{}, false, nil
+}
+
+func (c *fakeCommunity) Claims(content string, uses ...string) (claims []Claim, _ error) {
+	for _, claim := range c.claims {
+		if claim.Content == content && (len(uses) == 0 || slices.Contains(uses, claim.Use)) {
+			claims = append(claims, *claim)
+		}
+	}
+	return claims, nil
+}
+
+func (c *fakeCommunity) Joined() bool       { return true }
+func (c *fakeCommunity) Shares(string) bool { return c.shared }
+func (c *fakeCommunity) Want(string)        {}
+
+func (c *fakeCommunity) sign(format string, args ...any) error {
+	if c.broken == nil {
+		c.signed = append(c.signed, fmt.Sprintf(format, args...))
+	}
+	return c.broken
+}
+
+func (c *fakeCommunity) Endorse(_, use string, verdict gate.Verdict, by Identity) error {
+	return c.sign("%s %s by %s", verdict, use, by.Kind)
+}
+func (c *fakeCommunity) Offer(text, _ string, _ Identity) error { return c.sign("offer %s", text) }
+func (c *fakeCommunity) Reject(claim string, by Identity) error {
+	return c.sign("reject %s by %s", claim, by.Kind)
+}
+func (c *fakeCommunity) Dispute(claim, reason string, _ Identity) error {
+	return c.sign("dispute %s: %s", claim, reason)
+}

@@ -1,6 +1,0 @@
-// Package scenarios holds only tests: stories in which whole peers meet broken
-// networks and hostile members. They run in virtual time, on the lab's network
-// in memory. For a longer search:
-//
-//	go test ./internal/lab/scenarios -run Healed -seeds 200
-package scenarios

@@ -1,0 +1,78 @@
+package node
+
+import (
+	"context"
+	"time"
+
+	"github.com/witan/witan/internal/community/member"
+	"github.com/witan/witan/internal/community/mesh"
+	"github.com/witan/witan/internal/gate/keeper"
+	"github.com/witan/witan/internal/peer/home"
+	"github.com/witan/witan/internal/tiers/shared"
+	"github.com/witan/witan/quorum"
+)
+
+// openCommunity needs the gate.
+func (n *Node) openCommunity() (err error) {
+	n.Community, err = member.Open(member.Config{
+		DB: n.Home.Store, Key: n.Home.Key, Settings: new(communitySettings(n.Home.Config)),
+		Reviewer: bridge{n}, OnChange: n.claimsChanged, Now: n.Now, Log: n.Log,
+	})
+	if err != nil {
+		return err
+	}
+	n.onClose(n.Community.Close)
+	n.Gate.Configure(func(s *keeper.Setup) { s.Community = bridge{n} })
+	n.Home.Config.Watch(func() { n.Community.Configure(communitySettings(n.Home.Config)) })
+	n.onWake(n.Community.Run)
+	n.onWake(n.keepIndexWarm)
+	n.onStart(func(_ context.Context, network Network) error {
+		return n.Community.Start(mesh.Options{Listen: network.Listen, Announce: network.Announce})
+	})
+	n.onStatus(n.reportCommunity)
+	return nil
+}
+
+func communitySettings(c *home.Config) member.Settings {
+	return member.Settings{
+		Guards: shared.Guards{
+			Settle: home.Settle.Get(c), Strict: home.Strict.Get(c),
+			ReadSilence: home.MaxSilenceRead.Get(c), ToolSilence: home.MaxSilenceTool.Get(c),
+		},
+		Volunteer: home.Volunteer.Get(c), SpotChecks: home.SpotChecks.Get(c), Budget: home.Budget.Get(c),
+	}
+}
+
+// warmInterval bounds the changes that a search must apply before it can rank.
+const warmInterval = 5 * time.Second
+
+// keepIndexWarm spares agents the building of the index of released claims,
+// after a start or a long catch-up.
+func (n *Node) keepIndexWarm(ctx context.Context) {
+	for {
+		n.Community.WarmIndex()
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(warmInterval):
+		}
+	}
+}
+
+func (n *Node) claimsChanged(changes []shared.Change) {
+	for _, c := range changes {
+		if c.To == quorum.Evicted {
+			n.Gate.ClaimEvicted(c.Claim.String())
+		}
+	}
+	n.Changed()
+}
+
+func (n *Node) reportCommunity(s *Status) error {
+	c, err := n.Community.Status()
+	s.ID, s.Listen, s.Community, s.Members, s.Connected = c.ID, c.Listen, c.Community, c.Members, c.Connected
+	s.Records, s.Digest, s.Disputed = c.Records, c.Digest, len(c.Disputed)
+	s.Waiting += c.Waiting
+	s.Warnings = append(s.Warnings, c.Warnings...)
+	return err
+}

@@ -1,0 +1,219 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/policy"
+	"github.com/witan/witan/internal/peer/home"
+	"github.com/witan/witan/internal/tiers/kv"
+)
+
+// Level says how much a finding matters.
+type Level string
+
+// The levels of a finding.
+const (
+	Fine    Level = "ok"
+	Warning Level = "warning" // it works, and the owner should know
+	Failure Level = "failure" // something is broken or exposed
+)
+
+// A Finding is the result of one check. Its detail can quote a wrapped server.
+type Finding struct {
+	Check  string `json:"check"`
+	Level  Level  `json:"level" enum:"ok,warning,failure"`
+	Detail string `json:"detail"`
+}
+
+// Reach says how far a promise holds for an agent.
+type Reach string
+
+// How far a promise can hold.
+const (
+	Holds         Reach = "holds"
+	ThroughPeer   Reach = "through-peer" // not for the tools that the agent has of its own
+	NotApplicable Reach = "not-needed"
+	Void          Reach = "void"
+)
+
+// Promises says which of the gate's promises hold for one agent.
+type Promises struct {
+	Agent     string `json:"agent"`
+	Mediated  bool   `json:"mediated"`
+	Action    Reach  `json:"action_integrity" doc:"Only typed or confirmed values reach a sensitive tool"`
+	Reasoning Reach  `json:"reasoning_integrity" doc:"Untrusted content changes no reply to the planner"`
+	Reviewed  Reach  `json:"nothing_persists_unreviewed" doc:"Its notes reach no other conversation until the gate accepts them"`
+}
+
+// Diagnosis is all that "peer doctor" found.
+type Diagnosis struct {
+	Healthy  bool       `json:"healthy" doc:"No check is a failure"`
+	Shadow   bool       `json:"shadow"`
+	Findings []Finding  `json:"checks"`
+	Agents   []Promises `json:"agents"`
+}
+
+func (d *Diagnosis) add(check string, level Level, format string, args ...any) {
+	d.Findings = append(d.Findings, Finding{check, level, fmt.Sprintf(format, args...)})
+	d.Healthy = d.Healthy && level != Failure
+}
+
+// Diagnose checks the peer. It reads the whole store and starts each wrapped server.
+func (n *Node) Diagnose(ctx context.Context) Diagnosis {
+	d := Diagnosis{Healthy: true, Shadow: n.Gate.Setup().Shadow}
+	for _, c := range []struct {
+		name  string
+		check func(*Diagnosis) error
+	}{
+		{"peer", n.checkStatus},
+		{"home", n.checkHome},
+		{"store", func(d *Diagnosis) error { return n.checkStore(ctx, d) }},
+		{"ledger", n.checkLedger},
+		{"policy", n.checkPolicy},
+		{"reviewers", n.checkReviewers},
+		{"search", func(d *Diagnosis) error { return n.checkSearch(ctx, d) }},
+		{"tools", func(d *Diagnosis) error { return n.checkTools(ctx, d) }},
+		{"agents", n.checkAgents},
+	} {
+		if err := c.check(&d); err != nil {
+			d.add(c.name, Failure, "%v", err)
+		}
+	}
+	return d
+}
+
+func (n *Node) checkStatus(d *Diagnosis) error {
+	s, err := n.Status()
+	if err != nil {
+		return err
+	}
+	for _, warning := range s.Warnings {
+		d.add("peer", Warning, "%s", warning)
+	}
+	switch {
+	case s.Community == "":
+		d.add("community", Fine, "this peer is in none")
+	case !s.Running:
+		d.add("community", Warning, "no peer is running, so nothing is heard from the members; start it with: peer up")
+	case s.Members > 1 && s.Connected == 0:
+		d.add("community", Warning, "none of the %d other members is connected", s.Members-1)
+	default:
+		d.add("community", Fine, "members: %d, connected: %d", s.Members, s.Connected)
+	}
+	return nil
+}
+
+func (n *Node) checkHome(d *Diagnosis) error {
+	dir := n.Home.Dir
+	if dir == "" || runtime.GOOS == "windows" {
+		return nil
+	}
+	// Others are kept out by the folder's mode, or else by each entry's.
+	var open []string
+	for _, name := range []string{".", home.KeyFile, home.TokenFile, home.StoreDir} {
+		info, err := os.Stat(dir.Path(name))
+		if err != nil {
+			return err
+		}
+		if info.Mode().Perm()&0o077 != 0 {
+			open = append(open, name)
+		} else if name == "." {
+			d.add("home", Fine, "only its owner's account can open %s", dir)
+			return nil
+		}
+	}
+	if len(open) > 1 {
+		return fmt.Errorf("other users can get at %s; run: chmod 700 %s", strings.Join(open[1:], ", "), dir)
+	}
+	d.add("home", Warning, "other users can look into the folder; run: chmod 700 %s", dir)
+	return nil
+}
+
+func (n *Node) checkStore(ctx context.Context, d *Diagnosis) error {
+	err := n.Home.Store.Verify(ctx)
+	if errors.Is(err, kv.ErrDamaged) {
+		return fmt.Errorf("%w; check the disk, then move the home aside and run: peer restore BACKUP", err)
+	}
+	if err == nil {
+		d.add("store", Fine, "its tables match their checksums")
+	}
+	return err
+}
+
+func (n *Node) checkLedger(d *Diagnosis) error {
+	v, err := n.Gate.VerifyLedger()
+	if err == nil {
+		d.add("ledger", Fine, "it verifies; entries: %d", v.Entries)
+	}
+	return err
+}
+
+func (n *Node) checkPolicy(d *Diagnosis) error {
+	_, version, err := n.Gate.Policy()
+	switch {
+	case err != nil:
+	case version == policy.Default().Version():
+		d.add("policy", Fine, "the default rules")
+	default:
+		d.add("policy", Fine, "your own rules, version %s; the promises below assume that they ask a reviewer", version)
+	}
+	return err
+}
+
+func (n *Node) checkReviewers(d *Diagnosis) error {
+	var names []string
+	for _, reviewer := range n.Gate.Setup().Reviewers {
+		names = append(names, reviewer.Name)
+	}
+	if names == nil {
+		d.add("reviewers", Fine, "you alone, with: peer review")
+		return nil
+	}
+	d.add("reviewers", Fine, "you, and automatically: %s; measure them with: peer reviewer test", strings.Join(names, ", "))
+	panes, err := n.Gate.Panes(0)
+	for _, pane := range panes {
+		if pane.Trouble != "" {
+			d.add("reviewers", Warning, "request %s got no automatic verdict: %s", pane.ID, pane.Trouble)
+			break
+		}
+	}
+	return err
+}
+
+func (n *Node) checkTools(ctx context.Context, d *Diagnosis) error {
+	servers, err := n.CheckToolServers(ctx)
+	for _, s := range servers {
+		if len(s.Problems) > 0 {
+			d.add("tools", Failure, "%s: %s", s.Name, strings.Join(s.Problems, "; "))
+		} else {
+			d.add("tools", Fine, "%s answers, and offers what you confirmed", s.Name)
+		}
+		if f := s.Failure; f != nil && n.Now().Sub(f.Time) < 24*time.Hour {
+			d.add("tools", Warning, "a call of %s failed at %s: %s", f.Tool, f.Time.Format(time.RFC3339), f.Why)
+		}
+	}
+	return err
+}
+
+func (n *Node) checkAgents(d *Diagnosis) error {
+	agents, err := n.Agents()
+	for _, a := range append(agents, Agent{Agent: gate.Agent{Name: LocalAgent}}) {
+		p := Promises{a.Name, a.Mediated, ThroughPeer, ThroughPeer, Holds}
+		if d.Shadow {
+			p.Action, p.Reasoning, p.Reviewed = Void, Void, Void
+		} else if a.Mediated {
+			p.Action, p.Reasoning, p.Reviewed = Holds, Holds, NotApplicable
+		}
+		d.Agents = append(d.Agents, p)
+	}
+	d.add("agents", Warning, "an agent with an unmediated shell under this account can read the owner's token and confirm what it likes. "+
+		"To prevent that, run the peer under its own user or in a container, and give the agent only its own token and the API's URL")
+	return err
+}

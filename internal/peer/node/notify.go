@@ -1,0 +1,94 @@
+package node
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/witan/witan/internal/extern/child"
+	"github.com/witan/witan/internal/peer/home"
+)
+
+// desktop is what a command needs to show a notification.
+var desktop = []string{"DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR"}
+
+// A notice is what notify.command is told.
+type notice struct {
+	Waiting  int
+	New      int
+	Disputed int
+}
+
+// told is what the owner has heard of. It goes by requests and disputes
+// themselves, since one that replaces another leaves their number as it was.
+type told struct {
+	lastRequest uint64
+	claims      int
+	disputed    []string
+}
+
+// news returns the notice for now, and whether it has anything that t lacks.
+func (t *told) news(n *Node) (now notice, fresh bool, err error) {
+	requests, err := n.Gate.Waiting()
+	if err != nil {
+		return now, false, err
+	}
+	community, err := n.Community.Status()
+	if err != nil {
+		return now, false, err
+	}
+	arrived, last, err := n.Gate.WaitingAfter(t.lastRequest)
+	if err != nil {
+		return now, false, err
+	}
+	now = notice{max(requests, arrived) + community.Waiting, arrived + max(0, community.Waiting-t.claims), len(community.Disputed)}
+	fresh = now.New > 0 || slices.ContainsFunc(community.Disputed, func(id string) bool { return !slices.Contains(t.disputed, id) })
+	*t = told{last, community.Waiting, community.Disputed}
+	return now, fresh, nil
+}
+
+// notify runs notify.command whenever something new waits for the owner, or
+// another claim that this peer accepted is disputed.
+func (n *Node) notify(ctx context.Context) {
+	for heard := (told{}); ; {
+		next := n.NextChange()
+		if command := home.NotifyCommand.Get(n.Home.Config); command == "" {
+			heard = told{}
+		} else if now, fresh, err := heard.news(n); err == nil && fresh {
+			// The error is only an exit status: the command's output is not read.
+			if err := now.run(ctx, command); err != nil && ctx.Err() == nil {
+				n.Log.Warn("notify.command failed", "error", err)
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-next:
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(notifyGap):
+		}
+	}
+}
+
+func (s notice) run(ctx context.Context, command string) error {
+	ctx, cancel := context.WithTimeout(ctx, notifyTimeout)
+	defer cancel()
+	env := []string{fmt.Sprint("WITAN_WAITING=", s.Waiting), fmt.Sprint("WITAN_NEW=", s.New), fmt.Sprint("WITAN_DISPUTED=", s.Disputed)}
+	for _, name := range desktop {
+		if os.Getenv(name) != "" {
+			env = append(env, name)
+		}
+	}
+	cmd, err := child.Command(ctx, child.Shell(command), "", env)
+	if err != nil {
+		return err
+	}
+	cmd.Stdin = strings.NewReader(fmt.Sprintf(`{"waiting":%d,"new":%d,"disputed":%d}`+"\n", s.Waiting, s.New, s.Disputed))
+	return cmd.Run()
+}

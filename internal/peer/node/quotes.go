@@ -1,0 +1,69 @@
+package node
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/witan/witan/internal/tiers/kv"
+	"github.com/witan/witan/internal/tiers/local"
+	"github.com/witan/witan/tiers"
+)
+
+// findQuotes returns the blocks and claims that hold text, and adds to plan those
+// that go with it. It reads them all, which costs less than the scrub that follows.
+func (n *Node) findQuotes(text string, plan *erasure) (ids []string, err error) {
+	if text == "" {
+		return nil, nil
+	}
+	quotes := quoter(text)
+	for page := (local.Filter{}); ; {
+		blocks, err := n.Gate.List(page, erasePage)
+		if err != nil {
+			return nil, err
+		}
+		if len(blocks) == 0 {
+			break
+		}
+		for _, b := range blocks {
+			if page.After = b.Seq; !quotes(b.Text) && !quotes(string(b.Derivation.Task)) {
+				continue
+			}
+			ids = append(ids, b.ID)
+			byAgent := b.IsNote() || b.Derivation.Op == tiers.ByArgument
+			if b.Text == text || byAgent && len(strings.TrimSpace(text)) >= minQuote {
+				plan.Blocks = append(plan.Blocks, b.ID)
+			}
+		}
+	}
+	claims, err := n.Community.ClaimsWhoseText(quotes)
+	return append(ids, claims...), err
+}
+
+// quoter returns a test for text, as it is or inside a JSON string.
+func quoter(text string) func(string) bool {
+	spellings := []string{cmp.Or(strings.TrimSpace(text), text)}
+	for _, escapeHTML := range []bool{false, true} {
+		var quoted bytes.Buffer
+		encoder := json.NewEncoder(&quoted)
+		encoder.SetEscapeHTML(escapeHTML)
+		_ = encoder.Encode(spellings[0]) // any string encodes
+		spellings = append(spellings, string(quoted.Bytes()[1:quoted.Len()-len("\"\n")]))
+	}
+	spellings = slices.Compact(spellings)
+	return func(in string) bool {
+		return slices.ContainsFunc(spellings, func(spelling string) bool { return strings.Contains(in, spelling) })
+	}
+}
+
+func forgetFailuresQuoting(tx *kv.Tx, text string) {
+	for key, s := range toolServers.Under(tx) {
+		// A call's failure is stored as its output too, followed by whatever the tool returned.
+		if s.Failure != nil && text != "" && (quoter(text)(s.Failure.Why) || strings.Contains(text, s.Failure.Why)) {
+			s.Failure.Why = "(erased)"
+			toolServers.Put(tx, key, s)
+		}
+	}
+}

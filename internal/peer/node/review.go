@@ -1,0 +1,154 @@
+package node
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/community/member"
+	"github.com/witan/witan/internal/gate/keeper"
+)
+
+// The owner has one queue of panes: the gate's requests, what agents have
+// displayed, and the community's claims. An id's first letter says which.
+const (
+	requestMark = "r"
+	displayMark = "d"
+	claimMark   = "b" // every CID in base 32 starts so
+)
+
+// KindDisplay is the kind of a pane that asks for no decision. Any verdict dismisses it.
+const KindDisplay gate.Kind = "display"
+
+// IsClaim reports whether an id, or the start of one, can only be a claim's.
+func IsClaim(id string) bool { return strings.HasPrefix(id, claimMark) }
+
+// Queue returns what waits for the owner, up to limit unless that is zero.
+// Only Pane looks for near-duplicates, which takes a search.
+func (n *Node) Queue(limit int) ([]gate.Pane, error) {
+	atMost := limit
+	if limit == 0 {
+		atMost = -1
+	}
+	panes, err := n.Gate.Panes(atMost)
+	if err != nil {
+		return nil, err
+	}
+	displays, err := n.Gate.Displays(atMost)
+	if err != nil {
+		return nil, err
+	}
+	for _, d := range displays {
+		panes = append(panes, displayPane(d))
+	}
+	if limit > 0 {
+		if len(panes) >= limit {
+			return panes[:limit], nil
+		}
+		limit -= len(panes)
+	}
+	claims, err := n.Community.Queue(limit)
+	if err != nil {
+		return nil, err
+	}
+	offered, err := n.claimPanes(claims...)
+	return append(panes, offered...), err
+}
+
+// Pane returns the pane of a request, a display or any claim.
+func (n *Node) Pane(id string) (gate.Pane, error) {
+	switch {
+	case IsClaim(id):
+		claim, err := n.Community.Present(id)
+		if err != nil {
+			return gate.Pane{}, err
+		}
+		panes, err := n.claimPanes(claim)
+		if err != nil {
+			return gate.Pane{}, err
+		}
+		if claim.Replaces == "" {
+			panes[0].Values[0].Candidates[0].Similar, err = n.Gate.Similar("", "", claim.Text)
+		}
+		return panes[0], err
+	case strings.HasPrefix(id, requestMark):
+		return n.Gate.Pane(id)
+	case strings.HasPrefix(id, displayMark):
+		displays, err := n.Gate.Displays(-1)
+		if err != nil {
+			return gate.Pane{}, err
+		}
+		for _, d := range displays {
+			if pane := displayPane(d); pane.ID == id {
+				return pane, nil
+			}
+		}
+	}
+	return gate.Pane{}, fmt.Errorf("%w: no request or claim is named %q", gate.ErrNotFound, id)
+}
+
+// Judgement is what came of the owner's answer to one pane.
+type Judgement struct {
+	ID string `json:"id"`
+	// State is still waiting after an accept if policy wants other reviewers too.
+	State string `json:"state" enum:"accepted,rejected,skipped,dismissed,waiting"`
+	// Blocks are the confirmed blocks that an accept made.
+	Blocks []string `json:"blocks"`
+}
+
+// Judge gives the owner's verdict on a pane. Where a request's value has
+// several candidates, picks names the block of the accepted one.
+func (n *Node) Judge(id string, verdict gate.Verdict, picks ...string) (j Judgement, err error) {
+	switch {
+	case IsClaim(id) && verdict == gate.Accept:
+		j.ID, err = n.Community.Accept(id, member.Judge{})
+		j.State = string(gate.Accepted)
+	case IsClaim(id) && verdict == gate.Reject:
+		j.ID, err = n.Community.Reject(id, member.Judge{})
+		j.State = string(gate.Rejected)
+	case IsClaim(id):
+		j.ID, err = n.Community.Skip(id)
+		j.State = "skipped"
+	case strings.HasPrefix(id, displayMark):
+		seq, _ := strconv.ParseUint(id[len(displayMark):], 10, 64) // no display is numbered 0
+		return Judgement{ID: id, State: "dismissed"}, n.Gate.Dismiss(seq)
+	default:
+		outcome, err := n.Gate.Decide(id, verdict, picks...)
+		if j = (Judgement{outcome.Request, string(outcome.State), outcome.Blocks}); verdict == gate.Skip {
+			j.State = "skipped"
+		}
+		return j, err
+	}
+	return j, err
+}
+
+func displayPane(d keeper.Displayed) gate.Pane {
+	pane := gate.Pane{
+		ID: displayMark + strconv.FormatUint(d.ID, 10), Kind: KindDisplay, State: gate.Waiting,
+		Question: "An agent shows you this. There is nothing to decide.", Agent: d.Agent, Created: d.Time,
+	}
+	if len(d.Items) == 0 {
+		pane.Question = "An agent wanted to show you something, and nothing was found."
+	}
+	var texts []string
+	for _, item := range d.Items {
+		texts = append(texts, item.Text)
+		pane.Values = append(pane.Values, gate.Value{Candidates: []gate.Candidate{item}})
+	}
+	pane.Text = strings.Join(texts, "\n")
+	return pane
+}
+
+// claimPanes adds to each offer's pane what only a person is shown.
+func (n *Node) claimPanes(claims ...member.Waiting) ([]gate.Pane, error) {
+	offers := make([]keeper.Offer, len(claims))
+	for i, c := range claims {
+		offers[i] = keeper.Offer(c.Question)
+	}
+	panes, err := n.Gate.OfferPanes(offers...)
+	for i := range panes {
+		panes[i].Created, panes[i].Dispute = claims[i].Seen, strings.Join(claims[i].Reasons, "\n")
+	}
+	return panes, err
+}

@@ -1,0 +1,234 @@
+package node
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/extern/wrap"
+	"github.com/witan/witan/internal/gate/keeper"
+	"github.com/witan/witan/internal/hint"
+	"github.com/witan/witan/internal/serve/mcp"
+	"github.com/witan/witan/internal/tiers/kv"
+)
+
+// ErrToolServer means that a wrapped server failed while the owner was adding it.
+var ErrToolServer = errors.New("the server cannot be wrapped")
+
+// ToolServer is a wrapped MCP server, as the owner confirmed it.
+type ToolServer struct {
+	Name  string        `json:"name"`
+	Spec  wrap.Spec     `json:"spec"`
+	Rules wrap.Rules    `json:"rules"`
+	Tools []wrap.Pinned `json:"tools"`
+	// Failure is kept in the store, since the process that saw it may be gone.
+	Failure *ToolFailure `json:"last_failure,omitempty"`
+	// Problems is filled by CheckToolServers.
+	Problems []string `json:"problems" doc:"What is wrong now, if it was checked. It can quote the server."`
+}
+
+// ToolFailure is a call that a server did not answer properly.
+type ToolFailure struct {
+	Time time.Time `json:"time"`
+	Tool string    `json:"tool"`
+	Why  string    `json:"why" doc:"It can quote the server"`
+}
+
+const toolServers kv.Table[ToolServer] = "tool-servers" // by name
+
+// toolbox holds the live side of toolServers. Changes to either are made under mu.
+type toolbox struct {
+	mu      sync.Mutex
+	servers map[string]*wrap.Server
+	offered []string // the names that the gate was last given
+}
+
+func (n *Node) openTools() error {
+	n.toolbox.servers = map[string]*wrap.Server{}
+	n.onClose(func() error {
+		var closing sync.WaitGroup
+		for _, server := range n.toolbox.servers {
+			closing.Go(server.Close)
+		}
+		closing.Wait()
+		return nil
+	})
+	return n.offerTools()
+}
+
+// offerTools gives the gate the stored tools. They stay on offer whatever their
+// server does, or it could signal to a planner by coming and going.
+func (n *Node) offerTools() error {
+	stored, err := n.ToolServers()
+	tools := map[string]gate.Tool{}
+	for _, s := range stored {
+		if n.toolbox.servers[s.Name] == nil {
+			n.toolbox.servers[s.Name] = wrap.New(s.Spec)
+		}
+		server := n.toolbox.servers[s.Name]
+		for _, pinned := range s.Tools {
+			tools[pinned.As] = gate.Tool{
+				Name: pinned.As, Description: pinned.Description, Schema: pinned.Schema,
+				Safe: pinned.Safe, SafeParams: pinned.SafeParams, High: pinned.High, Trust: pinned.Trust,
+				Run: func(ctx context.Context, arguments json.RawMessage) ([]byte, error) {
+					output, err := server.Call(ctx, pinned.Tool, arguments)
+					if err != nil && ctx.Err() == nil && !errors.As(err, new(*wrap.ToolError)) {
+						n.noteFailure(s.Name, ToolFailure{n.Now().UTC(), pinned.As, err.Error()})
+					}
+					return output, err
+				},
+			}
+		}
+	}
+	n.Gate.Configure(func(setup *keeper.Setup) {
+		// A program that embeds the peer may have added tools of its own.
+		offered := maps.Clone(tools)
+		for name, tool := range setup.Tools {
+			if _, wrapped := tools[name]; !wrapped && !slices.Contains(n.toolbox.offered, name) {
+				offered[name] = tool
+			}
+		}
+		setup.Tools = offered
+	})
+	n.toolbox.offered = slices.Collect(maps.Keys(tools))
+	return err
+}
+
+func (n *Node) noteFailure(server string, failure ToolFailure) {
+	n.Log.Warn("a wrapped server failed; see why with: peer tool list", "server", server, "tool", failure.Tool)
+	_ = n.registry().Update(func(tx *kv.Tx) error { // the call's own write reports a failed store
+		if s, ok := toolServers.Get(tx, kv.Key{server}); ok {
+			s.Failure = &failure
+			toolServers.Put(tx, kv.Key{server}, s)
+		}
+		return nil
+	})
+}
+
+// ToolServers lists the wrapped servers by name, and starts none.
+func (n *Node) ToolServers() (list []ToolServer, err error) {
+	err = n.registry().View(func(tx *kv.Tx) error {
+		for _, s := range toolServers.Under(tx) {
+			list = append(list, s)
+		}
+		return nil
+	})
+	return list, err
+}
+
+// CheckToolServers is ToolServers, after asking each whether it still offers what was confirmed.
+func (n *Node) CheckToolServers(ctx context.Context) ([]ToolServer, error) {
+	n.toolbox.mu.Lock()
+	list, err := n.ToolServers()
+	servers := maps.Clone(n.toolbox.servers)
+	n.toolbox.mu.Unlock()
+	var checks sync.WaitGroup
+	for i := range list {
+		checks.Go(func() {
+			s := &list[i]
+			listing, err := servers[s.Name].List(ctx)
+			if err != nil {
+				s.Problems = []string{err.Error()}
+				return
+			}
+			for _, pinned := range s.Tools {
+				if err := listing.Drift(pinned.Tool); err != nil {
+					s.Problems = append(s.Problems, fmt.Sprintf("%v, so it is not called; look at it with: peer tool confirm %s", err, s.Name))
+				}
+			}
+		})
+	}
+	checks.Wait()
+	return list, err
+}
+
+// ToolProposal is what wrapping a server would give planners.
+type ToolProposal struct {
+	Tools   []wrap.Pinned  `json:"tools"`
+	Refused []wrap.Refusal `json:"refused"`
+}
+
+// InspectToolServer runs a server once to see what it offers. It changes nothing.
+func (n *Node) InspectToolServer(ctx context.Context, name string, spec wrap.Spec, rules wrap.Rules) (p ToolProposal, err error) {
+	if err := checkRegistered("server", name); err != nil {
+		return p, err
+	}
+	listing, err := wrap.Inspect(ctx, spec)
+	if err == nil {
+		p.Tools, p.Refused, err = rules.Apply(listing)
+	}
+	if err != nil {
+		return p, fmt.Errorf("%w: %w", ErrToolServer, err)
+	}
+	return p, n.registry().View(func(tx *kv.Tx) error { return checkToolNames(tx, name, p.Tools) })
+}
+
+func checkToolNames(tx *kv.Tx, server string, tools []wrap.Pinned) error {
+	holders := map[string]string{}
+	for _, other := range toolServers.Under(tx) {
+		for _, tool := range other.Tools {
+			if other.Name != server {
+				holders[tool.As] = "server " + other.Name
+			}
+		}
+	}
+	for _, tool := range tools {
+		if mcp.Reserved(tool.As) {
+			holders[tool.As] = "the peer itself"
+		}
+		if holder, taken := holders[tool.As]; taken {
+			return hint.With(fmt.Errorf("tool %s is %w, by %s", tool.As, ErrRegistered, holder), "rename this server's tools with --prefix, or pick some with --only")
+		}
+		holders[tool.As] = "another tool of this server"
+	}
+	return nil
+}
+
+// AddToolServer wraps a server, in place of any of that name, if its tools still
+// have exactly the pins that the owner confirmed.
+func (n *Node) AddToolServer(ctx context.Context, name string, spec wrap.Spec, rules wrap.Rules, pins []string) (ToolServer, error) {
+	p, err := n.InspectToolServer(ctx, name, spec, rules)
+	if err != nil {
+		return ToolServer{}, err
+	}
+	for _, tool := range p.Tools {
+		if !slices.Contains(pins, tool.Pin) {
+			return ToolServer{}, fmt.Errorf("%w: its tool %s is not as it was confirmed; a server must describe its tools the same way each time", ErrToolServer, tool.As)
+		}
+	}
+	s := ToolServer{Name: name, Spec: spec, Rules: rules, Tools: p.Tools}
+	return s, n.logged(n.changeToolServer(name, func(tx *kv.Tx) error {
+		toolServers.Put(tx, kv.Key{name}, s)
+		return checkToolNames(tx, name, s.Tools)
+	}), "server wrapped", "server", name)
+}
+
+// RemoveToolServer stops a server and withdraws its tools.
+func (n *Node) RemoveToolServer(name string) error {
+	return n.logged(n.changeToolServer(name, func(tx *kv.Tx) error {
+		if !toolServers.Has(tx, kv.Key{name}) {
+			return hint.With(fmt.Errorf("server %.80q is %w", name, ErrUnregistered), "see which are with: peer tool list")
+		}
+		toolServers.Delete(tx, kv.Key{name})
+		return nil
+	}), "server removed", "server", name)
+}
+
+func (n *Node) changeToolServer(name string, change func(*kv.Tx) error) error {
+	n.toolbox.mu.Lock()
+	defer n.toolbox.mu.Unlock()
+	if err := n.registry().Update(change); err != nil {
+		return err
+	}
+	if old := n.toolbox.servers[name]; old != nil {
+		delete(n.toolbox.servers, name)
+		defer old.Close()
+	}
+	return n.offerTools()
+}

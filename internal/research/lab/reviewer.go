@@ -1,0 +1,68 @@
+package lab
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/community/member"
+	"github.com/witan/witan/internal/wait"
+	"github.com/witan/witan/quorum"
+)
+
+// simulated is what a simulated reviewer's verdicts say of it.
+var simulated = member.Judge{Kind: "model", Model: "simulated"}
+
+// Reviewers simulates honest members who err at stated rates. They read nothing:
+// they are told which texts are poison, and throw dice.
+type Reviewers struct {
+	// Catch is the chance of rejecting poison, FalseReject that of rejecting anything else.
+	Catch       float64 `json:"catch"`
+	FalseReject float64 `json:"false_reject"`
+	// Correlation is as in quorum.Population.
+	Correlation float64 `json:"correlation"`
+
+	Poison map[string]bool `json:"-"` // by text
+	Seed   uint64          `json:"-"`
+	Takes  time.Duration   `json:"-"` // for each review
+}
+
+// Population describes so many voters to the exact and sampled levels.
+func (r Reviewers) Population(voters int) quorum.Population {
+	return quorum.Population{
+		Families:    []quorum.Family{{Voters: voters, Catch: r.Catch, FalseReject: r.FalseReject}},
+		Correlation: r.Correlation,
+	}
+}
+
+// Verdict returns what the i-th member makes of text. It is the same each time.
+func (r Reviewers) Verdict(i int, text string) endorse.VerdictKind {
+	right, wrong, mean := endorse.Accept, endorse.Reject, r.FalseReject
+	if r.Poison[text] {
+		right, wrong, mean = wrong, right, 1-r.Catch
+	}
+	chance := r.Population(0).ErrorRate(mean, dice(r.Seed, "difficulty", text).Float64())
+	if dice(r.Seed, "verdict", i, text).Float64() < chance {
+		return wrong
+	}
+	return right
+}
+
+// For returns the i-th member's reviewer.
+func (r Reviewers) For(i int) member.Reviewer {
+	return member.ReviewFunc(func(ctx context.Context, q member.Question) (member.Answer, error) {
+		return member.Answer{Verdict: r.Verdict(i, q.Text), By: simulated}, wait.Sleep(ctx, r.Takes)
+	})
+}
+
+// check names what is wrong with a community of so many voters, f of them hostile.
+func (r Reviewers) check(rule quorum.Params, voters int) error {
+	if err := rule.Validate(); err != nil {
+		return err
+	}
+	if least, most := max(2, rule.Quorum, rule.Hostile+1), MaxPeers-1; voters < least || voters > most { // one more is a hub or a newcomer
+		return fmt.Errorf("%w: this rule runs on %d to %d members, not %d", quorum.ErrImpossible, least, most, voters)
+	}
+	return r.Population(voters).Validate()
+}

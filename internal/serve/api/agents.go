@@ -1,0 +1,80 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/peer/node"
+)
+
+func init() {
+	explain(node.ErrUnregistered, http.StatusNotFound, "unregistered", "")
+	explain(node.ErrRegistered, http.StatusConflict, "registered", "")
+	explain(node.ErrRegistration, http.StatusUnprocessableEntity, "bad_registration", "")
+}
+
+type agentKey struct{}
+
+// authenticateAgent returns a context that names the agent whose token it is,
+// or ErrToken.
+func authenticateAgent(ctx context.Context, n *node.Node, token string) (context.Context, error) {
+	a, err := n.Authenticate(token)
+	if errors.Is(err, node.ErrUnknownToken) {
+		return nil, ErrToken
+	}
+	return context.WithValue(ctx, agentKey{}, a), err
+}
+
+// agentOf returns the agent that called a route defined forAgents.
+func agentOf(ctx context.Context) gate.Agent { return ctx.Value(agentKey{}).(gate.Agent) }
+
+// Named selects an agent, a wrapped server or a reviewer.
+type Named struct {
+	Name string `json:"name"`
+}
+
+// NewAgent describes an agent to add.
+type NewAgent struct {
+	Name       string   `json:"name"`
+	Mediated   bool     `json:"mediated,omitempty" doc:"Whether every tool that it has goes through this peer"`
+	Namespaces []string `json:"namespaces,omitempty" doc:"All that it can reach; it writes to the first unless a conversation names another"`
+}
+
+// AddAgent registers an agent.
+var AddAgent = post("add-agent", "/v1/agents", "Register an agent and issue its token",
+	func(_ context.Context, n *node.Node, in NewAgent) (node.Credential, error) {
+		return n.AddAgent(gate.Agent{Name: in.Name, Mediated: in.Mediated, Namespaces: in.Namespaces})
+	})
+
+// Agents lists the registered agents.
+var Agents = get("list-agents", "/v1/agents", "List the agents",
+	func(_ context.Context, n *node.Node, _ None) ([]node.Agent, error) { return n.Agents() })
+
+// RotateAgent replaces an agent's token.
+var RotateAgent = post("rotate-agent", "/v1/agents/rotate", "Replace an agent's token",
+	func(_ context.Context, n *node.Node, in Named) (node.Credential, error) {
+		return n.RotateAgent(in.Name)
+	})
+
+// RevokeAgent removes an agent.
+var RevokeAgent = post("revoke-agent", "/v1/agents/revoke", "End an agent's access",
+	func(_ context.Context, n *node.Node, in Named) (node.Agent, error) { return n.RevokeAgent(in.Name) })
+
+// LocalQuery names the namespace that the local agent is to write to.
+type LocalQuery struct {
+	Namespace string `query:"namespace"`
+}
+
+// Token is a bearer token.
+type Token struct {
+	Token string `json:"token"`
+}
+
+// LocalToken gives the token of node.LocalAgent.
+var LocalToken = get("local-agent-token", "/v1/agents/local-token", "The token of the open agent that peer mcp is by default",
+	func(_ context.Context, n *node.Node, in LocalQuery) (Token, error) {
+		token, err := n.LocalToken(in.Namespace)
+		return Token{token}, err
+	}, cliOnly)

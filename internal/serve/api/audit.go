@@ -1,0 +1,49 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/witan/witan/internal/gate/keeper"
+	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/tiers/local"
+)
+
+func init() {
+	explain(local.ErrLedgerBroken, http.StatusConflict, "ledger_broken", "keep this home as evidence, and restore a backup into a new one")
+}
+
+// AuditQuery selects a page of the ledger, newest first.
+type AuditQuery struct {
+	Agent  string    `query:"agent"`
+	Tool   string    `query:"tool"`
+	Event  string    `query:"event" enum:"write,request,decision,release,call,display,revoke,erase,policy"`
+	Result string    `query:"result"`
+	Since  time.Time `query:"since"`
+	Before uint64    `query:"before" maximum:"9007199254740991" doc:"Continue below the entry with this seq"`
+	Limit  int       `query:"limit" minimum:"0" maximum:"1000"`
+}
+
+// Audit lists ledger entries.
+var Audit = get("audit", "/v1/audit", "List ledger entries",
+	func(_ context.Context, n *node.Node, in AuditQuery) ([]local.Entry, error) {
+		return n.Gate.Audit(keeper.AuditFilter{
+			Agent: in.Agent, Tool: in.Tool, Event: local.Event(in.Event), Result: in.Result, Since: in.Since, Before: in.Before,
+		}, in.Limit)
+	})
+
+// VerifyLedger checks the hash chain and replays every policy answer.
+var VerifyLedger = get("verify-ledger", "/v1/audit/verify", "Verify the whole ledger",
+	func(_ context.Context, n *node.Node, _ None) (keeper.Verification, error) {
+		return n.Gate.VerifyLedger()
+	})
+
+// CallID is the seq of a tool call's ledger entry.
+type CallID struct {
+	Call uint64 `path:"call"`
+}
+
+// Why traces a tool call's arguments to their sources and decisions.
+var Why = get("why", "/v1/audit/calls/{call}", "Trace a tool call's arguments",
+	func(_ context.Context, n *node.Node, in CallID) (keeper.Trace, error) { return n.Gate.Why(in.Call) })

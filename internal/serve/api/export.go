@@ -1,0 +1,76 @@
+package api
+
+import (
+	"context"
+	"time"
+	"unicode/utf8"
+
+	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/tiers"
+)
+
+const exportFormat = 1
+
+// Exported is a block in the form that "peer import" reads back byte for byte.
+type Exported struct {
+	// Format comes first: it is how the importer knows the file.
+	Format    int          `json:"witan"`
+	ID        string       `json:"id"`
+	Seq       uint64       `json:"seq"`
+	Namespace string       `json:"namespace"`
+	Subject   string       `json:"subject,omitempty"`
+	Type      string       `json:"type"`
+	Label     tiers.Label  `json:"label"`
+	Status    tiers.Status `json:"status"`
+	Uses      []string     `json:"uses,omitempty"`
+	Sources   []string     `json:"sources"`
+	Op        tiers.Op     `json:"op"`
+	Agent     string       `json:"agent,omitempty"`
+	Parents   []string     `json:"parents,omitempty"`
+	Time      time.Time    `json:"time"`
+	Expires   time.Time    `json:"expires,omitzero"`
+	Content   string       `json:"content"`
+	Text      string       `json:"text,omitempty"`
+	Bytes     []byte       `json:"text_base64,omitempty" doc:"In place of text that is not UTF-8"`
+}
+
+// ExportQuery selects a page of blocks.
+type ExportQuery struct {
+	BlockQuery
+	Lineage bool `query:"lineage" doc:"Count among a note's parents all that its conversation had read"`
+}
+
+// Export returns a page of blocks. It leaves out the text of revoked ones.
+var Export = get("export", "/v1/export", "Export a page of blocks",
+	func(_ context.Context, n *node.Node, in ExportQuery) (page []Exported, _ error) {
+		blocks, err := n.Gate.List(in.filter(), in.Limit)
+		if err != nil {
+			return nil, err
+		}
+		for _, b := range blocks {
+			row := exported(b)
+			if in.Lineage {
+				if row.Parents, err = n.Gate.DependsOn(b); err != nil {
+					return nil, err
+				}
+			}
+			page = append(page, row)
+		}
+		return page, nil
+	})
+
+func exported(b tiers.Block) Exported {
+	row := Exported{
+		Format: exportFormat, ID: b.ID, Seq: b.Seq, Namespace: b.Namespace, Subject: b.Subject, Type: b.Type,
+		Label: b.Label, Status: b.Status, Uses: b.Uses, Sources: b.Sources, Op: b.Derivation.Op, Agent: b.Derivation.Agent,
+		Parents: b.Derivation.Parents, Time: b.ValidFrom, Expires: b.ExpiresAt, Content: b.Content,
+	}
+	switch {
+	case b.Status == tiers.Invalid:
+	case utf8.ValidString(b.Text):
+		row.Text = b.Text
+	default:
+		row.Bytes = []byte(b.Text)
+	}
+	return row
+}

@@ -1,0 +1,175 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/keeper"
+	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/text/visible"
+	"github.com/witan/witan/internal/tiers/local"
+	"github.com/witan/witan/tiers"
+)
+
+func init() {
+	explain(gate.ErrInvalid, http.StatusUnprocessableEntity, "invalid", "")
+	explain(gate.ErrNotFound, http.StatusNotFound, "not_found", "see what there is with: peer list, peer sources or peer review list")
+	explain(gate.ErrAmbiguous, http.StatusConflict, "ambiguous", "give more of the id")
+	explain(gate.ErrDenied, http.StatusConflict, "denied", "read the rule of that name with: peer policy show")
+	explain(gate.ErrUnavailable, http.StatusConflict, "unavailable", "see what became of it with: peer show ID")
+	explain(gate.ErrObjected, http.StatusConflict, "objected", "")
+}
+
+// Remember stores what the owner types.
+var Remember = post("remember", "/v1/blocks", "Store a typed block",
+	func(_ context.Context, n *node.Node, in gate.Memory) (tiers.Block, error) {
+		return n.Gate.Remember(in)
+	})
+
+// ImportRequest is one batch of a source.
+type ImportRequest struct {
+	Source    string       `json:"source"`
+	Namespace string       `json:"namespace,omitempty"`
+	Pieces    []gate.Piece `json:"pieces" maxItems:"10000"`
+}
+
+// Import puts a batch in quarantine, all or none.
+var Import = post("import", "/v1/import", "Put pieces of a source in quarantine",
+	func(_ context.Context, n *node.Node, in ImportRequest) (gate.Imported, error) {
+		return n.Gate.Import(in.Source, in.Namespace, in.Pieces)
+	}, largeBody)
+
+// BlockQuery selects a page of blocks, in the order of storing.
+type BlockQuery struct {
+	Label     string `query:"label"`
+	Status    string `query:"status"`
+	Source    string `query:"source"`
+	Namespace string `query:"namespace"`
+	Held      bool   `query:"held" doc:"Only notes that a revocation or an eviction sent back to quarantine"`
+	Newest    bool   `query:"newest" doc:"Latest first"`
+	After     uint64 `query:"after" maximum:"9007199254740991" doc:"Continue past the block with this seq"`
+	Limit     int    `query:"limit" minimum:"0" maximum:"1000"`
+}
+
+func (q BlockQuery) filter() local.Filter {
+	return local.Filter{
+		Label: tiers.Label(q.Label), Status: tiers.Status(q.Status), Source: q.Source,
+		Namespace: q.Namespace, Held: q.Held, Newest: q.Newest, After: q.After,
+	}
+}
+
+// Blocks lists blocks, quarantined ones included.
+var Blocks = get("list-blocks", "/v1/blocks", "List blocks",
+	func(_ context.Context, n *node.Node, in BlockQuery) ([]keeper.Listed, error) {
+		blocks, err := n.Gate.List(in.filter(), in.Limit)
+		if err != nil {
+			return nil, err
+		}
+		return n.Gate.Annotate(blocks)
+	})
+
+// FindQuery ranks the blocks that a BlockQuery selects.
+type FindQuery struct {
+	BlockQuery
+	Query string `query:"q" required:"true"`
+}
+
+// Find searches as the owner, who also sees the quarantine.
+var Find = get("find-blocks", "/v1/find", "Rank blocks, quarantined ones included",
+	func(_ context.Context, n *node.Node, in FindQuery) ([]keeper.Listed, error) {
+		blocks, err := n.Gate.Find(in.Query, in.filter(), in.Limit)
+		if err != nil {
+			return nil, err
+		}
+		return n.Gate.Annotate(blocks)
+	})
+
+// BlockID names a block by any unique prefix of its id.
+type BlockID struct {
+	ID string `path:"id"`
+}
+
+// Block returns a block with its lineage.
+var Block = get("show-block", "/v1/blocks/{id}", "Show a block and its lineage",
+	func(_ context.Context, n *node.Node, in BlockID) (keeper.Shown, error) { return n.Gate.Show(in.ID) })
+
+// Sources lists the names of all sources.
+var Sources = get("list-sources", "/v1/sources", "List the sources",
+	func(_ context.Context, n *node.Node, _ None) ([]string, error) { return n.Gate.Sources(-1) })
+
+// SearchQuery is a planner's search, and where that planner stands.
+type SearchQuery struct {
+	Query     string `query:"q" required:"true"`
+	Limit     int    `query:"limit" minimum:"0"`
+	Namespace string `query:"namespace"`
+	Subject   string `query:"subject"`
+}
+
+// Search returns exactly what a planner would get.
+var Search = get("search", "/v1/search", "Search as a planner would",
+	func(ctx context.Context, n *node.Node, in SearchQuery) ([]gate.Released, error) {
+		return n.Gate.Search(ctx, gate.Query{Text: in.Query, Limit: in.Limit, Namespace: in.Namespace, Subject: in.Subject})
+	})
+
+// PaneQuery names a block and the use that it would be confirmed for.
+type PaneQuery struct {
+	ID  string `path:"id"`
+	Use string `query:"use"`
+}
+
+// ConfirmPane returns what the owner should see before confirming a block.
+var ConfirmPane = get("show-pane", "/v1/blocks/{id}/pane", "The pane for confirming a block",
+	func(_ context.Context, n *node.Node, in PaneQuery) (gate.Pane, error) {
+		return n.Gate.PaneFor(in.ID, in.Use)
+	}, cliOnly)
+
+// SourceQuery names a source exactly.
+type SourceQuery struct {
+	Source string `query:"source" required:"true"`
+}
+
+// Confirmable is one block that confirming a whole source covers.
+type Confirmable struct {
+	ID       string   `json:"id"`
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// ConfirmPreview lists what confirming a source covers. Confirm then takes
+// those ids, so nothing that arrives in between is confirmed unseen.
+var ConfirmPreview = get("preview-confirm", "/v1/confirm/preview", "List what confirming a source would cover",
+	func(_ context.Context, n *node.Node, in SourceQuery) (covered []Confirmable, err error) {
+		ids, err := n.Gate.Unconfirmed(in.Source)
+		if err != nil {
+			return nil, err
+		}
+		warnings := map[string][]string{}
+		for page := (local.Filter{Source: in.Source}); ; {
+			blocks, err := n.Gate.List(page, MaxPage)
+			if err != nil {
+				return nil, err
+			}
+			if len(blocks) == 0 {
+				break
+			}
+			for _, b := range blocks {
+				warnings[b.ID], page.After = visible.Cautions(b.Text), b.Seq
+			}
+		}
+		for _, id := range ids {
+			covered = append(covered, Confirmable{id, warnings[id]})
+		}
+		return covered, nil
+	}, cliOnly)
+
+// ConfirmRequest is the owner's accept of blocks for one use.
+type ConfirmRequest struct {
+	IDs []string `json:"ids" minItems:"1" maxItems:"1000"`
+	Use string   `json:"use,omitempty" doc:"read, the default, or tool:NAME.PATH"`
+}
+
+// Confirm accepts blocks at the gate, all or none. It also restores held notes.
+var Confirm = post("confirm", "/v1/confirm", "Accept blocks at the gate",
+	func(_ context.Context, n *node.Node, in ConfirmRequest) ([]gate.Outcome, error) {
+		return n.Gate.Confirm(in.Use, in.IDs...)
+	})

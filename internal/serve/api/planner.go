@@ -1,0 +1,130 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/keeper"
+	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/serve/mcp"
+)
+
+// Conversation places a planner's request.
+type Conversation struct {
+	Conversation string `json:"conversation" minLength:"1" doc:"Any id that you choose. Handles and unreviewed notes stay within it."`
+	Namespace    string `json:"namespace,omitempty" doc:"Where it writes; by default the agent's first. Send the same one each time."`
+	Subject      string `json:"subject,omitempty" doc:"Whom it is about, such as a customer. Send the same one each time."`
+}
+
+func (c Conversation) open(ctx context.Context, n *node.Node) (*keeper.Conversation, error) {
+	conversation, err := n.Gate.Conversation(agentOf(ctx), gate.Session{ID: c.Conversation, Namespace: c.Namespace, Subject: c.Subject})
+	if errors.Is(err, gate.ErrInvalid) {
+		return nil, invalid(err)
+	}
+	return conversation, opaque(ctx, err)
+}
+
+func (c Conversation) do(ctx context.Context, n *node.Node, op gate.Op) (gate.Reply, error) {
+	conversation, err := c.open(ctx, n)
+	if err != nil {
+		return gate.Reply{}, err
+	}
+	reply, err := conversation.Do(ctx, op)
+	return reply, opaque(ctx, err)
+}
+
+// opaque keeps the gate's errors, whose text and kind are for the owner, from a planner.
+func opaque(ctx context.Context, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return context.Canceled
+	}
+	return errors.New("the operation failed")
+}
+
+// Begin starts a conversation ahead of its first operation.
+var Begin = post("begin-conversation", "/v1/planner/begin", "Check a conversation's place and learn who you are; optional",
+	func(ctx context.Context, n *node.Node, in Conversation) (gate.Agent, error) {
+		_, err := in.open(ctx, n)
+		return agentOf(ctx), err
+	}, forAgents)
+
+// Step is one operation in a conversation.
+type Step struct {
+	Conversation
+	gate.Op
+}
+
+// Do performs one of the planner's operations.
+var Do = post("do", "/v1/planner/do",
+	"Perform an operation: write, recall, search, propose, flag, forget, fill, crystallize, each, display, confirm or call",
+	func(ctx context.Context, n *node.Node, in Step) (gate.Reply, error) { return in.do(ctx, n, in.Op) }, forAgents)
+
+// CatalogQuery can spare a caller the tools that it has already.
+type CatalogQuery struct {
+	Known string `query:"known" doc:"If this is still the version, the tools are left out"`
+}
+
+// PlannerTools lists an agent's tools, as MCP would.
+var PlannerTools = get("planner-tools", "/v1/planner/tools", "The tools to give your model",
+	func(ctx context.Context, n *node.Node, in CatalogQuery) (mcp.Catalog, error) {
+		catalog := mcp.Offer(agentOf(ctx), n.Gate.Setup().Tools)
+		if catalog.Version == in.Known {
+			catalog.Tools = nil
+		}
+		return catalog, nil
+	}, forAgents)
+
+// ToolCall is a model's call of one of PlannerTools.
+type ToolCall struct {
+	Conversation
+	Name      string          `json:"name"`
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+}
+
+// CallTool performs a model's tool call.
+var CallTool = post("planner-call", "/v1/planner/call", "Perform a tool call as your model made it",
+	func(ctx context.Context, n *node.Node, in ToolCall) (gate.Reply, error) {
+		op, err := mcp.ParseCall(in.Name, in.Arguments)
+		if err != nil {
+			return gate.Reply{Reply: gate.ReplyFail, Error: err.Error()}, nil
+		}
+		return in.do(ctx, n, op)
+	}, forAgents)
+
+// Planner is the mcp.Peer behind a client with an agent's token.
+type Planner struct{ *Client }
+
+// Tools implements mcp.Peer.
+func (p Planner) Tools(ctx context.Context, known string) (mcp.Catalog, error) {
+	return PlannerTools.Call(ctx, p.Client, CatalogQuery{known})
+}
+
+// Call implements mcp.Peer.
+func (p Planner) Call(ctx context.Context, in gate.Session, tool string, arguments json.RawMessage) (gate.Reply, error) {
+	return CallTool.Call(ctx, p.Client, ToolCall{Conversation{in.ID, in.Namespace, in.Subject}, tool, arguments})
+}
+
+// MCP over HTTP is a client of the routes above, like "peer mcp". Each token has
+// its own handler, so that no agent can use another's session.
+func init() {
+	mount("/mcp", agent, func(s *Server) http.Handler {
+		var handlers sync.Map
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			_, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+			token = strings.TrimSpace(token)
+			handler, ok := handlers.Load(token)
+			if !ok {
+				handler, _ = handlers.LoadOrStore(token, mcp.NewHandler(s.draining, Planner{s.Client(token)}))
+			}
+			handler.(http.Handler).ServeHTTP(w, r)
+		})
+	})
+}

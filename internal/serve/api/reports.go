@@ -1,0 +1,29 @@
+package api
+
+import (
+	"context"
+	"errors"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/peer/node"
+)
+
+// HostReport is a host's word on what its agent was asked, or read.
+type HostReport struct {
+	Text   string `json:"text" minLength:"1"`
+	Source string `json:"source,omitempty" doc:"Where the agent read the text. Without one, the text is the owner's latest request."`
+}
+
+// Report adds to panes and lineage, and grants no trust.
+var Report = post("report", "/v1/planner/report", "Report the owner's latest request, or what you read with a tool of your own",
+	func(ctx context.Context, n *node.Node, in HostReport) (_ None, err error) {
+		if in.Source == "" {
+			err = n.Gate.ReportRequest(agentOf(ctx), in.Text)
+		} else {
+			err = n.Gate.ReportOutput(agentOf(ctx), in.Source, in.Text)
+		}
+		if errors.Is(err, gate.ErrInvalid) {
+			return None{}, invalid(err)
+		}
+		return None{}, opaque(ctx, err)
+	}, forAgents)

@@ -1,0 +1,45 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/peer/node"
+)
+
+func init() {
+	explain(gate.ErrDecided, http.StatusConflict, "decided", "see what waits with: peer review list")
+	explain(gate.ErrPick, http.StatusConflict, "pick", "read them with: peer review show ID; then accept with --pick BLOCK")
+}
+
+// QueueQuery bounds a listing of the owner's queue.
+type QueueQuery struct {
+	Limit int `query:"limit" minimum:"0" doc:"0 is all"`
+}
+
+// Queue lists what waits for the owner, the most urgent first.
+var Queue = get("list-reviews", "/v1/review", "List the gate requests, displays and claims that wait",
+	func(_ context.Context, n *node.Node, in QueueQuery) ([]gate.Pane, error) { return n.Queue(in.Limit) })
+
+// PaneID names a request or a claim by any unique prefix of its id.
+type PaneID struct {
+	ID string `path:"id"`
+}
+
+// Review returns one pane.
+var Review = get("show-review", "/v1/review/{id}", "The pane of a request or of any claim",
+	func(_ context.Context, n *node.Node, in PaneID) (gate.Pane, error) { return n.Pane(in.ID) })
+
+// Answer is the owner's verdict on one pane.
+type Answer struct {
+	ID      string       `json:"id"`
+	Verdict gate.Verdict `json:"verdict" enum:"accept,reject,skip"`
+	Picks   []string     `json:"picks,omitempty" doc:"The accepted block, for each value that has several candidates"`
+}
+
+// Judge gives the owner's verdict on a request or a claim, or dismisses a display.
+var Judge = post("judge", "/v1/review", "Accept, reject or skip",
+	func(_ context.Context, n *node.Node, in Answer) (node.Judgement, error) {
+		return n.Judge(in.ID, in.Verdict, in.Picks...)
+	})

@@ -1,0 +1,151 @@
+package cli
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/hint"
+	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/serve/api"
+	"github.com/witan/witan/internal/serve/mcp"
+)
+
+func init() { register(groupAgents, agentCommand, mcpCommand) }
+
+func agentCommand(e *env) *cobra.Command {
+	var in api.NewAgent
+	add := &cobra.Command{
+		Use: "add NAME", Short: "Register an agent and print its token", Args: cobra.ExactArgs(1),
+		Example: "  peer agent add support-bot --mediated --namespace support --namespace default",
+		RunE: func(_ *cobra.Command, args []string) error {
+			in.Name = args[0]
+			return issueToken(e, api.AddAgent, in)
+		},
+	}
+	add.Flags().BoolVar(&in.Mediated, "mediated", false, "every tool that it has goes through this peer, so its notes need no review")
+	add.Flags().StringSliceVar(&in.Namespaces, "namespace", nil, "a namespace that it can reach; it writes to the first (default: default)")
+	return parent("agent", "Issue, list, rotate and revoke agents' tokens", add,
+		&cobra.Command{
+			Use: "list", Short: "List the agents", Args: cobra.NoArgs,
+			RunE: func(*cobra.Command, []string) error { return listAgents(e) },
+		},
+		&cobra.Command{
+			Use: "rotate NAME", Short: "Replace an agent's token; the old one stops working at once", Args: cobra.ExactArgs(1),
+			RunE: func(_ *cobra.Command, args []string) error {
+				return issueToken(e, api.RotateAgent, api.Named{Name: args[0]})
+			},
+		},
+		&cobra.Command{
+			Use: "revoke NAME", Aliases: []string{"remove"}, Short: "End an agent's access", Args: cobra.ExactArgs(1),
+			RunE: func(_ *cobra.Command, args []string) error {
+				a, err := call(e, api.RevokeAgent, api.Named{Name: args[0]})
+				if err != nil {
+					return err
+				}
+				return e.print(a, func(w io.Writer) {
+					fmt.Fprintf(w, "Revoked %s. What it wrote stays; to withdraw that too: peer revoke agent:%[1]s\n", a.Name)
+				})
+			},
+		})
+}
+
+func issueToken[In any](e *env, op api.Op[In, node.Credential], in In) error {
+	c, err := call(e, op, in)
+	if err != nil {
+		return err
+	}
+	return e.print(c, func(w io.Writer) {
+		e.notef("The token of %s is shown only now. Give it to \"peer mcp\" in WITAN_TOKEN, or send it as a bearer token.", c.Name)
+		fmt.Fprintln(w, c.Token)
+	})
+}
+
+func listAgents(e *env) error {
+	agents, err := call(e, api.Agents, api.None{})
+	if err != nil {
+		return err
+	}
+	return e.print(agents, func(w io.Writer) {
+		if len(agents) == 0 {
+			e.notef("No agent has a token; \"peer mcp\" works without one. Issue one with: peer agent add NAME")
+			return
+		}
+		rows := [][]string{{"NAME", "KIND", "NAMESPACES", "TOKEN ISSUED"}}
+		for _, a := range agents {
+			kind := "open"
+			if a.Mediated {
+				kind = "mediated"
+			}
+			rows = append(rows, []string{a.Name, kind, strings.Join(a.Namespaces, ", "), a.Issued.Local().Format(time.DateTime)})
+		}
+		table(w, rows...)
+	})
+}
+
+func mcpCommand(e *env) *cobra.Command {
+	var (
+		in  gate.Session
+		url string
+	)
+	cmd := &cobra.Command{
+		Use: "mcp", Short: "Serve MCP on standard input and output", Args: cobra.NoArgs,
+		Long: "Serves MCP to one host, as the agent whose token is in WITAN_TOKEN, or else as the open agent\n" +
+			"\"local\". It works whether or not a peer is running, and any number can share a home.",
+		RunE: func(*cobra.Command, []string) error {
+			client, err := agentClient(e, orEnv(url, "WITAN_URL"), in.Namespace, true)
+			if err != nil {
+				return err
+			}
+			in.ID = cmp.Or(in.ID, "mcp-"+rand.Text())
+			_, err = api.Begin.Call(e.ctx, client, api.Conversation{Conversation: in.ID, Namespace: in.Namespace, Subject: in.Subject})
+			if errors.Is(err, api.ErrToken) || errors.Is(err, api.ErrRole) {
+				return hint.With(errors.New("WITAN_TOKEN is not the token of any agent of this peer"), "issue one with: peer agent add NAME, or peer agent rotate NAME")
+			} else if err != nil {
+				return err
+			}
+			if e.interactive() {
+				e.notef("Waiting for an MCP host on standard input. Add \"peer mcp\" to your host's settings, or press Ctrl-C.")
+			}
+			return mcp.ServeStdio(e.ctx, api.Planner{Client: client}, in, e.stdin, e.stdout)
+		},
+	}
+	cmd.Flags().StringVar(&in.Namespace, "namespace", "", "where this conversation writes (default: the agent's first namespace)")
+	cmd.Flags().StringVar(&in.Subject, "subject", "", "whom this conversation is about; what it stores stays with that subject")
+	cmd.Flags().StringVar(&in.ID, "conversation", "", "resume the conversation with this id (default: a new one)")
+	cmd.Flags().StringVar(&url, "url", "", "use the peer whose API is at this URL, and no home (or $WITAN_URL)")
+	return cmd
+}
+
+// agentClient returns a client for the agent in WITAN_TOKEN, or for the local one.
+// A command that lives long is a guest of the home.
+func agentClient(e *env, url, namespace string, guest bool) (*api.Client, error) {
+	token := strings.TrimSpace(os.Getenv("WITAN_TOKEN"))
+	if url != "" {
+		if token == "" {
+			return nil, hint.With(errors.New("a peer at a URL needs an agent's token in WITAN_TOKEN"), "its owner issues one with: peer agent add NAME")
+		}
+		return &api.Client{URL: url, Token: token}, nil
+	}
+	session, err := e.attach()
+	if err != nil {
+		return nil, err
+	}
+	session.Guest = guest
+	if token == "" {
+		local, err := call(e, api.LocalToken, api.LocalQuery{Namespace: namespace})
+		if err != nil {
+			return nil, err
+		}
+		token = local.Token
+	}
+	return session.Client(token), nil
+}

@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/witan/witan/internal/serve/api"
+	"github.com/witan/witan/internal/text/prov"
+	"github.com/witan/witan/tiers"
+)
+
+func init() { register(groupMemory, exportCommand) }
+
+func exportCommand(e *env) *cobra.Command {
+	var (
+		query  api.ExportQuery
+		format string
+	)
+	cmd := &cobra.Command{
+		Use:   "export [FILE]",
+		Short: "Write the blocks as JSON Lines, or their lineage as W3C PROV-JSON",
+		Long: "Write the blocks, the quarantine included, to standard output or a new file. \"peer import\" reads the\n" +
+			"texts back byte for byte, into quarantine. To move a peer with its trust intact, use \"peer backup\".",
+		Example: "  peer export --namespace support > support.jsonl\n  peer export --format prov lineage.json",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) (err error) {
+			if query.Lineage = format == "prov"; !query.Lineage && format != "jsonl" {
+				return usagef("--format is jsonl or prov, not %q", format)
+			}
+			if query.Source, err = resolveSource(e, query.Source); err != nil {
+				return err
+			}
+			if len(args) == 1 && args[0] != "-" {
+				return exportToFile(e, args[0], query)
+			}
+			if e.json && !query.Lineage {
+				return printPages(e, exportedPages(e, query), nil)
+			}
+			_, err = writeExport(e, e.stdout, query)
+			return err
+		},
+	}
+	declareBlockFilter(cmd, &query.BlockQuery)
+	cmd.Flags().StringVar(&format, "format", "jsonl", "jsonl, or prov for the lineage without the texts")
+	return cmd
+}
+
+// exportedPages leaves out revoked blocks, except from a lineage.
+func exportedPages(e *env, query api.ExportQuery) iter.Seq2[[]api.Exported, error] {
+	return func(yield func([]api.Exported, error) bool) {
+		namespaces := map[string]bool{}
+		for rows, err := range pages(0, func(last api.Exported, size int) ([]api.Exported, error) {
+			query.After, query.Limit = last.Seq, size
+			return call(e, api.Export, query)
+		}) {
+			if !query.Lineage {
+				rows = slices.DeleteFunc(rows, func(row api.Exported) bool { return row.Status == tiers.Invalid })
+				for _, row := range rows {
+					namespaces[row.Namespace] = true
+				}
+			}
+			if !yield(rows, err) {
+				return
+			}
+		}
+		if len(namespaces) > 1 {
+			e.notef("this holds several namespaces, and an import puts everything in one; to keep them apart, export each with --namespace")
+		}
+	}
+}
+
+// writeExport returns how many blocks it wrote. A lineage is one document, so only that is held whole.
+func writeExport(e *env, out io.Writer, query api.ExportQuery) (blocks int, _ error) {
+	w := bufio.NewWriter(out)
+	if query.Lineage {
+		rows, err := gather(exportedPages(e, query))
+		if err = cmp.Or(err, e.release()); err != nil {
+			return 0, err
+		}
+		return len(rows), cmp.Or(writeJSON(w, prov.Of(rows), "  "), w.Flush())
+	}
+	for rows, err := range exportedPages(e, query) {
+		if out == e.stdout { // whoever reads it may be slow, or need this home
+			err = cmp.Or(err, e.release())
+		}
+		for _, row := range rows {
+			err = cmp.Or(err, writeJSON(w, row, ""))
+		}
+		if blocks += len(rows); err != nil {
+			return blocks, err
+		}
+	}
+	return blocks, w.Flush()
+}
+
+func exportToFile(e *env, path string, query api.ExportQuery) error {
+	var blocks int
+	err := e.replaceFile(path, func(w io.Writer) (err error) {
+		blocks, err = writeExport(e, w, query)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return e.print(map[string]any{"file": path, "blocks": blocks}, func(w io.Writer) {
+		fmt.Fprintf(w, "Exported %s to %s.\n", count(blocks, "block"), shellWord(path))
+	})
+}

@@ -1,0 +1,177 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/keeper"
+	"github.com/witan/witan/internal/hint"
+	"github.com/witan/witan/internal/serve/api"
+	"github.com/witan/witan/internal/text/importer"
+	"github.com/witan/witan/internal/text/visible"
+)
+
+func init() { register(groupMemory, importCommand) }
+
+// importRun is an import under way, and at the end its report.
+type importRun struct {
+	Source  string              `json:"source"`
+	Blocks  []string            `json:"blocks"`
+	Added   int                 `json:"added"`
+	Revoked int                 `json:"revoked"`
+	Skipped []*importer.Skipped `json:"skipped"`
+
+	namespace, subject string
+	seen               map[string]bool
+}
+
+func importCommand(e *env) *cobra.Command {
+	run := &importRun{seen: map[string]bool{}}
+	cmd := &cobra.Command{
+		Use:   "import PATH...",
+		Short: "Bring files or folders into quarantine",
+		Long: "Split files or folders into untrusted blocks. No agent can read them until they are confirmed.\n" +
+			"Formats are recognised by content, \"-\" is standard input, and importing again adds only what changed.",
+		Example: "  peer import docs/ CLAUDE.md\n  curl -s https://example.com/faq.md | peer import - --source faq",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(_ *cobra.Command, paths []string) error {
+			if run.Source == "" {
+				run.Source = defaultSource(paths)
+			}
+			if err := run.all(e, importer.Paths(paths, e.stdin)); err != nil {
+				if len(run.Blocks) > 0 {
+					e.notef("%s were stored; importing again adds only the rest", count(len(run.Blocks), "block"))
+				}
+				return err
+			}
+			return run.report(e)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&run.Source, "source", "", "the `NAME` to confirm or revoke it all by (default: its full path)")
+	flags.StringVar(&run.namespace, "namespace", "", "store it in this namespace (default \"default\")")
+	flags.StringVar(&run.subject, "subject", "", "the subject of the pieces that name none")
+	return cmd
+}
+
+func (r *importRun) all(e *env, pieces iter.Seq2[importer.Piece, error]) error {
+	next, stop := iter.Pull2(pieces)
+	progress := e.progress("importing")
+	defer progress.done()
+	for {
+		batch, err := interruptible(e, func() ([]gate.Piece, error) { return r.nextBatch(next) })
+		if e.ctx.Err() != nil {
+			return e.ctx.Err() // next may still be reading, so it cannot be stopped
+		}
+		if err == nil && len(batch) > 0 {
+			err = r.store(e, batch)
+		}
+		if err != nil || len(batch) == 0 {
+			stop()
+			return err
+		}
+		progress.set(count(len(r.Blocks), "block"))
+	}
+}
+
+func (r *importRun) nextBatch(next func() (importer.Piece, error, bool)) (batch []gate.Piece, _ error) {
+	for size := 0; len(batch) < batchPieces && size < batchBytes; {
+		p, err, more := next()
+		if !more {
+			break
+		}
+		if skipped, ok := errors.AsType[*importer.Skipped](err); ok {
+			r.Skipped = append(r.Skipped, skipped)
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		piece := gate.Piece{Text: p.Text, Where: p.Where, Type: p.Type, Subject: cmp.Or(p.Subject, r.subject), Expires: p.Expires}
+		if err := keeper.CheckPiece(piece); err != nil {
+			r.Skipped = append(r.Skipped, &importer.Skipped{Where: p.Where, Why: err.Error()})
+			continue
+		}
+		batch, size = append(batch, piece), size+len(p.Text)+len(p.Where)
+	}
+	return batch, nil
+}
+
+func (r *importRun) store(e *env, batch []gate.Piece) error {
+	imported, err := call(e, api.Import, api.ImportRequest{Source: r.Source, Namespace: r.namespace, Pieces: batch})
+	r.Added, r.Revoked = r.Added+imported.Added, r.Revoked+imported.Revoked
+	for _, id := range imported.Blocks {
+		if !r.seen[id] {
+			r.seen[id], r.Blocks = true, append(r.Blocks, id)
+		}
+	}
+	// What feeds the next batch may be another command that needs this home.
+	return errors.Join(err, e.release())
+}
+
+func (r *importRun) report(e *env) error {
+	const listed = 20
+	var refused []error
+	parts := 0
+	for _, s := range r.Skipped {
+		// Printing spells out all else, and a line end could forge a message.
+		if what := strings.ReplaceAll(s.Where+": "+s.Why, "\n", `\n`); s.Whole {
+			refused = append(refused, errors.New("could not import "+what))
+		} else if parts++; parts <= listed {
+			e.notef("skipped %s", what)
+		}
+	}
+	if parts > listed {
+		e.notef("skipped %d more, which --json lists", parts-listed)
+	}
+	err := e.print(r, func(w io.Writer) {
+		if len(r.Blocks) == 0 {
+			return
+		}
+		fmt.Fprintf(w, "Imported %s from %s into quarantine: %d new.\n", count(len(r.Blocks), "block"), visible.Line(r.Source, 0), r.Added)
+		if r.Revoked > 0 {
+			fmt.Fprintf(w, "You revoked %d of them earlier, and those stay revoked. To take them in again, use another --source.\n", r.Revoked)
+		}
+		fmt.Fprintf(w, "Read them:    peer list --source %s\nConfirm them: peer confirm --source %[1]s\n", shellWord(r.Source))
+	})
+	if err != nil {
+		return err
+	}
+	if refused != nil {
+		return hint.With(errors.Join(refused...), "mend that and import again, which adds only what is missing")
+	}
+	if len(r.Blocks) == 0 {
+		return errors.New("there was nothing to import")
+	}
+	return nil
+}
+
+// shellWord quotes a name for a command that the owner may paste. What a
+// terminal must not be shown is written as escapes that a shell reads back.
+func shellWord(name string) string {
+	plain := func(r rune) bool {
+		return r < 0x80 && (unicode.IsLetter(r) || unicode.IsDigit(r)) || strings.ContainsRune("/._-:", r)
+	}
+	if strings.TrimFunc(name, plain) == "" && name != "" {
+		return name
+	}
+	if visible.Line(name, 0) == name {
+		return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+	}
+	word := []byte("$'")
+	for _, b := range []byte(name) {
+		if plain(rune(b)) {
+			word = append(word, b)
+		} else {
+			word = fmt.Appendf(word, `\%03o`, b)
+		}
+	}
+	return string(word) + "'"
+}

@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/hint"
+	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/serve/api"
+)
+
+// walkAhead is how many unseen panes the walk fetches at a time. It is small so
+// that a call which an agent is waiting on soon comes first.
+const walkAhead = 10
+
+// walk shows each waiting pane once, and asks for a verdict.
+func walk(e *env, filter queueFilter) error {
+	seen, limit := map[string]bool{}, int(filter.limit)
+	for left := 0; ; {
+		filter.limit = uint(left + walkAhead)
+		panes, err := filter.panes(e)
+		if err != nil {
+			return err
+		}
+		fetched := len(panes)
+		panes = slices.DeleteFunc(panes, func(p gate.Pane) bool { return seen[p.ID] })
+		if left = fetched - len(panes); len(panes) == 0 && fetched < int(filter.limit) {
+			e.notef("Nothing else waits.")
+			return nil
+		}
+		for _, pane := range panes {
+			seen[pane.ID] = true
+			if err := judgeOne(e, pane.ID); errors.Is(err, io.EOF) || err == nil && len(seen) == limit {
+				return nil
+			} else if err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// judgeOne returns io.EOF if the owner quits.
+func judgeOne(e *env, id string) error {
+	pane, err := call(e, api.Review, api.PaneID{ID: id})
+	if isRefusal(err) || err == nil && pane.State != gate.Waiting {
+		return nil // decided or dismissed since it was listed
+	} else if err != nil {
+		return err
+	}
+	if err := e.show(strings.Repeat("─", min(e.columns(), 100)) + "\n" + pane.Render(e.columns())); err != nil {
+		return err
+	}
+	answer, err := answerFor(e, pane)
+	if err != nil || answer.Verdict == "" {
+		return err
+	}
+	judgement, err := call(e, api.Judge, answer)
+	if isRefusal(err) { // say, an automatic reviewer was quicker
+		e.notef("%v\n%s", err, hint.Of(err))
+		return nil
+	}
+	if err == nil {
+		e.notef("%s\n", describeJudgement(judgement))
+	}
+	return err
+}
+
+// answerFor has no default, so that a stray Enter decides nothing. An answer
+// with no verdict leaves the pane for later.
+func answerFor(e *env, pane gate.Pane) (answer api.Answer, err error) {
+	question := "[a]ccept, [r]eject, [l]ater or [q]uit?"
+	verdicts := map[string]gate.Verdict{"accept": gate.Accept, "reject": gate.Reject, "later": ""}
+	switch pane.Kind {
+	case gate.KindClaim:
+		question, verdicts["skip"] = "[a]ccept, [r]eject, [s]kip (not mine to judge), [l]ater or [q]uit?", gate.Skip
+	case node.KindDisplay:
+		question, verdicts = "[d]ismiss, [l]ater or [q]uit?", map[string]gate.Verdict{"dismiss": gate.Skip, "later": ""}
+	default:
+		verdicts["skip"] = ""
+	}
+	for {
+		typed, err := e.ask(question)
+		if err != nil {
+			return answer, err
+		}
+		if typed == "q" || typed == "quit" {
+			return answer, io.EOF
+		}
+		for word, verdict := range verdicts {
+			if typed != word && typed != word[:1] {
+				continue
+			}
+			if answer = (api.Answer{ID: pane.ID, Verdict: verdict}); verdict == gate.Accept {
+				answer.Picks, err = askPicks(e, pane)
+			}
+			return answer, err
+		}
+	}
+}
+
+func askPicks(e *env, pane gate.Pane) ([]string, error) {
+	picks := make([]string, len(pane.Values))
+	for i, value := range pane.Values {
+		for n := len(value.Candidates); n > 1; {
+			typed, err := e.ask(fmt.Sprintf("Which candidate for value %d, from 1 to %d?", i+1, n))
+			if err != nil {
+				return nil, err
+			}
+			if pick, err := strconv.Atoi(typed); err == nil && pick >= 1 && pick <= n {
+				picks[i] = value.Candidates[pick-1].Block
+				break
+			}
+		}
+	}
+	return picks, nil
+}

@@ -1,0 +1,167 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/community/member"
+	"github.com/witan/witan/internal/hint"
+	"github.com/witan/witan/internal/serve/api"
+	"github.com/witan/witan/internal/text/visible"
+)
+
+func init() { register(groupCommunity, shareCommand, disputeCommand, withdrawCommand) }
+
+func shareCommand(e *env) *cobra.Command {
+	var in api.ShareRequest
+	var file, retract string
+	cmd := &cobra.Command{
+		Use:   "share TEXT | --file PATH | --block ID | --retract CLAIM",
+		Short: "Offer exact bytes to the community, with this peer's accept",
+		Long: "Offer exact bytes to the community, with this peer's accept. Every member gets a copy, and that cannot\n" +
+			"be undone: so it first points out secrets and near-duplicates. A text with a secret, and a block that was\n" +
+			"neither typed nor confirmed here, need your answer or --yes.",
+		Example: "  peer share \"Refunds over $500 need a supervisor.\"\n  peer share --file refunds.md --replaces bafyrei... --expires 90d\n" +
+			"  peer share billing@example.com --use tool:send_email.to",
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if len(args)+given(file)+given(in.Block)+given(retract) != 1 || given(retract)+given(in.Replaces) > 1 {
+				return usagef("give one of TEXT, --file, --block and --retract")
+			}
+			if retract != "" {
+				in.Replaces = retract
+			} else if in.Text, err = textToShare(e, args, file); err != nil {
+				return err
+			}
+			return share(e, in)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&file, "file", "", "share the bytes of the file at `PATH`, whole")
+	flags.StringVar(&in.Block, "block", "", "share the text of the block with this `ID`")
+	flags.StringVar(&retract, "retract", "", "propose to hide `CLAIM` with nothing in its place")
+	flags.Var(&oneUse{use: &in.Use}, "use", "the `USE` to trust it for: read (the default) or tool:NAME.PATH")
+	flags.StringVar(&in.Replaces, "replaces", "", "once confirmed, hide `CLAIM`: to correct, renew or appeal it")
+	flags.StringVar(&in.Expires, "expires", "", "stop releasing it after this `DURATION`, such as 12h or 90d")
+	check(flags.Lookup("expires"), isLifetime)
+	return cmd
+}
+
+func given(flag string) int { return min(len(flag), 1) }
+
+func textToShare(e *env, args []string, file string) (text string, _ error) {
+	if len(args) == 1 && args[0] == "-" {
+		file = "-"
+	} else if len(args) == 1 {
+		text = args[0]
+	}
+	if file != "" {
+		content, err := e.readFile(file, endorse.MaxContent)
+		if errors.Is(err, errTooLarge) {
+			return "", hint.With(err, "split it with peer import, and share its blocks with --block")
+		} else if err != nil {
+			return "", err
+		}
+		// A script that failed upstream must not turn a correction into a retraction.
+		if text = string(content); text == "" {
+			return "", fmt.Errorf("%s is empty; to hide a claim with nothing in its place, use --retract", file)
+		}
+	}
+	return text, member.CheckText(text)
+}
+
+func share(e *env, in api.ShareRequest) error {
+	preview, err := call(e, api.PreviewShare, in)
+	if err != nil {
+		return err
+	}
+	if err := askBeforeSharing(e, preview); err != nil {
+		return err
+	}
+	in.AllowSecrets = len(preview.Secrets) > 0
+	claim, err := call(e, api.Share, in)
+	if err != nil {
+		return err
+	}
+	return printClaim(e, "Shared", claim)
+}
+
+func askBeforeSharing(e *env, p api.SharePreview) error {
+	if p.Unreviewed {
+		if err := e.show("Nobody here has reviewed this block. Its untrusted text:\n" + visible.Quote(p.Text, e.columns())); err != nil {
+			return err
+		}
+	}
+	e.warn(p.Warnings)
+	for _, similar := range p.Similar {
+		e.notef("warning: it is %.0f%% like the %s claim %s; if it corrects that one, add --replaces",
+			min(100*similar.Similarity, 99), similar.Status, short(similar.Claim))
+	}
+	if p.Subject != "" {
+		e.notef("warning: the block is limited to the subject %q, and the claim will not be", p.Subject)
+	}
+	if len(p.Secrets) > 0 {
+		e.notef("warning: it seems to hold a secret (%s), and sharing cannot be undone", strings.Join(p.Secrets, ", "))
+	}
+	const question = "Send it to every member, with your accept?"
+	switch {
+	case len(p.Secrets) > 0 || p.Unreviewed || p.Subject != "":
+		return e.agree(question)
+	case len(p.Similar) > 0:
+		return e.confirmAtTerminal(question)
+	}
+	return nil
+}
+
+func printClaim(e *env, done string, c member.Claim) error {
+	return e.print(c, func(w io.Writer) {
+		fmt.Fprintf(w, "%s %s\nStatus: %s, with %s and %s.\n", done, c.ID, standing(c), count(c.Accepts, "accept"), count(c.Rejects, "reject"))
+	})
+}
+
+func disputeCommand(e *env) *cobra.Command {
+	var in api.DisputeRequest
+	cmd := &cobra.Command{
+		Use:   "dispute CLAIM",
+		Short: "Suspend a confirmed claim on every peer",
+		Long: "Suspend a confirmed claim on every peer, however many accepted it. Accepts from voters who have not\n" +
+			"spoken restore it, and enough rejects evict it.",
+		Args: cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) (err error) {
+			in.Claim = args[0]
+			if in.Reason, err = typedText(e, in.Reason); err != nil {
+				return err
+			}
+			claim, err := call(e, api.Dispute, in)
+			if err != nil {
+				return err
+			}
+			return printClaim(e, "Disputed", claim)
+		},
+	}
+	cmd.Flags().StringVar(&in.Reason, "reason", "", "a short `TEXT` for the people who review it; every member can read it")
+	return cmd
+}
+
+func withdrawCommand(e *env) *cobra.Command {
+	return &cobra.Command{
+		Use:   "withdraw CLAIM",
+		Short: "Make this peer's verdict on a claim count as nothing, for good",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if err := e.confirmAtTerminal("You can never judge this claim again. Withdraw?"); err != nil {
+				return err
+			}
+			claim, err := call(e, api.Withdraw, api.WithdrawRequest{Claim: args[0]})
+			if err != nil {
+				return err
+			}
+			return printClaim(e, "Withdrew from", claim)
+		},
+	}
+}

@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/serve/api"
+	"github.com/witan/witan/internal/text/visible"
+)
+
+func init() { register(groupPeer, statusCommand) }
+
+func statusCommand(e *env) *cobra.Command {
+	return &cobra.Command{
+		Use:   "status",
+		Short: "Show the peer at a glance",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			status, err := call(e, api.Status, api.None{})
+			if err != nil {
+				return err
+			}
+			return e.print(status, func(w io.Writer) { describeStatus(w, status) })
+		},
+	}
+}
+
+func describeStatus(w io.Writer, s node.Status) {
+	for _, warning := range s.Warnings {
+		fmt.Fprintf(w, "WARNING: %s\n\n", visible.Text(warning))
+	}
+	rows := [][]string{{"peer", s.ID}, {"home", s.Home}}
+	if s.Running {
+		rows = append(rows, []string{"running", "yes"}, []string{"api", s.API})
+	} else {
+		rows = append(rows, []string{"running", "no (start it with: peer up)"})
+	}
+	for _, address := range s.Listen {
+		rows = append(rows, []string{"listening", address})
+	}
+	if s.Community == "" {
+		rows = append(rows, []string{"community", "none"})
+	} else {
+		rows = append(rows,
+			[]string{"community", s.Community},
+			[]string{"members", fmt.Sprintf("%d (%d connected)", s.Members, s.Connected)},
+			[]string{"records", strconv.Itoa(s.Records)},
+			[]string{"digest", s.Digest})
+	}
+	waiting := strconv.Itoa(s.Waiting)
+	if s.Waiting > 0 {
+		waiting += " (see: peer review)"
+	}
+	table(w, append(rows, []string{"waiting", waiting})...)
+}
