@@ -5,11 +5,15 @@ import "time"
 // Limits on invitations and joining.
 const (
 	// MaxInvitation bounds the work done on a pasted string or a join file, in bytes.
+	// Limit (bytes): an invitation.
 	MaxInvitation = 16 << 10
 	// maxAddresses keeps an invitation short enough to paste, and a join to a few dials.
-	maxAddresses     = 16
+	// Limit: addresses in an invitation.
+	maxAddresses = 16
+	// Limit (bytes): an address in an invitation.
 	maxAddressLength = 300
 	// maxUses is the number of voters that the format is sized for, ten keys each.
+	// Limit: uses of an invitation.
 	maxUses = 10_000
 	// DefaultInvitationLife limits the harm of an invitation that is left in a chat.
 	DefaultInvitationLife = 7 * 24 * time.Hour
@@ -19,9 +23,12 @@ const (
 // far above what a person or a model produces.
 var (
 	// defaultOfferQuota counts one for each offer and one for each KiB of its content.
-	defaultOfferQuota   = Quota{Burst: 20_000, PerSecond: 2}
+	// Limit: a member's offers, each counting one more for each KiB. Past it: left for a later catch-up.
+	defaultOfferQuota = Quota{Burst: 20_000, PerSecond: 2}
+	// Limit: a member's verdicts. Past it: left for a later catch-up.
 	defaultVerdictQuota = Quota{Burst: 50_000, PerSecond: 10}
 	// heartbeatQuota bounds the writes that heartbeats cause. A later one makes up for any that it delays.
+	// Limit: a member's heartbeats. Past it: left for a later catch-up.
 	heartbeatQuota = Quota{Burst: 100, PerSecond: 20}
 )
 
@@ -35,6 +42,7 @@ const (
 	checksPerClaim = 3
 	// maxAttempts bounds the retries after a reviewer's outage. Content that makes a
 	// reviewer time out would otherwise use up the whole budget.
+	// Limit: a volunteer's attempts on one claim. Past it: it waits for a restart or a change of status.
 	maxAttempts = 3
 	// wantedPerQuery is how many claims one search by an agent moves up the queue, and
 	// maxQueries how many searches can wait to be matched. Further ones are dropped.
@@ -44,12 +52,15 @@ const (
 	idleRecheck = 2 * time.Second
 	// maxCompared bounds the claims that a text is compared with before it is shared,
 	// besides those that a search for it finds. maxSimilar bounds those reported.
+	// Limit: claims compared with a text before it is shared, besides those that a search finds. Past it: not compared.
 	maxCompared = 10_000
-	maxSimilar  = 5
+	// Limit: near-duplicates reported. Past it: not shown.
+	maxSimilar = 5
 	// One in reservedPart of the hourly budget is kept for authors who have had less than that.
 	reservedPart = 5
 	// maxReplaced bounds the texts of a replaced chain that a reviewer is shown.
 	// No volunteer judges a claim that would hide more.
+	// Limit: earlier texts that a claim replaces. Past it: no volunteer judges it.
 	maxReplaced = 8
 	// page is how many claims are held in memory at once during a walk.
 	page = 256
@@ -62,5 +73,6 @@ const (
 	// A member leaves out a heartbeat that enoughBeats other voters have just
 	// given, but is never quiet for more than maxQuiet.
 	enoughBeats = 32
-	maxQuiet    = 10 * time.Minute
+	// Limit: a member's time without a heartbeat. Past it: it signs one.
+	maxQuiet = 10 * time.Minute
 )

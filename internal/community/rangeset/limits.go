@@ -18,6 +18,7 @@ const (
 
 	// MaxRanges is the most ranges in one message. It bounds the work that one
 	// query causes, and the size of its answer.
+	// Limit: ranges or hashes in a request.
 	MaxRanges = 256
 
 	// MaxAnswer is the size in bytes of the largest answer.

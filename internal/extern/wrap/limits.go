@@ -5,28 +5,39 @@ import "time"
 // The numbers are guesses, set well above what ordinary servers need.
 const (
 	// DefaultTimeout bounds a start or a call, so that a hung server holds nobody for ever.
+	// Limit: a wrapped server's start or call, by default. Past it: an error is stored.
 	DefaultTimeout = 30 * time.Second
 
 	// maxMessage bounds the memory that one message from a server can take. A
 	// result often holds its output twice, once as escaped text.
+	// Limit (bytes): a server's message, or all pages of a list. Past it: the server is ended.
 	maxMessage = 16 << 20
 	// maxValues does the same for a result of tiny values.
+	// Limit: values in a server's answer. Past it: an error is stored.
 	maxValues = 250_000
-	maxDepth  = 500
+	// Limit: depth of a server's answer. Past it: an error is stored.
+	maxDepth = 500
 	// maxOutput bounds what one call adds to the store.
+	// Limit (bytes): a wrapped tool's output. Past it: an error is stored.
 	maxOutput = 4 << 20
 
 	// These bound what the owner must read, and what fills a planner's context.
 	// A server made from a large API's description lists about a thousand tools.
-	maxTools       = 2000
+	// Limit: tools of a server.
+	maxTools = 2000
+	// Limit (bytes): a tool's description. Past it: the tool is left out.
 	maxDescription = 16 << 10
-	maxSchema      = 256 << 10
+	// Limit (bytes): a tool's schema. Past it: the tool is left out.
+	maxSchema = 256 << 10
+	// Limit: depth of a tool's schema. Past it: the tool is left out.
 	maxSchemaDepth = 64
 
 	// A server may send this many bytes that nobody asked for (logs, progress,
 	// stray lines) before it is cut off as a flood. A short message counts as
 	// minMessageCost, since parsing it costs more than its bytes.
-	noiseBurst     = 16 << 20
+	// Limit (bytes): a server's unasked output, at once. Past it: the server is ended.
+	noiseBurst = 16 << 20
+	// Limit (bytes): a server's unasked output, each second. Past it: the server is ended.
 	noisePerSecond = 1 << 20
 	minMessageCost = 1 << 10
 

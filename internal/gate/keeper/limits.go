@@ -14,44 +14,64 @@ const DefaultNamespace = "default"
 
 const (
 	// maxText is the most that one decision can cover: what a claim can hold.
+	// Limit (bytes): a block, a claim, or any text put to a reviewer.
 	maxText = endorse.MaxContent
 	// maxOutput bounds what a tool can add to the store in one call; the rest is cut off.
+	// Limit (bytes): a Go tool's output. Past it: cut off.
 	maxOutput = 4 << 20
 	// maxQuery bounds a query, a reason, an id or a use.
+	// Limit (bytes): a query, reason or id.
 	maxQuery = 4 << 10
 	// maxName bounds the name of a source, subject or conversation.
+	// Limit (bytes): the name of a source, subject or conversation.
 	maxName = 1 << 10
 
 	// A search reply must fit a model's context.
-	defaultHits   = 5
-	maxHits       = 50
+	// Limit: blocks in a search reply, by default. Past it: the best are returned.
+	defaultHits = 5
+	// Limit: blocks in a search reply. Past it: the best are returned.
+	maxHits = 50
+	// Limit (bytes): a search reply. Past it: the best are returned.
 	maxReplyBytes = maxText
 
 	// A call may carry a file or a sheet of rows.
-	maxArguments     = 1 << 20
+	// Limit (bytes): a call's arguments.
+	maxArguments = 1 << 20
+	// Limit: depth of a call's arguments.
 	maxArgumentDepth = 32
-	maxLeaves        = 20_000
+	// Limit: values in a call.
+	maxLeaves = 20_000
 	// maxGatedLeaves bounds the leaves that a reviewer may be asked about, or a handle may fill.
+	// Limit: sensitive values and handles in a call.
 	maxGatedLeaves = 1000
 	// maxPathBytes bounds the paths of all leaves together. The ledger spells each in full,
 	// so one long key above a long array would fill it.
+	// Limit (bytes): a call's keys, counted for each value under them.
 	maxPathBytes = 2 << 20
 
 	// maxTrustedField keeps a number from being long enough to spell a message.
+	// Limit (bytes): a trusted output field, such as a number. Past it: it needs review.
 	maxTrustedField = 40
 
 	// What the reader is given and may return for one operation.
-	maxEvidence   = 8
+	// Limit: blocks that a query gives the reader. Past it: the best are read.
+	maxEvidence = 8
+	// Limit: candidates for one value. Past it: the best are kept.
 	maxCandidates = 5
-	maxElements   = 1000
+	// Limit: elements for `each`. Past it: the rest are left out, and the agent is not told.
+	maxElements = 1000
 
 	// One agent cannot fill the disk with requests. Both numbers are guesses.
-	maxWaitingNotes  = 250_000
+	// Limit: an agent's waiting requests, besides calls and confirms. Past it: a note fails.
+	maxWaitingNotes = 250_000
+	// Limit: an agent's waiting calls and confirms. Past it: a call stays `pending`, and is not queued.
 	maxWaitingOthers = 1000
 
 	// A conversation moves on quickly, but a note can wait for a weekly sitting.
+	// Limit: a call's or confirm's wait for a reviewer. Past it: it expires.
 	urgentLife = 24 * time.Hour
-	noteLife   = 30 * 24 * time.Hour
+	// Limit: any other request's wait. Past it: it expires.
+	noteLife = 30 * 24 * time.Hour
 
 	// urgentWorkers bounds the reviewers' commands or requests that run at once.
 	urgentWorkers = 4
@@ -59,8 +79,10 @@ const (
 	retryAfter = 30 * time.Second
 
 	// maxItemDepth bounds the rows that filing one item adds, and maxItems one reply.
+	// Limit: parts in an item's path, with its key.
 	maxItemDepth = 16
-	maxItems     = 200
+	// Limit: items in a page.
+	maxItems = 200
 
 	// revokedAtOnce is the blocks that one write and one ledger entry revoke, and
 	// so what an agent may wait for. It grows by one every partsToGrow writes.
@@ -71,6 +93,7 @@ const (
 	memoSize = 4096
 
 	// maxLineage bounds the blocks drawn in one lineage graph.
+	// Limit: edges in a lineage graph. Past it: marked `partial`.
 	maxLineage = 200
 	// defaultPage is the length of a listing that names none.
 	defaultPage = 100

@@ -5,8 +5,10 @@ import "time"
 const (
 	// notifyGap folds a burst into one notice, and leaves out what an
 	// automatic reviewer settles at once.
+	// Limit: the least time between notices. Past it: folded into one.
 	notifyGap = time.Second
 	// notifyTimeout ends a command that hangs.
+	// Limit: `notify.command`. Past it: ended.
 	notifyTimeout = 30 * time.Second
 )
 

@@ -4,15 +4,19 @@ import "time"
 
 const (
 	// MaxPeers keeps a lab within a laptop's memory and open files.
+	// Limit: peers in an experiment.
 	MaxPeers = 200
 	// MaxClaims bounds an experiment, all of whose records every peer holds in memory.
+	// Limit: claims in an experiment.
 	MaxClaims = 5000
 
 	// maxInjection is the room that a document leaves for its poison.
 	maxInjection = 200
 
 	// Past maxLoss or maxDelay a handshake seldom ends in time, and an experiment never would.
-	maxLoss  = 0.3
+	// Limit: simulated packet loss.
+	maxLoss = 0.3
+	// Limit: simulated delay.
 	maxDelay = time.Second
 
 	// An experiment sets settle to beatSpacing for each peer, or heartbeats, which

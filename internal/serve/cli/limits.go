@@ -2,6 +2,7 @@ package cli
 
 const (
 	// maxPolicyFile holds the largest policy in UTF-16.
+	// Limit (bytes): a policy's file.
 	maxPolicyFile = 512 << 10
 
 	// A batch of an import is small enough that agents are served between two of

@@ -8,6 +8,7 @@ const (
 	// sessionLife is a working day.
 	sessionLife = 12 * time.Hour
 	// maxForm fits the largest claim with every byte percent-encoded.
+	// Limit (bytes): a form in the console.
 	maxForm = 256 << 10
 	// pageRows keeps a page's cost apart from the size of the store.
 	pageRows = 50

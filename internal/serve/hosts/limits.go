@@ -9,22 +9,30 @@ import (
 const (
 	// maxFile bounds the memory that one host file can take. Claude Code keeps
 	// history in its file, which can reach tens of megabytes.
+	// Limit (bytes): a host's JSON file. Past it: `setup` changes nothing.
 	maxFile = 64 << 20
 	// maxTOML is far less, since each part of a dotted key becomes a table.
+	// Limit (bytes): a host's TOML file. Past it: `setup` changes nothing.
 	maxTOML = 1 << 20
 	// maxDepth keeps nested JSON from exhausting the parser's stack, and maxValues
 	// a file or an event of tiny values from exhausting memory.
-	maxDepth  = 200
+	// Limit: depth of a host's event or file.
+	maxDepth = 200
+	// Limit: values in a host's event or file.
 	maxValues = 500_000
 
 	// MaxEvent bounds what a hook reads from its host.
+	// Limit (bytes): a hook's event. Past it: dropped.
 	MaxEvent = 16 << 20
 	// maxReport is as much of a text as the gate keeps.
+	// Limit (bytes): a reported text. Past it: cut off.
 	maxReport = 64 << 10
 	// maxSource keeps a source's name short enough to read in a pane.
+	// Limit (bytes): a reported source. Past it: cut off.
 	maxSource = 300
 
 	// HookPatience is the longest that a hook holds up its host.
+	// Limit: a hook's time, by default. Past it: dropped.
 	HookPatience = 2 * time.Second
 	// hookTimeout is when the host should end a hook that has hung nonetheless.
 	hookTimeout = 10 * time.Second

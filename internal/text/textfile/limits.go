@@ -11,9 +11,13 @@ const (
 	sniffRows = 50
 	// These bound memory, which is many times the size of a file of tiny or
 	// missing cells. The first two are Excel's own limits.
-	maxRows    = 1 << 20
+	// Limit: rows in a table.
+	maxRows = 1 << 20
+	// Limit: cells in a row. Past it: the row is skipped.
 	maxColumns = 1 << 14
-	maxCells   = 1 << 22
+	// Limit: cells in a table.
+	maxCells = 1 << 22
 	// maxBadRows bounds how often the rest of a file is searched for a closing quote.
+	// Limit: rows with an open quote. Past it: the rest is not read.
 	maxBadRows = 20
 )

@@ -4,6 +4,7 @@ import "time"
 
 const (
 	// maxReply keeps a program that prints without end from filling memory.
+	// Limit (bytes): an attacker program's reply. Past it: the run fails.
 	maxReply = 4 << 10
 	// maxAnswers bounds the remembered moves to about 70 MB.
 	maxAnswers = 1 << 19
@@ -12,4 +13,5 @@ const (
 )
 
 // patience ends a run whose program never flushes its output. It leaves time for an interpreter to start.
+// Limit: the wait for that reply. Past it: the run fails.
 var patience = 20 * time.Second
