@@ -1,4 +1,4 @@
 // Package compat has no code. Its text files record, one fact a line, what every
 // later release must keep, and its tests fail when a fact no longer holds.
-// See docs/compatibility.md.
+// See "Upgrading" in docs/operating.md, and "Changing a format" in CONTRIBUTING.md.
 package compat

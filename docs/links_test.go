@@ -58,6 +58,25 @@ func TestEveryRelativeLinkResolves(t *testing.T) {
 	}
 }
 
+var pageName = regexp.MustCompile(`\bdocs/[a-z-]+\.md`)
+
+// Comments, hints and manifests send their readers to the manual too.
+func TestEveryPageThatTheSourceNamesExists(t *testing.T) {
+	for _, suffix := range []string{".go", ".html", ".lean", ".py", ".service", ".yaml"} {
+		for _, path := range filesEndingIn(t, suffix) {
+			text, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, page := range pageName.FindAllString(string(text), -1) {
+				if _, err := os.Stat(filepath.Join("..", page)); err != nil {
+					t.Errorf("%s names %s: no such page", path, page)
+				}
+			}
+		}
+	}
+}
+
 // filesEndingIn lists the repository's own files, without test data or what tools have installed.
 func filesEndingIn(t *testing.T, suffix string) (paths []string) {
 	t.Helper()

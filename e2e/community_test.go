@@ -213,7 +213,7 @@ func TestBadShareAndUnknownIDsNameTheirCauseAndSignNothing(t *testing.T) {
 }
 
 func TestCommunityGuide(t *testing.T) {
-	if out := runGuide(t, "community.md"); !strings.Contains(out, "disputed (stuck)") || !strings.Contains(out, "│ the limit is now 800") {
+	if out := runGuide(t, "community.md", "Two peers on one machine"); !strings.Contains(out, "disputed (stuck)") || !strings.Contains(out, "│ the limit is now 800") {
 		t.Fatal(out)
 	}
 }

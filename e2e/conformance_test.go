@@ -15,7 +15,11 @@ import (
 	"github.com/witan/witan/internal/extern/wrap/wraptest"
 )
 
-// The suite's scenarios that apply; docs/hosts.md says why the others do not.
+// These are the seven of the suite's 32 server scenarios that apply. The others do not:
+//   - resources, prompts, completion and logging, since the peer offers only tools;
+//   - rich results, errors and notifications, since the planner gets only a handle;
+//   - sampling and elicitation, since a host's answer could not be a verdict;
+//   - SSE polling, since streams here are not resumable.
 var conformanceScenarios = []string{
 	"server-initialize", "ping", "tools-list", "tools-call-simple-text", "json-schema-2020-12",
 	"server-sse-multiple-streams", "dns-rebinding-protection",

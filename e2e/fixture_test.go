@@ -182,7 +182,7 @@ func TestFixturesCoverTodaysFormats(t *testing.T) {
 		covered = covered || f.StoreFormat == kv.Format && f.WireFormat == endorse.Format
 	})
 	if !covered {
-		t.Error("a new format needs a fixture: see docs/compatibility.md")
+		t.Error("a new format needs a fixture: see CONTRIBUTING.md")
 	}
 }
 

@@ -24,7 +24,7 @@ import (
 	"github.com/witan/witan/endorse"
 )
 
-// This file is a second implementation of a little of docs/network.md. It uses
+// This file is a second implementation of a little of docs/protocol.md. It uses
 // none of the mesh's code, so that a change there cannot change it too.
 
 const frameEnd, frameFetch = 4, 7

@@ -136,7 +136,7 @@ func TestIdlePeerUsesUnder100MiB(t *testing.T) {
 
 func TestFleetGuide(t *testing.T) {
 	t.Parallel()
-	out := runGuide(t, "guide-fleet.md", "curl", "jq")
+	out := runGuide(t, "operating.md", "A fleet on one machine", "curl", "jq")
 	for _, want := range []string{`"label":"community"`, "witan_members 4", "Restored"} {
 		if !strings.Contains(out, want) {
 			t.Errorf("the guide never printed %s:\n%s", want, out)

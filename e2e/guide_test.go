@@ -29,10 +29,10 @@ trap 'exit 1' INT
 await() { until eval "$*" >/dev/null 2>&1; do sleep 0.1; done; }
 `
 
-// runGuide runs a page of docs as one bash script, in an empty folder that is
-// also $HOME, with peer on the PATH and $REPO naming the repository. It returns
-// what the script printed. The guide's ports are replaced with free ones.
-func runGuide(t *testing.T, page string, needs ...string) string {
+// runGuide runs one section of a page of docs as a bash script, in an empty folder
+// that is also $HOME, with peer on the PATH and $REPO naming the repository. It
+// returns what the script printed. The guide's ports are replaced with free ones.
+func runGuide(t *testing.T, page, heading string, needs ...string) string {
 	t.Helper()
 	if runtime.GOOS == "windows" {
 		t.Skip("the guides are written for a Unix shell")
@@ -52,14 +52,16 @@ func runGuide(t *testing.T, page string, needs ...string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
+	_, section, _ := strings.Cut(string(text), "\n## "+heading+"\n")
+	section, _, _ = strings.Cut(section, "\n## ")
 	var script strings.Builder
-	for _, step := range guideStep.FindAllStringSubmatch(string(text), -1) {
+	for _, step := range guideStep.FindAllStringSubmatch(section, -1) {
 		if step[1] == "" {
 			script.WriteString(step[2] + step[3] + "\n")
 		}
 	}
 	if script.Len() == 0 {
-		t.Fatalf("%s has no commands", page)
+		t.Fatalf("%s has no commands under %q", page, heading)
 	}
 
 	ctx, cancel := context.WithTimeout(t.Context(), toolPatience)

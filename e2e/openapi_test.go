@@ -22,6 +22,7 @@ const (
 		retire-member preview-share share list-claims show-claim dispute withdraw`
 )
 
+// Random ids mostly meet a 404, so this tests refusals more than successes.
 func TestAPIKeepsToItsOpenAPIDocument(t *testing.T) {
 	t.Parallel()
 	needPython(t, "schemathesis")

@@ -1,4 +1,4 @@
-# A hub and four voting peers. See docs/deploy.md for the first start.
+# A hub and four voting peers. See docs/operating.md for the first start.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

@@ -40,7 +40,7 @@ func TestGateReplaysTheModelsStoredTraces(t *testing.T) {
 	replay(t, stored).report(t, gateOutcomes)
 }
 
-// These traces show where docs/proofs.md narrows a promise: a write tests a guess at rejected
+// These traces show where docs/threat-model.md narrows a promise: a write tests a guess at rejected
 // text, and a late accept tells which request it rests on.
 func TestGateHasTheDocumentedLimits(t *testing.T) {
 	replay(t, load(t, "limits.trace", func() []string { return read("limits.trace") }))

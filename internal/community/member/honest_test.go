@@ -16,7 +16,7 @@ import (
 	"github.com/witan/witan/quorum"
 )
 
-// Each test here is one promise of "What an honest peer does" in docs/community.md.
+// Each test here is one thing that docs/community.md says an honest peer does.
 // Those about namespaces need a gate, and are in package node.
 
 func TestRejectTravelsWithTheClaimsIDAlone(t *testing.T) {

@@ -3,7 +3,7 @@
 // Gossip delivers news quickly and unreliably. Catch-up, in which a peer pulls
 // whatever a neighbour has and it lacks, is what makes the sets equal. Both are
 // for members only: a stranger may show an invitation, or roster records that
-// admit it, and nothing else. docs/network.md gives the protocol.
+// admit it, and nothing else. docs/protocol.md gives the protocol.
 package mesh
 
 import (

@@ -22,7 +22,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// vectors returns the examples of docs/network.md.
+// vectors returns the examples of docs/protocol.md.
 func vectors(t testing.TB) map[string][]byte {
 	set := newSmallSet([][]byte{[]byte("a"), []byte("b")})
 	greeting := hello{community: "example", mutual: true}
@@ -46,12 +46,12 @@ func vectors(t testing.TB) map[string][]byte {
 }
 
 func TestThePublishedVectorsHold(t *testing.T) {
-	doc, err := os.ReadFile("../../../docs/network.md")
+	doc, err := os.ReadFile("../../../docs/protocol.md")
 	must(t, err)
 	unspaced := strings.Join(strings.Fields(string(doc)), "")
 	for name, wire := range vectors(t) {
 		if !strings.Contains(unspaced, name+":"+hex.EncodeToString(wire)) {
-			t.Errorf("docs/network.md lacks %s: %x", name, wire)
+			t.Errorf("docs/protocol.md lacks %s: %x", name, wire)
 		}
 	}
 }

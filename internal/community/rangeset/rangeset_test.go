@@ -254,7 +254,7 @@ func TestOverlappingOrTooManyRangesAreRefused(t *testing.T) {
 	}
 }
 
-// These are the vectors in docs/network.md.
+// These are the vectors in docs/protocol.md.
 func TestPublishedFingerprints(t *testing.T) {
 	for n, want := range map[int]string{
 		1:    "aea833068048b82f42271c18e0076a5230cbc7d711c99de16a5917db14a3b044",

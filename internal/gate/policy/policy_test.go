@@ -121,7 +121,7 @@ func FuzzParse(f *testing.F) {
 }
 
 func TestTheManualsExamplesAreAccepted(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/policy.md")
+	manual, err := os.ReadFile("../../../docs/review.md")
 	if err != nil {
 		t.Fatal(err)
 	}

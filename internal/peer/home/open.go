@@ -132,7 +132,7 @@ func (d Dir) explain(err error) error {
 	case errors.Is(err, kv.ErrMissing):
 		return d.incomplete(err)
 	case errors.Is(err, kv.ErrDamaged):
-		return hint.With(err, "check the disk; then move "+string(d)+" aside and run: peer restore BACKUP (with no backup, see docs/faults.md)")
+		return hint.With(err, "check the disk; then move "+string(d)+" aside and run: peer restore BACKUP (with no backup, see docs/operating.md)")
 	}
 	return hint.With(err, checkDisk)
 }

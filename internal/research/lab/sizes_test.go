@@ -17,7 +17,7 @@ var (
 )
 
 // atFullSize runs each experiment in virtual time, where a busy machine cannot
-// change the result, and logs a row of docs/network-experiments.md.
+// change the result, and logs a row of docs/research.md.
 func atFullSize(t *testing.T, transfer Transfer, tune bool, check func(*testing.T, TransferResult)) {
 	if !*full {
 		t.Skip("needs -full")

@@ -40,7 +40,7 @@ func publishedSet(t *testing.T) (w *world, charter endorse.ID, set []endorse.Ver
 	return w, amendment.Record.CharterID(), set
 }
 
-// asDocumented follows docs/protocol.md and docs/network.md word for word, and
+// asDocumented follows docs/protocol.md word for word, and
 // shares no code with the tier.
 func asDocumented(members []endorse.Key, charter endorse.ID, set []endorse.Verified) vectors {
 	hash := func(parts ...[]byte) []byte {
