@@ -14,8 +14,8 @@ import (
 	"github.com/witan/witan/internal/extern/wrap"
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/hint"
-	"github.com/witan/witan/internal/serve/mcp"
 	"github.com/witan/witan/internal/tiers/kv"
+	"github.com/witan/witan/internal/toolname"
 )
 
 // ErrToolServer means that a wrapped server failed while the owner was adding it.
@@ -179,7 +179,7 @@ func checkToolNames(tx *kv.Tx, server string, tools []wrap.Pinned) error {
 		}
 	}
 	for _, tool := range tools {
-		if mcp.Reserved(tool.As) {
+		if _, own := toolname.Operation(tool.As); own {
 			holders[tool.As] = "the peer itself"
 		}
 		if holder, taken := holders[tool.As]; taken {

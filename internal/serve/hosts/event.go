@@ -12,7 +12,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/witan/witan/internal/serve/mcp"
+	"github.com/witan/witan/internal/toolname"
 )
 
 // A Report is what one event of a host says. If Text is empty there is nothing to report.
@@ -74,7 +74,8 @@ func decode(text string, into any) error {
 var ourServer = regexp.MustCompile(`^(mcp__` + serverName + `__|(mcp_|MCP:)?` + serverName + `[_:/-])`)
 
 func isOurs(tool string) bool {
-	return ourServer.MatchString(tool) || mcp.Reserved(strings.TrimPrefix(tool, "MCP:"))
+	_, own := toolname.Operation(strings.TrimPrefix(tool, "MCP:"))
+	return own || ourServer.MatchString(tool)
 }
 
 // unwrap decodes an object that a host sent as a string.

@@ -13,10 +13,8 @@ import (
 	"strings"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/toolname"
 )
-
-// Prefix begins the name of each of the peer's own tools.
-const Prefix = "memory_"
 
 // Tool is a tool as a planner is told of it.
 type Tool struct {
@@ -51,11 +49,6 @@ func Offer(agent gate.Agent, wrapped map[string]gate.Tool) Catalog {
 	return c
 }
 
-// Reserved reports whether name is one of the peer's own tools.
-func Reserved(name string) bool {
-	return slices.ContainsFunc(operations, func(o operation) bool { return Prefix+string(o.op) == name })
-}
-
 // admitHandles lets a handle stand for a number, a flag or a constrained string.
 // Hosts that check arguments against the schema would otherwise refuse it.
 func admitHandles(schema json.RawMessage) json.RawMessage {
@@ -88,7 +81,8 @@ func ParseCall(name string, arguments json.RawMessage) (gate.Op, error) {
 	if len(arguments) == 0 || string(arguments) == "null" {
 		arguments = json.RawMessage("{}")
 	}
-	if !Reserved(name) {
+	operation, own := toolname.Operation(name)
+	if !own {
 		return gate.Op{Op: gate.Call, Tool: name, Arguments: arguments}, nil
 	}
 	var op gate.Op
@@ -100,7 +94,7 @@ func ParseCall(name string, arguments json.RawMessage) (gate.Op, error) {
 		}
 		return op, fmt.Errorf("the arguments do not fit the schema of %s: %.200s", name, strings.TrimPrefix(err.Error(), "json: "))
 	}
-	op.Op = gate.Operation(strings.TrimPrefix(name, Prefix))
+	op.Op = operation
 	return op, nil
 }
 

@@ -80,3 +80,12 @@ func FuzzWidenedSchemasStayServable(f *testing.F) {
 		}
 	})
 }
+
+// A tool missing from package toolname would be taken for a wrapped one.
+func TestEveryOfferedToolIsParsedAsItsOperation(t *testing.T) {
+	for _, o := range operations {
+		if op, err := ParseCall(o.tool().Name, nil); op.Op != o.op || op.Tool != "" || err != nil {
+			t.Errorf("%s is parsed as %+v, %v", o.tool().Name, op, err)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/toolname"
 )
 
 // instructions is what a host tells its model about this server.
@@ -27,7 +28,7 @@ func (o operation) tool() Tool {
 	if o.required != nil {
 		whole["required"] = o.required
 	}
-	return Tool{Prefix + string(o.op), o.description, mustJSON(whole)}
+	return Tool{toolname.Of(o.op), o.description, mustJSON(whole)}
 }
 
 func text(description string) schema { return schema{"type": "string", "description": description} }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/peer/version"
+	"github.com/witan/witan/internal/toolname"
 )
 
 // Peer is one agent's way to the gate. Its errors are shown to the planner.
@@ -148,12 +149,13 @@ func (s *server) add(tool Tool) (err error) {
 
 // annotations let a host skip asking its user about calls that stay in memory.
 func annotations(name string) *mcp.ToolAnnotations {
-	if !Reserved(name) || name == Prefix+string(gate.Call) {
+	op, own := toolname.Operation(name)
+	if !own || op == gate.Call {
 		return nil
 	}
 	return &mcp.ToolAnnotations{
-		ReadOnlyHint:    name == Prefix+string(gate.Search) || name == Prefix+string(gate.Recall),
-		DestructiveHint: new(name == Prefix+string(gate.Forget)),
+		ReadOnlyHint:    op == gate.Search || op == gate.Recall,
+		DestructiveHint: new(op == gate.Forget),
 		OpenWorldHint:   new(false),
 	}
 }
