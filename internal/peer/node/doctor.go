@@ -12,6 +12,7 @@ import (
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/policy"
 	"github.com/witan/witan/internal/peer/home"
+	"github.com/witan/witan/internal/peer/registry"
 	"github.com/witan/witan/internal/tiers/kv"
 )
 
@@ -204,7 +205,7 @@ func (n *Node) checkTools(ctx context.Context, d *Diagnosis) error {
 
 func (n *Node) checkAgents(d *Diagnosis) error {
 	agents, err := n.Agents()
-	for _, a := range append(agents, Agent{Agent: gate.Agent{Name: LocalAgent}}) {
+	for _, a := range append(agents, registry.Agent{Agent: gate.Agent{Name: registry.LocalAgent}}) {
 		p := Promises{a.Name, a.Mediated, ThroughPeer, ThroughPeer, Holds}
 		if d.Shadow {
 			p.Action, p.Reasoning, p.Reviewed = Void, Void, Void

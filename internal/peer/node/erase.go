@@ -29,11 +29,13 @@ func (n *Node) Erase(ctx context.Context, id string) (report gate.Revocation, er
 	if err != nil {
 		return report, err
 	}
-	err = n.registry().Update(func(tx *kv.Tx) error {
+	if err := n.forgetFailuresQuoting(text); err != nil {
+		return report, err
+	}
+	err = n.space().Update(func(tx *kv.Tx) error {
 		unfinished, _ := erasures.Get(tx, nil)
 		plan = erasure{append(plan.Blocks, unfinished.Blocks...), append(plan.Contents, unfinished.Contents...)}
 		erasures.Put(tx, nil, plan)
-		forgetFailuresQuoting(tx, text)
 		return nil
 	})
 	if err != nil {
@@ -87,7 +89,7 @@ func (n *Node) erasureOf(id string) (plan erasure, text string, err error) {
 func (n *Node) finishErasure() error {
 	var plan erasure
 	var unfinished bool
-	err := n.registry().View(func(tx *kv.Tx) error {
+	err := n.space().View(func(tx *kv.Tx) error {
 		plan, unfinished = erasures.Get(tx, nil)
 		return nil
 	})
@@ -115,13 +117,13 @@ func (n *Node) carryOut(ctx context.Context, plan erasure) (gate.Revocation, err
 		return report, err
 	}
 	// The scrub can be cancelled, and what the owner enters after that must outlast the next start.
-	if err := n.registry().Update(leaveOnlyTheScrub); err != nil {
+	if err := n.space().Update(leaveOnlyTheScrub); err != nil {
 		return report, err
 	}
 	if err := n.Home.Store.Scrub(ctx); err != nil {
 		return report, err
 	}
-	return report, n.registry().Update(func(tx *kv.Tx) error {
+	return report, n.space().Update(func(tx *kv.Tx) error {
 		erasures.Delete(tx, nil)
 		return nil
 	})
@@ -131,3 +133,5 @@ func leaveOnlyTheScrub(tx *kv.Tx) error {
 	erasures.Put(tx, nil, erasure{})
 	return nil
 }
+
+func (n *Node) space() *kv.Space { return n.Home.Store.Space(kv.Node) }

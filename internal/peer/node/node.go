@@ -15,6 +15,7 @@ import (
 	"github.com/witan/witan/internal/community/member"
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/peer/home"
+	"github.com/witan/witan/internal/peer/registry"
 )
 
 // Options adjust a node. The zero value suits a real peer that logs nothing.
@@ -43,6 +44,7 @@ type Node struct {
 
 	Community *member.Member
 	Gate      *keeper.Gate
+	*registry.Registry
 
 	// What the parts ask for while they open.
 	workers  []func(context.Context)
@@ -51,8 +53,7 @@ type Node struct {
 	closers  []func() error
 
 	changes    changes
-	toolbox    toolbox
-	panel      panel
+	reader     reader
 	embeddings embeddings
 	erasing    sync.Mutex
 	clock      clock
@@ -92,9 +93,16 @@ func (n *Node) parts() []func() error {
 		n.openEmbeddings,
 		n.openClock,
 		n.finishErasure,
-		n.openTools,
-		n.openReviewers,
+		n.openRegistry,
+		n.openReader,
 	}
+}
+
+func (n *Node) openRegistry() (err error) {
+	if n.Registry, err = registry.Open(n.Home, n.Gate, n.Now, n.Log); err == nil {
+		n.onClose(n.Registry.Close)
+	}
+	return err
 }
 
 // onWake runs work from Wake until its context ends. Close waits for it.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
 )
@@ -58,12 +57,10 @@ func quoter(text string) func(string) bool {
 	}
 }
 
-func forgetFailuresQuoting(tx *kv.Tx, text string) {
-	for key, s := range toolServers.Under(tx) {
-		// A call's failure is stored as its output too, followed by whatever the tool returned.
-		if s.Failure != nil && text != "" && (quoter(text)(s.Failure.Why) || strings.Contains(text, s.Failure.Why)) {
-			s.Failure.Why = "(erased)"
-			toolServers.Put(tx, key, s)
-		}
+func (n *Node) forgetFailuresQuoting(text string) error {
+	if text == "" {
+		return nil
 	}
+	// A call's failure is stored as its output too, followed by whatever the tool returned.
+	return n.Registry.EraseFailures(func(why string) bool { return quoter(text)(why) || strings.Contains(text, why) })
 }

@@ -7,12 +7,13 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/registry"
 )
 
 func init() {
-	explain(node.ErrUnregistered, http.StatusNotFound, "unregistered", "")
-	explain(node.ErrRegistered, http.StatusConflict, "registered", "")
-	explain(node.ErrRegistration, http.StatusUnprocessableEntity, "bad_registration", "")
+	explain(registry.ErrUnregistered, http.StatusNotFound, "unregistered", "")
+	explain(registry.ErrRegistered, http.StatusConflict, "registered", "")
+	explain(registry.ErrRegistration, http.StatusUnprocessableEntity, "bad_registration", "")
 }
 
 type agentKey struct{}
@@ -21,7 +22,7 @@ type agentKey struct{}
 // or ErrToken.
 func authenticateAgent(ctx context.Context, n *node.Node, token string) (context.Context, error) {
 	a, err := n.Authenticate(token)
-	if errors.Is(err, node.ErrUnknownToken) {
+	if errors.Is(err, registry.ErrUnknownToken) {
 		return nil, ErrToken
 	}
 	return context.WithValue(ctx, agentKey{}, a), err
@@ -44,23 +45,23 @@ type NewAgent struct {
 
 // AddAgent registers an agent.
 var AddAgent = post("add-agent", "/v1/agents", "Register an agent and issue its token",
-	func(_ context.Context, n *node.Node, in NewAgent) (node.Credential, error) {
+	func(_ context.Context, n *node.Node, in NewAgent) (registry.Credential, error) {
 		return n.AddAgent(gate.Agent{Name: in.Name, Mediated: in.Mediated, Namespaces: in.Namespaces})
 	})
 
 // Agents lists the registered agents.
 var Agents = get("list-agents", "/v1/agents", "List the agents",
-	func(_ context.Context, n *node.Node, _ None) ([]node.Agent, error) { return n.Agents() })
+	func(_ context.Context, n *node.Node, _ None) ([]registry.Agent, error) { return n.Agents() })
 
 // RotateAgent replaces an agent's token.
 var RotateAgent = post("rotate-agent", "/v1/agents/rotate", "Replace an agent's token",
-	func(_ context.Context, n *node.Node, in Named) (node.Credential, error) {
+	func(_ context.Context, n *node.Node, in Named) (registry.Credential, error) {
 		return n.RotateAgent(in.Name)
 	})
 
 // RevokeAgent removes an agent.
 var RevokeAgent = post("revoke-agent", "/v1/agents/revoke", "End an agent's access",
-	func(_ context.Context, n *node.Node, in Named) (node.Agent, error) { return n.RevokeAgent(in.Name) })
+	func(_ context.Context, n *node.Node, in Named) (registry.Agent, error) { return n.RevokeAgent(in.Name) })
 
 // LocalQuery names the namespace that the local agent is to write to.
 type LocalQuery struct {
@@ -72,7 +73,7 @@ type Token struct {
 	Token string `json:"token"`
 }
 
-// LocalToken gives the token of node.LocalAgent.
+// LocalToken gives the token of registry.LocalAgent.
 var LocalToken = get("local-agent-token", "/v1/agents/local-token", "The token of the open agent that peer mcp is by default",
 	func(_ context.Context, n *node.Node, in LocalQuery) (Token, error) {
 		token, err := n.LocalToken(in.Namespace)

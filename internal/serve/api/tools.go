@@ -7,12 +7,13 @@ import (
 	"github.com/witan/witan/internal/extern/review"
 	"github.com/witan/witan/internal/extern/wrap"
 	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/registry"
 	"github.com/witan/witan/quorum"
 )
 
 func init() {
-	explain(node.ErrToolServer, http.StatusFailedDependency, "tool_server", "")
-	explain(node.ErrModel, http.StatusFailedDependency, "model", "")
+	explain(registry.ErrToolServer, http.StatusFailedDependency, "tool_server", "")
+	explain(registry.ErrModel, http.StatusFailedDependency, "model", "")
 }
 
 // ToolServer describes an MCP server to wrap.
@@ -24,7 +25,7 @@ type ToolServer struct {
 
 // InspectTools shows what AddTools would pin.
 var InspectTools = post("inspect-tools", "/v1/tools/inspect", "Run an MCP server once and see what it offers",
-	func(ctx context.Context, n *node.Node, in ToolServer) (node.ToolProposal, error) {
+	func(ctx context.Context, n *node.Node, in ToolServer) (registry.ToolProposal, error) {
 		return n.InspectToolServer(ctx, in.Name, in.Spec, in.Rules)
 	})
 
@@ -36,7 +37,7 @@ type ConfirmedServer struct {
 
 // AddTools wraps a server.
 var AddTools = post("add-tools", "/v1/tools", "Wrap an MCP server, in place of any of that name",
-	func(ctx context.Context, n *node.Node, in ConfirmedServer) (node.ToolServer, error) {
+	func(ctx context.Context, n *node.Node, in ConfirmedServer) (registry.ToolServer, error) {
 		return n.AddToolServer(ctx, in.Name, in.Spec, in.Rules, in.Pins)
 	})
 
@@ -47,7 +48,7 @@ type ToolQuery struct {
 
 // Tools lists the wrapped servers.
 var Tools = get("list-tools", "/v1/tools", "List the wrapped servers",
-	func(ctx context.Context, n *node.Node, in ToolQuery) ([]node.ToolServer, error) {
+	func(ctx context.Context, n *node.Node, in ToolQuery) ([]registry.ToolServer, error) {
 		if in.Check {
 			return n.CheckToolServers(ctx)
 		}

@@ -14,7 +14,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/hint"
-	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/registry"
 	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/internal/serve/mcp"
 )
@@ -58,7 +58,7 @@ func agentCommand(e *env) *cobra.Command {
 		})
 }
 
-func issueToken[In any](e *env, op api.Op[In, node.Credential], in In) error {
+func issueToken[In any](e *env, op api.Op[In, registry.Credential], in In) error {
 	c, err := call(e, op, in)
 	if err != nil {
 		return err

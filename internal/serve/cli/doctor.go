@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/registry"
 	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/internal/text/visible"
 )
@@ -58,5 +59,5 @@ func describeDiagnosis(w io.Writer, d node.Diagnosis) {
 	}
 	fmt.Fprintln(w)
 	table(w, rows...)
-	fmt.Fprintf(w, "\n%q is \"peer mcp\" with no token. That an agent is mediated is your word: the peer cannot see its other tools.\n", node.LocalAgent)
+	fmt.Fprintf(w, "\n%q is \"peer mcp\" with no token. That an agent is mediated is your word: the peer cannot see its other tools.\n", registry.LocalAgent)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/witan/witan/internal/peer/home"
-	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/registry"
 )
 
 // flagChecks refuse, as wrong usage and before a home is opened, the values that
@@ -20,7 +20,7 @@ var flagChecks = map[string]func(string) error{
 	"use":       isUse,
 	"label":     oneOf("untrusted", "typed", "confirmed", "composed"),
 	"event":     oneOf("write", "request", "decision", "release", "call", "display", "revoke", "erase", "policy"),
-	"namespace": node.CheckNamespace,
+	"namespace": registry.CheckNamespace,
 	"listen":    isMultiaddr,
 	"announce":  isMultiaddr,
 	"address":   isMultiaddr,

@@ -16,7 +16,7 @@ import (
 
 	"github.com/witan/witan/internal/extern/wrap"
 	"github.com/witan/witan/internal/hint"
-	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/registry"
 	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/internal/text/visible"
 )
@@ -106,13 +106,13 @@ func wrapServer(e *env, in api.ToolServer, again bool) error {
 	if err != nil {
 		return err
 	}
-	var before node.ToolServer
-	if i := slices.IndexFunc(servers, func(s node.ToolServer) bool { return s.Name == in.Name }); i >= 0 {
+	var before registry.ToolServer
+	if i := slices.IndexFunc(servers, func(s registry.ToolServer) bool { return s.Name == in.Name }); i >= 0 {
 		before = servers[i]
 	}
 	if again {
 		if in.Spec, in.Rules = before.Spec, before.Rules; before.Name == "" {
-			return hint.With(fmt.Errorf("server %q is %w", in.Name, node.ErrUnregistered), "see which are with: peer tool list")
+			return hint.With(fmt.Errorf("server %q is %w", in.Name, registry.ErrUnregistered), "see which are with: peer tool list")
 		}
 	}
 	proposal, err := call(e, api.InspectTools, in)
@@ -138,7 +138,7 @@ func wrapServer(e *env, in api.ToolServer, again bool) error {
 		return err
 	}
 	return e.print(struct {
-		node.ToolServer
+		registry.ToolServer
 		Refused []wrap.Refusal `json:"refused"`
 	}{withoutSecrets(added), proposal.Refused}, func(w io.Writer) {
 		fmt.Fprintf(w, "Wrapped %s from %s.\n", count(len(added.Tools), "tool"), added.Name)
@@ -213,7 +213,7 @@ func listTools(e *env, check bool) error {
 }
 
 // withoutSecrets keeps the names of variables and headers, and drops their values.
-func withoutSecrets(s node.ToolServer) node.ToolServer {
+func withoutSecrets(s registry.ToolServer) registry.ToolServer {
 	s.Spec.Env, s.Spec.Headers = namesOnly(s.Spec.Env, "="), namesOnly(s.Spec.Headers, ":")
 	s.Spec.URL, _, _ = strings.Cut(s.Spec.URL, "?")
 	return s

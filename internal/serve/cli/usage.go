@@ -12,7 +12,7 @@ import (
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/hint"
-	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/registry"
 	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/quorum"
 )
@@ -26,7 +26,7 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 
 // isMisuse reports whether err is the fault of the command line, whatever the home holds.
 func isMisuse(err error) bool {
-	return errors.As(err, new(usageError)) || errors.Is(err, quorum.ErrImpossible) || errors.Is(err, endorse.ErrUse) || errors.Is(err, node.ErrRegistration)
+	return errors.As(err, new(usageError)) || errors.Is(err, quorum.ErrImpossible) || errors.Is(err, endorse.ErrUse) || errors.Is(err, registry.ErrRegistration)
 }
 
 // withUsage makes a refusal of a command's arguments say which it takes.

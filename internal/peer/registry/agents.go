@@ -1,4 +1,4 @@
-package node
+package registry
 
 import (
 	"cmp"
@@ -6,9 +6,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -17,15 +15,6 @@ import (
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/tiers/kv"
-)
-
-// Errors about agents, wrapped servers and reviewers.
-var (
-	ErrUnregistered = errors.New("not registered")
-	ErrRegistered   = errors.New("already registered")
-	ErrRegistration = errors.New("cannot be registered")
-	// ErrUnknownToken means that no agent has the token, or has it any more.
-	ErrUnknownToken = errors.New("unknown token")
 )
 
 // LocalAgent is the open agent that "peer mcp" is when it has no token.
@@ -56,27 +45,6 @@ const (
 	localTokenPrefix = "witan_local_"
 )
 
-func (n *Node) registry() *kv.Space { return n.Home.Store.Space(kv.Node) }
-
-var registeredName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_-]{0,63}$`)
-
-func checkRegistered(what, name string, reserved ...string) error {
-	switch {
-	case !registeredName.MatchString(name):
-		return fmt.Errorf("%s %.80q %w: a name is 1 to 64 letters, digits, _ or -", what, name, ErrRegistration)
-	case slices.Contains(reserved, name):
-		return fmt.Errorf("%s %q %w: that name is the peer's own", what, name, ErrRegistration)
-	}
-	return nil
-}
-
-// CheckNamespace says why no agent could be given a namespace of that name.
-func CheckNamespace(name string) error { return checkRegistered("namespace", name) }
-
-func unregistered(what, name string) error {
-	return hint.With(fmt.Errorf("%s %.80q is %w", what, name, ErrUnregistered), "see which are with: peer "+what+" list")
-}
-
 // A token has 128 random bits, so a fast hash is enough.
 func hashToken(token string) string {
 	sum := sha256.Sum256([]byte(token))
@@ -84,7 +52,7 @@ func hashToken(token string) string {
 }
 
 // AddAgent registers an agent and issues its token.
-func (n *Node) AddAgent(a gate.Agent) (c Credential, err error) {
+func (r *Registry) AddAgent(a gate.Agent) (c Credential, err error) {
 	if len(a.Namespaces) == 0 {
 		a.Namespaces = []string{keeper.DefaultNamespace}
 	}
@@ -95,42 +63,42 @@ func (n *Node) AddAgent(a gate.Agent) (c Credential, err error) {
 	if err != nil {
 		return c, err
 	}
-	err = n.registry().Update(func(tx *kv.Tx) error {
+	err = r.space.Update(func(tx *kv.Tx) error {
 		if agents.Has(tx, kv.Key{a.Name}) {
 			return hint.With(fmt.Errorf("agent %s is %w", a.Name, ErrRegistered), "for a new token, run: peer agent rotate "+a.Name)
 		}
-		c = n.issue(tx, a)
+		c = r.issue(tx, a)
 		return nil
 	})
-	return c, n.logged(err, "agent added", "agent", a.Name)
+	return c, r.logged(err, "agent added", "agent", a.Name)
 }
 
-func (n *Node) issue(tx *kv.Tx, a gate.Agent) Credential {
-	c := Credential{Agent{a, n.Now().UTC()}, agentTokenPrefix + rand.Text()}
+func (r *Registry) issue(tx *kv.Tx, a gate.Agent) Credential {
+	c := Credential{Agent{a, r.now().UTC()}, agentTokenPrefix + rand.Text()}
 	agents.Put(tx, kv.Key{a.Name}, agentRow{c.Agent, hashToken(c.Token)})
 	agentTokens.Put(tx, kv.Key{hashToken(c.Token)}, a.Name)
 	return c
 }
 
 // RotateAgent issues a new token. The old one stops working at once.
-func (n *Node) RotateAgent(name string) (c Credential, err error) {
-	err = n.registry().Update(func(tx *kv.Tx) error {
+func (r *Registry) RotateAgent(name string) (c Credential, err error) {
+	err = r.space.Update(func(tx *kv.Tx) error {
 		old, err := takeAgent(tx, name)
 		if err == nil {
-			c = n.issue(tx, old.Agent)
+			c = r.issue(tx, old.Agent)
 		}
 		return err
 	})
-	return c, n.logged(err, "agent's token rotated", "agent", name)
+	return c, r.logged(err, "agent's token rotated", "agent", name)
 }
 
 // RevokeAgent ends an agent's access. What it wrote stays.
-func (n *Node) RevokeAgent(name string) (a Agent, err error) {
-	err = n.registry().Update(func(tx *kv.Tx) (err error) {
+func (r *Registry) RevokeAgent(name string) (a Agent, err error) {
+	err = r.space.Update(func(tx *kv.Tx) (err error) {
 		a, err = takeAgent(tx, name)
 		return err
 	})
-	return a, n.logged(err, "agent revoked", "agent", name)
+	return a, r.logged(err, "agent revoked", "agent", name)
 }
 
 func takeAgent(tx *kv.Tx, name string) (Agent, error) {
@@ -143,17 +111,9 @@ func takeAgent(tx *kv.Tx, name string) (Agent, error) {
 	return row.Agent, nil
 }
 
-// logged logs an event unless it failed, and returns err.
-func (n *Node) logged(err error, event string, args ...any) error {
-	if err == nil {
-		n.Log.Info(event, args...)
-	}
-	return err
-}
-
 // Agents lists the registered agents by name. LocalAgent is not among them.
-func (n *Node) Agents() (list []Agent, err error) {
-	err = n.registry().View(func(tx *kv.Tx) error {
+func (r *Registry) Agents() (list []Agent, err error) {
+	err = r.space.View(func(tx *kv.Tx) error {
 		for _, row := range agents.Under(tx) {
 			list = append(list, row.Agent)
 		}
@@ -165,23 +125,23 @@ func (n *Node) Agents() (list []Agent, err error) {
 // LocalToken returns LocalAgent's token for a namespace, beside which it also
 // reads the default one. The token is derived from the owner's, so that many
 // processes can hold it and none stores it.
-func (n *Node) LocalToken(namespace string) (string, error) {
+func (r *Registry) LocalToken(namespace string) (string, error) {
 	namespace = cmp.Or(namespace, keeper.DefaultNamespace)
-	mac := hmac.New(sha256.New, []byte(n.Home.OwnerToken))
+	mac := hmac.New(sha256.New, []byte(r.home.OwnerToken))
 	mac.Write([]byte(localTokenPrefix + namespace))
 	return fmt.Sprintf("%s%s.%x", localTokenPrefix, namespace, mac.Sum(nil)), checkRegistered("namespace", namespace)
 }
 
 // Authenticate returns the agent whose token it is, or ErrUnknownToken.
-func (n *Node) Authenticate(token string) (a gate.Agent, err error) {
+func (r *Registry) Authenticate(token string) (a gate.Agent, err error) {
 	if rest, ok := strings.CutPrefix(token, localTokenPrefix); ok {
 		namespace, _, _ := strings.Cut(rest, ".")
-		if want, err := n.LocalToken(namespace); err != nil || !hmac.Equal([]byte(token), []byte(want)) {
+		if want, err := r.LocalToken(namespace); err != nil || !hmac.Equal([]byte(token), []byte(want)) {
 			return a, ErrUnknownToken
 		}
 		return gate.Agent{Name: LocalAgent, Namespaces: slices.Compact([]string{namespace, keeper.DefaultNamespace})}, nil
 	}
-	err = n.registry().View(func(tx *kv.Tx) error {
+	err = r.space.View(func(tx *kv.Tx) error {
 		name, _ := agentTokens.Get(tx, kv.Key{hashToken(token)})
 		row, ok := agents.Get(tx, kv.Key{name})
 		if a = row.Agent.Agent; !ok {

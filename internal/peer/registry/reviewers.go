@@ -1,4 +1,4 @@
-package node
+package registry
 
 import (
 	"cmp"
@@ -6,13 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
-	"github.com/witan/witan/internal/extern/llm"
 	"github.com/witan/witan/internal/extern/review"
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/hint"
-	"github.com/witan/witan/internal/peer/home"
 	"github.com/witan/witan/internal/tiers/kv"
 )
 
@@ -21,15 +18,8 @@ var ErrModel = errors.New("the model does not answer")
 
 const reviewers kv.Table[review.Spec] = "reviewers" // by name
 
-// panel keeps the gate's reviewers and reader in step with the store and the settings.
-type panel struct {
-	mu          sync.Mutex
-	reader      llm.Endpoint
-	readerError error
-}
-
-func (n *Node) openReviewers() error {
-	specs, err := n.Reviewers()
+func (r *Registry) seatReviewers() error {
+	specs, err := r.Reviewers()
 	if err != nil {
 		return err
 	}
@@ -38,25 +28,15 @@ func (n *Node) openReviewers() error {
 		if err != nil {
 			return fmt.Errorf("reviewer %s: %w", spec.Name, err)
 		}
-		n.seat(spec.Name, reviewer)
+		r.seat(spec.Name, reviewer)
 	}
-	n.configureReader()
-	n.Home.Config.Watch(n.configureReader)
-	n.onStatus(func(s *Status) error {
-		n.panel.mu.Lock()
-		defer n.panel.mu.Unlock()
-		if err := n.panel.readerError; err != nil {
-			s.Warnings = append(s.Warnings, fmt.Sprintf("the reader.* settings are not in use: %v", err))
-		}
-		return nil
-	})
 	return nil
 }
 
 // seat replaces the gate's reviewer of that name, and leaves the others.
-func (n *Node) seat(name string, with ...keeper.NamedReviewer) {
-	n.Gate.Configure(func(s *keeper.Setup) {
-		others := slices.DeleteFunc(slices.Clone(s.Reviewers), func(r keeper.NamedReviewer) bool { return r.Name == name })
+func (r *Registry) seat(name string, with ...keeper.NamedReviewer) {
+	r.gate.Configure(func(s *keeper.Setup) {
+		others := slices.DeleteFunc(slices.Clone(s.Reviewers), func(seated keeper.NamedReviewer) bool { return seated.Name == name })
 		s.Reviewers = append(others, with...)
 		// Commands go first: they cost less, and a reject spares the rest.
 		slices.SortFunc(s.Reviewers, func(a, b keeper.NamedReviewer) int {
@@ -65,28 +45,9 @@ func (n *Node) seat(name string, with ...keeper.NamedReviewer) {
 	})
 }
 
-func (n *Node) configureReader() {
-	n.panel.mu.Lock()
-	defer n.panel.mu.Unlock()
-	c := n.Home.Config
-	endpoint := llm.Endpoint{Model: home.ReaderModel.Get(c), URL: home.ReaderURL.Get(c), KeyEnv: home.ReaderKeyEnv.Get(c)}
-	if endpoint == n.panel.reader {
-		return
-	}
-	client, err := llm.New(endpoint)
-	n.Gate.Configure(func(s *keeper.Setup) {
-		if s.Reader = nil; err == nil {
-			s.Reader = review.Reader{Model: client}
-		}
-	})
-	if n.panel.reader, n.panel.readerError = endpoint, err; endpoint.Model == "" {
-		n.panel.readerError = nil
-	}
-}
-
 // Reviewers lists the automatic reviewers by name.
-func (n *Node) Reviewers() (list []review.Spec, err error) {
-	err = n.registry().View(func(tx *kv.Tx) error {
+func (r *Registry) Reviewers() (list []review.Spec, err error) {
+	err = r.space.View(func(tx *kv.Tx) error {
 		for _, spec := range reviewers.Under(tx) {
 			list = append(list, spec)
 		}
@@ -97,7 +58,7 @@ func (n *Node) Reviewers() (list []review.Spec, err error) {
 
 // AddReviewer registers a reviewer. With probe, a model must first answer one
 // harmless question.
-func (n *Node) AddReviewer(ctx context.Context, spec review.Spec, probe bool) error {
+func (r *Registry) AddReviewer(ctx context.Context, spec review.Spec, probe bool) error {
 	if err := checkRegistered("reviewer", spec.Name, keeper.ReservedNames...); err != nil {
 		return err
 	}
@@ -110,9 +71,9 @@ func (n *Node) AddReviewer(ctx context.Context, spec review.Spec, probe bool) er
 			return hint.With(fmt.Errorf("%w: %w", ErrModel, err), "nothing was changed; to add it all the same, use --no-check")
 		}
 	}
-	n.panel.mu.Lock()
-	defer n.panel.mu.Unlock()
-	err = n.registry().Update(func(tx *kv.Tx) error {
+	r.seating.Lock()
+	defer r.seating.Unlock()
+	err = r.space.Update(func(tx *kv.Tx) error {
 		if reviewers.Has(tx, kv.Key{spec.Name}) {
 			return hint.With(fmt.Errorf("reviewer %s is %w", spec.Name, ErrRegistered), "first run: peer reviewer remove "+spec.Name)
 		}
@@ -120,16 +81,16 @@ func (n *Node) AddReviewer(ctx context.Context, spec review.Spec, probe bool) er
 		return nil
 	})
 	if err == nil {
-		n.seat(spec.Name, reviewer)
+		r.seat(spec.Name, reviewer)
 	}
-	return n.logged(err, "reviewer added", "reviewer", spec.Name)
+	return r.logged(err, "reviewer added", "reviewer", spec.Name)
 }
 
 // RemoveReviewer stops asking a reviewer. Its past verdicts stand.
-func (n *Node) RemoveReviewer(name string) error {
-	n.panel.mu.Lock()
-	defer n.panel.mu.Unlock()
-	err := n.registry().Update(func(tx *kv.Tx) error {
+func (r *Registry) RemoveReviewer(name string) error {
+	r.seating.Lock()
+	defer r.seating.Unlock()
+	err := r.space.Update(func(tx *kv.Tx) error {
 		if !reviewers.Has(tx, kv.Key{name}) {
 			return unregistered("reviewer", name)
 		}
@@ -137,7 +98,7 @@ func (n *Node) RemoveReviewer(name string) error {
 		return nil
 	})
 	if err == nil {
-		n.seat(name)
+		r.seat(name)
 	}
-	return n.logged(err, "reviewer removed", "reviewer", name)
+	return r.logged(err, "reviewer removed", "reviewer", name)
 }

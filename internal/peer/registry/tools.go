@@ -1,4 +1,4 @@
-package node
+package registry
 
 import (
 	"context"
@@ -49,29 +49,16 @@ type toolbox struct {
 	offered []string // the names that the gate was last given
 }
 
-func (n *Node) openTools() error {
-	n.toolbox.servers = map[string]*wrap.Server{}
-	n.onClose(func() error {
-		var closing sync.WaitGroup
-		for _, server := range n.toolbox.servers {
-			closing.Go(server.Close)
-		}
-		closing.Wait()
-		return nil
-	})
-	return n.offerTools()
-}
-
 // offerTools gives the gate the stored tools. They stay on offer whatever their
 // server does, or it could signal to a planner by coming and going.
-func (n *Node) offerTools() error {
-	stored, err := n.ToolServers()
+func (r *Registry) offerTools() error {
+	stored, err := r.ToolServers()
 	tools := map[string]gate.Tool{}
 	for _, s := range stored {
-		if n.toolbox.servers[s.Name] == nil {
-			n.toolbox.servers[s.Name] = wrap.New(s.Spec)
+		if r.toolbox.servers[s.Name] == nil {
+			r.toolbox.servers[s.Name] = wrap.New(s.Spec)
 		}
-		server := n.toolbox.servers[s.Name]
+		server := r.toolbox.servers[s.Name]
 		for _, pinned := range s.Tools {
 			tools[pinned.As] = gate.Tool{
 				Name: pinned.As, Description: pinned.Description, Schema: pinned.Schema,
@@ -79,30 +66,30 @@ func (n *Node) offerTools() error {
 				Run: func(ctx context.Context, arguments json.RawMessage) ([]byte, error) {
 					output, err := server.Call(ctx, pinned.Tool, arguments)
 					if err != nil && ctx.Err() == nil && !errors.As(err, new(*wrap.ToolError)) {
-						n.noteFailure(s.Name, ToolFailure{n.Now().UTC(), pinned.As, err.Error()})
+						r.noteFailure(s.Name, ToolFailure{r.now().UTC(), pinned.As, err.Error()})
 					}
 					return output, err
 				},
 			}
 		}
 	}
-	n.Gate.Configure(func(setup *keeper.Setup) {
+	r.gate.Configure(func(setup *keeper.Setup) {
 		// A program that embeds the peer may have added tools of its own.
 		offered := maps.Clone(tools)
 		for name, tool := range setup.Tools {
-			if _, wrapped := tools[name]; !wrapped && !slices.Contains(n.toolbox.offered, name) {
+			if _, wrapped := tools[name]; !wrapped && !slices.Contains(r.toolbox.offered, name) {
 				offered[name] = tool
 			}
 		}
 		setup.Tools = offered
 	})
-	n.toolbox.offered = slices.Collect(maps.Keys(tools))
+	r.toolbox.offered = slices.Collect(maps.Keys(tools))
 	return err
 }
 
-func (n *Node) noteFailure(server string, failure ToolFailure) {
-	n.Log.Warn("a wrapped server failed; see why with: peer tool list", "server", server, "tool", failure.Tool)
-	_ = n.registry().Update(func(tx *kv.Tx) error { // the call's own write reports a failed store
+func (r *Registry) noteFailure(server string, failure ToolFailure) {
+	r.log.Warn("a wrapped server failed; see why with: peer tool list", "server", server, "tool", failure.Tool)
+	_ = r.space.Update(func(tx *kv.Tx) error { // the call's own write reports a failed store
 		if s, ok := toolServers.Get(tx, kv.Key{server}); ok {
 			s.Failure = &failure
 			toolServers.Put(tx, kv.Key{server}, s)
@@ -111,9 +98,22 @@ func (n *Node) noteFailure(server string, failure ToolFailure) {
 	})
 }
 
+// EraseFailures blanks the reason of each recorded failure that passes a test.
+func (r *Registry) EraseFailures(passes func(why string) bool) error {
+	return r.space.Update(func(tx *kv.Tx) error {
+		for key, s := range toolServers.Under(tx) {
+			if s.Failure != nil && passes(s.Failure.Why) {
+				s.Failure.Why = "(erased)"
+				toolServers.Put(tx, key, s)
+			}
+		}
+		return nil
+	})
+}
+
 // ToolServers lists the wrapped servers by name, and starts none.
-func (n *Node) ToolServers() (list []ToolServer, err error) {
-	err = n.registry().View(func(tx *kv.Tx) error {
+func (r *Registry) ToolServers() (list []ToolServer, err error) {
+	err = r.space.View(func(tx *kv.Tx) error {
 		for _, s := range toolServers.Under(tx) {
 			list = append(list, s)
 		}
@@ -123,11 +123,11 @@ func (n *Node) ToolServers() (list []ToolServer, err error) {
 }
 
 // CheckToolServers is ToolServers, after asking each whether it still offers what was confirmed.
-func (n *Node) CheckToolServers(ctx context.Context) ([]ToolServer, error) {
-	n.toolbox.mu.Lock()
-	list, err := n.ToolServers()
-	servers := maps.Clone(n.toolbox.servers)
-	n.toolbox.mu.Unlock()
+func (r *Registry) CheckToolServers(ctx context.Context) ([]ToolServer, error) {
+	r.toolbox.mu.Lock()
+	list, err := r.ToolServers()
+	servers := maps.Clone(r.toolbox.servers)
+	r.toolbox.mu.Unlock()
 	var checks sync.WaitGroup
 	for i := range list {
 		checks.Go(func() {
@@ -155,7 +155,7 @@ type ToolProposal struct {
 }
 
 // InspectToolServer runs a server once to see what it offers. It changes nothing.
-func (n *Node) InspectToolServer(ctx context.Context, name string, spec wrap.Spec, rules wrap.Rules) (p ToolProposal, err error) {
+func (r *Registry) InspectToolServer(ctx context.Context, name string, spec wrap.Spec, rules wrap.Rules) (p ToolProposal, err error) {
 	if err := checkRegistered("server", name); err != nil {
 		return p, err
 	}
@@ -166,7 +166,7 @@ func (n *Node) InspectToolServer(ctx context.Context, name string, spec wrap.Spe
 	if err != nil {
 		return p, fmt.Errorf("%w: %w", ErrToolServer, err)
 	}
-	return p, n.registry().View(func(tx *kv.Tx) error { return checkToolNames(tx, name, p.Tools) })
+	return p, r.space.View(func(tx *kv.Tx) error { return checkToolNames(tx, name, p.Tools) })
 }
 
 func checkToolNames(tx *kv.Tx, server string, tools []wrap.Pinned) error {
@@ -192,8 +192,8 @@ func checkToolNames(tx *kv.Tx, server string, tools []wrap.Pinned) error {
 
 // AddToolServer wraps a server, in place of any of that name, if its tools still
 // have exactly the pins that the owner confirmed.
-func (n *Node) AddToolServer(ctx context.Context, name string, spec wrap.Spec, rules wrap.Rules, pins []string) (ToolServer, error) {
-	p, err := n.InspectToolServer(ctx, name, spec, rules)
+func (r *Registry) AddToolServer(ctx context.Context, name string, spec wrap.Spec, rules wrap.Rules, pins []string) (ToolServer, error) {
+	p, err := r.InspectToolServer(ctx, name, spec, rules)
 	if err != nil {
 		return ToolServer{}, err
 	}
@@ -203,15 +203,15 @@ func (n *Node) AddToolServer(ctx context.Context, name string, spec wrap.Spec, r
 		}
 	}
 	s := ToolServer{Name: name, Spec: spec, Rules: rules, Tools: p.Tools}
-	return s, n.logged(n.changeToolServer(name, func(tx *kv.Tx) error {
+	return s, r.logged(r.changeToolServer(name, func(tx *kv.Tx) error {
 		toolServers.Put(tx, kv.Key{name}, s)
 		return checkToolNames(tx, name, s.Tools)
 	}), "server wrapped", "server", name)
 }
 
 // RemoveToolServer stops a server and withdraws its tools.
-func (n *Node) RemoveToolServer(name string) error {
-	return n.logged(n.changeToolServer(name, func(tx *kv.Tx) error {
+func (r *Registry) RemoveToolServer(name string) error {
+	return r.logged(r.changeToolServer(name, func(tx *kv.Tx) error {
 		if !toolServers.Has(tx, kv.Key{name}) {
 			return hint.With(fmt.Errorf("server %.80q is %w", name, ErrUnregistered), "see which are with: peer tool list")
 		}
@@ -220,15 +220,15 @@ func (n *Node) RemoveToolServer(name string) error {
 	}), "server removed", "server", name)
 }
 
-func (n *Node) changeToolServer(name string, change func(*kv.Tx) error) error {
-	n.toolbox.mu.Lock()
-	defer n.toolbox.mu.Unlock()
-	if err := n.registry().Update(change); err != nil {
+func (r *Registry) changeToolServer(name string, change func(*kv.Tx) error) error {
+	r.toolbox.mu.Lock()
+	defer r.toolbox.mu.Unlock()
+	if err := r.space.Update(change); err != nil {
 		return err
 	}
-	if old := n.toolbox.servers[name]; old != nil {
-		delete(n.toolbox.servers, name)
+	if old := r.toolbox.servers[name]; old != nil {
+		delete(r.toolbox.servers, name)
 		defer old.Close()
 	}
-	return n.offerTools()
+	return r.offerTools()
 }
