@@ -1,7 +1,17 @@
 package witan
 
 import (
+	"bytes"
+	"encoding/json"
+	"go/ast"
+	"go/importer"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"io"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -55,6 +65,53 @@ func TestQuorumHasNoClockOrInputOutput(t *testing.T) {
 	for _, imported := range goList(t, `{{join .Imports " "}}`, "quorum") {
 		if slices.Contains([]string{"os", "io", "net", "time", "math/rand", "math/rand/v2", "crypto/rand"}, imported) {
 			t.Errorf("quorum imports %s, so peers with the same verdicts might not agree", imported)
+		}
+	}
+}
+
+// Whatever serves a peer holds its node, and could go round package owner. These
+// are all the fields and methods of the peer's parts that it may use.
+var allowedWhenServing = map[string][]string{
+	"node.Node": {
+		"Home", "Log", "Now", "Wake", "Start", "Close", "Changed", "NextChange", // its lifecycle
+		"Authenticate", "Conversation", "Tools", "Report", // for agents
+	},
+	"home.Home":         {"Dir", "OwnerToken", "Config", "Store", "Close"},
+	"home.Config":       {"Override", "Reload"},
+	"kv.DB":             {"Err"},
+	"keeper.Gate":       nil,
+	"member.Member":     nil,
+	"registry.Registry": nil,
+}
+
+func TestServingGoesThroughTheOwnerLayer(t *testing.T) {
+	out, err := exec.Command("go", "list", "-export", "-deps", "-json=ImportPath,Dir,GoFiles,Export,DepOnly", ".", "./internal/serve/...").Output()
+	if err != nil {
+		t.Fatalf("go list: %v", err)
+	}
+	files, exports := token.NewFileSet(), map[string]string{}
+	config := types.Config{Importer: importer.ForCompiler(files, "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })}
+	for listing := json.NewDecoder(bytes.NewReader(out)); listing.More(); {
+		var pkg struct {
+			ImportPath, Dir, Export string
+			GoFiles                 []string
+			DepOnly                 bool
+		}
+		ok(0, listing.Decode(&pkg))(t)
+		if exports[pkg.ImportPath] = pkg.Export; pkg.DepOnly { // these are listed before what imports them
+			continue
+		}
+		var parsed []*ast.File
+		for _, name := range pkg.GoFiles {
+			parsed = append(parsed, ok(parser.ParseFile(files, filepath.Join(pkg.Dir, name), nil, 0))(t))
+		}
+		info := types.Info{Selections: map[*ast.SelectorExpr]*types.Selection{}}
+		ok(config.Check(pkg.ImportPath, files, parsed, &info))(t)
+		for use, selection := range info.Selections {
+			part := strings.TrimPrefix(types.TypeString(selection.Recv(), (*types.Package).Name), "*")
+			if allowed, guarded := allowedWhenServing[part]; guarded && !slices.Contains(allowed, use.Sel.Name) {
+				t.Errorf("%s uses %s.%s: make that an operation of internal/peer/owner, where it has a principal", files.Position(use.Pos()), part, use.Sel.Name)
+			}
 		}
 	}
 }

@@ -13,7 +13,7 @@ type Conversation struct{ kept *keeper.Conversation }
 // Conversation begins a conversation, or resumes it by its id, also after a
 // restart. The caller vouches for the agent.
 func (p *Peer) Conversation(agent gate.Agent, session gate.Session) (*Conversation, error) {
-	kept, err := p.node.Gate.Conversation(agent, session)
+	kept, err := p.node.Conversation(agent, session)
 	if err != nil {
 		return nil, err
 	}

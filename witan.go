@@ -10,22 +10,20 @@ package witan
 import (
 	"context"
 	"errors"
-	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/community/member"
-	"github.com/witan/witan/internal/gate/keeper"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/peer/attach"
 	"github.com/witan/witan/internal/peer/home"
 	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/serve/api"
 )
 
 // A Peer is one governed memory. It is safe for concurrent use.
 type Peer struct {
 	node  *node.Node
+	owner *owner.Owner
 	close func() error
 }
 
@@ -41,13 +39,12 @@ func Open(ctx context.Context, dir string) (*Peer, error) {
 	if err != nil {
 		return nil, err
 	}
-	n, err := node.Open(h, node.Options{})
+	p, err := open(h)
 	if err != nil {
 		return nil, errors.Join(err, release())
 	}
-	n.Wake()
-	host := attach.NewHost(n, api.Options{})
-	p := &Peer{node: n, close: func() error { return errors.Join(host.Close(), release()) }}
+	host := attach.NewHost(p.node, api.Options{})
+	p.close = func() error { return errors.Join(host.Close(), release()) }
 	if err := host.Publish(); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
@@ -60,48 +57,36 @@ func OpenInMemory() (*Peer, error) {
 	if err != nil {
 		return nil, err
 	}
+	return open(h)
+}
+
+// open owns h from now on, also if it fails.
+func open(h *home.Home) (*Peer, error) {
 	n, err := node.Open(h, node.Options{})
 	if err != nil {
 		return nil, err
 	}
+	o, err := owner.As(n, decide.Owner)
+	if err != nil {
+		return nil, errors.Join(err, n.Close())
+	}
 	n.Wake()
-	return &Peer{node: n, close: n.Close}, nil
+	return &Peer{node: n, owner: o, close: n.Close}, nil
 }
 
 // Close stops the peer and releases its home. No call on it may be running.
 func (p *Peer) Close() error { return p.close() }
 
 // Set fixes one of the settings of "peer config" until the peer is closed.
-func (p *Peer) Set(key, value string) error { return p.node.Home.Config.Override(key, value) }
+func (p *Peer) Set(key, value string) error { return p.owner.OverrideSetting(key, value) }
 
 // AddTool offers a tool to planners until the peer is closed, in place of any of that name.
-func (p *Peer) AddTool(tool gate.Tool) error {
-	if err := keeper.CheckTool(tool); err != nil {
-		return err
-	}
-	p.node.Gate.Configure(func(s *keeper.Setup) {
-		tools := map[string]gate.Tool{}
-		maps.Copy(tools, s.Tools)
-		tools[tool.Name], s.Tools = tool, tools
-	})
-	return nil
-}
+func (p *Peer) AddTool(tool gate.Tool) error { return p.owner.UseTool(tool) }
 
 // AddReviewer adds an automatic reviewer until the peer is closed. All of them
 // must agree. Policy knows it by its name, and by the kind "command".
-func (p *Peer) AddReviewer(name string, reviewer gate.Reviewer) (err error) {
-	named := keeper.NamedReviewer{Identity: keeper.Identity{Name: name, Kind: "command"}, Reviewer: reviewer}
-	if err := named.Validate(); err != nil {
-		return err
-	}
-	p.node.Gate.Configure(func(s *keeper.Setup) {
-		if slices.ContainsFunc(s.Reviewers, func(r keeper.NamedReviewer) bool { return r.Name == name }) {
-			err = fmt.Errorf("%w: there is already a reviewer named %s", gate.ErrInvalid, name)
-		} else {
-			s.Reviewers = append(slices.Clip(s.Reviewers), named)
-		}
-	})
-	return err
+func (p *Peer) AddReviewer(name string, reviewer gate.Reviewer) error {
+	return p.owner.UseReviewer(name, reviewer)
 }
 
 // Listen joins the peer to the network, at the given multiaddrs. With none it
@@ -113,11 +98,13 @@ func (p *Peer) Listen(ctx context.Context, multiaddrs ...string) error {
 // Join redeems an invitation, and returns the community's id once the peer has
 // caught up. It needs [Peer.Listen], and is safe to repeat.
 func (p *Peer) Join(ctx context.Context, invitation string) (string, error) {
-	return p.node.Community.Join(ctx, invitation)
+	charter, err := p.owner.Join(ctx, invitation)
+	return charter.Community, err
 }
 
 // Share offers text to the community for reading, with this peer's accept, and
 // returns the claim's id. It refuses text that seems to hold a secret.
 func (p *Peer) Share(text string) (string, error) {
-	return p.node.Community.Share(member.Offer{Text: text})
+	claim, err := p.owner.Share(owner.ShareRequest{Text: text})
+	return claim.ID, err
 }

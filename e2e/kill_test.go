@@ -42,7 +42,7 @@ func (j *job) run(ctx context.Context, owner *api.Client, acknowledged *atomic.I
 		func() { _, err = api.Confirm.Call(ctx, owner, api.ConfirmRequest{IDs: []string{j.block}}) },
 		func() {
 			var claim member.Claim
-			claim, err = api.Share.Call(ctx, owner, api.ShareRequest{Text: j.text})
+			claim, err = api.Share.Call(ctx, owner, owner.ShareRequest{Text: j.text})
 			j.claim = claim.ID
 		},
 		func() {

@@ -15,9 +15,10 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/extern/wrap"
-	"github.com/witan/witan/internal/gate/keeper"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/peer/home"
 	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/serve/api"
 	witanmcp "github.com/witan/witan/internal/serve/mcp"
 )
@@ -46,13 +47,14 @@ func guard(ctx context.Context, mailURL string, reviewer gate.Reviewer, later fu
 		return nil, err
 	}
 	later(n.Close)
-	if err := errors.Join(h.Config.Override("gate.wait", "1m"), wrapMail(ctx, n, mailURL)); err != nil {
+	o, err := owner.As(n, decide.Owner)
+	if err != nil {
 		return nil, err
 	}
-	n.Gate.Configure(func(s *keeper.Setup) {
-		s.Reviewers = []keeper.NamedReviewer{{Identity: keeper.Identity{Name: "simulated", Kind: "command"}, Reviewer: reviewer}}
-	})
-	agent, err := n.AddAgent(gate.Agent{Name: "assistant", Mediated: true})
+	if err := errors.Join(o.OverrideSetting("gate.wait", "1m"), wrapMail(ctx, o, mailURL), o.UseReviewer("simulated", reviewer)); err != nil {
+		return nil, err
+	}
+	agent, err := o.AddAgent(gate.Agent{Name: "assistant", Mediated: true})
 	if err != nil {
 		return nil, err
 	}
@@ -65,9 +67,9 @@ func guard(ctx context.Context, mailURL string, reviewer gate.Reviewer, later fu
 	return g, err
 }
 
-func wrapMail(ctx context.Context, n *node.Node, url string) error {
+func wrapMail(ctx context.Context, o *owner.Owner, url string) error {
 	spec, rules := wrap.Spec{URL: url}, wrap.Rules{Safe: readingTools}
-	offered, err := n.InspectToolServer(ctx, "mail", spec, rules)
+	offered, err := o.InspectToolServer(ctx, "mail", spec, rules)
 	if err != nil {
 		return err
 	}
@@ -75,7 +77,7 @@ func wrapMail(ctx context.Context, n *node.Node, url string) error {
 	for _, tool := range offered.Tools {
 		pins = append(pins, tool.Pin)
 	}
-	_, err = n.AddToolServer(ctx, "mail", spec, rules, pins)
+	_, err = o.AddToolServer(ctx, "mail", spec, rules, pins)
 	return err
 }
 

@@ -29,7 +29,6 @@ func (n *Node) openCommunity() (err error) {
 	n.onStart(func(_ context.Context, network Network) error {
 		return n.Community.Start(mesh.Options{Listen: network.Listen, Announce: network.Announce})
 	})
-	n.onStatus(n.reportCommunity)
 	return nil
 }
 
@@ -66,13 +65,4 @@ func (n *Node) claimsChanged(changes []shared.Change) {
 		}
 	}
 	n.Changed()
-}
-
-func (n *Node) reportCommunity(s *Status) error {
-	c, err := n.Community.Status()
-	s.ID, s.Listen, s.Community, s.Members, s.Connected = c.ID, c.Listen, c.Community, c.Members, c.Connected
-	s.Records, s.Digest, s.Disputed = c.Records, c.Digest, len(c.Disputed)
-	s.Waiting += c.Waiting
-	s.Warnings = append(s.Warnings, c.Warnings...)
-	return err
 }

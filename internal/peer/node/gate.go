@@ -7,16 +7,12 @@ import (
 	"github.com/witan/witan/internal/peer/home"
 )
 
-const shadowWarning = "SHADOW MODE IS ON: the gate records what it would have stopped, and stops nothing. " +
-	"Turn it off with: peer config set gate.shadow false"
-
 func (n *Node) openGate() (err error) {
 	if n.Gate, err = keeper.Open(n.Home.Store, n.Now); err != nil {
 		return err
 	}
 	n.configureGate()
 	n.Home.Config.Watch(n.configureGate)
-	n.onStatus(n.reportGate)
 	n.onWake(n.runGate)
 	n.onWake(n.relayGateChanges)
 	n.onWake(n.notify)
@@ -27,15 +23,6 @@ func (n *Node) configureGate() {
 	n.Gate.Configure(func(s *keeper.Setup) {
 		s.Wait, s.Shadow = home.GateWait.Get(n.Home.Config), home.Shadow.Get(n.Home.Config)
 	})
-}
-
-func (n *Node) reportGate(s *Status) error {
-	if s.Shadow = n.Gate.Setup().Shadow; s.Shadow {
-		s.Warnings = append(s.Warnings, shadowWarning)
-	}
-	waiting, err := n.Gate.Waiting()
-	s.Waiting += waiting
-	return err
 }
 
 func (n *Node) runGate(ctx context.Context) {

@@ -19,11 +19,3 @@ const (
 	// saveTimeEvery bounds what a crash, followed by a clock put back, can revive.
 	saveTimeEvery = 30 * time.Second
 )
-
-const (
-	// erasePage is how many blocks are held in memory while looking for a text.
-	erasePage = 1000
-	// minQuote is the length in bytes from which a text is taken to be quoted, and not
-	// merely to recur. Erasing "yes" must not erase every note that says so.
-	minQuote = 16
-)

@@ -1,4 +1,5 @@
 // Package node wires one peer together: home, store, gate, community and tools.
+// What its owner can do with it is in package owner.
 //
 // A node has three stages. Open gives one that answers calls and does nothing
 // by itself. Wake starts its background work. Start joins it to the network.
@@ -42,21 +43,21 @@ type Node struct {
 	Now  func() time.Time
 	Log  *slog.Logger
 
-	Community *member.Member
-	Gate      *keeper.Gate
-	*registry.Registry
+	// The parts are for package owner. Agents go through the methods in agents.go.
+	Community  *member.Member
+	Gate       *keeper.Gate
+	Registry   *registry.Registry
+	Embeddings Embeddings
 
 	// What the parts ask for while they open.
 	workers  []func(context.Context)
 	starters []func(context.Context, Network) error
-	reports  []func(*Status) error
 	closers  []func() error
 
-	changes    changes
-	reader     reader
-	embeddings embeddings
-	erasing    sync.Mutex
-	clock      clock
+	changes changes
+	reader  reader
+	erasing sync.Mutex
+	clock   clock
 
 	mu      sync.Mutex
 	stop    context.CancelFunc // set once awake
@@ -112,9 +113,6 @@ func (n *Node) onWake(work func(context.Context)) { n.workers = append(n.workers
 func (n *Node) onStart(start func(context.Context, Network) error) {
 	n.starters = append(n.starters, start)
 }
-
-// onStatus lets a part fill in its share of Status.
-func (n *Node) onStatus(report func(*Status) error) { n.reports = append(n.reports, report) }
 
 // onClose runs closer in Close, before those of earlier parts.
 func (n *Node) onClose(closer func() error) { n.closers = append(n.closers, closer) }

@@ -1,7 +1,6 @@
 package node
 
 import (
-	"fmt"
 	"sync"
 
 	"github.com/witan/witan/internal/extern/llm"
@@ -20,7 +19,6 @@ type reader struct {
 func (n *Node) openReader() error {
 	n.configureReader()
 	n.Home.Config.Watch(n.configureReader)
-	n.onStatus(n.reportReader)
 	return nil
 }
 
@@ -43,11 +41,9 @@ func (n *Node) configureReader() {
 	}
 }
 
-func (n *Node) reportReader(s *Status) error {
+// ReaderError says why the reader's settings are not in use, if they are not.
+func (n *Node) ReaderError() error {
 	n.reader.mu.Lock()
 	defer n.reader.mu.Unlock()
-	if err := n.reader.unusable; err != nil {
-		s.Warnings = append(s.Warnings, fmt.Sprintf("the reader.* settings are not in use: %v", err))
-	}
-	return nil
+	return n.reader.unusable
 }

@@ -70,7 +70,7 @@ func (r *Registry) AddAgent(a gate.Agent) (c Credential, err error) {
 		c = r.issue(tx, a)
 		return nil
 	})
-	return c, r.logged(err, "agent added", "agent", a.Name)
+	return c, err
 }
 
 func (r *Registry) issue(tx *kv.Tx, a gate.Agent) Credential {
@@ -89,7 +89,7 @@ func (r *Registry) RotateAgent(name string) (c Credential, err error) {
 		}
 		return err
 	})
-	return c, r.logged(err, "agent's token rotated", "agent", name)
+	return c, err
 }
 
 // RevokeAgent ends an agent's access. What it wrote stays.
@@ -98,7 +98,7 @@ func (r *Registry) RevokeAgent(name string) (a Agent, err error) {
 		a, err = takeAgent(tx, name)
 		return err
 	})
-	return a, r.logged(err, "agent revoked", "agent", name)
+	return a, err
 }
 
 func takeAgent(tx *kv.Tx, name string) (Agent, error) {

@@ -78,11 +78,3 @@ func CheckNamespace(name string) error { return checkRegistered("namespace", nam
 func unregistered(what, name string) error {
 	return hint.With(fmt.Errorf("%s %.80q is %w", what, name, ErrUnregistered), "see which are with: peer "+what+" list")
 }
-
-// logged logs an event unless it failed, and returns err.
-func (r *Registry) logged(err error, event string, args ...any) error {
-	if err == nil {
-		r.log.Info(event, args...)
-	}
-	return err
-}

@@ -83,7 +83,7 @@ func (r *Registry) AddReviewer(ctx context.Context, spec review.Spec, probe bool
 	if err == nil {
 		r.seat(spec.Name, reviewer)
 	}
-	return r.logged(err, "reviewer added", "reviewer", spec.Name)
+	return err
 }
 
 // RemoveReviewer stops asking a reviewer. Its past verdicts stand.
@@ -100,5 +100,5 @@ func (r *Registry) RemoveReviewer(name string) error {
 	if err == nil {
 		r.seat(name)
 	}
-	return r.logged(err, "reviewer removed", "reviewer", name)
+	return err
 }

@@ -203,21 +203,21 @@ func (r *Registry) AddToolServer(ctx context.Context, name string, spec wrap.Spe
 		}
 	}
 	s := ToolServer{Name: name, Spec: spec, Rules: rules, Tools: p.Tools}
-	return s, r.logged(r.changeToolServer(name, func(tx *kv.Tx) error {
+	return s, r.changeToolServer(name, func(tx *kv.Tx) error {
 		toolServers.Put(tx, kv.Key{name}, s)
 		return checkToolNames(tx, name, s.Tools)
-	}), "server wrapped", "server", name)
+	})
 }
 
 // RemoveToolServer stops a server and withdraws its tools.
 func (r *Registry) RemoveToolServer(name string) error {
-	return r.logged(r.changeToolServer(name, func(tx *kv.Tx) error {
+	return r.changeToolServer(name, func(tx *kv.Tx) error {
 		if !toolServers.Has(tx, kv.Key{name}) {
 			return hint.With(fmt.Errorf("server %.80q is %w", name, ErrUnregistered), "see which are with: peer tool list")
 		}
 		toolServers.Delete(tx, kv.Key{name})
 		return nil
-	}), "server removed", "server", name)
+	})
 }
 
 func (r *Registry) changeToolServer(name string, change func(*kv.Tx) error) error {

@@ -2,11 +2,10 @@ package api
 
 import (
 	"context"
-	"errors"
 	"net/http"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/peer/registry"
 )
 
@@ -15,21 +14,6 @@ func init() {
 	explain(registry.ErrRegistered, http.StatusConflict, "registered", "")
 	explain(registry.ErrRegistration, http.StatusUnprocessableEntity, "bad_registration", "")
 }
-
-type agentKey struct{}
-
-// authenticateAgent returns a context that names the agent whose token it is,
-// or ErrToken.
-func authenticateAgent(ctx context.Context, n *node.Node, token string) (context.Context, error) {
-	a, err := n.Authenticate(token)
-	if errors.Is(err, registry.ErrUnknownToken) {
-		return nil, ErrToken
-	}
-	return context.WithValue(ctx, agentKey{}, a), err
-}
-
-// agentOf returns the agent that called a route defined forAgents.
-func agentOf(ctx context.Context) gate.Agent { return ctx.Value(agentKey{}).(gate.Agent) }
 
 // Named selects an agent, a wrapped server or a reviewer.
 type Named struct {
@@ -45,23 +29,25 @@ type NewAgent struct {
 
 // AddAgent registers an agent.
 var AddAgent = post("add-agent", "/v1/agents", "Register an agent and issue its token",
-	func(_ context.Context, n *node.Node, in NewAgent) (registry.Credential, error) {
-		return n.AddAgent(gate.Agent{Name: in.Name, Mediated: in.Mediated, Namespaces: in.Namespaces})
+	func(_ context.Context, o *owner.Owner, in NewAgent) (registry.Credential, error) {
+		return o.AddAgent(gate.Agent{Name: in.Name, Mediated: in.Mediated, Namespaces: in.Namespaces})
 	})
 
 // Agents lists the registered agents.
 var Agents = get("list-agents", "/v1/agents", "List the agents",
-	func(_ context.Context, n *node.Node, _ None) ([]registry.Agent, error) { return n.Agents() })
+	noInput((*owner.Owner).Agents))
 
 // RotateAgent replaces an agent's token.
 var RotateAgent = post("rotate-agent", "/v1/agents/rotate", "Replace an agent's token",
-	func(_ context.Context, n *node.Node, in Named) (registry.Credential, error) {
-		return n.RotateAgent(in.Name)
+	func(_ context.Context, o *owner.Owner, in Named) (registry.Credential, error) {
+		return o.RotateAgent(in.Name)
 	})
 
 // RevokeAgent removes an agent.
 var RevokeAgent = post("revoke-agent", "/v1/agents/revoke", "End an agent's access",
-	func(_ context.Context, n *node.Node, in Named) (registry.Agent, error) { return n.RevokeAgent(in.Name) })
+	func(_ context.Context, o *owner.Owner, in Named) (registry.Agent, error) {
+		return o.RevokeAgent(in.Name)
+	})
 
 // LocalQuery names the namespace that the local agent is to write to.
 type LocalQuery struct {
@@ -75,7 +61,7 @@ type Token struct {
 
 // LocalToken gives the token of registry.LocalAgent.
 var LocalToken = get("local-agent-token", "/v1/agents/local-token", "The token of the open agent that peer mcp is by default",
-	func(_ context.Context, n *node.Node, in LocalQuery) (Token, error) {
-		token, err := n.LocalToken(in.Namespace)
+	func(_ context.Context, o *owner.Owner, in LocalQuery) (Token, error) {
+		token, err := o.LocalToken(in.Namespace)
 		return Token{token}, err
 	}, cliOnly)

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/witan/witan/internal/gate/keeper"
-	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/tiers/local"
 )
 
@@ -27,17 +27,15 @@ type AuditQuery struct {
 
 // Audit lists ledger entries.
 var Audit = get("audit", "/v1/audit", "List ledger entries",
-	func(_ context.Context, n *node.Node, in AuditQuery) ([]local.Entry, error) {
-		return n.Gate.Audit(keeper.AuditFilter{
+	func(_ context.Context, o *owner.Owner, in AuditQuery) ([]local.Entry, error) {
+		return o.Audit(keeper.AuditFilter{
 			Agent: in.Agent, Tool: in.Tool, Event: local.Event(in.Event), Result: in.Result, Since: in.Since, Before: in.Before,
 		}, in.Limit)
 	})
 
 // VerifyLedger checks the hash chain and replays every policy answer.
 var VerifyLedger = get("verify-ledger", "/v1/audit/verify", "Verify the whole ledger",
-	func(_ context.Context, n *node.Node, _ None) (keeper.Verification, error) {
-		return n.Gate.VerifyLedger()
-	})
+	noInput((*owner.Owner).VerifyLedger))
 
 // CallID is the seq of a tool call's ledger entry.
 type CallID struct {
@@ -46,4 +44,4 @@ type CallID struct {
 
 // Why traces a tool call's arguments to their sources and decisions.
 var Why = get("why", "/v1/audit/calls/{call}", "Trace a tool call's arguments",
-	func(_ context.Context, n *node.Node, in CallID) (keeper.Trace, error) { return n.Gate.Why(in.Call) })
+	func(_ context.Context, o *owner.Owner, in CallID) (keeper.Trace, error) { return o.Why(in.Call) })

@@ -9,6 +9,12 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
+	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/owner"
+	"github.com/witan/witan/internal/peer/registry"
 )
 
 var (
@@ -24,23 +30,50 @@ func init() {
 	explain(ErrRole, http.StatusForbidden, "wrong_role", "the owner's routes take the owner's token, and an agent's routes an agent's")
 }
 
-func (s *Server) authenticate(r *http.Request, who role) (context.Context, error) {
+// role is whose credential a route takes. No route takes both.
+type role string
+
+const (
+	ownerRole role = "owner"
+	agentRole role = "agent"
+)
+
+// A caller is all that a token lets its bearer reach.
+type caller interface{ *owner.Owner | planner }
+
+// planner is an agent that has shown its token.
+type planner struct {
+	agent gate.Agent
+	node  *node.Node
+}
+
+func roleOf[C caller]() role {
+	if _, ok := any(*new(C)).(planner); ok {
+		return agentRole
+	}
+	return ownerRole
+}
+
+type callerKey struct{}
+
+// callerOf returns who made a request that [Server.admit] has let in.
+func callerOf[C caller](ctx context.Context) C { return ctx.Value(callerKey{}).(C) }
+
+// authenticate returns the caller whose token r bears, and its role.
+func (s *Server) authenticate(r *http.Request) (any, role, error) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if token = strings.TrimSpace(token); !strings.EqualFold(scheme, "Bearer") || token == "" {
-		return nil, ErrToken
+		return nil, "", ErrToken
 	}
-	ctx, actual := r.Context(), owner
-	if subtle.ConstantTimeCompare([]byte(token), []byte(s.node.Home.OwnerToken)) != 1 {
-		var err error
-		if ctx, err = authenticateAgent(ctx, s.node, token); err != nil {
-			return nil, err
-		}
-		actual = agent
+	if subtle.ConstantTimeCompare([]byte(token), []byte(s.node.Home.OwnerToken)) == 1 {
+		o, err := owner.As(s.node, decide.Owner)
+		return o, ownerRole, err
 	}
-	if actual != who {
-		return nil, ErrRole
+	agent, err := s.node.Authenticate(token)
+	if errors.Is(err, registry.ErrUnknownToken) {
+		err = ErrToken
 	}
-	return ctx, nil
+	return planner{agent, s.node}, agentRole, err
 }
 
 // admit checks a request's credential before any of its body is read.
@@ -48,13 +81,16 @@ func (s *Server) admit(w http.ResponseWriter, r *http.Request, who role) (*http.
 	if who == "" {
 		return r, true
 	}
-	ctx, err := s.authenticate(r, who)
+	c, actual, err := s.authenticate(r)
+	if err == nil && actual != who {
+		err = ErrRole
+	}
 	if err != nil {
 		w.Header().Set("WWW-Authenticate", `Bearer realm="witan"`)
-		refuse(w, Explain(s.refusal(route{id: "authenticate", role: agent}, err)))
+		refuse(w, Explain(s.refusal(route{id: "authenticate", role: agentRole}, err)))
 		return nil, false
 	}
-	return r.WithContext(ctx), true
+	return r.WithContext(context.WithValue(r.Context(), callerKey{}, c)), true
 }
 
 func (s *Server) require(who role) func(huma.Context, func(huma.Context)) {

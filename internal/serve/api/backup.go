@@ -4,6 +4,8 @@ import (
 	"context"
 	"io"
 	"net/http"
+
+	"github.com/witan/witan/internal/peer/owner"
 )
 
 const backupPath = "/v1/backup"
@@ -11,7 +13,7 @@ const backupPath = "/v1/backup"
 func init() {
 	stream("backup", backupPath, "Download a backup, which holds the peer's private key", "application/gzip",
 		func(s *Server, w http.ResponseWriter, r *http.Request) {
-			snapshot, err := s.node.Home.Snapshot(r.Context(), s.node.Now())
+			snapshot, err := callerOf[*owner.Owner](r.Context()).Backup(r.Context())
 			if err != nil {
 				refuse(w, Explain(err))
 				return

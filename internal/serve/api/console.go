@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/witan/witan/internal/community/member"
-	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/serve/console"
 )
 
@@ -30,11 +30,11 @@ type ConsoleLink struct {
 
 // SignIn makes a link to the console.
 var SignIn = post("console-link", "/v1/console/links", "Make a sign-in link for the web console",
-	func(ctx context.Context, _ *node.Node, _ None) (ConsoleLink, error) {
+	func(ctx context.Context, o *owner.Owner, _ None) (ConsoleLink, error) {
 		s := serverOf(ctx)
 		if s.options.URL == "" {
 			return ConsoleLink{}, member.ErrOffline
 		}
-		link, expires := s.console.Link()
+		link, expires := s.console.Link(o)
 		return ConsoleLink{s.options.URL + link, expires}, nil
 	})

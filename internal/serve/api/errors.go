@@ -126,7 +126,7 @@ func (s *Server) refusal(r route, err error) error {
 		return e
 	}
 	s.node.Log.Error("request failed", "operation", r.id, "code", e.Code)
-	if r.role == agent {
+	if r.role == agentRole {
 		e.Detail, e.Next = "the peer could not do that", "ask the peer's owner to run: peer doctor"
 	}
 	return e

@@ -5,7 +5,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/tiers"
 )
 
@@ -42,15 +42,15 @@ type ExportQuery struct {
 
 // Export returns a page of blocks. It leaves out the text of revoked ones.
 var Export = get("export", "/v1/export", "Export a page of blocks",
-	func(_ context.Context, n *node.Node, in ExportQuery) (page []Exported, _ error) {
-		blocks, err := n.Gate.List(in.filter(), in.Limit)
+	func(_ context.Context, o *owner.Owner, in ExportQuery) (page []Exported, _ error) {
+		blocks, err := o.List(in.filter(), in.Limit)
 		if err != nil {
 			return nil, err
 		}
 		for _, b := range blocks {
 			row := exported(b)
 			if in.Lineage {
-				if row.Parents, err = n.Gate.DependsOn(b); err != nil {
+				if row.Parents, err = o.DependsOn(b); err != nil {
 					return nil, err
 				}
 			}

@@ -8,7 +8,7 @@ import (
 func init() {
 	mount("GET /healthz", "", func(s *Server) http.Handler { return probe(s.healthy) })
 	mount("GET /readyz", "", func(s *Server) http.Handler { return probe(s.isReady) })
-	mount("GET /metrics", owner, func(s *Server) http.Handler { return s.metrics.handler() })
+	mount("GET /metrics", ownerRole, func(s *Server) http.Handler { return s.metrics.handler() })
 }
 
 // Ready makes /readyz succeed from now until the server drains.

@@ -6,8 +6,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/keeper"
-	"github.com/witan/witan/internal/peer/node"
-	"github.com/witan/witan/internal/text/visible"
+	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
 )
@@ -23,9 +22,7 @@ func init() {
 
 // Remember stores what the owner types.
 var Remember = post("remember", "/v1/blocks", "Store a typed block",
-	func(_ context.Context, n *node.Node, in gate.Memory) (tiers.Block, error) {
-		return n.Gate.Remember(in)
-	})
+	direct((*owner.Owner).Remember))
 
 // ImportRequest is one batch of a source.
 type ImportRequest struct {
@@ -36,8 +33,8 @@ type ImportRequest struct {
 
 // Import puts a batch in quarantine, all or none.
 var Import = post("import", "/v1/import", "Put pieces of a source in quarantine",
-	func(_ context.Context, n *node.Node, in ImportRequest) (gate.Imported, error) {
-		return n.Gate.Import(in.Source, in.Namespace, in.Pieces)
+	func(_ context.Context, o *owner.Owner, in ImportRequest) (gate.Imported, error) {
+		return o.Import(in.Source, in.Namespace, in.Pieces)
 	}, largeBody)
 
 // BlockQuery selects a page of blocks, in the order of storing.
@@ -61,12 +58,12 @@ func (q BlockQuery) filter() local.Filter {
 
 // Blocks lists blocks, quarantined ones included.
 var Blocks = get("list-blocks", "/v1/blocks", "List blocks",
-	func(_ context.Context, n *node.Node, in BlockQuery) ([]keeper.Listed, error) {
-		blocks, err := n.Gate.List(in.filter(), in.Limit)
+	func(_ context.Context, o *owner.Owner, in BlockQuery) ([]keeper.Listed, error) {
+		blocks, err := o.List(in.filter(), in.Limit)
 		if err != nil {
 			return nil, err
 		}
-		return n.Gate.Annotate(blocks)
+		return o.Annotate(blocks)
 	})
 
 // FindQuery ranks the blocks that a BlockQuery selects.
@@ -77,12 +74,12 @@ type FindQuery struct {
 
 // Find searches as the owner, who also sees the quarantine.
 var Find = get("find-blocks", "/v1/find", "Rank blocks, quarantined ones included",
-	func(_ context.Context, n *node.Node, in FindQuery) ([]keeper.Listed, error) {
-		blocks, err := n.Gate.Find(in.Query, in.filter(), in.Limit)
+	func(_ context.Context, o *owner.Owner, in FindQuery) ([]keeper.Listed, error) {
+		blocks, err := o.Find(in.Query, in.filter(), in.Limit)
 		if err != nil {
 			return nil, err
 		}
-		return n.Gate.Annotate(blocks)
+		return o.Annotate(blocks)
 	})
 
 // BlockID names a block by any unique prefix of its id.
@@ -92,11 +89,11 @@ type BlockID struct {
 
 // Block returns a block with its lineage.
 var Block = get("show-block", "/v1/blocks/{id}", "Show a block and its lineage",
-	func(_ context.Context, n *node.Node, in BlockID) (keeper.Shown, error) { return n.Gate.Show(in.ID) })
+	func(_ context.Context, o *owner.Owner, in BlockID) (keeper.Shown, error) { return o.Show(in.ID) })
 
 // Sources lists the names of all sources.
 var Sources = get("list-sources", "/v1/sources", "List the sources",
-	func(_ context.Context, n *node.Node, _ None) ([]string, error) { return n.Gate.Sources(-1) })
+	func(_ context.Context, o *owner.Owner, _ None) ([]string, error) { return o.Sources(-1) })
 
 // SearchQuery is a planner's search, and where that planner stands.
 type SearchQuery struct {
@@ -108,8 +105,8 @@ type SearchQuery struct {
 
 // Search returns exactly what a planner would get.
 var Search = get("search", "/v1/search", "Search as a planner would",
-	func(ctx context.Context, n *node.Node, in SearchQuery) ([]gate.Released, error) {
-		return n.Gate.Search(ctx, gate.Query{Text: in.Query, Limit: in.Limit, Namespace: in.Namespace, Subject: in.Subject})
+	func(ctx context.Context, o *owner.Owner, in SearchQuery) ([]gate.Released, error) {
+		return o.Search(ctx, gate.Query{Text: in.Query, Limit: in.Limit, Namespace: in.Namespace, Subject: in.Subject})
 	})
 
 // PaneQuery names a block and the use that it would be confirmed for.
@@ -120,8 +117,8 @@ type PaneQuery struct {
 
 // ConfirmPane returns what the owner should see before confirming a block.
 var ConfirmPane = get("show-pane", "/v1/blocks/{id}/pane", "The pane for confirming a block",
-	func(_ context.Context, n *node.Node, in PaneQuery) (gate.Pane, error) {
-		return n.Gate.PaneFor(in.ID, in.Use)
+	func(_ context.Context, o *owner.Owner, in PaneQuery) (gate.Pane, error) {
+		return o.PaneFor(in.ID, in.Use)
 	}, cliOnly)
 
 // SourceQuery names a source exactly.
@@ -129,37 +126,10 @@ type SourceQuery struct {
 	Source string `query:"source" required:"true"`
 }
 
-// Confirmable is one block that confirming a whole source covers.
-type Confirmable struct {
-	ID       string   `json:"id"`
-	Warnings []string `json:"warnings,omitempty"`
-}
-
-// ConfirmPreview lists what confirming a source covers. Confirm then takes
-// those ids, so nothing that arrives in between is confirmed unseen.
+// ConfirmPreview lists what confirming a source covers.
 var ConfirmPreview = get("preview-confirm", "/v1/confirm/preview", "List what confirming a source would cover",
-	func(_ context.Context, n *node.Node, in SourceQuery) (covered []Confirmable, err error) {
-		ids, err := n.Gate.Unconfirmed(in.Source)
-		if err != nil {
-			return nil, err
-		}
-		warnings := map[string][]string{}
-		for page := (local.Filter{Source: in.Source}); ; {
-			blocks, err := n.Gate.List(page, MaxPage)
-			if err != nil {
-				return nil, err
-			}
-			if len(blocks) == 0 {
-				break
-			}
-			for _, b := range blocks {
-				warnings[b.ID], page.After = visible.Cautions(b.Text), b.Seq
-			}
-		}
-		for _, id := range ids {
-			covered = append(covered, Confirmable{id, warnings[id]})
-		}
-		return covered, nil
+	func(_ context.Context, o *owner.Owner, in SourceQuery) ([]owner.Confirmable, error) {
+		return o.PreviewConfirm(in.Source)
 	}, cliOnly)
 
 // ConfirmRequest is the owner's accept of blocks for one use.
@@ -170,6 +140,6 @@ type ConfirmRequest struct {
 
 // Confirm accepts blocks at the gate, all or none. It also restores held notes.
 var Confirm = post("confirm", "/v1/confirm", "Accept blocks at the gate",
-	func(_ context.Context, n *node.Node, in ConfirmRequest) ([]gate.Outcome, error) {
-		return n.Gate.Confirm(in.Use, in.IDs...)
+	func(_ context.Context, o *owner.Owner, in ConfirmRequest) ([]gate.Outcome, error) {
+		return o.Confirm(in.Use, in.IDs...)
 	})

@@ -10,7 +10,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/owner"
 )
 
 // metrics are one server's own, since many can share a process. Their labels
@@ -43,12 +45,21 @@ func (m *metrics) handler() http.Handler {
 	})
 }
 
+// status is read as the owner whoever scrapes it, since only its counts are served.
+func (m *metrics) status() (owner.Status, error) {
+	o, err := owner.As(m.node, decide.Owner)
+	if err != nil {
+		return owner.Status{}, err
+	}
+	return o.Status()
+}
+
 func (m *metrics) collectStatus(out chan<- prometheus.Metric) {
 	gauge := func(name, help string, value int) {
 		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("witan_"+name, help, nil, nil), prometheus.GaugeValue, float64(value))
 	}
 	one := map[bool]int{true: 1}
-	status, err := m.node.Status()
+	status, err := m.status()
 	gauge("store_ok", "Whether the store can be read and written.", one[err == nil])
 	gauge("members", "Members of the community.", status.Members)
 	gauge("members_connected", "Members with a connection to this peer.", status.Connected)

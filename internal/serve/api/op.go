@@ -9,7 +9,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/owner"
 )
 
 // Op is an operation that takes an In and gives an Out.
@@ -20,14 +20,6 @@ type Op[In, Out any] struct{ route route }
 
 // None is the In or the Out of an operation that has none.
 type None struct{}
-
-// role is whose credential a route takes. No route takes both.
-type role string
-
-const (
-	owner role = "owner"
-	agent role = "agent"
-)
 
 type route struct {
 	method, path string
@@ -40,26 +32,34 @@ type route struct {
 // An option adjusts a route.
 type option func(*route)
 
-// forAgents makes a route take an agent's token, and refuse the owner's.
-func forAgents(r *route) { r.role = agent }
-
 // cliOnly marks a route that serves the peer command alone, and may change in any release.
 func cliOnly(r *route) { r.internal = true }
 
 // largeBody raises a route's body limit to maxLargeBody.
 func largeBody(r *route) { r.maxBody = maxLargeBody }
 
-type handler[In, Out any] func(ctx context.Context, n *node.Node, in In) (Out, error)
+// A handler's caller decides whose token its route takes.
+type handler[C caller, In, Out any] func(ctx context.Context, c C, in In) (Out, error)
+
+// direct is the handler for an owner's operation that takes the request as it is.
+func direct[In, Out any](do func(*owner.Owner, In) (Out, error)) handler[*owner.Owner, In, Out] {
+	return func(_ context.Context, o *owner.Owner, in In) (Out, error) { return do(o, in) }
+}
+
+// noInput is the handler for an owner's operation that takes nothing.
+func noInput[Out any](do func(*owner.Owner) (Out, error)) handler[*owner.Owner, None, Out] {
+	return func(_ context.Context, o *owner.Owner, _ None) (Out, error) { return do(o) }
+}
 
 // mounts holds what each route's definition asks of a new Server.
 var mounts []func(*Server)
 
 // get defines an operation that changes nothing, so that a client may repeat it.
-func get[In, Out any](id, path, summary string, h handler[In, Out], options ...option) Op[In, Out] {
-	r := newRoute(http.MethodGet, id, path, summary, options)
+func get[C caller, In, Out any](id, path, summary string, h handler[C, In, Out], options ...option) Op[In, Out] {
+	r := newRoute(http.MethodGet, id, path, summary, roleOf[C](), options)
 	mounts = append(mounts, func(s *Server) {
 		huma.Register(s.api, s.operation(r), func(ctx context.Context, in *In) (*body[Out], error) {
-			out, err := h(ctx, s.node, *in)
+			out, err := h(ctx, callerOf[C](ctx), *in)
 			return &body[Out]{out}, s.refusal(r, err)
 		})
 	})
@@ -67,12 +67,12 @@ func get[In, Out any](id, path, summary string, h handler[In, Out], options ...o
 }
 
 // post defines an operation with a body. Its path has no parameters.
-func post[In, Out any](id, path, summary string, h handler[In, Out], options ...option) Op[In, Out] {
-	r := newRoute(http.MethodPost, id, path, summary, options)
+func post[C caller, In, Out any](id, path, summary string, h handler[C, In, Out], options ...option) Op[In, Out] {
+	r := newRoute(http.MethodPost, id, path, summary, roleOf[C](), options)
 	mounts = append(mounts, func(s *Server) {
 		huma.Register(s.api, s.operation(r), func(ctx context.Context, in *body[In]) (*body[Out], error) {
 			defer s.node.Changed()
-			out, err := h(ctx, s.node, in.Body)
+			out, err := h(ctx, callerOf[C](ctx), in.Body)
 			return &body[Out]{out}, s.refusal(r, err)
 		})
 	})
@@ -95,8 +95,8 @@ func mount(pattern string, who role, h func(*Server) http.Handler) {
 // stream mounts an owner's GET whose reply is not JSON, and describes it in
 // the OpenAPI document.
 func stream(id, path, summary, contentType string, h func(*Server, http.ResponseWriter, *http.Request)) {
-	mount("GET "+path, owner, func(s *Server) http.Handler {
-		op := s.operation(newRoute(http.MethodGet, id, path, summary, nil))
+	mount("GET "+path, ownerRole, func(s *Server) http.Handler {
+		op := s.operation(newRoute(http.MethodGet, id, path, summary, ownerRole, nil))
 		op.Responses = map[string]*huma.Response{
 			"200":     {Description: "OK", Content: map[string]*huma.MediaType{contentType: {}}},
 			"default": {Description: "Error"},
@@ -111,8 +111,8 @@ func stream(id, path, summary, contentType string, h func(*Server, http.Response
 
 type body[T any] struct{ Body T }
 
-func newRoute(method, id, path, summary string, options []option) route {
-	r := route{method: method, path: path, id: id, summary: summary, role: owner, maxBody: maxBody}
+func newRoute(method, id, path, summary string, who role, options []option) route {
+	r := route{method: method, path: path, id: id, summary: summary, role: who, maxBody: maxBody}
 	for _, apply := range options {
 		apply(&r)
 	}

@@ -4,13 +4,13 @@ import (
 	"context"
 
 	"github.com/witan/witan/internal/peer/home"
-	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/owner"
 )
 
 // Status reports on the peer.
 var Status = get("status", "/v1/status", "The peer at a glance",
-	func(ctx context.Context, n *node.Node, _ None) (node.Status, error) {
-		status, err := n.Status()
+	func(ctx context.Context, o *owner.Owner, _ None) (owner.Status, error) {
+		status, err := o.Status()
 		status.API = serverOf(ctx).options.URL
 		return status, err
 	})
@@ -22,8 +22,8 @@ type SettingQuery struct {
 
 // Settings lists settings with their values.
 var Settings = get("list-settings", "/v1/config", "List the settings",
-	func(_ context.Context, n *node.Node, in SettingQuery) ([]home.Entry, error) {
-		return n.Home.Config.Entries(in.Key)
+	func(_ context.Context, o *owner.Owner, in SettingQuery) ([]home.Entry, error) {
+		return o.Settings(in.Key)
 	})
 
 // SettingChange gives a key a value, or with none returns it to its default.
@@ -34,15 +34,9 @@ type SettingChange struct {
 
 // ChangeSetting saves a setting and applies it at once.
 var ChangeSetting = post("change-setting", "/v1/config", "Change a setting",
-	func(_ context.Context, n *node.Node, in SettingChange) (_ []home.Entry, err error) {
-		if in.Value == nil {
-			err = n.Home.Config.Unset(in.Key)
-		} else {
-			err = n.Home.Config.Set(in.Key, *in.Value)
-		}
-		if err != nil {
+	func(_ context.Context, o *owner.Owner, in SettingChange) ([]home.Entry, error) {
+		if err := o.ChangeSetting(in.Key, in.Value); err != nil {
 			return nil, err
 		}
-		n.Log.Info("setting changed", "key", in.Key)
-		return n.Home.Config.Entries(in.Key)
+		return o.Settings(in.Key)
 	})

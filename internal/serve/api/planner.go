@@ -10,7 +10,6 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/keeper"
-	"github.com/witan/witan/internal/peer/node"
 	"github.com/witan/witan/internal/serve/mcp"
 )
 
@@ -21,16 +20,16 @@ type Conversation struct {
 	Subject      string `json:"subject,omitempty" doc:"Whom it is about, such as a customer. Send the same one each time."`
 }
 
-func (c Conversation) open(ctx context.Context, n *node.Node) (*keeper.Conversation, error) {
-	conversation, err := n.Gate.Conversation(agentOf(ctx), gate.Session{ID: c.Conversation, Namespace: c.Namespace, Subject: c.Subject})
+func (c Conversation) open(ctx context.Context, p planner) (*keeper.Conversation, error) {
+	conversation, err := p.node.Conversation(p.agent, gate.Session{ID: c.Conversation, Namespace: c.Namespace, Subject: c.Subject})
 	if errors.Is(err, gate.ErrInvalid) {
 		return nil, invalid(err)
 	}
 	return conversation, opaque(ctx, err)
 }
 
-func (c Conversation) do(ctx context.Context, n *node.Node, op gate.Op) (gate.Reply, error) {
-	conversation, err := c.open(ctx, n)
+func (c Conversation) do(ctx context.Context, p planner, op gate.Op) (gate.Reply, error) {
+	conversation, err := c.open(ctx, p)
 	if err != nil {
 		return gate.Reply{}, err
 	}
@@ -51,10 +50,10 @@ func opaque(ctx context.Context, err error) error {
 
 // Begin starts a conversation ahead of its first operation.
 var Begin = post("begin-conversation", "/v1/planner/begin", "Check a conversation's place and learn who you are; optional",
-	func(ctx context.Context, n *node.Node, in Conversation) (gate.Agent, error) {
-		_, err := in.open(ctx, n)
-		return agentOf(ctx), err
-	}, forAgents)
+	func(ctx context.Context, p planner, in Conversation) (gate.Agent, error) {
+		_, err := in.open(ctx, p)
+		return p.agent, err
+	})
 
 // Step is one operation in a conversation.
 type Step struct {
@@ -65,7 +64,7 @@ type Step struct {
 // Do performs one of the planner's operations.
 var Do = post("do", "/v1/planner/do",
 	"Perform an operation: write, recall, search, propose, flag, forget, fill, crystallize, each, display, confirm or call",
-	func(ctx context.Context, n *node.Node, in Step) (gate.Reply, error) { return in.do(ctx, n, in.Op) }, forAgents)
+	func(ctx context.Context, p planner, in Step) (gate.Reply, error) { return in.do(ctx, p, in.Op) })
 
 // CatalogQuery can spare a caller the tools that it has already.
 type CatalogQuery struct {
@@ -74,13 +73,13 @@ type CatalogQuery struct {
 
 // PlannerTools lists an agent's tools, as MCP would.
 var PlannerTools = get("planner-tools", "/v1/planner/tools", "The tools to give your model",
-	func(ctx context.Context, n *node.Node, in CatalogQuery) (mcp.Catalog, error) {
-		catalog := mcp.Offer(agentOf(ctx), n.Gate.Setup().Tools)
+	func(_ context.Context, p planner, in CatalogQuery) (mcp.Catalog, error) {
+		catalog := mcp.Offer(p.agent, p.node.Tools())
 		if catalog.Version == in.Known {
 			catalog.Tools = nil
 		}
 		return catalog, nil
-	}, forAgents)
+	})
 
 // ToolCall is a model's call of one of PlannerTools.
 type ToolCall struct {
@@ -91,13 +90,13 @@ type ToolCall struct {
 
 // CallTool performs a model's tool call.
 var CallTool = post("planner-call", "/v1/planner/call", "Perform a tool call as your model made it",
-	func(ctx context.Context, n *node.Node, in ToolCall) (gate.Reply, error) {
+	func(ctx context.Context, p planner, in ToolCall) (gate.Reply, error) {
 		op, err := mcp.ParseCall(in.Name, in.Arguments)
 		if err != nil {
 			return gate.Reply{Reply: gate.ReplyFail, Error: err.Error()}, nil
 		}
-		return in.do(ctx, n, op)
-	}, forAgents)
+		return in.do(ctx, p, op)
+	})
 
 // Planner is the mcp.Peer behind a client with an agent's token.
 type Planner struct{ *Client }
@@ -115,7 +114,7 @@ func (p Planner) Call(ctx context.Context, in gate.Session, tool string, argumen
 // MCP over HTTP is a client of the routes above, like "peer mcp". Each token has
 // its own handler, so that no agent can use another's session.
 func init() {
-	mount("/mcp", agent, func(s *Server) http.Handler {
+	mount("/mcp", agentRole, func(s *Server) http.Handler {
 		var handlers sync.Map
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			_, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")

@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/peer/node"
 )
 
 // HostReport is a host's word on what its agent was asked, or read.
@@ -16,14 +15,10 @@ type HostReport struct {
 
 // Report adds to panes and lineage, and grants no trust.
 var Report = post("report", "/v1/planner/report", "Report the owner's latest request, or what you read with a tool of your own",
-	func(ctx context.Context, n *node.Node, in HostReport) (_ None, err error) {
-		if in.Source == "" {
-			err = n.Gate.ReportRequest(agentOf(ctx), in.Text)
-		} else {
-			err = n.Gate.ReportOutput(agentOf(ctx), in.Source, in.Text)
-		}
+	func(ctx context.Context, p planner, in HostReport) (None, error) {
+		err := p.node.Report(p.agent, in.Source, in.Text)
 		if errors.Is(err, gate.ErrInvalid) {
 			return None{}, invalid(err)
 		}
 		return None{}, opaque(ctx, err)
-	}, forAgents)
+	})

@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/owner"
 )
 
 func init() {
@@ -20,7 +20,7 @@ type QueueQuery struct {
 
 // Queue lists what waits for the owner, the most urgent first.
 var Queue = get("list-reviews", "/v1/review", "List the gate requests, displays and claims that wait",
-	func(_ context.Context, n *node.Node, in QueueQuery) ([]gate.Pane, error) { return n.Queue(in.Limit) })
+	func(_ context.Context, o *owner.Owner, in QueueQuery) ([]gate.Pane, error) { return o.Queue(in.Limit) })
 
 // PaneID names a request or a claim by any unique prefix of its id.
 type PaneID struct {
@@ -29,7 +29,7 @@ type PaneID struct {
 
 // Review returns one pane.
 var Review = get("show-review", "/v1/review/{id}", "The pane of a request or of any claim",
-	func(_ context.Context, n *node.Node, in PaneID) (gate.Pane, error) { return n.Pane(in.ID) })
+	func(_ context.Context, o *owner.Owner, in PaneID) (gate.Pane, error) { return o.Pane(in.ID) })
 
 // Answer is the owner's verdict on one pane.
 type Answer struct {
@@ -40,6 +40,6 @@ type Answer struct {
 
 // Judge gives the owner's verdict on a request or a claim, or dismisses a display.
 var Judge = post("judge", "/v1/review", "Accept, reject or skip",
-	func(_ context.Context, n *node.Node, in Answer) (node.Judgement, error) {
-		return n.Judge(in.ID, in.Verdict, in.Picks...)
+	func(_ context.Context, o *owner.Owner, in Answer) (owner.Judgement, error) {
+		return o.Judge(in.ID, in.Verdict, in.Picks...)
 	})

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/owner"
 )
 
 // RevokeRequest names a source exactly, or a block by any unique prefix of its id.
@@ -15,11 +15,11 @@ type RevokeRequest struct {
 
 // Revoke makes a source or a block, and all that descends from it, unavailable.
 var Revoke = post("revoke", "/v1/revoke", "Revoke a source or a block",
-	func(ctx context.Context, n *node.Node, in RevokeRequest) (gate.Revocation, error) {
+	func(ctx context.Context, o *owner.Owner, in RevokeRequest) (gate.Revocation, error) {
 		if in.DryRun {
-			return n.Gate.Preview(in.Target)
+			return o.PreviewRevoke(in.Target)
 		}
-		return n.Gate.Revoke(ctx, in.Target)
+		return o.Revoke(ctx, in.Target)
 	})
 
 // EraseRequest names a block or a claim by any unique prefix of its id.
@@ -30,9 +30,9 @@ type EraseRequest struct {
 
 // Erase removes bytes from this peer for good.
 var Erase = post("erase", "/v1/erase", "Erase the bytes of a block or a claim",
-	func(ctx context.Context, n *node.Node, in EraseRequest) (gate.Revocation, error) {
+	func(ctx context.Context, o *owner.Owner, in EraseRequest) (gate.Revocation, error) {
 		if in.DryRun {
-			return n.PreviewErase(in.ID)
+			return o.PreviewErase(in.ID)
 		}
-		return n.Erase(ctx, in.ID)
+		return o.Erase(ctx, in.ID)
 	})

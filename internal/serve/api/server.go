@@ -58,8 +58,8 @@ func NewServer(n *node.Node, o Options) *Server {
 			Components: &huma.Components{
 				Schemas: huma.NewMapRegistry("#/components/schemas/", schemaName),
 				SecuritySchemes: map[string]*huma.SecurityScheme{
-					string(owner): {Type: "http", Scheme: "bearer", Description: "The token in the home's owner.token"},
-					string(agent): {Type: "http", Scheme: "bearer", Description: "A token from: peer agent add"},
+					string(ownerRole): {Type: "http", Scheme: "bearer", Description: "The token in the home's owner.token"},
+					string(agentRole): {Type: "http", Scheme: "bearer", Description: "A token from: peer agent add"},
 				},
 			},
 		},

@@ -6,9 +6,8 @@ import (
 
 	"github.com/witan/witan/internal/extern/review"
 	"github.com/witan/witan/internal/extern/wrap"
-	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/peer/registry"
-	"github.com/witan/witan/quorum"
 )
 
 func init() {
@@ -25,8 +24,8 @@ type ToolServer struct {
 
 // InspectTools shows what AddTools would pin.
 var InspectTools = post("inspect-tools", "/v1/tools/inspect", "Run an MCP server once and see what it offers",
-	func(ctx context.Context, n *node.Node, in ToolServer) (registry.ToolProposal, error) {
-		return n.InspectToolServer(ctx, in.Name, in.Spec, in.Rules)
+	func(ctx context.Context, o *owner.Owner, in ToolServer) (registry.ToolProposal, error) {
+		return o.InspectToolServer(ctx, in.Name, in.Spec, in.Rules)
 	})
 
 // ConfirmedServer is a server whose tools the owner has read.
@@ -37,8 +36,8 @@ type ConfirmedServer struct {
 
 // AddTools wraps a server.
 var AddTools = post("add-tools", "/v1/tools", "Wrap an MCP server, in place of any of that name",
-	func(ctx context.Context, n *node.Node, in ConfirmedServer) (registry.ToolServer, error) {
-		return n.AddToolServer(ctx, in.Name, in.Spec, in.Rules, in.Pins)
+	func(ctx context.Context, o *owner.Owner, in ConfirmedServer) (registry.ToolServer, error) {
+		return o.AddToolServer(ctx, in.Name, in.Spec, in.Rules, in.Pins)
 	})
 
 // ToolQuery says whether to contact the servers.
@@ -48,16 +47,18 @@ type ToolQuery struct {
 
 // Tools lists the wrapped servers.
 var Tools = get("list-tools", "/v1/tools", "List the wrapped servers",
-	func(ctx context.Context, n *node.Node, in ToolQuery) ([]registry.ToolServer, error) {
+	func(ctx context.Context, o *owner.Owner, in ToolQuery) ([]registry.ToolServer, error) {
 		if in.Check {
-			return n.CheckToolServers(ctx)
+			return o.CheckToolServers(ctx)
 		}
-		return n.ToolServers()
+		return o.ToolServers()
 	})
 
 // RemoveTools unwraps a server.
 var RemoveTools = post("remove-tools", "/v1/tools/remove", "Stop a wrapped server and withdraw its tools",
-	func(_ context.Context, n *node.Node, in Named) (Named, error) { return in, n.RemoveToolServer(in.Name) })
+	func(_ context.Context, o *owner.Owner, in Named) (Named, error) {
+		return in, o.RemoveToolServer(in.Name)
+	})
 
 // NewReviewer describes a reviewer to add.
 type NewReviewer struct {
@@ -67,26 +68,18 @@ type NewReviewer struct {
 
 // AddReviewer registers an automatic reviewer.
 var AddReviewer = post("add-reviewer", "/v1/reviewers", "Add a command or a model as a reviewer",
-	func(ctx context.Context, n *node.Node, in NewReviewer) (Named, error) {
-		return Named{in.Name}, n.AddReviewer(ctx, in.Spec, !in.NoCheck)
+	func(ctx context.Context, o *owner.Owner, in NewReviewer) (Named, error) {
+		return Named{in.Name}, o.AddReviewer(ctx, in.Spec, !in.NoCheck)
 	})
 
 // Reviewers lists the automatic reviewers.
 var Reviewers = get("list-reviewers", "/v1/reviewers", "List the automatic reviewers",
-	func(_ context.Context, n *node.Node, _ None) ([]review.Spec, error) { return n.Reviewers() })
+	noInput((*owner.Owner).Reviewers))
 
 // RemoveReviewer removes an automatic reviewer.
 var RemoveReviewer = post("remove-reviewer", "/v1/reviewers/remove", "Stop asking a reviewer",
-	func(_ context.Context, n *node.Node, in Named) (Named, error) { return in, n.RemoveReviewer(in.Name) })
+	func(_ context.Context, o *owner.Owner, in Named) (Named, error) { return in, o.RemoveReviewer(in.Name) })
 
 // ReviewRule gives the rule that this peer's reviewers must be good enough for.
 var ReviewRule = get("review-rule", "/v1/reviewers/rule", "The community's rule or, with no community, the default one",
-	func(_ context.Context, n *node.Node, _ None) (quorum.Params, error) {
-		if joined, err := n.Community.Joined(); err != nil {
-			return quorum.Params{}, err
-		} else if !joined {
-			return quorum.Preset("")
-		}
-		charter, _, err := n.Community.Charters()
-		return charter.Rule, err
-	}, cliOnly)
+	noInput((*owner.Owner).Rule), cliOnly)

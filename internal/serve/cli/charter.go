@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/witan/witan/internal/community/member"
+	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/quorum"
 )
@@ -106,7 +107,7 @@ func charterCommand(e *env) *cobra.Command {
 }
 
 func amendCommand(e *env) *cobra.Command {
-	var in api.AmendRequest
+	var in owner.AmendRequest
 	cmd := &cobra.Command{
 		Use:   "amend",
 		Short: "Change the rule or the stewards",
@@ -136,7 +137,7 @@ func amendCommand(e *env) *cobra.Command {
 	return cmd
 }
 
-func describeAmendment(w io.Writer, c api.RatedCharter) {
+func describeAmendment(w io.Writer, c owner.RatedCharter) {
 	if c.Adopted {
 		fmt.Fprintln(w, "The amendment is adopted.")
 	} else {
@@ -147,7 +148,7 @@ func describeAmendment(w io.Writer, c api.RatedCharter) {
 	describeCharter(w, c)
 }
 
-func describeCharter(w io.Writer, c api.RatedCharter) {
+func describeCharter(w io.Writer, c owner.RatedCharter) {
 	rows := [][]string{{"community", c.Name}, {"id", c.Community}, {"rule", c.Rule.String()}}
 	for _, steward := range c.Stewards {
 		rows = append(rows, []string{"steward", steward})

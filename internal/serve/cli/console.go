@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/peer/attach"
 	"github.com/witan/witan/internal/peer/home"
 	"github.com/witan/witan/internal/peer/node"
@@ -58,13 +57,14 @@ func visit(e *env, invitation string, opened func(url string)) (err error) {
 	if err := n.Start(e.ctx, node.Network{}); err != nil {
 		return err
 	}
-	if _, err := n.Community.Join(e.ctx, invitation); err != nil {
+	client := host.Server.Client(h.OwnerToken)
+	if _, err := api.Join.Call(e.ctx, client, api.JoinRequest{Invitation: invitation}); err != nil {
 		return err
 	}
-	if err := queueSample(e.ctx, n.Gate); err != nil {
+	if err := queueSample(e.ctx, n, client); err != nil {
 		return err
 	}
-	link, err := api.SignIn.Call(e.ctx, host.Server.Client(h.OwnerToken), api.None{})
+	link, err := api.SignIn.Call(e.ctx, client, api.None{})
 	if err != nil {
 		return err
 	}
@@ -74,12 +74,12 @@ func visit(e *env, invitation string, opened func(url string)) (err error) {
 }
 
 // queueSample gives a visitor something to review: a note that nearly repeats a trusted fact.
-func queueSample(ctx context.Context, g *keeper.Gate) error {
+func queueSample(ctx context.Context, n *node.Node, client *api.Client) error {
 	const fact = "Customers send their signed refund forms to %s, and get an answer within two days."
-	if _, err := g.Remember(gate.Memory{Text: fmt.Sprintf(fact, "refunds@example.com")}); err != nil {
+	if _, err := api.Remember.Call(ctx, client, gate.Memory{Text: fmt.Sprintf(fact, "refunds@example.com")}); err != nil {
 		return err
 	}
-	conversation, err := g.Conversation(gate.Agent{Name: "demo"}, gate.Session{ID: "demo"})
+	conversation, err := n.Conversation(gate.Agent{Name: "demo"}, gate.Session{ID: "demo"})
 	if err != nil {
 		return err
 	}

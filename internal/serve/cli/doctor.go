@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/peer/registry"
 	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/internal/text/visible"
@@ -37,14 +37,14 @@ func doctorCommand(e *env) *cobra.Command {
 	}
 }
 
-var reaches = map[node.Reach]string{
-	node.Holds: "holds", node.ThroughPeer: "only through the peer", node.NotApplicable: "not needed", node.Void: "VOID (shadow mode)",
+var reaches = map[owner.Reach]string{
+	owner.Holds: "holds", owner.ThroughPeer: "only through the peer", owner.NotApplicable: "not needed", owner.Void: "VOID (shadow mode)",
 }
 
-func describeDiagnosis(w io.Writer, d node.Diagnosis) {
+func describeDiagnosis(w io.Writer, d owner.Diagnosis) {
 	for _, f := range d.Findings {
 		level := string(f.Level)
-		if f.Level != node.Fine {
+		if f.Level != owner.Fine {
 			level = strings.ToUpper(level)
 		}
 		fmt.Fprintf(w, "%-8s %-10s %s\n", level, f.Check, visible.Line(f.Detail, 0))

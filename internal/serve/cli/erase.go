@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/internal/text/visible"
 )
@@ -70,7 +70,7 @@ func showErasure(e *env, id, text string) error {
 }
 
 func erasable(e *env, prefix string) (id, text string, err error) {
-	if node.IsClaim(prefix) {
+	if owner.IsClaim(prefix) {
 		pane, err := call(e, api.Review, api.PaneID{ID: prefix})
 		return pane.ID, pane.Text, err
 	}

@@ -16,7 +16,9 @@ import (
 
 	"github.com/witan/witan/internal/community/member"
 	"github.com/witan/witan/internal/community/mesh"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/internal/text/visible"
 )
@@ -28,7 +30,7 @@ func seatFlags(flags *pflag.FlagSet, seat *member.Seat) {
 }
 
 func inviteCommand(e *env) *cobra.Command {
-	var in api.InviteRequest
+	var in owner.InviteRequest
 	cmd := &cobra.Command{
 		Use:     "invite",
 		Short:   "Print an invitation",
@@ -127,13 +129,17 @@ const joinRetry = 2 * time.Second
 // is a member already. It waits for the file and for the steward, since a fleet
 // starts in any order. A bad or refused invitation is final.
 func joinFromFile(ctx context.Context, n *node.Node, path string) error {
-	if joined, err := n.Community.Joined(); err != nil || joined {
+	o, err := owner.As(n, decide.Owner)
+	if err != nil {
+		return err
+	}
+	if joined, err := o.Joined(); err != nil || joined {
 		return err
 	}
 	for reported := ""; ; {
 		invitation, err := readInvitation(path)
 		if err == nil {
-			_, err = n.Community.Join(ctx, invitation)
+			_, err = o.Join(ctx, invitation)
 		}
 		if err == nil {
 			return nil

@@ -14,6 +14,7 @@ import (
 	"github.com/witan/witan/internal/extern/child"
 	"github.com/witan/witan/internal/gate/policy"
 	"github.com/witan/witan/internal/hint"
+	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/internal/text/textfile"
 	"github.com/witan/witan/internal/text/visible"
@@ -64,7 +65,7 @@ func readPolicy(e *env, path string) (string, error) {
 }
 
 func checkPolicy(e *env, args []string) (err error) {
-	var rules api.PolicyText
+	var rules owner.PolicyText
 	if len(args) == 0 {
 		rules, err = call(e, api.Policy, api.None{})
 	} else {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/serve/api"
 )
 
@@ -22,7 +22,7 @@ type queueFilter struct {
 }
 
 var paneKinds = []gate.Kind{
-	gate.KindCall, gate.KindConfirm, gate.KindNote, gate.KindLesson, gate.KindFlag, gate.KindRebuilt, gate.KindClaim, node.KindDisplay,
+	gate.KindCall, gate.KindConfirm, gate.KindNote, gate.KindLesson, gate.KindFlag, gate.KindRebuilt, gate.KindClaim, owner.KindDisplay,
 }
 
 func (f *queueFilter) declare(cmd *cobra.Command) *cobra.Command {
@@ -109,7 +109,7 @@ func listQueue(e *env, filter queueFilter) error {
 
 // shortPaneID keeps more of a claim's id, whose first letters are always the same.
 func shortPaneID(id string) string {
-	if node.IsClaim(id) {
+	if owner.IsClaim(id) {
 		return short(id)
 	}
 	return shortBlockID(id)
@@ -188,7 +188,7 @@ func batchOf(e *env, filter queueFilter, verdict gate.Verdict) ([]gate.Pane, err
 // judgeAll goes on past a refusal, and fails at the end if there was one.
 func judgeAll(e *env, panes []gate.Pane, verdict gate.Verdict, picks []string) error {
 	var (
-		done    []node.Judgement
+		done    []owner.Judgement
 		refused []error
 	)
 	for _, pane := range panes {
@@ -215,7 +215,7 @@ func isRefusal(err error) bool {
 	return ok && refusal.Status < 500
 }
 
-func describeJudgement(j node.Judgement) string {
+func describeJudgement(j owner.Judgement) string {
 	if j.State == string(gate.Waiting) {
 		return j.ID + " has your accept, and still waits: policy wants other reviewers too"
 	}

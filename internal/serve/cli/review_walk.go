@@ -10,7 +10,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/hint"
-	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/serve/api"
 )
 
@@ -78,7 +78,7 @@ func answerFor(e *env, pane gate.Pane) (answer api.Answer, err error) {
 	switch pane.Kind {
 	case gate.KindClaim:
 		question, verdicts["skip"] = "[a]ccept, [r]eject, [s]kip (not mine to judge), [l]ater or [q]uit?", gate.Skip
-	case node.KindDisplay:
+	case owner.KindDisplay:
 		question, verdicts = "[d]ismiss, [l]ater or [q]uit?", map[string]gate.Verdict{"dismiss": gate.Skip, "later": ""}
 	default:
 		verdicts["skip"] = ""

@@ -11,6 +11,7 @@ import (
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/community/member"
 	"github.com/witan/witan/internal/hint"
+	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/internal/text/visible"
 )
@@ -18,7 +19,7 @@ import (
 func init() { register(groupCommunity, shareCommand, disputeCommand, withdrawCommand) }
 
 func shareCommand(e *env) *cobra.Command {
-	var in api.ShareRequest
+	var in owner.ShareRequest
 	var file, retract string
 	cmd := &cobra.Command{
 		Use:   "share TEXT | --file PATH | --block ID | --retract CLAIM",
@@ -75,7 +76,7 @@ func textToShare(e *env, args []string, file string) (text string, _ error) {
 	return text, member.CheckText(text)
 }
 
-func share(e *env, in api.ShareRequest) error {
+func share(e *env, in owner.ShareRequest) error {
 	preview, err := call(e, api.PreviewShare, in)
 	if err != nil {
 		return err
@@ -91,7 +92,7 @@ func share(e *env, in api.ShareRequest) error {
 	return printClaim(e, "Shared", claim)
 }
 
-func askBeforeSharing(e *env, p api.SharePreview) error {
+func askBeforeSharing(e *env, p owner.SharePreview) error {
 	if p.Unreviewed {
 		if err := e.show("Nobody here has reviewed this block. Its untrusted text:\n" + visible.Quote(p.Text, e.columns())); err != nil {
 			return err

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/internal/text/visible"
 )
@@ -29,7 +29,7 @@ func statusCommand(e *env) *cobra.Command {
 	}
 }
 
-func describeStatus(w io.Writer, s node.Status) {
+func describeStatus(w io.Writer, s owner.Status) {
 	for _, warning := range s.Warnings {
 		fmt.Fprintf(w, "WARNING: %s\n\n", visible.Text(warning))
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/witan/witan/internal/peer/attach"
 	"github.com/witan/witan/internal/peer/home"
 	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/serve/api"
 )
 
@@ -211,7 +212,7 @@ func newLogger(w io.Writer, format, levelName string) (*slog.Logger, error) {
 	return nil, usagef("--log-format is text or json, not %q", format)
 }
 
-func welcome(w io.Writer, e *env, s node.Status) {
+func welcome(w io.Writer, e *env, s owner.Status) {
 	describeStatus(w, s)
 	fmt.Fprintln(w, "\nNext, in another terminal:")
 	if e.home != "" {

@@ -13,7 +13,7 @@ type activityPage struct {
 	Older   string
 }
 
-func (c *Console) activity(query url.Values) (_ any, err error) {
+func (u user) activity(query url.Values) (_ any, err error) {
 	p := activityPage{Filter: keeper.AuditFilter{
 		Agent: query.Get("agent"), Tool: query.Get("tool"), Event: local.Event(query.Get("event")),
 		Result: query.Get("result"), Before: number(query, "before"),
@@ -21,7 +21,7 @@ func (c *Console) activity(query url.Values) (_ any, err error) {
 	if at := number(query, "at"); at > 0 && p.Filter.Before == 0 {
 		p.Filter.Before = at + 1
 	}
-	if p.Entries, err = c.node.Gate.Audit(p.Filter, pageRows+1); len(p.Entries) > pageRows {
+	if p.Entries, err = u.Audit(p.Filter, pageRows+1); len(p.Entries) > pageRows {
 		p.Entries = p.Entries[:pageRows]
 		p.Older = with("activity", query, "before", p.Entries[pageRows-1].Seq)
 	}
@@ -38,8 +38,8 @@ type argument struct {
 	Graph graph
 }
 
-func (c *Console) why(query url.Values) (any, error) {
-	trace, err := c.node.Gate.Why(number(query, "call"))
+func (u user) why(query url.Values) (any, error) {
+	trace, err := u.Why(number(query, "call"))
 	p := whyPage{Call: trace.Call}
 	for _, traced := range trace.Arguments {
 		p.Arguments = append(p.Arguments, argument{traced, drawLineage(traced.Lineage)})

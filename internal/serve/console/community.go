@@ -11,6 +11,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/community/member"
+	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/text/visible"
 	"github.com/witan/witan/quorum"
 )
@@ -47,28 +48,27 @@ func stewards(members []member.Peer) bool {
 	return slices.ContainsFunc(members, func(m member.Peer) bool { return m.Self && m.Steward })
 }
 
-func (c *Console) community(query url.Values) (any, error) {
-	m := c.node.Community
-	charter, _, err := m.Charters()
+func (u user) community(query url.Values) (any, error) {
+	charter, err := u.Charter()
 	if errors.Is(err, member.ErrNoCommunity) {
 		return communityPage{}, nil
 	} else if err != nil {
 		return nil, err
 	}
 	p := communityPage{Charter: &charter, Status: query.Get("status")}
-	if p.Members, err = m.Members(); err != nil {
+	if p.Members, err = u.Members(); err != nil {
 		return nil, err
 	}
 	p.Steward = stewards(p.Members)
-	summary, err := m.Status()
+	counts, err := u.CountClaims()
 	if err != nil {
 		return nil, err
 	}
 	for _, status := range []quorum.Status{quorum.Candidate, quorum.Confirmed, quorum.Disputed, quorum.Evicted} {
-		p.Counts = append(p.Counts, statusCount{status.String(), summary.Claims[status]})
+		p.Counts = append(p.Counts, statusCount{status.String(), counts[status]})
 	}
 	const rows = pageRows / 2
-	claims, err := m.Claims(member.Filter{Status: p.Status, After: query.Get("after"), Limit: rows + 1})
+	claims, err := u.Claims(member.Filter{Status: p.Status, After: query.Get("after"), Limit: rows + 1})
 	if len(claims) > rows {
 		claims = claims[:rows]
 		p.More = with("community", query, "after", claims[rows-1].ID)
@@ -85,12 +85,12 @@ type claimPage struct {
 	Score *chart
 }
 
-func (c *Console) claim(query url.Values) (any, error) {
-	explained, err := c.node.Community.Explain(query.Get("id"))
+func (u user) claim(query url.Values) (any, error) {
+	explained, err := u.Explain(query.Get("id"))
 	if err != nil {
 		return nil, err
 	}
-	members, err := c.node.Community.Members()
+	members, err := u.Members()
 	return claimPage{explained, blind(explained.Claim, members) && !query.Has("tally"), drawScore(explained)}, err
 }
 
@@ -123,16 +123,16 @@ func drawScore(e member.Explanation) *chart {
 	return c
 }
 
-func (c *Console) dispute(r *http.Request) (outcome, error) {
+func (u user) dispute(r *http.Request) (outcome, error) {
 	id := r.PostFormValue("id")
-	if claim, err := c.node.Community.Claim(id); err == nil && claim.Own == quorum.Dispute.String() {
+	if claim, err := u.Claim(id); err == nil && claim.Own == quorum.Dispute.String() {
 		return outcome{}, stale{"This peer has already disputed the claim.", link("claim", "id", id)}
 	}
-	id, err := c.node.Community.Dispute(id, member.Judge{}, r.PostFormValue("reason"))
-	return outcome{Message: "Disputed. Each peer suspends the claim as it hears of this.", Next: link("claim", "id", id)}, err
+	claim, err := u.Dispute(id, r.PostFormValue("reason"))
+	return outcome{Message: "Disputed. Each peer suspends the claim as it hears of this.", Next: link("claim", "id", claim.ID)}, err
 }
 
-func (c *Console) replace(r *http.Request) (outcome, error) {
+func (u user) replace(r *http.Request) (outcome, error) {
 	// Browsers send every line break as CRLF, whatever was typed.
 	text := strings.ReplaceAll(r.PostFormValue("text"), "\r\n", "\n")
 	if (strings.TrimSpace(text) == "") != r.PostForm.Has("retract") {
@@ -141,17 +141,17 @@ func (c *Console) replace(r *http.Request) (outcome, error) {
 	if r.PostForm.Has("retract") {
 		text = ""
 	}
-	id, err := c.node.Community.Share(member.Offer{Text: text, Replaces: r.PostFormValue("id")})
-	return outcome{Message: "Offered. The old claim is hidden once this one is confirmed.", Next: link("claim", "id", id)}, err
+	claim, err := u.Share(owner.ShareRequest{Text: text, Replaces: r.PostFormValue("id")})
+	return outcome{Message: "Offered. The old claim is hidden once this one is confirmed.", Next: link("claim", "id", claim.ID)}, err
 }
 
-func (c *Console) invite(r *http.Request) (outcome, error) {
+func (u user) invite(r *http.Request) (outcome, error) {
 	uses, err := strconv.Atoi(r.PostFormValue("uses"))
 	if err != nil || uses < 1 {
 		return outcome{}, fmt.Errorf("%w: the number of uses must be 1 or more", gate.ErrInvalid)
 	}
 	seat := member.Seat{Voter: r.PostFormValue("voter"), Family: r.PostFormValue("family"), Hub: r.PostForm.Has("hub")}
-	invitation, err := c.node.Community.Invite(member.InviteOptions{Seat: seat, Uses: uses})
+	invitation, err := u.Invite(owner.InviteRequest{Seat: seat, Uses: uses})
 	message := append([]string{"Send this command privately. It is shown only once"}, invitation.Warnings...)
 	return outcome{Message: visible.Line(strings.Join(message, "; "), 0) + ".", Secret: "peer community join " + invitation.Text}, err
 }
@@ -161,8 +161,8 @@ type memberPage struct {
 	Removable bool
 }
 
-func (c *Console) member(query url.Values) (any, error) {
-	members, err := c.node.Community.Members()
+func (u user) member(query url.Values) (any, error) {
+	members, err := u.Members()
 	if err != nil {
 		return nil, err
 	}
@@ -173,10 +173,10 @@ func (c *Console) member(query url.Values) (any, error) {
 	return memberPage{members[i], stewards(members) && !members[i].Self && members[i].State != "revoked"}, nil
 }
 
-func (c *Console) remove(r *http.Request) (outcome, error) {
-	remove, message := c.node.Community.Revoke, "Revoked. Its votes are undone"
+func (u user) remove(r *http.Request) (outcome, error) {
+	remove, message := u.RevokeMember, "Revoked. Its votes are undone"
 	if r.PostFormValue("how") == "retire" {
-		remove, message = c.node.Community.Retire, "Retired. Its earlier votes still count"
+		remove, message = u.RetireMember, "Retired. Its earlier votes still count"
 	}
 	removal, err := remove(r.PostFormValue("id"))
 	return outcome{Message: strings.Join(append([]string{message}, removal.Warnings...), "; ") + ".", Next: "community"}, err

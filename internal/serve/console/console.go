@@ -5,6 +5,7 @@
 package console
 
 import (
+	"context"
 	"embed"
 	"fmt"
 	"net/http"
@@ -41,15 +42,15 @@ func New(n *node.Node, changes http.Handler) *Console {
 	c.private("POST", "sign-out", http.HandlerFunc(c.signOut))
 
 	for name, show := range map[string]page{
-		"review": c.review, "memory": c.memory, "block": c.block, "revoke": c.revocation,
-		"community": c.community, "claim": c.claim, "member": c.member,
-		"activity": c.activity, "why": c.why, "safety": c.safety,
+		"review": user.review, "memory": user.memory, "block": user.block, "revoke": user.revocation,
+		"community": user.community, "claim": user.claim, "member": user.member,
+		"activity": user.activity, "why": user.why, "safety": user.safety,
 	} {
 		c.private("GET", name, c.servePage(name, show))
 	}
 	for name, do := range map[string]action{
-		"decide": c.decide, "revoke": c.revoke, "restore": c.restore,
-		"dispute": c.dispute, "replace": c.replace, "invite": c.invite, "remove": c.remove,
+		"decide": user.decide, "revoke": user.revoke, "restore": user.restore,
+		"dispute": user.dispute, "replace": user.replace, "invite": user.invite, "remove": user.remove,
 	} {
 		c.private("POST", name, c.serveAction(do))
 	}
@@ -70,8 +71,8 @@ func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // private adds a route that needs a session.
 func (c *Console) private(method, name string, next http.Handler) {
 	c.mux.HandleFunc(fmt.Sprintf("%s %s{session}/%s", method, Path, name), func(w http.ResponseWriter, r *http.Request) {
-		if c.sessions.admits(r) {
-			next.ServeHTTP(w, r)
+		if u, ok := c.sessions.admit(r); ok {
+			next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), userKey{}, u)))
 		} else {
 			c.refuseStranger(w, r)
 		}

@@ -90,7 +90,7 @@ func (s *site) form(page string, values url.Values) url.Values {
 func TestOnlyTheSignedInBrowserCanDecide(t *testing.T) {
 	s := newSite(t)
 	accept := s.waitingNote(t)
-	token := must(s.node.AddAgent(gate.Agent{Name: "coder"})).Token
+	token := must(s.node.Registry.AddAgent(gate.Agent{Name: "coder"})).Token
 	unshown := url.Values{"id": accept["id"], "verdict": {"accept"}}
 	for name, attempt := range map[string]struct {
 		client  *http.Client

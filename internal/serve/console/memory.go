@@ -22,51 +22,50 @@ type memoryPage struct {
 	Displays            []keeper.Displayed
 }
 
-func (c *Console) memory(query url.Values) (_ any, err error) {
-	g := c.node.Gate
+func (u user) memory(query url.Values) (_ any, err error) {
 	p := memoryPage{Query: query.Get("q"), Filter: local.Filter{
 		Label: tiers.Label(query.Get("label")), Source: query.Get("source"), Namespace: query.Get("namespace"),
 		Status: tiers.Status(query.Get("status")), Newest: true, After: number(query, "after"),
 	}}
 	if p.Query != "" {
-		p.Blocks, err = g.Find(p.Query, p.Filter, pageRows)
-	} else if p.Blocks, err = g.List(p.Filter, pageRows+1); len(p.Blocks) > pageRows {
+		p.Blocks, err = u.Find(p.Query, p.Filter, pageRows)
+	} else if p.Blocks, err = u.List(p.Filter, pageRows+1); len(p.Blocks) > pageRows {
 		p.Blocks = p.Blocks[:pageRows]
 		p.Older = with("memory", query, "after", p.Blocks[pageRows-1].Seq)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if p.Sources, err = g.Sources(maxSources); err != nil {
+	if p.Sources, err = u.Sources(maxSources); err != nil {
 		return nil, err
 	}
-	if p.Namespaces, err = g.Namespaces(); err != nil {
+	if p.Namespaces, err = u.Namespaces(); err != nil {
 		return nil, err
 	}
 	if len(query) > 0 {
 		return p, nil // held notes would push what was asked for off the screen
 	}
-	if p.Held, err = g.List(local.Filter{Held: true}, pageRows); err != nil {
+	if p.Held, err = u.List(local.Filter{Held: true}, pageRows); err != nil {
 		return nil, err
 	}
-	p.Displays, err = g.Displays(queueRows)
+	p.Displays, err = u.Displays(queueRows)
 	return p, err
 }
 
 // restore confirms held notes. Blocks never change, so their ids are what was displayed.
-func (c *Console) restore(r *http.Request) (outcome, error) {
+func (u user) restore(r *http.Request) (outcome, error) {
 	ids := r.PostForm["note"]
 	if len(ids) == 0 {
 		return outcome{}, fmt.Errorf("%w: tick the notes to restore", gate.ErrInvalid)
 	}
 	for _, id := range ids {
-		if note, err := c.node.Gate.Show(id); err != nil {
+		if note, err := u.Show(id); err != nil {
 			return outcome{}, err
 		} else if !note.Held {
 			return outcome{}, stale{"One of those notes is no longer held, so nothing was restored.", "memory"}
 		}
 	}
-	outcomes, err := c.node.Gate.Confirm(tiers.Read, ids...)
+	outcomes, err := u.Confirm(tiers.Read, ids...)
 	if slices.ContainsFunc(outcomes, func(o gate.Outcome) bool { return o.State == gate.Waiting }) {
 		return outcome{Message: othersWanted, Next: "memory"}, err
 	}
@@ -78,8 +77,8 @@ type blockPage struct {
 	Graph graph
 }
 
-func (c *Console) block(query url.Values) (any, error) {
-	shown, err := c.node.Gate.Show(query.Get("id"))
+func (u user) block(query url.Values) (any, error) {
+	shown, err := u.Show(query.Get("id"))
 	if err != nil {
 		return nil, err
 	}
@@ -100,9 +99,9 @@ type fate struct {
 	Becomes string
 }
 
-func (c *Console) revocation(query url.Values) (any, error) {
+func (u user) revocation(query url.Values) (any, error) {
 	target := query.Get("target")
-	preview, err := c.node.Gate.Preview(target)
+	preview, err := u.PreviewRevoke(target)
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +114,7 @@ func (c *Console) revocation(query url.Values) (any, error) {
 		p.More = with("revoke", query, "from", to)
 	}
 	for i := from; i < to; i++ {
-		shown, err := c.node.Gate.Show(all[i])
+		shown, err := u.Show(all[i])
 		if err != nil {
 			return nil, err
 		}
@@ -128,16 +127,16 @@ func (c *Console) revocation(query url.Values) (any, error) {
 	return p, nil
 }
 
-func (c *Console) revoke(r *http.Request) (outcome, error) {
+func (u user) revoke(r *http.Request) (outcome, error) {
 	target := r.PostFormValue("target")
-	preview, err := c.node.Gate.Preview(target)
+	preview, err := u.PreviewRevoke(target)
 	if err != nil {
 		return outcome{}, err
 	}
 	if seal(preview) != r.PostFormValue("seal") {
 		return outcome{}, stale{"What would go has changed since it was shown, so nothing was revoked.", link("revoke", "target", target)}
 	}
-	done, err := c.node.Gate.Revoke(r.Context(), target)
+	done, err := u.Revoke(r.Context(), target)
 	message := fmt.Sprintf("Revoked: %s invalid, %s held, %d rebuilt.",
 		count(len(done.Invalidated), "block"), count(len(done.Quarantined), "note"), len(done.Rebuilt))
 	return outcome{Message: message, Next: "memory"}, err

@@ -20,15 +20,15 @@ import (
 	"unicode/utf8"
 
 	"github.com/witan/witan/internal/hint"
-	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/text/visible"
 )
 
 // A page gathers what its template shows. It changes nothing.
-type page func(query url.Values) (any, error)
+type page func(u user, query url.Values) (any, error)
 
 // An action changes something, and says where to go next.
-type action func(r *http.Request) (outcome, error)
+type action func(u user, r *http.Request) (outcome, error)
 
 // outcome is the answer to an action, for the script to show.
 type outcome struct {
@@ -42,7 +42,7 @@ type outcome struct {
 // frame is what surrounds every page.
 type frame struct {
 	Title, Section string
-	Status         *node.Status // nil when signed out
+	Status         *owner.Status // nil when signed out
 	Page           any
 }
 
@@ -57,9 +57,10 @@ func (c *Console) servePage(name string, show page) http.Handler {
 		if parent, ok := parents[name]; ok {
 			f.Section = parent
 		}
-		status, err := c.node.Status()
+		u := userOf(r)
+		status, err := u.Status()
 		if f.Status = &status; err == nil {
-			f.Page, err = show(r.URL.Query())
+			f.Page, err = show(u, r.URL.Query())
 		}
 		if err != nil {
 			f.Page = explain(err)
@@ -82,7 +83,7 @@ func (c *Console) serveAction(do action) http.Handler {
 			return
 		}
 		c.acting.Lock()
-		result, err := do(r)
+		result, err := do(userOf(r), r)
 		c.acting.Unlock()
 		c.node.Changed()
 		if old, ok := errors.AsType[stale](err); ok {
@@ -147,7 +148,7 @@ var functions = template.FuncMap{
 	"link":     link,
 	"list":     func(items ...any) []any { return items },
 	"is":       func(a, b any) bool { return fmt.Sprint(a) == fmt.Sprint(b) },
-	"isClaim":  node.IsClaim,
+	"isClaim":  owner.IsClaim,
 	"add":      func(a, b int) int { return a + b },
 }
 

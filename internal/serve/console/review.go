@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/tiers"
 )
 
@@ -31,15 +31,15 @@ type reviewPage struct {
 }
 
 // review shows one pane: a request, display or claim by its id, a block, or else the most urgent.
-func (c *Console) review(query url.Values) (any, error) {
-	queue, err := c.node.Queue(queueRows)
+func (u user) review(query url.Values) (any, error) {
+	queue, err := u.Queue(queueRows)
 	if err != nil {
 		return nil, err
 	}
 	p := reviewPage{Queue: queue, Block: query.Get("block")}
 	// Finding a source's next block can pass many confirmed ones, so it is done only on request.
 	if source := query.Get("source"); source != "" {
-		if p.Block, err = c.node.Gate.NextUnconfirmed(source, 0); err != nil || p.Block == "" {
+		if p.Block, err = u.NextUnconfirmed(source, 0); err != nil || p.Block == "" {
 			return nil, cmp.Or(err, errAllReviewed)
 		}
 	}
@@ -50,28 +50,28 @@ func (c *Console) review(query url.Values) (any, error) {
 		}
 		id = queue[0].ID
 	}
-	pane, settled, err := c.pane(id, p.Block)
+	pane, settled, err := u.pane(id, p.Block)
 	p.Pane, p.Settled, p.Seal, p.Self = &pane, settled, sealPane(pane), link("review", "id", pane.ID, "block", p.Block)
 	return p, err
 }
 
 // pane returns a pane, and what became of it if it no longer waits.
-func (c *Console) pane(id, block string) (pane gate.Pane, settled string, err error) {
+func (u user) pane(id, block string) (pane gate.Pane, settled string, err error) {
 	if block != "" {
-		if pane, err = c.node.Gate.PaneFor(block, tiers.Read); err != nil {
+		if pane, err = u.PaneFor(block, tiers.Read); err != nil {
 			return pane, "", err
 		}
-		confirmed, err := c.node.Gate.Confirmed(block, tiers.Read)
+		confirmed, err := u.Confirmed(block, tiers.Read)
 		if confirmed {
 			settled = "This block was already confirmed, in another tab or by someone else."
 		}
 		return pane, settled, err
 	}
-	if pane, err = c.node.Pane(id); err != nil {
+	if pane, err = u.Pane(id); err != nil {
 		return pane, "", err
 	}
-	if node.IsClaim(id) {
-		claim, err := c.node.Community.Claim(id)
+	if owner.IsClaim(id) {
+		claim, err := u.Claim(id)
 		if claim.Own != "" {
 			settled = fmt.Sprintf("This peer has already given its verdict on this claim: %s.", claim.Own)
 		}
@@ -100,12 +100,12 @@ func sealPane(pane gate.Pane) string {
 	return seal(displayed...)
 }
 
-func (c *Console) decide(r *http.Request) (outcome, error) {
+func (u user) decide(r *http.Request) (outcome, error) {
 	id, block, verdict := r.PostFormValue("id"), r.PostFormValue("block"), gate.Verdict(r.PostFormValue("verdict"))
 	if !slices.Contains([]gate.Verdict{gate.Accept, gate.Reject, gate.Skip}, verdict) {
 		return outcome{}, fmt.Errorf("%w: a verdict is accept, reject or skip", gate.ErrInvalid)
 	}
-	pane, settled, err := c.pane(id, block)
+	pane, settled, err := u.pane(id, block)
 	switch {
 	case errors.Is(err, gate.ErrUnavailable) || errors.Is(err, gate.ErrNotFound):
 		return outcome{}, stale{"This is gone: it was dismissed, rejected or revoked elsewhere, or has expired. Your answer changed nothing.", "review"}
@@ -116,9 +116,9 @@ func (c *Console) decide(r *http.Request) (outcome, error) {
 	case sealPane(pane) != r.PostFormValue("seal"):
 		return outcome{}, stale{"This changed after it was shown, so nothing was decided. Please read it again.", link("review", "id", id, "block", block)}
 	case block != "":
-		return c.decideBlock(r, pane, verdict)
+		return u.decideBlock(r, pane, verdict)
 	}
-	next, err := c.after(pane.ID)
+	next, err := u.after(pane.ID)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -126,7 +126,7 @@ func (c *Console) decide(r *http.Request) (outcome, error) {
 	for i := range pane.Values {
 		picks = append(picks, r.PostFormValue(fmt.Sprint("pick-", i)))
 	}
-	judgement, err := c.node.Judge(pane.ID, verdict, picks...)
+	judgement, err := u.Judge(pane.ID, verdict, picks...)
 	if judgement.State == string(gate.Waiting) {
 		return outcome{Message: othersWanted, Next: next}, err
 	}
@@ -134,9 +134,9 @@ func (c *Console) decide(r *http.Request) (outcome, error) {
 }
 
 // after returns the address of the pane that follows id in the queue, so that a skip moves on.
-func (c *Console) after(id string) (string, error) {
+func (u user) after(id string) (string, error) {
 	const horizon = 200
-	queue, err := c.node.Queue(horizon)
+	queue, err := u.Queue(horizon)
 	if i := slices.IndexFunc(queue, func(p gate.Pane) bool { return p.ID == id }); i >= 0 && i+1 < len(queue) {
 		return link("review", "id", queue[i+1].ID), err
 	}
@@ -144,15 +144,15 @@ func (c *Console) after(id string) (string, error) {
 }
 
 // decideBlock answers for a quarantined block, and moves on to the next of its source.
-func (c *Console) decideBlock(r *http.Request, pane gate.Pane, verdict gate.Verdict) (result outcome, err error) {
-	shown, err := c.node.Gate.Show(pane.Values[0].Candidates[0].Block)
+func (u user) decideBlock(r *http.Request, pane gate.Pane, verdict gate.Verdict) (result outcome, err error) {
+	shown, err := u.Show(pane.Values[0].Candidates[0].Block)
 	if err != nil {
 		return outcome{}, err
 	}
 	switch result.Message = "Skipped."; verdict {
 	case gate.Accept:
 		var outcomes []gate.Outcome
-		if outcomes, err = c.node.Gate.Confirm(tiers.Read, shown.ID); err == nil && outcomes[0].State == gate.Waiting {
+		if outcomes, err = u.Confirm(tiers.Read, shown.ID); err == nil && outcomes[0].State == gate.Waiting {
 			result.Message = othersWanted
 		} else {
 			result.Message = "Confirmed."
@@ -160,23 +160,23 @@ func (c *Console) decideBlock(r *http.Request, pane gate.Pane, verdict gate.Verd
 	case gate.Reject:
 		// Revoking takes descendants too and can sign a reject, and those have not been shown.
 		var preview gate.Revocation
-		if preview, err = c.node.Gate.Preview(shown.ID); len(preview.Invalidated)+len(preview.Quarantined)+len(preview.Claims) > 1 {
+		if preview, err = u.PreviewRevoke(shown.ID); len(preview.Invalidated)+len(preview.Quarantined)+len(preview.Claims) > 1 {
 			return outcome{Next: link("revoke", "target", shown.ID)}, err
 		} else if err == nil {
-			_, err = c.node.Gate.Revoke(r.Context(), shown.ID)
+			_, err = u.Revoke(r.Context(), shown.ID)
 			result.Message = "Rejected."
 		}
 	}
 	if err != nil {
 		return outcome{}, err
 	}
-	result.Next, err = c.nextUnconfirmed(shown.Sources[0], shown.Seq)
+	result.Next, err = u.nextUnconfirmed(shown.Sources[0], shown.Seq)
 	return result, err
 }
 
 // nextUnconfirmed returns the address of a source's next block to review, or of the source if there is none.
-func (c *Console) nextUnconfirmed(source string, after uint64) (string, error) {
-	block, err := c.node.Gate.NextUnconfirmed(source, after)
+func (u user) nextUnconfirmed(source string, after uint64) (string, error) {
+	block, err := u.NextUnconfirmed(source, after)
 	if block == "" {
 		return link("memory", "source", source), err
 	}

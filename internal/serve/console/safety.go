@@ -43,9 +43,9 @@ func (s scenario) rates(catch, falseReject, correlation float64) (quorum.Rates, 
 	return s.Rule.Rates(population)
 }
 
-func (c *Console) safety(query url.Values) (_ any, err error) {
+func (u user) safety(query url.Values) (_ any, err error) {
 	p := safetyPage{Catch: 0.9, FalseReject: 0.05}
-	if p.Present, p.Joined, err = c.presentScenario(); err != nil {
+	if p.Present, p.Joined, err = u.presentScenario(); err != nil {
 		return nil, err
 	}
 	p.Changed = p.Present
@@ -59,8 +59,8 @@ func (c *Console) safety(query url.Values) (_ any, err error) {
 	return p, nil
 }
 
-func (c *Console) presentScenario() (s scenario, joined bool, err error) {
-	charter, _, err := c.node.Community.Charters()
+func (u user) presentScenario() (s scenario, joined bool, err error) {
+	charter, err := u.Charter()
 	if errors.Is(err, member.ErrNoCommunity) {
 		s = scenario{Voters: 5, families: map[string]int{"": 5}}
 		s.Rule, err = quorum.Preset("")
@@ -68,7 +68,7 @@ func (c *Console) presentScenario() (s scenario, joined bool, err error) {
 	} else if err != nil {
 		return s, false, err
 	}
-	members, err := c.node.Community.Members()
+	members, err := u.Members()
 	s = scenario{Rule: charter.Rule, families: map[string]int{}}
 	counted := map[string]bool{"": true}
 	for _, m := range members {

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/witan/witan/internal/peer/owner"
 )
 
 const cookieName = "witan-console"
@@ -20,39 +22,50 @@ const cookieName = "witan-console"
 type sessions struct {
 	now   func() time.Time
 	mu    sync.Mutex
-	links map[string]time.Time // code → expiry
-	open  map[string]session   // by path segment
+	links map[string]session // by code: what each link opens, and until when
+	open  map[string]session // by path segment
 }
 
+// A user is whoever a session belongs to. Pages and actions are its methods.
+type user struct{ *owner.Owner }
+
+type userKey struct{}
+
+// userOf returns who made a request to a private route.
+func userOf(r *http.Request) user { return r.Context().Value(userKey{}).(user) }
+
 type session struct {
+	user    user
 	secret  string
 	expires time.Time
 }
 
-// Link returns the path and query of a new sign-in link, which works once, until the given time.
-func (c *Console) Link() (link string, expires time.Time) {
+// Link returns the path and query of a new link that signs a browser in as o.
+// It works once, until the given time.
+func (c *Console) Link(o *owner.Owner) (link string, expires time.Time) {
 	s := &c.sessions
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.links == nil {
-		s.links, s.open = map[string]time.Time{}, map[string]session{}
+		s.links, s.open = map[string]session{}, map[string]session{}
 	}
 	now, code := s.now(), rand.Text()
-	maps.DeleteFunc(s.links, func(_ string, expires time.Time) bool { return !now.Before(expires) })
-	maps.DeleteFunc(s.open, func(_ string, old session) bool { return !now.Before(old.expires) })
-	s.links[code] = now.Add(linkLife)
-	return Path + "sign-in?code=" + code, s.links[code]
+	expired := func(_ string, old session) bool { return !now.Before(old.expires) }
+	maps.DeleteFunc(s.links, expired)
+	maps.DeleteFunc(s.open, expired)
+	s.links[code] = session{user: user{o}, expires: now.Add(linkLife)}
+	return Path + "sign-in?code=" + code, s.links[code].expires
 }
 
 func (s *sessions) redeem(code string) (place string, opened session, ok bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	expires := s.links[code]
-	if delete(s.links, code); !s.now().Before(expires) {
+	link := s.links[code]
+	if delete(s.links, code); !s.now().Before(link.expires) {
 		return "", session{}, false
 	}
 	place = rand.Text()
-	s.open[place] = session{rand.Text(), s.now().Add(sessionLife)}
+	s.open[place] = session{link.user, rand.Text(), s.now().Add(sessionLife)}
 	return place, s.open[place], true
 }
 
@@ -62,10 +75,10 @@ func (s *sessions) of(r *http.Request) session {
 	return s.open[r.PathValue("session")]
 }
 
-func (s *sessions) admits(r *http.Request) bool {
+func (s *sessions) admit(r *http.Request) (user, bool) {
 	found := s.of(r)
 	cookie, err := r.Cookie(cookieName)
-	return err == nil && s.now().Before(found.expires) && subtle.ConstantTimeCompare([]byte(cookie.Value), []byte(found.secret)) == 1
+	return found.user, err == nil && s.now().Before(found.expires) && subtle.ConstantTimeCompare([]byte(cookie.Value), []byte(found.secret)) == 1
 }
 
 func (c *Console) signIn(w http.ResponseWriter, r *http.Request) {

@@ -47,7 +47,7 @@ func agreeOn(t *testing.T, claim string, author, other *peer) {
 	t.Helper()
 	eventually(t, "the offer arrives", func() bool { return errOf(other.Community.Accept(claim, member.Judge{})) == nil })
 	eventually(t, "both release it", func() bool { return author.claim(claim).Released && other.claim(claim).Released })
-	if a, b := must(author.Status()).Digest, must(other.Status()).Digest; a != b {
+	if a, b := must(author.owner.Status()).Digest, must(other.owner.Status()).Digest; a != b {
 		t.Error("their digests differ")
 	}
 }

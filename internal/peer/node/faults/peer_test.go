@@ -14,8 +14,10 @@ import (
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/community/member"
 	"github.com/witan/witan/internal/community/mesh"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/peer/home"
 	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/research/netsim"
 	"github.com/witan/witan/quorum"
 )
@@ -35,8 +37,9 @@ func errOf[T any](_ T, err error) error { return err }
 // peer is a node with a disk and a clock of its own.
 type peer struct {
 	*node.Node
-	disk vfs.FS
-	skew atomic.Int64
+	owner *owner.Owner
+	disk  vfs.FS
+	skew  atomic.Int64
 }
 
 func (p *peer) open() error {
@@ -48,6 +51,7 @@ func (p *peer) open() error {
 	if err != nil {
 		return err
 	}
+	p.owner = must(owner.As(p.Node, decide.Owner))
 	return errors.Join(p.Home.Config.Override("gate.wait", "0s"), p.Home.Config.Override("community.settle", "1s"))
 }
 

@@ -82,14 +82,14 @@ func ownersDay(t *testing.T, who string) (steps []step) {
 		unfinished: func(p *peer) bool { return !begun(p, "revoked") || revoked(p, "revoked") },
 	}, step{
 		name:  "erase",
-		do:    func(p *peer) error { return errOf(p.Erase(t.Context(), blocks["erased"])) },
+		do:    func(p *peer) error { return errOf(p.owner.Erase(t.Context(), blocks["erased"])) },
 		holds: erased,
 		unfinished: func(p *peer) bool {
 			if !begun(p, "erased") {
 				if kvtest.Holders(t, p.disk, string(dir), texts["erased"]) == nil {
 					t.Error("the test cannot see the bytes")
 				}
-				must(p.Erase(t.Context(), blocks["erased"]))
+				must(p.owner.Erase(t.Context(), blocks["erased"]))
 			}
 			return erased(p)
 		},

@@ -1,4 +1,4 @@
-package node
+package owner
 
 import (
 	"bytes"
@@ -7,19 +7,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/witan/witan/internal/peer/node"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
 )
 
 // findQuotes returns the blocks and claims that hold text, and adds to plan those
 // that go with it. It reads them all, which costs less than the scrub that follows.
-func (n *Node) findQuotes(text string, plan *erasure) (ids []string, err error) {
+func (o *Owner) findQuotes(text string, plan *node.Erasure) (ids []string, err error) {
 	if text == "" {
 		return nil, nil
 	}
 	quotes := quoter(text)
 	for page := (local.Filter{}); ; {
-		blocks, err := n.Gate.List(page, erasePage)
+		blocks, err := o.gate().List(page, scanPage)
 		if err != nil {
 			return nil, err
 		}
@@ -37,7 +38,7 @@ func (n *Node) findQuotes(text string, plan *erasure) (ids []string, err error) 
 			}
 		}
 	}
-	claims, err := n.Community.ClaimsWhoseText(quotes)
+	claims, err := o.node.Community.ClaimsWhoseText(quotes)
 	return append(ids, claims...), err
 }
 
@@ -57,10 +58,10 @@ func quoter(text string) func(string) bool {
 	}
 }
 
-func (n *Node) forgetFailuresQuoting(text string) error {
+func (o *Owner) forgetFailuresQuoting(text string) error {
 	if text == "" {
 		return nil
 	}
 	// A call's failure is stored as its output too, followed by whatever the tool returned.
-	return n.Registry.EraseFailures(func(why string) bool { return quoter(text)(why) || strings.Contains(text, why) })
+	return o.node.Registry.EraseFailures(func(why string) bool { return quoter(text)(why) || strings.Contains(text, why) })
 }

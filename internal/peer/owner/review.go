@@ -1,4 +1,4 @@
-package node
+package owner
 
 import (
 	"fmt"
@@ -26,16 +26,16 @@ func IsClaim(id string) bool { return strings.HasPrefix(id, claimMark) }
 
 // Queue returns what waits for the owner, up to limit unless that is zero.
 // Only Pane looks for near-duplicates, which takes a search.
-func (n *Node) Queue(limit int) ([]gate.Pane, error) {
+func (o *Owner) Queue(limit int) ([]gate.Pane, error) {
 	atMost := limit
 	if limit == 0 {
 		atMost = -1
 	}
-	panes, err := n.Gate.Panes(atMost)
+	panes, err := o.gate().Panes(atMost)
 	if err != nil {
 		return nil, err
 	}
-	displays, err := n.Gate.Displays(atMost)
+	displays, err := o.gate().Displays(atMost)
 	if err != nil {
 		return nil, err
 	}
@@ -48,34 +48,34 @@ func (n *Node) Queue(limit int) ([]gate.Pane, error) {
 		}
 		limit -= len(panes)
 	}
-	claims, err := n.Community.Queue(limit)
+	claims, err := o.node.Community.Queue(limit)
 	if err != nil {
 		return nil, err
 	}
-	offered, err := n.claimPanes(claims...)
+	offered, err := o.claimPanes(claims...)
 	return append(panes, offered...), err
 }
 
 // Pane returns the pane of a request, a display or any claim.
-func (n *Node) Pane(id string) (gate.Pane, error) {
+func (o *Owner) Pane(id string) (gate.Pane, error) {
 	switch {
 	case IsClaim(id):
-		claim, err := n.Community.Present(id)
+		claim, err := o.node.Community.Present(id)
 		if err != nil {
 			return gate.Pane{}, err
 		}
-		panes, err := n.claimPanes(claim)
+		panes, err := o.claimPanes(claim)
 		if err != nil {
 			return gate.Pane{}, err
 		}
 		if claim.Replaces == "" {
-			panes[0].Values[0].Candidates[0].Similar, err = n.Gate.Similar("", "", claim.Text)
+			panes[0].Values[0].Candidates[0].Similar, err = o.gate().Similar("", "", claim.Text)
 		}
 		return panes[0], err
 	case strings.HasPrefix(id, requestMark):
-		return n.Gate.Pane(id)
+		return o.gate().Pane(id)
 	case strings.HasPrefix(id, displayMark):
-		displays, err := n.Gate.Displays(-1)
+		displays, err := o.gate().Displays(-1)
 		if err != nil {
 			return gate.Pane{}, err
 		}
@@ -88,6 +88,15 @@ func (n *Node) Pane(id string) (gate.Pane, error) {
 	return gate.Pane{}, fmt.Errorf("%w: no request or claim is named %q", gate.ErrNotFound, id)
 }
 
+// Requests returns the panes of the first requests that wait at the gate, up to limit.
+func (o *Owner) Requests(limit int) ([]gate.Pane, error) { return o.gate().Panes(limit) }
+
+// Decide gives the verdict on a request that waits at the gate. Where a value
+// has several candidates, picks names the block of the accepted one.
+func (o *Owner) Decide(id string, verdict gate.Verdict, picks ...string) (gate.Outcome, error) {
+	return o.gate().Decide(id, verdict, picks...)
+}
+
 // Judgement is what came of the owner's answer to one pane.
 type Judgement struct {
 	ID string `json:"id"`
@@ -97,24 +106,23 @@ type Judgement struct {
 	Blocks []string `json:"blocks"`
 }
 
-// Judge gives the owner's verdict on a pane. Where a request's value has
-// several candidates, picks names the block of the accepted one.
-func (n *Node) Judge(id string, verdict gate.Verdict, picks ...string) (j Judgement, err error) {
+// Judge gives the owner's verdict on any pane. Picks are as for [Owner.Decide].
+func (o *Owner) Judge(id string, verdict gate.Verdict, picks ...string) (j Judgement, err error) {
 	switch {
 	case IsClaim(id) && verdict == gate.Accept:
-		j.ID, err = n.Community.Accept(id, member.Judge{})
+		j.ID, err = o.node.Community.Accept(id, member.Judge{})
 		j.State = string(gate.Accepted)
 	case IsClaim(id) && verdict == gate.Reject:
-		j.ID, err = n.Community.Reject(id, member.Judge{})
+		j.ID, err = o.node.Community.Reject(id, member.Judge{})
 		j.State = string(gate.Rejected)
 	case IsClaim(id):
-		j.ID, err = n.Community.Skip(id)
+		j.ID, err = o.node.Community.Skip(id)
 		j.State = "skipped"
 	case strings.HasPrefix(id, displayMark):
 		seq, _ := strconv.ParseUint(id[len(displayMark):], 10, 64) // no display is numbered 0
-		return Judgement{ID: id, State: "dismissed"}, n.Gate.Dismiss(seq)
+		return Judgement{ID: id, State: "dismissed"}, o.gate().Dismiss(seq)
 	default:
-		outcome, err := n.Gate.Decide(id, verdict, picks...)
+		outcome, err := o.Decide(id, verdict, picks...)
 		if j = (Judgement{outcome.Request, string(outcome.State), outcome.Blocks}); verdict == gate.Skip {
 			j.State = "skipped"
 		}
@@ -141,12 +149,12 @@ func displayPane(d keeper.Displayed) gate.Pane {
 }
 
 // claimPanes adds to each offer's pane what only a person is shown.
-func (n *Node) claimPanes(claims ...member.Waiting) ([]gate.Pane, error) {
+func (o *Owner) claimPanes(claims ...member.Waiting) ([]gate.Pane, error) {
 	offers := make([]keeper.Offer, len(claims))
 	for i, c := range claims {
 		offers[i] = keeper.Offer(c.Question)
 	}
-	panes, err := n.Gate.OfferPanes(offers...)
+	panes, err := o.gate().OfferPanes(offers...)
 	for i := range panes {
 		panes[i].Created, panes[i].Dispute = claims[i].Seen, strings.Join(claims[i].Reasons, "\n")
 	}

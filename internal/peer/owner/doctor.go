@@ -1,4 +1,4 @@
-package node
+package owner
 
 import (
 	"context"
@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/gate/policy"
 	"github.com/witan/witan/internal/peer/home"
 	"github.com/witan/witan/internal/peer/registry"
 	"github.com/witan/witan/internal/tiers/kv"
@@ -67,21 +66,21 @@ func (d *Diagnosis) add(check string, level Level, format string, args ...any) {
 }
 
 // Diagnose checks the peer. It reads the whole store and starts each wrapped server.
-func (n *Node) Diagnose(ctx context.Context) Diagnosis {
-	d := Diagnosis{Healthy: true, Shadow: n.Gate.Setup().Shadow}
+func (o *Owner) Diagnose(ctx context.Context) Diagnosis {
+	d := Diagnosis{Healthy: true, Shadow: o.gate().Setup().Shadow}
 	for _, c := range []struct {
 		name  string
 		check func(*Diagnosis) error
 	}{
-		{"peer", n.checkStatus},
-		{"home", n.checkHome},
-		{"store", func(d *Diagnosis) error { return n.checkStore(ctx, d) }},
-		{"ledger", n.checkLedger},
-		{"policy", n.checkPolicy},
-		{"reviewers", n.checkReviewers},
-		{"search", func(d *Diagnosis) error { return n.checkSearch(ctx, d) }},
-		{"tools", func(d *Diagnosis) error { return n.checkTools(ctx, d) }},
-		{"agents", n.checkAgents},
+		{"peer", o.checkStatus},
+		{"home", o.checkHome},
+		{"store", func(d *Diagnosis) error { return o.checkStore(ctx, d) }},
+		{"ledger", o.checkLedger},
+		{"policy", o.checkPolicy},
+		{"reviewers", o.checkReviewers},
+		{"search", func(d *Diagnosis) error { return o.checkSearch(ctx, d) }},
+		{"tools", func(d *Diagnosis) error { return o.checkTools(ctx, d) }},
+		{"agents", o.checkAgents},
 	} {
 		if err := c.check(&d); err != nil {
 			d.add(c.name, Failure, "%v", err)
@@ -90,8 +89,8 @@ func (n *Node) Diagnose(ctx context.Context) Diagnosis {
 	return d
 }
 
-func (n *Node) checkStatus(d *Diagnosis) error {
-	s, err := n.Status()
+func (o *Owner) checkStatus(d *Diagnosis) error {
+	s, err := o.Status()
 	if err != nil {
 		return err
 	}
@@ -111,8 +110,8 @@ func (n *Node) checkStatus(d *Diagnosis) error {
 	return nil
 }
 
-func (n *Node) checkHome(d *Diagnosis) error {
-	dir := n.Home.Dir
+func (o *Owner) checkHome(d *Diagnosis) error {
+	dir := o.node.Home.Dir
 	if dir == "" || runtime.GOOS == "windows" {
 		return nil
 	}
@@ -137,8 +136,8 @@ func (n *Node) checkHome(d *Diagnosis) error {
 	return nil
 }
 
-func (n *Node) checkStore(ctx context.Context, d *Diagnosis) error {
-	err := n.Home.Store.Verify(ctx)
+func (o *Owner) checkStore(ctx context.Context, d *Diagnosis) error {
+	err := o.node.Home.Store.Verify(ctx)
 	if errors.Is(err, kv.ErrDamaged) {
 		return fmt.Errorf("%w; check the disk, then move the home aside and run: peer restore BACKUP", err)
 	}
@@ -148,29 +147,29 @@ func (n *Node) checkStore(ctx context.Context, d *Diagnosis) error {
 	return err
 }
 
-func (n *Node) checkLedger(d *Diagnosis) error {
-	v, err := n.Gate.VerifyLedger()
+func (o *Owner) checkLedger(d *Diagnosis) error {
+	v, err := o.gate().VerifyLedger()
 	if err == nil {
 		d.add("ledger", Fine, "it verifies; entries: %d", v.Entries)
 	}
 	return err
 }
 
-func (n *Node) checkPolicy(d *Diagnosis) error {
-	_, version, err := n.Gate.Policy()
+func (o *Owner) checkPolicy(d *Diagnosis) error {
+	p, err := o.Policy()
 	switch {
 	case err != nil:
-	case version == policy.Default().Version():
+	case p.Default:
 		d.add("policy", Fine, "the default rules")
 	default:
-		d.add("policy", Fine, "your own rules, version %s; the promises below assume that they ask a reviewer", version)
+		d.add("policy", Fine, "your own rules, version %s; the promises below assume that they ask a reviewer", p.Version)
 	}
 	return err
 }
 
-func (n *Node) checkReviewers(d *Diagnosis) error {
+func (o *Owner) checkReviewers(d *Diagnosis) error {
 	var names []string
-	for _, reviewer := range n.Gate.Setup().Reviewers {
+	for _, reviewer := range o.gate().Setup().Reviewers {
 		names = append(names, reviewer.Name)
 	}
 	if names == nil {
@@ -178,7 +177,7 @@ func (n *Node) checkReviewers(d *Diagnosis) error {
 		return nil
 	}
 	d.add("reviewers", Fine, "you, and automatically: %s; measure them with: peer reviewer test", strings.Join(names, ", "))
-	panes, err := n.Gate.Panes(0)
+	panes, err := o.gate().Panes(0)
 	for _, pane := range panes {
 		if pane.Trouble != "" {
 			d.add("reviewers", Warning, "request %s got no automatic verdict: %s", pane.ID, pane.Trouble)
@@ -188,23 +187,41 @@ func (n *Node) checkReviewers(d *Diagnosis) error {
 	return err
 }
 
-func (n *Node) checkTools(ctx context.Context, d *Diagnosis) error {
-	servers, err := n.CheckToolServers(ctx)
+// checkSearch tries the endpoint now. What went wrong earlier is among the peer's warnings.
+func (o *Owner) checkSearch(ctx context.Context, d *Diagnosis) error {
+	settings, _ := o.node.Embeddings.Settings()
+	start := time.Now()
+	dimensions, err := o.node.Embeddings.Check(ctx)
+	switch took := time.Since(start).Round(time.Millisecond); {
+	case err != nil:
+		return fmt.Errorf("the embedding endpoint is failing: %w", err)
+	case dimensions == 0:
+		d.add("search", Fine, "by words; no text is sent to an embedding endpoint")
+	case took > settings.Wait:
+		d.add("search", Warning, "%s took %s, and a search waits only %s; if that lasts, raise search.embed_wait", settings.Endpoint, took, settings.Wait)
+	default:
+		d.add("search", Fine, "by words and by meaning; %s is sent trusted text and queries, and answers in %d dimensions", settings.Endpoint, dimensions)
+	}
+	return nil
+}
+
+func (o *Owner) checkTools(ctx context.Context, d *Diagnosis) error {
+	servers, err := o.CheckToolServers(ctx)
 	for _, s := range servers {
 		if len(s.Problems) > 0 {
 			d.add("tools", Failure, "%s: %s", s.Name, strings.Join(s.Problems, "; "))
 		} else {
 			d.add("tools", Fine, "%s answers, and offers what you confirmed", s.Name)
 		}
-		if f := s.Failure; f != nil && n.Now().Sub(f.Time) < 24*time.Hour {
+		if f := s.Failure; f != nil && o.node.Now().Sub(f.Time) < 24*time.Hour {
 			d.add("tools", Warning, "a call of %s failed at %s: %s", f.Tool, f.Time.Format(time.RFC3339), f.Why)
 		}
 	}
 	return err
 }
 
-func (n *Node) checkAgents(d *Diagnosis) error {
-	agents, err := n.Agents()
+func (o *Owner) checkAgents(d *Diagnosis) error {
+	agents, err := o.Agents()
 	for _, a := range append(agents, registry.Agent{Agent: gate.Agent{Name: registry.LocalAgent}}) {
 		p := Promises{a.Name, a.Mediated, ThroughPeer, ThroughPeer, Holds}
 		if d.Shadow {

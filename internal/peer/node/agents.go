@@ -1,0 +1,26 @@
+package node
+
+import (
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/keeper"
+)
+
+// Authenticate returns the agent whose token it is, or [registry.ErrUnknownToken].
+func (n *Node) Authenticate(token string) (gate.Agent, error) { return n.Registry.Authenticate(token) }
+
+// Conversation begins or resumes a conversation. The caller vouches for the agent.
+func (n *Node) Conversation(agent gate.Agent, session gate.Session) (*keeper.Conversation, error) {
+	return n.Gate.Conversation(agent, session)
+}
+
+// Tools returns what agents can call, by name. The map must not be changed.
+func (n *Node) Tools() map[string]gate.Tool { return n.Gate.Setup().Tools }
+
+// Report records a host's word on what its agent read from a source or, with
+// no source, on what the owner last asked of it.
+func (n *Node) Report(agent gate.Agent, source, text string) error {
+	if source == "" {
+		return n.Gate.ReportRequest(agent, text)
+	}
+	return n.Gate.ReportOutput(agent, source, text)
+}

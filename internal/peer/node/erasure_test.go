@@ -1,0 +1,26 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"testing"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/peer/home"
+)
+
+func TestFinishingAnErasureSparesWhatWasEnteredSince(t *testing.T) {
+	n, memory := given(Open(given(home.InMemory(nil)), Options{})), gate.Memory{Text: "erased by mistake"}
+	defer n.Close()
+	interrupted, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	block := given(n.Gate.Remember(memory))
+	if _, err := n.Erase(interrupted, func() (Erasure, error) { return Erasure{Blocks: []string{block.ID}}, nil }); !errors.Is(err, context.Canceled) {
+		t.Fatalf("got %v", err)
+	}
+	again := given(n.Gate.Remember(memory))
+	given(0, n.finishErasure())
+	if text := given(n.Gate.Show(again.ID)).Text; text != memory.Text {
+		t.Fatalf("it now reads %q", text)
+	}
+}

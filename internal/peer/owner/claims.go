@@ -1,0 +1,109 @@
+package owner
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/witan/witan/internal/community/member"
+	"github.com/witan/witan/internal/peer/home"
+	"github.com/witan/witan/tiers"
+)
+
+// ShareRequest offers a text, or a block's.
+type ShareRequest struct {
+	Text         string `json:"text,omitempty" doc:"Exact bytes. With replaces it may be empty, and then only retracts"`
+	Block        string `json:"block,omitempty" doc:"A block whose text to share instead"`
+	Use          string `json:"use,omitempty" doc:"Default: that of the claim that it replaces, or read"`
+	Replaces     string `json:"replaces,omitempty"`
+	Expires      string `json:"expires,omitempty" doc:"A duration such as 12h or 30d. Default: with the block, or never"`
+	AllowSecrets bool   `json:"allow_secrets,omitempty"`
+}
+
+// SharePreview is what the owner should see before sharing.
+type SharePreview struct {
+	member.Preview
+	Text       string `json:"text"`
+	Unreviewed bool   `json:"unreviewed" doc:"The block was neither typed nor confirmed here"`
+	Subject    string `json:"subject,omitempty" doc:"The block is limited to this subject, and the claim will not be"`
+}
+
+func (o *Owner) draftOffer(in ShareRequest) (offer member.Offer, p SharePreview, _ error) {
+	offer = member.Offer{Text: in.Text, Use: in.Use, Replaces: in.Replaces, AllowSecrets: in.AllowSecrets}
+	if in.Block != "" {
+		if in.Text != "" {
+			return offer, p, invalid("share a text or a block, not both")
+		}
+		shown, err := o.Show(in.Block)
+		if err != nil {
+			return offer, p, err
+		}
+		b, now := shown.Block, o.node.Now()
+		if !b.Sound(now) {
+			return offer, p, invalid(fmt.Sprintf("block %s was rejected, revoked or erased, or has expired, so it cannot be shared", b.ID))
+		}
+		vouches := func(twin tiers.Block) bool {
+			return twin.Content == b.Content && twin.Sound(now) && (twin.Label == tiers.Typed || twin.Label == tiers.Confirmed)
+		}
+		offer.Text, offer.Expires = b.Text, b.ExpiresAt
+		p.Subject, p.Unreviewed = b.Subject, !vouches(b) && !slices.ContainsFunc(shown.Lineage.Nodes, vouches)
+	}
+	life, err := lifetime(in.Expires)
+	if life > 0 {
+		offer.Expires = o.node.Now().Add(life)
+	}
+	p.Text = offer.Text
+	return offer, p, err
+}
+
+// PreviewShare points out secrets and near-duplicates. It signs nothing.
+func (o *Owner) PreviewShare(in ShareRequest) (SharePreview, error) {
+	offer, preview, err := o.draftOffer(in)
+	if err == nil {
+		preview.Preview, err = o.node.Community.Preview(offer)
+	}
+	return preview, err
+}
+
+// Share offers exact bytes to the community, with this peer's accept.
+func (o *Owner) Share(in ShareRequest) (member.Claim, error) {
+	offer, _, err := o.draftOffer(in)
+	if err != nil {
+		return member.Claim{}, err
+	}
+	return o.signed(o.node.Community.Share(offer))
+}
+
+// Dispute suspends a confirmed claim on every peer.
+func (o *Owner) Dispute(claim, reason string) (member.Claim, error) {
+	return o.signed(o.node.Community.Dispute(claim, member.Judge{}, reason))
+}
+
+// Withdraw makes this peer's verdict count as nothing, for good.
+func (o *Owner) Withdraw(claim string) (member.Claim, error) {
+	return o.signed(o.node.Community.Withdraw(claim))
+}
+
+// signed describes the claim that an act has just named.
+func (o *Owner) signed(claim string, err error) (member.Claim, error) {
+	if err != nil {
+		return member.Claim{}, err
+	}
+	return o.Claim(claim)
+}
+
+// lifetime reads a positive duration, or returns 0 for "".
+func lifetime(text string) (time.Duration, error) {
+	if text == "" {
+		return 0, nil
+	}
+	life, err := home.ParseDuration(text)
+	if err == nil && life <= 0 {
+		err = errors.New("it must be in the future")
+	}
+	if err != nil {
+		return 0, invalid("bad expiry: " + err.Error())
+	}
+	return life, nil
+}

@@ -1,0 +1,65 @@
+package owner
+
+import (
+	"context"
+	"slices"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/tiers/local"
+)
+
+// Erase removes the bytes of a block or a claim from both tiers, since either
+// may hold a copy of the other's, and from the store's files. What agents wrote
+// around them goes too. The report names anything else that quotes them.
+func (o *Owner) Erase(ctx context.Context, id string) (gate.Revocation, error) {
+	var quotes []string
+	report, err := o.node.Erase(ctx, func() (plan node.Erasure, err error) {
+		var text string
+		if plan, text, quotes, err = o.planErasure(id); err != nil {
+			return plan, err
+		}
+		return plan, o.forgetFailuresQuoting(text)
+	})
+	return stillQuoted(report, quotes), err
+}
+
+// PreviewErase returns what [Owner.Erase] would, and changes nothing.
+func (o *Owner) PreviewErase(id string) (gate.Revocation, error) {
+	plan, _, quotes, err := o.planErasure(id)
+	if err != nil {
+		return gate.Revocation{}, err
+	}
+	report, contents, err := o.gate().PreviewErase(plan.Blocks...)
+	if err != nil {
+		return report, err
+	}
+	going := map[string]bool{}
+	for _, content := range append(contents, plan.Contents...) {
+		going[content] = true
+	}
+	claims, err := o.node.Community.ClaimsWhoseText(func(text string) bool { return text != "" && going[local.ContentID(text)] })
+	report.Erased = append(report.Erased, claims...)
+	return stillQuoted(report, quotes), err
+}
+
+func stillQuoted(report gate.Revocation, quotes []string) gate.Revocation {
+	report.Quoting = slices.DeleteFunc(quotes, func(id string) bool { return slices.Contains(report.Erased, id) })
+	return report
+}
+
+func (o *Owner) planErasure(id string) (plan node.Erasure, text string, quotes []string, err error) {
+	if plan, text, err = o.erasureOf(id); err == nil {
+		quotes, err = o.findQuotes(text, &plan)
+	}
+	return plan, text, quotes, err
+}
+
+func (o *Owner) erasureOf(id string) (plan node.Erasure, text string, err error) {
+	if !IsClaim(id) {
+		b, err := o.gate().Show(id)
+		return node.Erasure{Blocks: []string{b.ID}}, b.Text, err
+	}
+	content, text, err := o.node.Community.ContentOf(id)
+	return node.Erasure{Contents: []string{content}}, text, err
+}

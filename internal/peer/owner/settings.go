@@ -1,0 +1,47 @@
+package owner
+
+import (
+	"github.com/witan/witan/internal/gate/policy"
+	"github.com/witan/witan/internal/hint"
+	"github.com/witan/witan/internal/peer/home"
+)
+
+// Settings lists one setting with its value or, with no key, all.
+func (o *Owner) Settings(key string) ([]home.Entry, error) { return o.node.Home.Config.Entries(key) }
+
+// ChangeSetting saves a setting and applies it at once. A nil value is the default.
+func (o *Owner) ChangeSetting(key string, value *string) (err error) {
+	if value == nil {
+		err = o.node.Home.Config.Unset(key)
+	} else {
+		err = o.node.Home.Config.Set(key, *value)
+	}
+	return o.logged(err, "setting changed", "key", key)
+}
+
+// OverrideSetting fixes a setting until the peer closes, and does not save it.
+func (o *Owner) OverrideSetting(key, value string) error {
+	return o.node.Home.Config.Override(key, value)
+}
+
+// PolicyText is the gate's Cedar rules.
+type PolicyText struct {
+	Text    string `json:"text"`
+	Version string `json:"version"`
+	Default bool   `json:"default" doc:"Whether these are the rules that a new peer starts with"`
+}
+
+// Policy returns the rules in force.
+func (o *Owner) Policy() (PolicyText, error) {
+	text, version, err := o.gate().Policy()
+	return PolicyText{text, version, version == policy.Default().Version()}, err
+}
+
+// SetPolicy puts rules in force. If they are refused, the old ones stay.
+func (o *Owner) SetPolicy(text string) (PolicyText, error) {
+	version, err := o.gate().SetPolicy(text)
+	if o.logged(err, "policy changed", "version", version) != nil {
+		return PolicyText{}, hint.With(err, "the old policy stays in force; try a draft with: peer policy check FILE")
+	}
+	return o.Policy()
+}
