@@ -35,16 +35,16 @@ func Open(ctx context.Context, dir string) (*Peer, error) {
 	if err != nil {
 		return nil, err
 	}
-	h, release, err := attach.Claim(ctx, located)
+	h, unlock, err := attach.Claim(ctx, located)
 	if err != nil {
 		return nil, err
 	}
 	p, err := open(h)
 	if err != nil {
-		return nil, errors.Join(err, release())
+		return nil, errors.Join(err, unlock())
 	}
 	host := attach.NewHost(p.node, api.Options{})
-	p.close = func() error { return errors.Join(host.Close(), release()) }
+	p.close = func() error { return errors.Join(host.Close(), unlock()) }
 	if err := host.Publish(); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}

@@ -31,7 +31,7 @@ func TestEmbeddedPeerHoldsItsHomeAndServesCommands(t *testing.T) {
 	}
 	command := &attach.Session{Dir: home.Dir(dir)}
 	ok(api.Status.Call(t.Context(), command.Owner(), api.None{}))(t)
-	if err := errors.Join(command.Release(), peer.Close()); err != nil {
+	if err := errors.Join(command.Detach(), peer.Close()); err != nil {
 		t.Fatal(err)
 	}
 

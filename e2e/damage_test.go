@@ -162,7 +162,7 @@ func TestCommandRecoversFromAClockThatWasAhead(t *testing.T) {
 	p.run("remember", "The brief offer", "--expires", "1h")
 	ahead := &attach.Session{Dir: home.Dir(p.home), Node: node.Options{Now: func() time.Time { return time.Now().AddDate(50, 0, 0) }}}
 	_, err := api.Status.Call(t.Context(), ahead.Owner(), api.None{})
-	if err := errors.Join(err, ahead.Release()); err != nil {
+	if err := errors.Join(err, ahead.Detach()); err != nil {
 		t.Fatal(err)
 	}
 	p.up().run("remember", "The new offer", "--expires", "1h")

@@ -87,7 +87,7 @@ func (f fixture) restored(t *testing.T) *peer {
 // stopClock answers p's commands from this process, at the time of writing.
 func (f fixture) stopClock(p *peer) *peer {
 	holder := &attach.Session{Dir: home.Dir(p.home), Guest: true, Node: node.Options{Now: func() time.Time { return f.Written }}}
-	p.t.Cleanup(func() { _ = holder.Release() })
+	p.t.Cleanup(func() { _ = holder.Detach() })
 	if _, err := api.Status.Call(p.t.Context(), holder.Owner(), api.None{}); err != nil {
 		p.t.Fatal(err)
 	}

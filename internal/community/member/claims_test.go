@@ -119,7 +119,7 @@ func TestStuckClaimNamesItsWaysOut(t *testing.T) {
 	}
 }
 
-func TestQueueHoldsWhatIsUnjudgedWithWantedFirst(t *testing.T) {
+func TestQueueHoldsWhatIsUnjudgedWithSearchedFirst(t *testing.T) {
 	w := newWorld(t, 2, team)
 	p := w.peers[1]
 	var claims []string
@@ -128,7 +128,7 @@ func TestQueueHoldsWhatIsUnjudgedWithWantedFirst(t *testing.T) {
 	}
 	must(p.Skip(claims[1]))
 	must(p.Reject(claims[3], Judge{}))
-	p.Want("how long do refunds take")
+	p.Searched("how long do refunds take")
 	p.work()
 	p.restart()
 	var queue []string

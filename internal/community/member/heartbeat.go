@@ -10,18 +10,18 @@ import (
 	"github.com/witan/witan/internal/tiers/shared"
 )
 
-// pacemaker decides when a member signs a heartbeat.
+// heartbeatTimer decides when a member signs a heartbeat.
 //
 // Every peer stores every heartbeat, so one from each member in each interval
 // would cost a community the square of its size. A release needs only f+1, so a
 // member that has just heard plenty keeps quiet, as in the Trickle algorithm.
-type pacemaker struct {
+type heartbeatTimer struct {
 	*Member
 	last time.Time
 }
 
 // step signs a heartbeat if one is needed, and returns the time until it should look again.
-func (p *pacemaker) step(context.Context) (time.Duration, error) {
+func (p *heartbeatTimer) step(context.Context) (time.Duration, error) {
 	tier, s := p.tier.Load(), p.settings.Load()
 	if tier == nil {
 		return maxBeatInterval, nil

@@ -10,16 +10,16 @@ import (
 func TestHeartbeatsDoNotGrowWithTheCommunity(t *testing.T) {
 	const size = enoughBeats + 8
 	w := newWorld(t, size, team)
-	var pacemakers []*pacemaker
+	var timers []*heartbeatTimer
 	for _, p := range w.peers {
-		pacemakers = append(pacemakers, &pacemaker{Member: p.Member})
+		timers = append(timers, &heartbeatTimer{Member: p.Member})
 	}
 	// round lets the members take a turn each, and returns how many spoke.
 	round := func(after time.Duration) (beats int) {
 		w.pass(after)
 		for i, p := range w.peers {
-			before := pacemakers[i].last
-			if must(pacemakers[i].step(t.Context())); pacemakers[i].last.Equal(before) {
+			before := timers[i].last
+			if must(timers[i].step(t.Context())); timers[i].last.Equal(before) {
 				continue
 			}
 			beats++
@@ -46,7 +46,7 @@ func TestHeartbeatsDoNotGrowWithTheCommunity(t *testing.T) {
 		}
 	}
 
-	last, pace := w.peers[size-1], pacemakers[size-1]
+	last, pace := w.peers[size-1], timers[size-1]
 	speaks := func() bool {
 		before := pace.last
 		must(pace.step(t.Context()))

@@ -80,7 +80,7 @@ func TestOneLook(t *testing.T) {
 		must(w.peers[1].Share(Offer{Text: "try until it says yes"}))
 		must(w.peers[2].Dispute(claim, Judge{}, ""))
 		w.sync()
-		p.Want("says yes")
+		p.Searched("says yes")
 		w.volunteer(p)
 		if len(p.asked) != 1 || p.claim(claim).Own != "" {
 			t.Errorf("after %s the reviewer was asked %d times in all", what, len(p.asked))
@@ -170,7 +170,7 @@ func TestHeartbeatsKeepPaceWithTheShortestGuard(t *testing.T) {
 	} {
 		p.Configure(DefaultSettings())
 		p.configure(change)
-		if got := must((&pacemaker{Member: p.Member}).step(t.Context())); got != want {
+		if got := must((&heartbeatTimer{Member: p.Member}).step(t.Context())); got != want {
 			t.Errorf("the next is due in %s, want %s", got, want)
 		}
 	}
@@ -343,14 +343,14 @@ func TestBudgetHoldsAcrossRestartsAndStarvesNoAuthor(t *testing.T) {
 	}
 }
 
-func TestWithoutVolunteeringOnlyWantedClaimsAreReviewed(t *testing.T) {
+func TestWithoutVolunteeringOnlySearchedClaimsAreReviewed(t *testing.T) {
 	w := newWorld(t, 3, team)
 	w.offer(Offer{Text: "pets travel in the hold"}, 1)
 	claim, p := w.offer(Offer{Text: "refunds take five days"}, 1), w.peers[2]
 	p.answer = always(endorse.Accept)
 	p.configure(func(s *Settings) { s.Volunteer = false })
 	w.volunteer(p)
-	p.Want("refunds")
+	p.Searched("refunds")
 	if p.work(); len(p.asked) != 1 || p.asked[0].Claim != claim {
 		t.Fatalf("the reviewer was asked %+v", p.asked)
 	}
@@ -387,7 +387,7 @@ func TestRunEndsWithItsContextEvenDuringAReview(t *testing.T) {
 	claim, p := w.offer(Offer{Text: "slow to read"}, 1), w.peers[1]
 	ctx, stop := context.WithCancel(t.Context())
 	p.answer = func(Question) (Answer, error) { stop(); return Answer{}, ctx.Err() }
-	p.Want("slow")
+	p.Searched("slow")
 	p.Run(ctx)
 	p.answer = always(endorse.Accept)
 	p.restart()

@@ -44,10 +44,10 @@ const (
 	// reviewer time out would otherwise use up the whole budget.
 	// Limit: a volunteer's attempts on one claim. Past it: it waits for a restart or a change of status.
 	maxAttempts = 3
-	// wantedPerQuery is how many claims one search by an agent moves up the queue, and
+	// claimsPerSearch is how many claims one search by an agent moves up the queue, and
 	// maxQueries how many searches can wait to be matched. Further ones are dropped.
-	wantedPerQuery = 3
-	maxQueries     = 64
+	claimsPerSearch = 3
+	maxQueries      = 64
 	// idleRecheck is how soon a volunteer notices that it has gained a reviewer.
 	idleRecheck = 2 * time.Second
 	// maxCompared bounds the claims that a text is compared with before it is shared,

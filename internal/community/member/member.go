@@ -173,7 +173,7 @@ func (m *Member) Start(o mesh.Options) error {
 	m.mesh.Store(net)
 	var ctx context.Context
 	ctx, m.stop = context.WithCancel(context.Background())
-	m.running.Go(func() { m.repeat(ctx, &m.beatNow, (&pacemaker{Member: m}).step) })
+	m.running.Go(func() { m.repeat(ctx, &m.beatNow, (&heartbeatTimer{Member: m}).step) })
 	m.running.Go(func() { m.repeat(ctx, &m.amended, m.recount) })
 	return write(m, networkTable, network{Listen: o.Listen, Announce: o.Announce, Addresses: net.Addrs()})
 }

@@ -28,9 +28,9 @@ type Question struct {
 // Waiting is a claim as a person is shown it.
 type Waiting struct {
 	Question
-	Reasons []string  `json:"reasons,omitempty" doc:"What its disputers said: untrusted text"`
-	Wanted  bool      `json:"wanted,omitempty" doc:"An agent here searched for something like it"`
-	Seen    time.Time `json:"seen"`
+	Reasons  []string  `json:"reasons,omitempty" doc:"What its disputers said: untrusted text"`
+	Searched bool      `json:"wanted,omitempty" doc:"An agent here searched for something like it"`
+	Seen     time.Time `json:"seen"`
 }
 
 func question(tier *shared.Tier, c shared.Claim) (Question, error) {
@@ -103,7 +103,7 @@ func (m *Member) Queue(limit int) (queue []Waiting, err error) {
 	if err != nil {
 		return nil, err
 	}
-	wanted, err := m.marked(tier, wantedSet, waits)
+	searched, err := m.marked(tier, searchedSet, waits)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +111,7 @@ func (m *Member) Queue(limit int) (queue []Waiting, err error) {
 	for _, c := range skipped {
 		listed[c.ID] = true
 	}
-	add := func(c shared.Claim, isWanted bool) (more bool) {
+	add := func(c shared.Claim, isSearched bool) (more bool) {
 		switch {
 		case listed[c.ID]:
 		case c.Expired:
@@ -119,13 +119,13 @@ func (m *Member) Queue(limit int) (queue []Waiting, err error) {
 		default:
 			var w Waiting
 			w, err = present(tier, c)
-			w.Wanted = isWanted
+			w.Searched = isSearched
 			queue = append(queue, w)
 		}
 		listed[c.ID] = true
 		return err == nil && (limit == 0 || len(queue) < limit)
 	}
-	for _, c := range wanted {
+	for _, c := range searched {
 		if !add(c, true) {
 			return queue, err
 		}
@@ -168,7 +168,7 @@ func (m *Member) Skip(claim string) (string, error) {
 	return id.String(), m.mark(skippedSet, id)
 }
 
-// Want notes that an agent searched for query. Unjudged claims that match it
-// soon move up the queue, and are put to the Reviewer. Want never blocks, and
+// Searched notes that an agent searched for query. Unjudged claims that match it
+// soon move up the queue, and are put to the Reviewer. Searched never blocks, and
 // has an effect only during [Member.Run].
-func (m *Member) Want(query string) { m.inbox.ask(query) }
+func (m *Member) Searched(query string) { m.inbox.ask(query) }

@@ -19,7 +19,7 @@ const (
 	// Sets of claims.
 	askedSet    kv.Set = "member.asked"    // put to the Reviewer, which gets one look
 	skippedSet  kv.Set = "member.skipped"  // the owner will not judge them
-	wantedSet   kv.Set = "member.wanted"   // an agent searched for something like them
+	searchedSet kv.Set = "member.wanted"   // an agent searched for something like them
 	disputedSet kv.Set = "member.disputed" // since this peer accepted them
 )
 

@@ -33,7 +33,7 @@ type plan struct {
 	status   quorum.Status // Confirmed for a spot check
 	authors  []endorse.Key
 	due      time.Time
-	wanted   bool
+	searched bool
 	attempts int
 }
 
@@ -78,16 +78,16 @@ func (v *volunteer) update(tier *shared.Tier, queries []string) error {
 			return err
 		}
 	}
-	var wanted []endorse.ID
+	var searched []endorse.ID
 	for _, query := range queries {
-		for _, hit := range search.Rank(query, wantedPerQuery, nil, v.texts) {
+		for _, hit := range search.Rank(query, claimsPerSearch, nil, v.texts) {
 			id, _ := endorse.ParseID(hit.ID) // consider wrote it
-			if p := v.plans[id]; !p.wanted {
-				p.wanted, p.due, wanted = true, v.now(), append(wanted, id)
+			if p := v.plans[id]; !p.searched {
+				p.searched, p.due, searched = true, v.now(), append(searched, id)
 			}
 		}
 	}
-	return v.mark(wantedSet, wanted...)
+	return v.mark(searchedSet, searched...)
 }
 
 func (v *volunteer) load(tier *shared.Tier) error {
@@ -134,10 +134,10 @@ func (v *volunteer) consider(tier *shared.Tier, id endorse.ID) error {
 		p.authors = append(p.authors, offer.Author)
 	}
 	err = v.space.View(func(tx *kv.Tx) error {
-		p.wanted = wantedSet.Has(tx, claimKey(id))
+		p.searched = searchedSet.Has(tx, claimKey(id))
 		return nil
 	})
-	if !p.wanted {
+	if !p.searched {
 		p.due = p.due.Add(volunteerDelay(v.lots.draw(x.Status.String(), id), v.round(), x.Left, x.Needs))
 	}
 	if v.plans[id] = p; x.Use == endorse.UseRead {
@@ -174,7 +174,7 @@ func (v *volunteer) next(s *Settings, now time.Time) (chosen endorse.ID, wait ti
 		switch spot := p.status == quorum.Confirmed; {
 		case spot && !s.SpotChecks:
 			v.forget(id)
-		case !spot && !p.wanted && !s.Volunteer, v.hadShare(p, s.Budget, now):
+		case !spot && !p.searched && !s.Volunteer, v.hadShare(p, s.Budget, now):
 		case p.due.After(now):
 			wait = min(wait, p.due.Sub(now))
 		case best == nil || v.order(p, best) < 0:
@@ -196,13 +196,13 @@ func (v *volunteer) hadShare(p *plan, perHour int, now time.Time) bool {
 }
 
 func (v *volunteer) order(a, b *plan) int {
-	unwanted := func(p *plan) int {
-		if p.wanted {
+	unsearched := func(p *plan) int {
+		if p.searched {
 			return 0
 		}
 		return 1
 	}
-	return cmp.Or(cmp.Compare(v.served[v.sponsor(a)], v.served[v.sponsor(b)]), unwanted(a)-unwanted(b), a.due.Compare(b.due))
+	return cmp.Or(cmp.Compare(v.served[v.sponsor(a)], v.served[v.sponsor(b)]), unsearched(a)-unsearched(b), a.due.Compare(b.due))
 }
 
 // sponsor is the author that has waited longest, so that a flooder cannot hold a claim back by offering it too.

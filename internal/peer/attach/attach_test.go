@@ -37,19 +37,19 @@ func newDir(t testing.TB) home.Dir { return home.Dir(filepath.Join(t.TempDir(), 
 
 func session(t testing.TB, dir home.Dir, guest bool) *Session {
 	s := &Session{Dir: dir, Guest: guest}
-	t.Cleanup(func() { must(t, s.Release()) })
+	t.Cleanup(func() { must(t, s.Detach()) })
 	return s
 }
 
 // up does what "peer up" does with a home, and returns how to stop.
 func up(t *testing.T, dir home.Dir, o node.Options) (stop func()) {
-	h, release, err := Claim(t.Context(), dir)
+	h, unlock, err := Claim(t.Context(), dir)
 	must(t, err)
 	n, err := node.Open(h, o)
 	must(t, err)
 	host := NewHost(n, api.Options{URL: "http://up"})
 	must(t, host.Publish())
-	return func() { must(t, errors.Join(host.Close(), release())) }
+	return func() { must(t, errors.Join(host.Close(), unlock())) }
 }
 
 // changeCounter counts the log lines of a setting's change: the times it ran.
@@ -79,7 +79,7 @@ func TestEachRequestRunsOnceWhileTheHolderChanges(t *testing.T) {
 			for n := 1; !done.Load(); n++ {
 				_, err := api.ChangeSetting.Call(t.Context(), s.Owner(), api.SettingChange{Key: "gate.wait", Value: new("1s")})
 				if !s.Guest || n%7 == 0 { // a command ends, or a guest exits
-					err = errors.Join(err, s.Release())
+					err = errors.Join(err, s.Detach())
 				}
 				if err != nil {
 					t.Error(err)

@@ -177,18 +177,18 @@ func (s *Session) forget(host *Host, remote *remote) error {
 	if s.host != host || s.remote != remote {
 		return nil
 	}
-	return s.release()
+	return s.detach()
 }
 
-// Release lets the home go, once the requests that are running have ended. A
+// Detach lets the home go, once the requests that are running have ended. A
 // later request elects again.
-func (s *Session) Release() error {
+func (s *Session) Detach() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.release()
+	return s.detach()
 }
 
-func (s *Session) release() (err error) {
+func (s *Session) detach() (err error) {
 	if s.host != nil {
 		err = s.host.Close()
 	}

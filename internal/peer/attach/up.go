@@ -20,8 +20,8 @@ var ErrAlreadyUp = errors.New("a peer is already running")
 
 // Claim opens the home for "peer up". It waits for a command to finish and
 // asks a guest to yield; no other process takes the home meanwhile. Call
-// release after closing the home.
-func Claim(ctx context.Context, dir home.Dir) (h *home.Home, release func() error, err error) {
+// unlock after closing the home.
+func Claim(ctx context.Context, dir home.Dir) (h *home.Home, unlock func() error, err error) {
 	up, err := lockUp(ctx, dir)
 	if err != nil {
 		return nil, nil, err

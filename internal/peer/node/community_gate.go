@@ -87,7 +87,7 @@ func (b bridge) Shares(namespace string) bool {
 	return b.Joined() && slices.Contains(home.SharedNamespaces.Get(b.n.Home.Config), namespace)
 }
 
-func (b bridge) Want(query string) { b.n.Community.Want(query) }
+func (b bridge) Want(query string) { b.n.Community.Searched(query) }
 
 var verdictKinds = map[gate.Verdict]endorse.VerdictKind{gate.Accept: endorse.Accept, gate.Reject: endorse.Reject}
 

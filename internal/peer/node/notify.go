@@ -22,16 +22,16 @@ type notice struct {
 	Disputed int
 }
 
-// told is what the owner has heard of. It goes by requests and disputes
+// notified is what the owner has heard of. It goes by requests and disputes
 // themselves, since one that replaces another leaves their number as it was.
-type told struct {
+type notified struct {
 	lastRequest uint64
 	claims      int
 	disputed    []string
 }
 
 // news returns the notice for now, and whether it has anything that t lacks.
-func (t *told) news(n *Node) (now notice, fresh bool, err error) {
+func (t *notified) news(n *Node) (now notice, fresh bool, err error) {
 	requests, err := n.Gate.Waiting()
 	if err != nil {
 		return now, false, err
@@ -46,17 +46,17 @@ func (t *told) news(n *Node) (now notice, fresh bool, err error) {
 	}
 	now = notice{max(requests, arrived) + community.Waiting, arrived + max(0, community.Waiting-t.claims), len(community.Disputed)}
 	fresh = now.New > 0 || slices.ContainsFunc(community.Disputed, func(id string) bool { return !slices.Contains(t.disputed, id) })
-	*t = told{last, community.Waiting, community.Disputed}
+	*t = notified{last, community.Waiting, community.Disputed}
 	return now, fresh, nil
 }
 
 // notify runs notify.command whenever something new waits for the owner, or
 // another claim that this peer accepted is disputed.
 func (n *Node) notify(ctx context.Context) {
-	for heard := (told{}); ; {
+	for heard := (notified{}); ; {
 		next := n.NextChange()
 		if command := home.NotifyCommand.Get(n.Home.Config); command == "" {
-			heard = told{}
+			heard = notified{}
 		} else if now, fresh, err := heard.news(n); err == nil && fresh {
 			// The error is only an exit status: the command's output is not read.
 			if err := now.run(ctx, command); err != nil && ctx.Err() == nil {

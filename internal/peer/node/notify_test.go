@@ -7,7 +7,7 @@ import (
 )
 
 func TestARequestThatReplacesAnotherIsNews(t *testing.T) {
-	n, heard := soleMember(t, 1), told{}
+	n, heard := soleMember(t, 1), notified{}
 	writer := given(n.Gate.Conversation(gate.Agent{Name: "coder", Namespaces: []string{"default"}}, gate.Session{ID: "one"}))
 	for _, note := range []string{"first", "second"} {
 		given(writer.Do(t.Context(), gate.Op{Op: gate.Write, Text: note}))

@@ -68,7 +68,7 @@ func (e *env) release() error {
 	if e.session == nil {
 		return nil
 	}
-	return e.session.Release()
+	return e.session.Detach()
 }
 
 // orEnv returns value, or the environment variable if value is empty.

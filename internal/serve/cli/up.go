@@ -80,11 +80,11 @@ func up(e *env, f upFlags) (err error) {
 	hangup := make(chan os.Signal, 1)
 	signal.Notify(hangup, syscall.SIGHUP)
 	defer signal.Stop(hangup)
-	h, release, err := attach.Claim(e.ctx, dir)
+	h, unlock, err := attach.Claim(e.ctx, dir)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, release()) }()
+	defer func() { err = errors.Join(err, unlock()) }()
 	host, err := openHost(h, f, log)
 	if err != nil {
 		return err

@@ -90,11 +90,11 @@ type revocationPage struct {
 	gate.Revocation
 	Seal string
 	// Rows is one page of all that will go.
-	Rows []fate
+	Rows []affectedBlock
 	More string
 }
 
-type fate struct {
+type affectedBlock struct {
 	tiers.Block
 	Becomes string
 }
@@ -118,7 +118,7 @@ func (u user) revocation(query url.Values) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		row := fate{shown.Block, "invalid"}
+		row := affectedBlock{shown.Block, "invalid"}
 		if i < len(preview.Quarantined) {
 			row.Becomes = "held"
 		}

@@ -65,7 +65,7 @@ func (v *view) describe(id endorse.ID, row *claimRow) Claim {
 		c.Released = c.Withheld == ""
 	}
 	if !row.Status.Settled() {
-		c.Outlook = v.council.rule.Outlook(votes(v.entries(id)), v.council.Voters())
+		c.Outlook = v.electorate.rule.Outlook(votes(v.entries(id)), v.electorate.Voters())
 	}
 	return c
 }

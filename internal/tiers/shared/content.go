@@ -97,7 +97,7 @@ func (t *Tier) MissingContent(after endorse.ContentID, limit int) (missing []end
 func (t *Tier) Awaited(id endorse.ContentID) ([]endorse.Key, error) {
 	return query(t, func(v *view) (authors []endorse.Key, _ error) {
 		for key := range v.tx.Scan(kv.Bounds{Prefix: rowKey(byMissing, id[:])}) {
-			for _, e := range loadEntries(v.tx, v.council, claimOf(key)) {
+			for _, e := range loadEntries(v.tx, v.electorate, claimOf(key)) {
 				if e.inSet && e.isOffer() && !slices.Contains(authors, e.author) {
 					authors = append(authors, e.author)
 				}

@@ -76,7 +76,7 @@ func (s *state) tally(row *claimRow, entries []*entry, now endorse.Time) {
 		}
 		row.Stored++
 		row.InSet += count(e.inSet)
-		if e.author == s.council.self || e.votes() && e.seat.voter == s.council.ownVoter {
+		if e.author == s.electorate.self || e.votes() && e.seat.voter == s.electorate.ownVoter {
 			row.Own = max(row.Own, e.kind)
 		}
 		if offer, ok := e.record.Body().(endorse.Offer); ok && row.Terms == nil {
@@ -85,7 +85,7 @@ func (s *state) tally(row *claimRow, entries []*entry, now endorse.Time) {
 		}
 	}
 	standings := quorum.Standings(votes(entries))
-	row.Status, row.Accepts, row.Rejects = s.council.rule.Status(standings), 0, 0
+	row.Status, row.Accepts, row.Rejects = s.electorate.rule.Status(standings), 0, 0
 	for _, standing := range standings {
 		row.Accepts += count(standing.Kind == quorum.Accept)
 		row.Rejects += count(standing.Kind.Objects())
@@ -94,7 +94,7 @@ func (s *state) tally(row *claimRow, entries []*entry, now endorse.Time) {
 		row.Seen = now
 	}
 	// No verdict takes a standing away: only a revocation or a higher quorum leaves too few.
-	quorate := len(standings) >= s.council.rule.Quorum
+	quorate := len(standings) >= s.electorate.rule.Quorum
 	row.Upheld = row.Status == quorum.Confirmed ||
 		row.Upheld && (row.Status == quorum.Disputed || row.Status == quorum.Candidate && quorate)
 	if row.Status != quorum.Confirmed {

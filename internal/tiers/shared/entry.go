@@ -60,7 +60,7 @@ func bySlot(a, b *entry) int {
 }
 
 // decodeEntry reads a row of recordRows. It returns nil once it has failed tx.
-func decodeEntry(tx *kv.Tx, c *council, key, value []byte) *entry {
+func decodeEntry(tx *kv.Tx, c *electorate, key, value []byte) *entry {
 	if len(value) == 0 {
 		tx.Fail(damaged(errors.New("a record is empty")))
 		return nil
@@ -78,7 +78,7 @@ func decodeEntry(tx *kv.Tx, c *council, key, value []byte) *entry {
 }
 
 // loadEntries returns every stored record on a claim.
-func loadEntries(tx *kv.Tx, c *council, claim endorse.ID) (entries []*entry) {
+func loadEntries(tx *kv.Tx, c *electorate, claim endorse.ID) (entries []*entry) {
 	at := locate(claim)
 	for key, value := range tx.Scan(kv.Bounds{Prefix: rowKey(recordRows, at[:])}) {
 		if e := decodeEntry(tx, c, key, value); e != nil && e.claim == claim {

@@ -41,7 +41,7 @@ func (t *Tier) Explain(id endorse.ID) (Explanation, error) {
 		if err != nil {
 			return Explanation{}, err
 		}
-		x := Explanation{Claim: v.describe(id, &row), Rule: v.council.rule}
+		x := Explanation{Claim: v.describe(id, &row), Rule: v.electorate.rule}
 		entries := slices.DeleteFunc(v.entries(id), func(e *entry) bool { return !e.inSet })
 		slices.SortFunc(entries, func(a, b *entry) int {
 			return cmp.Or(cmp.Compare(a.time, b.time), a.record.ID().Compare(b.record.ID()))

@@ -39,7 +39,7 @@ func (s *recordSum) remove(id endorse.ID) {
 
 // fingerprint covers the roster too, or a relay could hide a revocation or a
 // stricter rule, and still deliver the heartbeats of those who know of it.
-func (s recordSum) fingerprint(c *council) [32]byte {
+func (s recordSum) fingerprint(c *electorate) [32]byte {
 	text := binary.BigEndian.AppendUint64(append([]byte("witan heartbeat\x00"), c.digest[:]...), s.Count)
 	for _, word := range s.Sum {
 		text = binary.BigEndian.AppendUint64(text, word)
@@ -84,7 +84,7 @@ func (r *recent) raiseFloor(to endorse.Time) {
 // holdsAllOf reports whether this peer holds all that a member had signed by
 // its latest heartbeat. That is all that it holds of the member's, or else those
 // dated up to the heartbeat, since later ones can overtake it.
-func (c *council) holdsAllOf(m *member) bool {
+func (c *electorate) holdsAllOf(m *member) bool {
 	sum := m.Signed
 	if sum.fingerprint(c) == m.Fingerprint {
 		return true

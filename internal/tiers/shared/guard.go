@@ -91,27 +91,27 @@ type contact struct {
 // measureContact hears from a voter through any one of its keys, since most of
 // them may be asleep. Strict needs them all: any one could have signed a reject.
 func (t *Tier) measureContact() (c contact) {
-	council := t.state.council
+	electorate := t.state.electorate
 	heard, wholly, clocks := map[string]endorse.Time{}, map[string]endorse.Time{}, map[string]endorse.Time{}
-	for key, seat := range council.seats {
+	for key, seat := range electorate.seats {
 		if key == t.self || seat.removed {
 			continue
 		}
-		var p pulse
+		var p heartbeats
 		if m := t.members[key]; m != nil {
-			p = m.pulse
+			p = m.heartbeats
 		}
 		c.latest = max(c.latest, p.HeardAt)
-		if voter := seat.voter; voter != "" && voter != council.ownVoter {
+		if voter := seat.voter; voter != "" && voter != electorate.ownVoter {
 			heard[voter], clocks[voter] = max(heard[voter], p.HeardAt), max(clocks[voter], p.BeatAt, p.Ahead)
 			if least, ok := wholly[voter]; !ok || p.HeardAt < least {
 				wholly[voter] = p.HeardAt
 			}
 		}
 	}
-	others, f := len(heard), council.rule.Hostile
+	others, f := len(heard), electorate.rule.Hostile
 	if others == 0 {
-		c.alone, c.enough, c.nearly = council.ownVoter != "" && council.isPresent(t.self), always, always
+		c.alone, c.enough, c.nearly = electorate.ownVoter != "" && electorate.isPresent(t.self), always, always
 		return c
 	}
 	need := min(f+1, others)
@@ -132,7 +132,7 @@ func (s *state) withholdsAll(use string, now endorse.Time) Guard {
 		silence = s.guards.ReadSilence
 	}
 	switch {
-	case s.council.Charter().Format > endorse.Format:
+	case s.electorate.Charter().Format > endorse.Format:
 		return GuardFormat
 	case s.contact.clocks > now+maxSkew:
 		return GuardClock

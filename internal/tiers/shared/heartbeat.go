@@ -8,8 +8,8 @@ import (
 	"github.com/witan/witan/internal/tiers/kv"
 )
 
-// pulse is a member's latest heartbeat, and what its heartbeats have proved.
-type pulse struct {
+// heartbeats holds a member's latest heartbeat, and what its heartbeats have proved.
+type heartbeats struct {
 	Heartbeat   []byte       `json:"heartbeat"`
 	BeatAt      endorse.Time `json:"beat_at"`
 	Fingerprint [32]byte     `json:"fingerprint"`
@@ -35,7 +35,7 @@ func (t *Tier) NextHeartbeat() (endorse.Time, endorse.Heartbeat, error) {
 	if m.BeatAt < at+maxSkew { // it must be news, even if the clock was put back
 		at = max(at, m.BeatAt+1)
 	}
-	return at, endorse.Heartbeat{Fingerprint: m.Signed.fingerprint(t.state.council)}, t.err
+	return at, endorse.Heartbeat{Fingerprint: m.Signed.fingerprint(t.state.electorate)}, t.err
 }
 
 // Heartbeats returns the latest of each present member, as on the wire. The
@@ -48,7 +48,7 @@ func (t *Tier) Heartbeats() ([][]byte, error) {
 	}
 	var latest [][]byte
 	for key, m := range t.members {
-		if m.Heartbeat != nil && t.state.council.isPresent(key) {
+		if m.Heartbeat != nil && t.state.electorate.isPresent(key) {
 			latest = append(latest, m.Heartbeat)
 		}
 	}
@@ -89,7 +89,7 @@ func (t *Tier) hear(heartbeats []arrival) error {
 }
 
 func (u *update) hearOne(h endorse.Verified) Result {
-	if err := u.state.council.Judge(h); err != nil {
+	if err := u.state.electorate.Judge(h); err != nil {
 		return refusal(err)
 	}
 	m := u.member(h.Author())
@@ -100,11 +100,11 @@ func (u *update) hearOne(h endorse.Verified) Result {
 	if h.Time() > u.now+maxSkew {
 		if h.Time() > m.Ahead {
 			m.Ahead, u.heard = h.Time(), true
-			pulseTable.Put(u.tx, m.row, m.pulse)
+			heartbeatsTable.Put(u.tx, m.row, m.heartbeats)
 		}
 		return Result{Early, ErrAhead}
 	}
-	m.pulse = pulse{
+	m.heartbeats = heartbeats{
 		Heartbeat:   bytes.Clone(h.Bytes()),
 		BeatAt:      h.Time(),
 		Fingerprint: h.Body().(endorse.Heartbeat).Fingerprint,
@@ -114,13 +114,13 @@ func (u *update) hearOne(h endorse.Verified) Result {
 	m.recent.raiseFloor(h.Time())
 	u.match(m)
 	u.heard = true
-	pulseTable.Put(u.tx, m.row, m.pulse)
+	heartbeatsTable.Put(u.tx, m.row, m.heartbeats)
 	return Result{Outcome: Stored}
 }
 
 // match reports whether the member's pending heartbeat has just been borne out.
 func (u *update) match(m *member) bool {
-	if m.Pending == 0 || !u.state.council.holdsAllOf(m) {
+	if m.Pending == 0 || !u.state.electorate.holdsAllOf(m) {
 		return false
 	}
 	m.HeardAt, m.Pending, u.heard = max(m.HeardAt, m.Pending), 0, true
@@ -131,7 +131,7 @@ func (u *update) match(m *member) bool {
 func (u *update) matchAll() {
 	for _, m := range u.members {
 		if u.match(m) {
-			pulseTable.Put(u.tx, m.row, m.pulse)
+			heartbeatsTable.Put(u.tx, m.row, m.heartbeats)
 		}
 	}
 }

@@ -171,7 +171,7 @@ func (p *peer) heartbeat(member int, items []Item) Item {
 			sum.add(item.Record.ID())
 		}
 	}
-	return p.sign(member, endorse.Heartbeat{Fingerprint: sum.fingerprint(p.state.council)})
+	return p.sign(member, endorse.Heartbeat{Fingerprint: sum.fingerprint(p.state.electorate)})
 }
 
 // hearFrom delivers heartbeats that agree with what p holds.

@@ -156,11 +156,11 @@ func groupByClaim(entries []entry) (claims [][]*entry) {
 func (u *update) addToClaim(arrived []*entry) {
 	id := arrived[0].claim
 	arrived = slices.DeleteFunc(arrived, func(e *entry) bool {
-		e.seat = u.state.council.seats[e.author]
+		e.seat = u.state.electorate.seats[e.author]
 		if e.counts() || e.isOffer() && e.seat != nil {
 			return false
 		}
-		*e.result = refusal(u.state.council.Judge(e.record))
+		*e.result = refusal(u.state.electorate.Judge(e.record))
 		return true
 	})
 	if len(arrived) == 0 {
@@ -170,7 +170,7 @@ func (u *update) addToClaim(arrived []*entry) {
 	row := loadClaim(u.tx, id)
 	entries := arrived
 	if row.Stored > 0 {
-		entries = append(loadEntries(u.tx, u.state.council, id), arrived...)
+		entries = append(loadEntries(u.tx, u.state.electorate, id), arrived...)
 	}
 	u.count(id, row, entries)
 }

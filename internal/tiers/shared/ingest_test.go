@@ -65,7 +65,7 @@ func TestAdmittingAndRetiringNeedNoRecount(t *testing.T) {
 	next, _ := p.Roster().With(
 		p.sign(0, endorse.Admission{Member: p.key(9)}).Record,
 		p.sign(0, endorse.Removal{Member: p.key(3), Cutoff: p.world.now()}).Record)
-	if len((&update{Tier: p.Tier}).affectedBy(newCouncil(next, p.self))) > 0 {
+	if len((&update{Tier: p.Tier}).affectedBy(newElectorate(next, p.self))) > 0 {
 		t.Fatal("every claim would be counted again")
 	}
 	p.store(p.sign(0, endorse.Removal{Member: p.key(3), Cutoff: endorse.TimeOf(epoch)}))

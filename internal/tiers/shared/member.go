@@ -23,8 +23,8 @@ type Conduct struct {
 	DisputesLost int `json:"disputes_lost"`
 }
 
-// ledger sums up one key's records in the set.
-type ledger struct {
+// authorSummary sums up one key's records in the set.
+type authorSummary struct {
 	Conduct Conduct      `json:"conduct"`
 	Signed  recordSum    `json:"signed"`
 	Newest  endorse.Time `json:"newest"` // none of them is later
@@ -32,8 +32,8 @@ type ledger struct {
 
 // member is what the tier keeps in memory about one key.
 type member struct {
-	ledger
-	pulse
+	authorSummary
+	heartbeats
 	row      kv.Key
 	authored bool // some record of its is on disk
 	dirty    bool
@@ -57,16 +57,16 @@ func (t *Tier) loadMembers(tx *kv.Tx) {
 		copy(key[:], raw)
 		return t.member(key)
 	}
-	for row, l := range ledgerTable.Under(tx) {
+	for row, l := range summaryTable.Under(tx) {
 		m := named(row)
-		m.ledger, m.authored, m.recent.floor = l, true, l.Newest
+		m.authorSummary, m.authored, m.recent.floor = l, true, l.Newest
 	}
-	for row, p := range pulseTable.Under(tx) {
-		named(row).pulse = p
+	for row, p := range heartbeatsTable.Under(tx) {
+		named(row).heartbeats = p
 	}
 }
 
-// account moves an entry's share of its author's ledger, as the entry enters or
+// account moves an entry's share of its author's summary, as the entry enters or
 // leaves the set and as its claim goes from one status to another.
 func (u *update) account(e *entry, from, to quorum.Status) {
 	moved := count(e.inSet) - count(e.wasInSet)
@@ -116,9 +116,9 @@ func count(b bool) int {
 func (u *update) saveLedgers() {
 	for _, m := range u.authors {
 		m.dirty = false
-		ledgerTable.Put(u.tx, m.row, m.ledger)
+		summaryTable.Put(u.tx, m.row, m.authorSummary)
 		if u.match(m) {
-			pulseTable.Put(u.tx, m.row, m.pulse)
+			heartbeatsTable.Put(u.tx, m.row, m.heartbeats)
 		}
 	}
 }

@@ -65,7 +65,7 @@ func (u *update) stepRecount() {
 // revoked one in a single count, the claim would be confirmed again without settling.
 func (u *update) recountNow(id endorse.ID) {
 	if u.state.recounting {
-		u.count(id, loadClaim(u.tx, id), loadEntries(u.tx, u.state.council, id))
+		u.count(id, loadClaim(u.tx, id), loadEntries(u.tx, u.state.electorate, id))
 	}
 }
 
@@ -75,7 +75,7 @@ func (u *update) loadBatch(from []byte) (entries []entry, next []byte) {
 		if n := len(entries); n >= batchRecords && locator(key[1:]) != locator(entries[n-1].key[:]) {
 			return entries, bytes.Clone(key)
 		}
-		if e := decodeEntry(u.tx, u.state.council, key, value); e != nil {
+		if e := decodeEntry(u.tx, u.state.electorate, key, value); e != nil {
 			entries = append(entries, *e)
 		}
 	}
@@ -93,7 +93,7 @@ func (v *view) row(id endorse.ID) claimRow {
 
 // entries does the same for its records.
 func (v *view) entries(id endorse.ID) []*entry {
-	entries := loadEntries(v.tx, v.council, id)
+	entries := loadEntries(v.tx, v.electorate, id)
 	if v.recounting {
 		selectSet(entries)
 	}

@@ -49,7 +49,7 @@ func (t *Tier) Rewound() error {
 	limit := t.now() + maxSkew
 	return t.changePulses(func(m *member) {
 		if m.BeatAt > limit {
-			m.pulse = pulse{Ahead: m.BeatAt, HeardAt: m.HeardAt}
+			m.heartbeats = heartbeats{Ahead: m.BeatAt, HeardAt: m.HeardAt}
 			m.recent = recent{floor: m.Newest}
 		}
 		if m.HeardAt > limit {
@@ -62,7 +62,7 @@ func (t *Tier) changePulses(change func(*member)) error {
 	return t.write(func(u *update) {
 		for _, m := range u.members {
 			change(m)
-			pulseTable.Put(u.tx, m.row, m.pulse)
+			heartbeatsTable.Put(u.tx, m.row, m.heartbeats)
 		}
 		u.heard = true
 	})
@@ -94,7 +94,7 @@ func (t *Tier) Postdated() (redatings []Redating, err error) {
 			return nil
 		}
 		// If the members hold the same roster, it was not this peer's clock alone that was ahead.
-		for _, r := range v.council.changesBy(t.self, limit) {
+		for _, r := range v.electorate.changesBy(t.self, limit) {
 			if v.contact.latest < v.now-maxSkew {
 				redatings = append(redatings, Redating{r, v.now})
 			}
@@ -118,7 +118,7 @@ func (t *Tier) Postdated() (redatings []Redating, err error) {
 }
 
 // changesBy returns a steward's admissions and removals that are dated after limit.
-func (c *council) changesBy(steward endorse.Key, limit endorse.Time) []endorse.Verified {
+func (c *electorate) changesBy(steward endorse.Key, limit endorse.Time) []endorse.Verified {
 	if c.newest <= limit {
 		return nil
 	}
@@ -129,12 +129,12 @@ func (c *council) changesBy(steward endorse.Key, limit endorse.Time) []endorse.V
 
 func (v *view) postdatedBy(author endorse.Key, limit endorse.Time) (redatings []Redating) {
 	for key, value := range v.tx.Scan(kv.Bounds{Prefix: []byte{recordRows}}) {
-		e := decodeEntry(v.tx, v.council, key, value)
+		e := decodeEntry(v.tx, v.electorate, key, value)
 		if e == nil || e.author != author || e.time <= limit || !e.inSet {
 			continue
 		}
 		at := v.now // and after the verdicts that it answered
-		for _, other := range loadEntries(v.tx, v.council, e.claim) {
+		for _, other := range loadEntries(v.tx, v.electorate, e.claim) {
 			if other.time < min(e.time, v.now+maxSkew/2) {
 				at = max(at, other.time+1)
 			}

@@ -30,14 +30,14 @@ const (
 
 // Tables that grow with the members, and single rows.
 const (
-	rosterTable     kv.Table[[]byte]  = "roster"  // by record
-	adoptedTable    kv.Table[adopted] = "adopted" // one row
-	ledgerTable     kv.Table[ledger]  = "ledger"  // by member
-	pulseTable      kv.Table[pulse]   = "pulse"   // by member
-	totalsTable     kv.Table[totals]  = "totals"  // one row
-	recountTable    kv.Set            = "recount" // one row, while a recount is owed
-	checkpointTable kv.Table[[]byte]  = "ranges"  // one row: the saved range fingerprints
-	journalTable    kv.Table[setDiff] = "journal" // by sequence: keys changed since then
+	rosterTable     kv.Table[[]byte]        = "roster"  // by record
+	adoptedTable    kv.Table[adopted]       = "adopted" // one row
+	summaryTable    kv.Table[authorSummary] = "ledger"  // by member
+	heartbeatsTable kv.Table[heartbeats]    = "pulse"   // by member
+	totalsTable     kv.Table[totals]        = "totals"  // one row
+	recountTable    kv.Set                  = "recount" // one row, while a recount is owed
+	checkpointTable kv.Table[[]byte]        = "ranges"  // one row: the saved range fingerprints
+	journalTable    kv.Table[setDiff]       = "journal" // by sequence: keys changed since then
 )
 
 // A locator keeps a claim's records together, on disk and in catch-up. It is a

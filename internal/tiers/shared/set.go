@@ -36,9 +36,9 @@ func (t *Tier) Summary() (Summary, error) {
 		return Summary{}, err
 	}
 	return query(t, func(v *view) (Summary, error) {
-		digest := sha256.Sum256(append(append([]byte("witan set\x00"), v.council.digest[:]...), set.Hash[:]...))
+		digest := sha256.Sum256(append(append([]byte("witan set\x00"), v.electorate.digest[:]...), set.Hash[:]...))
 		s := Summary{
-			Records:    len(v.council.records) + int(set.Count),
+			Records:    len(v.electorate.records) + int(set.Count),
 			Digest:     hex.EncodeToString(digest[:]),
 			Claims:     map[quorum.Status]int{},
 			Waiting:    v.totals.Waiting,

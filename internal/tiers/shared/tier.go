@@ -74,7 +74,7 @@ type Tier struct {
 
 // state is what a reader needs beside its snapshot. It is copied, never shared.
 type state struct {
-	council    *council
+	electorate *electorate
 	recounting bool
 	totals     totals
 	guards     Guards
@@ -112,7 +112,7 @@ func Open(db *kv.DB, o Options) (*Tier, error) {
 }
 
 func (t *Tier) load(tx *kv.Tx) (err error) {
-	if t.state.council, err = t.loadCouncil(tx); err != nil {
+	if t.state.electorate, err = t.loadElectorate(tx); err != nil {
 		return err
 	}
 	t.state.recounting = recountTable.Has(tx, nil)
@@ -179,7 +179,7 @@ type update struct {
 	tx      *kv.Tx
 	now     endorse.Time
 	keys    []rangeset.Key // that entered or left the set
-	authors []*member      // whose ledgers changed
+	authors []*member      // whose summaries changed
 	changes []Change
 	stale   []endorse.ID // claims that the search index must look at again
 	heard   bool         // whether contact must be measured again

@@ -12,8 +12,8 @@ import (
 	"github.com/witan/witan/quorum"
 )
 
-// council is a roster, with what counting asks of it worked out once. It is immutable.
-type council struct {
+// electorate is a roster, with what counting asks of it worked out once. It is immutable.
+type electorate struct {
 	*roster.Roster
 	rule     quorum.Params
 	seats    map[endorse.Key]*seat
@@ -31,8 +31,8 @@ type seat struct {
 	cutoff        endorse.Time
 }
 
-func newCouncil(r *roster.Roster, self endorse.Key) *council {
-	c := &council{Roster: r, rule: r.Rule(), self: self, seats: map[endorse.Key]*seat{}}
+func newElectorate(r *roster.Roster, self endorse.Key) *electorate {
+	c := &electorate{Roster: r, rule: r.Rule(), self: self, seats: map[endorse.Key]*seat{}}
 	for _, m := range r.Members() {
 		c.seats[m.Key] = &seat{voter: m.Voter, family: m.Family, removed: m.State != roster.Active, cutoff: m.Cutoff}
 	}
@@ -54,7 +54,7 @@ func newCouncil(r *roster.Roster, self endorse.Key) *council {
 	return c
 }
 
-func (c *council) isPresent(key endorse.Key) bool {
+func (c *electorate) isPresent(key endorse.Key) bool {
 	return c.seats[key] != nil && !c.seats[key].removed
 }
 
@@ -65,10 +65,10 @@ func (e *entry) counts() bool {
 }
 
 // Roster returns the present roster, which is empty before the first charter.
-func (t *Tier) Roster() *roster.Roster { return t.shown.Load().council.Roster }
+func (t *Tier) Roster() *roster.Roster { return t.shown.Load().electorate.Roster }
 
 // RosterRecords returns its records as on the wire. The caller must not change them.
-func (t *Tier) RosterRecords() [][]byte { return t.shown.Load().council.records }
+func (t *Tier) RosterRecords() [][]byte { return t.shown.Load().electorate.records }
 
 // adopted is the community, and the last charter of the chain that this peer follows.
 type adopted struct {
@@ -76,7 +76,7 @@ type adopted struct {
 	Charter   endorse.ID `json:"charter"`
 }
 
-func (t *Tier) loadCouncil(tx *kv.Tx) (*council, error) {
+func (t *Tier) loadElectorate(tx *kv.Tx) (*electorate, error) {
 	head, ok := adoptedTable.Get(tx, nil)
 	if ok && head.Community != t.community {
 		return nil, fmt.Errorf("it holds community %s, not %s; use a new home for another community", head.Community, t.community)
@@ -93,7 +93,7 @@ func (t *Tier) loadCouncil(tx *kv.Tx) (*council, error) {
 	if err != nil {
 		return nil, damaged(err)
 	}
-	return newCouncil(r, t.self), nil
+	return newElectorate(r, t.self), nil
 }
 
 // amend stores roster records in place of any that they supersede, and begins a
@@ -121,7 +121,7 @@ func (t *Tier) amend(arrivals []arrival, superseded ...endorse.ID) error {
 		return nil
 	}
 
-	council := newCouncil(next, t.self)
+	electorate := newElectorate(next, t.self)
 	return t.write(func(u *update) {
 		for _, record := range added {
 			rosterTable.Put(u.tx, kv.Key{record.ID().String()}, record.Bytes())
@@ -130,8 +130,8 @@ func (t *Tier) amend(arrivals []arrival, superseded ...endorse.ID) error {
 			rosterTable.Delete(u.tx, kv.Key{record.ID().String()})
 		}
 		adoptedTable.Put(u.tx, nil, adopted{Community: t.community, Charter: next.CharterID()})
-		affected := u.affectedBy(council)
-		u.state.council, u.heard = council, true
+		affected := u.affectedBy(electorate)
+		u.state.electorate, u.heard = electorate, true
 		u.matchAll()
 		if len(affected) > 0 {
 			u.beginRecount(affected)
@@ -178,8 +178,8 @@ func refusal(judgement error) Result {
 
 // affectedBy returns those whose records count differently under next. There
 // are none when a member is admitted or retires.
-func (u *update) affectedBy(next *council) map[endorse.Key]bool {
-	old := u.state.council
+func (u *update) affectedBy(next *electorate) map[endorse.Key]bool {
+	old := u.state.electorate
 	everyone := old.rule != next.rule || old.ownVoter != next.ownVoter
 	affected := map[endorse.Key]bool{}
 	for key, m := range u.members {
