@@ -17,6 +17,7 @@ import (
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/community/member"
 	"github.com/witan/witan/internal/peer/home"
+	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/internal/tiers/kv/kvtest"
 	"github.com/witan/witan/tiers"
@@ -31,26 +32,26 @@ type job struct {
 	acknowledged       int // of those four steps
 }
 
-func (j *job) run(ctx context.Context, owner *api.Client, acknowledged *atomic.Int64) (err error) {
+func (j *job) run(ctx context.Context, client *api.Client, acknowledged *atomic.Int64) (err error) {
 	for _, step := range []func(){
 		func() {
 			var imported gate.Imported
-			if imported, err = api.Import.Call(ctx, owner, api.ImportRequest{Source: j.source, Pieces: []gate.Piece{{Text: j.text}}}); err == nil {
+			if imported, err = api.Import.Call(ctx, client, api.ImportRequest{Source: j.source, Pieces: []gate.Piece{{Text: j.text}}}); err == nil {
 				j.block = imported.Blocks[0]
 			}
 		},
-		func() { _, err = api.Confirm.Call(ctx, owner, api.ConfirmRequest{IDs: []string{j.block}}) },
+		func() { _, err = api.Confirm.Call(ctx, client, api.ConfirmRequest{IDs: []string{j.block}}) },
 		func() {
 			var claim member.Claim
-			claim, err = api.Share.Call(ctx, owner, owner.ShareRequest{Text: j.text})
+			claim, err = api.Share.Call(ctx, client, owner.ShareRequest{Text: j.text})
 			j.claim = claim.ID
 		},
 		func() {
 			switch j.fate {
 			case "revoked":
-				_, err = api.Revoke.Call(ctx, owner, api.RevokeRequest{Target: j.source})
+				_, err = api.Revoke.Call(ctx, client, api.RevokeRequest{Target: j.source})
 			case "erased":
-				_, err = api.Erase.Call(ctx, owner, api.EraseRequest{ID: j.block})
+				_, err = api.Erase.Call(ctx, client, api.EraseRequest{ID: j.block})
 			}
 		},
 	} {
@@ -64,12 +65,12 @@ func (j *job) run(ctx context.Context, owner *api.Client, acknowledged *atomic.I
 }
 
 // check returns whether the job's text was erased.
-func (j *job) check(t *testing.T, owner *api.Client) (erased bool) {
+func (j *job) check(t *testing.T, client *api.Client) (erased bool) {
 	if j.acknowledged == 0 {
 		return false
 	}
-	block, err := api.Block.Call(t.Context(), owner, api.BlockID{ID: j.block})
-	hits, searching := api.Search.Call(t.Context(), owner, api.SearchQuery{Query: j.source})
+	block, err := api.Block.Call(t.Context(), client, api.BlockID{ID: j.block})
+	hits, searching := api.Search.Call(t.Context(), client, api.SearchQuery{Query: j.source})
 	if err != nil || searching != nil {
 		t.Fatalf("%+v: %v, %v", *j, err, searching)
 	}
@@ -87,7 +88,7 @@ func (j *job) check(t *testing.T, owner *api.Client) (erased bool) {
 	}
 	if j.acknowledged >= 3 {
 		eventually(t, fmt.Sprintf("%+v has this peer's %s", *j, want), func() bool {
-			claim, err := api.ShowClaim.Call(t.Context(), owner, api.ClaimPath{Claim: j.claim})
+			claim, err := api.ShowClaim.Call(t.Context(), client, api.ClaimPath{Claim: j.claim})
 			return err == nil && claim.Own == want
 		})
 	}
@@ -169,9 +170,9 @@ func TestKillsUnderLoad(t *testing.T) {
 			t.Fatalf("after kill %d; the ledger's error: %v", round+1, err)
 		}
 	}
-	for v, owner := range owners {
+	for v, client := range owners {
 		for _, j := range jobs[v] {
-			j.check(t, owner)
+			j.check(t, client)
 		}
 	}
 	digestsAgree(t, peers)
