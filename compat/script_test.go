@@ -56,13 +56,14 @@ func (s script) agents() {
 	s.each("why last", "tool list", "tool confirm shop", "tool remove shop",
 		"review", "review list", "review skip --all", "review reject --all", "review accept --all",
 		"reviewer list", "reviewer test --examples examples.csv", "reviewer remove rules",
-		"agent list", "agent rotate helpdesk", "agent revoke helpdesk", "setup cursor --project --dry-run --undo")
+		"agent list", "agent enable helpdesk", "agent rotate helpdesk", "agent revoke helpdesk", "setup cursor --project --dry-run --undo")
 }
 
 func (s script) community() {
 	s.run("community create support --preset pair")
 	s.run("community join --home ben", s.run("community invite --voter ben")["invitation"].(string))
-	s.run("community invitations cancel", s.run("community invite")["id"].(string))
+	invitation := s.run("community invite")["id"].(string)
+	s.each("community invitations enable "+invitation, "community invitations cancel "+invitation)
 	claim := s.run("share Hello")["claim"].(string)
 	s.each("claims", "claims show "+claim, "review show "+claim, "dispute "+claim, "withdraw "+claim,
 		"community invitations", "community members", "community charter", "community amend --evict 2", "community tune --voters 3",

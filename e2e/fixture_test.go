@@ -195,6 +195,8 @@ func TestFixturesOpenWholeAtTheTimeOfWriting(t *testing.T) {
 				q.holdsFor(p)
 			}
 
+			p.run("agent", "enable", "--all") // as a restored peer needs
+
 			// The agent goes on where it stopped: its token, handle, request and tool's pin all hold.
 			agent := p.mcp(f.Token, "--conversation", "ticket")
 			agent.call("pending", "send", arguments{"to": f.Handle})
@@ -203,6 +205,19 @@ func TestFixturesOpenWholeAtTheTimeOfWriting(t *testing.T) {
 			p.says("ana@example.com", "why", "last")
 			p.says(`"healthy": true`, "doctor", "--json")
 		})
+	})
+}
+
+func TestFixturesAreSuspendedOnlyByARestore(t *testing.T) {
+	eachFixture(t, func(t *testing.T, f fixture) {
+		for p, want := range map[*peer]bool{f.home(t): false, f.restored(t): true} {
+			for _, listing := range [][]string{{"agent", "list"}, {"community", "invitations"}} {
+				rows := ask[[]struct{ Suspended bool }](p, listing...)
+				if len(rows) == 0 || slices.Contains(rows, struct{ Suspended bool }{!want}) {
+					t.Errorf("%v: suspended is %v, want all %v", listing, rows, want)
+				}
+			}
+		}
 	})
 }
 

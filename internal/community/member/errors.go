@@ -9,7 +9,7 @@ var (
 	ErrOtherCommunity = errors.New("this peer is already in a community")
 	ErrOffline        = errors.New("no peer is running")
 	ErrBadInvitation  = errors.New("that is not a valid invitation")
-	// ErrInvitationRefused is for one that is spent, expired, cancelled or unknown to its steward.
+	// ErrInvitationRefused is for one that is spent, expired, cancelled, suspended or unknown to its steward.
 	ErrInvitationRefused = errors.New("the steward refused the invitation")
 	ErrRemoved           = errors.New("this peer has been removed from its community")
 	ErrNoVote            = errors.New("this peer has no vote")

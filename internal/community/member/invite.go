@@ -52,10 +52,11 @@ type Invitation struct {
 	ID   string `json:"id"`
 	Text string `json:"invitation,omitempty" doc:"The secret string, which is given only once"`
 	Seat
-	Uses     int       `json:"uses"`
-	Left     int       `json:"left"`
-	Expires  time.Time `json:"expires"`
-	Warnings []string  `json:"warnings,omitempty"`
+	Uses      int       `json:"uses"`
+	Left      int       `json:"left"`
+	Expires   time.Time `json:"expires"`
+	Suspended bool      `json:"suspended" doc:"It came from a backup, and admits nobody until the owner enables it"`
+	Warnings  []string  `json:"warnings,omitempty"`
 }
 
 // issued is stored under the hash of its secret, so that a copy of the store admits nobody.
@@ -65,6 +66,7 @@ type issued struct {
 	Expires   endorse.Time  `json:"expires"`
 	Admitted  []endorse.Key `json:"admitted"`
 	Cancelled bool          `json:"cancelled"`
+	Suspended bool          `json:"suspended,omitempty"`
 }
 
 func invitationKey(secret []byte) kv.Key {
@@ -73,7 +75,7 @@ func invitationKey(secret []byte) kv.Key {
 }
 
 func (i issued) describe(key kv.Key) Invitation {
-	return Invitation{ID: key[0][:12], Seat: i.Seat, Uses: i.Uses, Left: i.Uses - len(i.Admitted), Expires: i.Expires.Time()}
+	return Invitation{ID: key[0][:12], Seat: i.Seat, Uses: i.Uses, Left: i.Uses - len(i.Admitted), Expires: i.Expires.Time(), Suspended: i.Suspended}
 }
 
 // Invite issues an invitation, which only this peer can redeem.
@@ -142,7 +144,8 @@ func (m *Member) addresses(texts []string) (addresses []multiaddr.Multiaddr, err
 	return addresses, nil
 }
 
-// Invitations lists those of this peer's invitations that can still admit somebody.
+// Invitations lists those of this peer's invitations that can still admit somebody,
+// now or once they are enabled.
 func (m *Member) Invitations() (open []Invitation, err error) {
 	now := m.time()
 	err = m.space.View(func(tx *kv.Tx) error {
@@ -160,16 +163,25 @@ func (m *Member) Invitations() (open []Invitation, err error) {
 // CancelInvitation keeps an invitation from admitting anybody else.
 func (m *Member) CancelInvitation(id string) error {
 	return m.space.Update(func(tx *kv.Tx) error {
-		matches := 0
-		for key, row := range invitationTable.Scan(tx, kv.Range{Starting: id}) {
-			row.Cancelled, matches = true, matches+1
+		key, row, err := findInvitation(tx, id)
+		if err == nil {
+			row.Cancelled = true
 			invitationTable.Put(tx, key, row)
 		}
-		if id == "" || matches != 1 {
-			return fmt.Errorf("%w: %d invitations have an id that starts with %.80q", ErrRefused, matches, id)
-		}
-		return nil
+		return err
 	})
+}
+
+// findInvitation takes any unique prefix of an id.
+func findInvitation(tx *kv.Tx, id string) (key kv.Key, row issued, _ error) {
+	matches := 0
+	for key, row = range invitationTable.Scan(tx, kv.Range{Starting: id}) {
+		matches++
+	}
+	if id == "" || matches != 1 {
+		return nil, issued{}, fmt.Errorf("%w: %d invitations have an id that starts with %.80q", ErrRefused, matches, id)
+	}
+	return key, row, nil
 }
 
 // cancelInvitationsOf stops revoked keys from coming back under new ones.
@@ -234,6 +246,8 @@ func (d *draft) admit(key endorse.Key, secret []byte) error {
 			return refusal("it is not one that this steward issued")
 		case !d.roster.IsSteward(d.self):
 			return refusal("the peer that issued it is no longer a steward")
+		case row.Suspended: // even for a key that had begun: it may have been removed since
+			return cmp.Or(row.unusable(d.time()), whySuspended(row.describe(invitationKey(secret))))
 		case !resumed || row.Cancelled:
 			if why := row.unusable(d.time()); why != "" {
 				return why

@@ -105,5 +105,9 @@ func TestRestoreSurvivesAFaultAtEveryWrite(t *testing.T) {
 		if !h.Key.Equal(old.Key) || !Strict.Get(h.Config) {
 			t.Fatal("it is not the peer of the backup")
 		}
+		known := false
+		if must(t, h.AfterRestore(func() error { known = true; return nil })); !known {
+			t.Fatal("it opened as if it had not been restored")
+		}
 	})
 }

@@ -41,7 +41,8 @@ func CheckBackup(r io.Reader) (Manifest, error) {
 }
 
 // Restore makes the home d from a backup, with a new owner's token. It never
-// overwrites a peer, and after a failure d holds none.
+// overwrites a peer, and after a failure d holds none. Whoever opens the
+// home next is told by [Home.AfterRestore].
 func Restore(d Dir, backup io.Reader) (m Manifest, err error) {
 	used := hint.With(fmt.Errorf("%w: %s", ErrUsed, d), "restore into a new folder with --home, or stop the peer and move this one aside")
 	if d.Used() {
@@ -63,7 +64,7 @@ func (f folder) restore(backup io.Reader) (m Manifest, err error) {
 		if m, err = readBackup(backup, f.extract); err != nil {
 			return err
 		}
-		if err := f.checkRestored(); errors.Is(err, kv.ErrNewerFormat) {
+		if err := f.adoptStore(); errors.Is(err, kv.ErrNewerFormat) {
 			return hint.With(fmt.Errorf("%w: %w", ErrBadBackup, err), "upgrade peer")
 		} else if errors.Is(err, ErrIncomplete) || errors.Is(err, kv.ErrMissing) || errors.Is(err, kv.ErrDamaged) {
 			return hint.With(fmt.Errorf("%w: %w", ErrBadBackup, err), "restore another")
@@ -100,7 +101,8 @@ func (f folder) extract(name string, content io.Reader) error {
 	return f.fill(name, content)
 }
 
-func (f folder) checkRestored() error {
+// adoptStore checks that the extracted store and key belong together, and marks the store as restored.
+func (f folder) adoptStore() error {
 	if err := kv.SyncDir(f.disk, f.Path(StoreDir)); err != nil {
 		return err
 	}
@@ -111,8 +113,8 @@ func (f folder) checkRestored() error {
 	key, err := f.readKey()
 	if err != nil {
 		err = f.incomplete(err)
-	} else {
-		err = f.checkKey(key, store)
+	} else if err = f.checkKey(key, store); err == nil {
+		err = markRestored(store)
 	}
 	return errors.Join(err, store.Close())
 }

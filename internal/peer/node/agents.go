@@ -5,7 +5,8 @@ import (
 	"github.com/witan/witan/internal/gate/keeper"
 )
 
-// Authenticate returns the agent whose token it is, or [registry.ErrUnknownToken].
+// Authenticate returns the agent whose token it is, or [registry.ErrUnknownToken]
+// or [registry.ErrSuspended].
 func (n *Node) Authenticate(token string) (gate.Agent, error) { return n.Registry.Authenticate(token) }
 
 // Conversation begins or resumes a conversation. The caller vouches for the agent.

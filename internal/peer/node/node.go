@@ -96,6 +96,7 @@ func (n *Node) parts() []func() error {
 		n.finishErasure,
 		n.openRegistry,
 		n.openReader,
+		n.suspendAfterRestore,
 	}
 }
 

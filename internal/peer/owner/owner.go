@@ -43,10 +43,15 @@ func As(n *node.Node, who decide.Principal) (*Owner, error) {
 // gate is this package's one way to the keeper.
 func (o *Owner) gate() *keeper.Gate { return o.node.Gate }
 
-// logged logs an act and who did it, unless it failed. It returns err.
+// log records an act, and who did it.
+func (o *Owner) log(event string, args ...any) {
+	o.node.Log.Info(event, append(args, "by", o.who.Name)...)
+}
+
+// logged logs an act unless it failed, and returns err.
 func (o *Owner) logged(err error, event string, args ...any) error {
 	if err == nil {
-		o.node.Log.Info(event, append(args, "by", o.who.Name)...)
+		o.log(event, args...)
 	}
 	return err
 }

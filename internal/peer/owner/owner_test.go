@@ -36,3 +36,15 @@ func TestOnlyAPersonActsAsOwner(t *testing.T) {
 		t.Errorf("the owner was refused: %v", err)
 	}
 }
+
+func TestLeavingOutANameEnablesNothing(t *testing.T) {
+	n := newNode(t)
+	o := given(As(n, decide.Owner))
+	given(o.AddAgent(gate.Agent{Name: "bot"}))
+	given(0, n.Registry.SuspendAgents())
+	for name, all := range map[string]bool{"": false, "bot": true} {
+		if _, err := o.EnableAgents(name, all); !errors.Is(err, gate.ErrInvalid) || given(o.Status()).SuspendedTokens != 1 {
+			t.Errorf("name %q, all %v: %v", name, all, err)
+		}
+	}
+}

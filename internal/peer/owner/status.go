@@ -18,12 +18,15 @@ type Status struct {
 	Digest    string   `json:"digest" doc:"Equal on peers that hold the same records"`
 	Shadow    bool     `json:"shadow" doc:"Whether the gate only records what it would have stopped"`
 	Warnings  []string `json:"warnings" doc:"What the owner should know at once"`
+
+	SuspendedTokens      int `json:"suspended_tokens" doc:"Agents' tokens that a restore suspended"`
+	SuspendedInvitations int `json:"suspended_invitations" doc:"Open invitations that a restore suspended"`
 }
 
 // Status reports on the peer. It leaves API to whoever serves it.
 func (o *Owner) Status() (Status, error) {
 	s := Status{Running: o.node.Started(), Home: string(o.node.Home.Dir)}
-	for _, report := range []func(*Status) error{o.reportGate, o.reportCommunity, o.reportEmbeddings, o.reportReader} {
+	for _, report := range []func(*Status) error{o.reportGate, o.reportCommunity, o.reportEmbeddings, o.reportReader, o.reportSuspended} {
 		if err := report(&s); err != nil {
 			return Status{}, err
 		}

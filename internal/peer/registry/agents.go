@@ -23,7 +23,8 @@ const LocalAgent = "local"
 // Agent is a registered agent.
 type Agent struct {
 	gate.Agent
-	Issued time.Time `json:"issued" doc:"When its current token was made"`
+	Issued    time.Time `json:"issued" doc:"When its current token was made"`
+	Suspended bool      `json:"suspended" doc:"Its token came from a backup, and is refused until the owner enables it"`
 }
 
 // Credential is an agent with its token, which is shown once and never stored.
@@ -74,7 +75,7 @@ func (r *Registry) AddAgent(a gate.Agent) (c Credential, err error) {
 }
 
 func (r *Registry) issue(tx *kv.Tx, a gate.Agent) Credential {
-	c := Credential{Agent{a, r.now().UTC()}, agentTokenPrefix + rand.Text()}
+	c := Credential{Agent{Agent: a, Issued: r.now().UTC()}, agentTokenPrefix + rand.Text()}
 	agents.Put(tx, kv.Key{a.Name}, agentRow{c.Agent, hashToken(c.Token)})
 	agentTokens.Put(tx, kv.Key{hashToken(c.Token)}, a.Name)
 	return c
@@ -111,6 +112,44 @@ func takeAgent(tx *kv.Tx, name string) (Agent, error) {
 	return row.Agent, nil
 }
 
+// SuspendAgents refuses every agent's token until it is enabled or replaced.
+func (r *Registry) SuspendAgents() error {
+	_, err := r.setAllSuspended(true)
+	return err
+}
+
+// EnableAgents ends the suspension of every token, and returns the agents that had one.
+func (r *Registry) EnableAgents() ([]Agent, error) { return r.setAllSuspended(false) }
+
+func (r *Registry) setAllSuspended(suspended bool) (changed []Agent, err error) {
+	err = r.space.Update(func(tx *kv.Tx) error {
+		for key, row := range agents.Under(tx) {
+			if row.Agent.Suspended != suspended {
+				row.Agent.Suspended = suspended
+				agents.Put(tx, key, row)
+				changed = append(changed, row.Agent)
+			}
+		}
+		return nil
+	})
+	return changed, err
+}
+
+// EnableAgent ends the suspension of one agent's token, if it is suspended.
+func (r *Registry) EnableAgent(name string) (a Agent, err error) {
+	err = r.space.Update(func(tx *kv.Tx) error {
+		row, ok := agents.Get(tx, kv.Key{name})
+		if !ok {
+			return unregistered("agent", name)
+		}
+		row.Agent.Suspended = false
+		agents.Put(tx, kv.Key{name}, row)
+		a = row.Agent
+		return nil
+	})
+	return a, err
+}
+
 // Agents lists the registered agents by name. LocalAgent is not among them.
 func (r *Registry) Agents() (list []Agent, err error) {
 	err = r.space.View(func(tx *kv.Tx) error {
@@ -132,7 +171,7 @@ func (r *Registry) LocalToken(namespace string) (string, error) {
 	return fmt.Sprintf("%s%s.%x", localTokenPrefix, namespace, mac.Sum(nil)), checkRegistered("namespace", namespace)
 }
 
-// Authenticate returns the agent whose token it is, or ErrUnknownToken.
+// Authenticate returns the agent whose token it is, or ErrUnknownToken or ErrSuspended.
 func (r *Registry) Authenticate(token string) (a gate.Agent, err error) {
 	if rest, ok := strings.CutPrefix(token, localTokenPrefix); ok {
 		namespace, _, _ := strings.Cut(rest, ".")
@@ -144,9 +183,13 @@ func (r *Registry) Authenticate(token string) (a gate.Agent, err error) {
 	err = r.space.View(func(tx *kv.Tx) error {
 		name, _ := agentTokens.Get(tx, kv.Key{hashToken(token)})
 		row, ok := agents.Get(tx, kv.Key{name})
-		if a = row.Agent.Agent; !ok {
+		switch {
+		case !ok:
 			return ErrUnknownToken
+		case row.Agent.Suspended: // only the token's bearer learns of that
+			return hint.With(ErrSuspended, "the peer's owner can run: peer agent enable "+name)
 		}
+		a = row.Agent.Agent
 		return nil
 	})
 	return a, err

@@ -58,6 +58,8 @@ var (
 	ErrRegistration = errors.New("cannot be registered")
 	// ErrUnknownToken means that no agent has the token, or has it any more.
 	ErrUnknownToken = errors.New("unknown token")
+	// ErrSuspended means that a token came from a backup, and the owner has not enabled it.
+	ErrSuspended = errors.New("the token is suspended, because the peer was restored from a backup")
 )
 
 var registeredName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_-]{0,63}$`)

@@ -13,6 +13,7 @@ func init() {
 	explain(registry.ErrUnregistered, http.StatusNotFound, "unregistered", "")
 	explain(registry.ErrRegistered, http.StatusConflict, "registered", "")
 	explain(registry.ErrRegistration, http.StatusUnprocessableEntity, "bad_registration", "")
+	explain(registry.ErrSuspended, http.StatusForbidden, "token_suspended", "")
 }
 
 // Named selects an agent, a wrapped server or a reviewer.
@@ -47,6 +48,18 @@ var RotateAgent = post("rotate-agent", "/v1/agents/rotate", "Replace an agent's 
 var RevokeAgent = post("revoke-agent", "/v1/agents/revoke", "End an agent's access",
 	func(_ context.Context, o *owner.Owner, in Named) (registry.Agent, error) {
 		return o.RevokeAgent(in.Name)
+	})
+
+// AgentSelection names one agent, or all.
+type AgentSelection struct {
+	Name string `json:"name,omitempty"`
+	All  bool   `json:"all,omitempty" doc:"Every suspended one, in place of a name"`
+}
+
+// EnableAgents ends the suspension that a restore put on tokens.
+var EnableAgents = post("enable-agents", "/v1/agents/enable", "Enable tokens that a restore suspended",
+	func(_ context.Context, o *owner.Owner, in AgentSelection) ([]registry.Agent, error) {
+		return o.EnableAgents(in.Name, in.All)
 	})
 
 // LocalQuery names the namespace that the local agent is to write to.

@@ -76,6 +76,18 @@ var CancelInvitation = post("cancel-invitation", "/v1/community/invitations/canc
 		return in, o.CancelInvitation(in.ID)
 	})
 
+// InvitationSelection names one invitation, or all.
+type InvitationSelection struct {
+	ID  string `json:"id,omitempty"`
+	All bool   `json:"all,omitempty" doc:"Every suspended one, in place of an id"`
+}
+
+// EnableInvitations ends the suspension that a restore put on invitations.
+var EnableInvitations = post("enable-invitations", "/v1/community/invitations/enable", "Enable invitations that a restore suspended",
+	func(_ context.Context, o *owner.Owner, in InvitationSelection) ([]member.Invitation, error) {
+		return o.EnableInvitations(in.ID, in.All)
+	})
+
 // JoinRequest holds an invitation.
 type JoinRequest struct {
 	Invitation string `json:"invitation"`

@@ -33,7 +33,7 @@ func agentCommand(e *env) *cobra.Command {
 	}
 	add.Flags().BoolVar(&in.Mediated, "mediated", false, "every tool that it has goes through this peer, so its notes need no review")
 	add.Flags().StringSliceVar(&in.Namespaces, "namespace", nil, "a namespace that it can reach; it writes to the first (default: default)")
-	return parent("agent", "Issue, list, rotate and revoke agents' tokens", add,
+	return parent("agent", "Issue, list, rotate, revoke and enable agents' tokens", add, enableAgentsCommand(e),
 		&cobra.Command{
 			Use: "list", Short: "List the agents", Args: cobra.NoArgs,
 			RunE: func(*cobra.Command, []string) error { return listAgents(e) },
@@ -79,13 +79,13 @@ func listAgents(e *env) error {
 			e.notef("No agent has a token; \"peer mcp\" works without one. Issue one with: peer agent add NAME")
 			return
 		}
-		rows := [][]string{{"NAME", "KIND", "NAMESPACES", "TOKEN ISSUED"}}
+		rows := [][]string{{"NAME", "KIND", "NAMESPACES", "TOKEN ISSUED", "STATE"}}
 		for _, a := range agents {
 			kind := "open"
 			if a.Mediated {
 				kind = "mediated"
 			}
-			rows = append(rows, []string{a.Name, kind, strings.Join(a.Namespaces, ", "), a.Issued.Local().Format(time.DateTime)})
+			rows = append(rows, []string{a.Name, kind, strings.Join(a.Namespaces, ", "), a.Issued.Local().Format(time.DateTime), suspension(a.Suspended)})
 		}
 		table(w, rows...)
 	})

@@ -72,12 +72,29 @@ func download(e *env, w io.Writer) (backupResult, error) {
 	return backupResult{Home: string(e.session.Dir), Created: manifest.Created}, nil
 }
 
+const afterRestore = `
+A backup cannot know what was spent, cancelled or revoked later, so every agent's token and every
+invitation in it is suspended. Look through them, and enable those that should still work:
+  peer agent list
+  peer agent enable NAME                  (or --all)
+  peer community invitations
+  peer community invitations enable ID    (or --all)
+"peer mcp" without a token works as before.
+
+All else is as it was then. Before you enable a token or run "peer up", repeat what you did since:
+  revoking and erasing                    peer sources
+  removing reviewers and tools            peer reviewer list; peer tool list --no-check
+  changing the policy and settings        peer policy show; peer config get
+The community's records, with its removals of members, catch up at: peer up
+`
+
 func restoreCommand(e *env) *cobra.Command {
 	return &cobra.Command{
 		Use:   "restore FILE",
 		Short: "Make a new home from a backup",
-		Long:  "Make a new home from a backup. \"-\" is standard input. A home that holds a peer is never overwritten.",
-		Args:  cobra.ExactArgs(1),
+		Long: "Make a new home from a backup. \"-\" is standard input. A home that holds a peer is never overwritten.\n" +
+			"Agents' tokens and invitations in the backup are suspended until you enable them.",
+		Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			dir, err := e.dir()
 			if err != nil {
@@ -96,10 +113,12 @@ func restoreCommand(e *env) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if e.json {
+				e.notef("Tokens and invitations are suspended until: peer agent enable, peer community invitations enable")
+			}
 			return e.print(backupResult{args[0], string(dir), manifest.Created}, func(w io.Writer) {
 				fmt.Fprintf(w, "Restored %s as it was at %s, with a new owner's token.\n", visible.Line(string(dir), 0), manifest.Created.Format(time.RFC3339))
-				fmt.Fprintln(w, "Blocks and tokens that you revoked or erased since then are back: do so again.")
-				fmt.Fprintln(w, "The community's records catch up at: peer up")
+				fmt.Fprint(w, afterRestore)
 			})
 		},
 	}

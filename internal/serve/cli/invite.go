@@ -62,7 +62,7 @@ func inviteCommand(e *env) *cobra.Command {
 func invitationsCommand(e *env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "invitations",
-		Short: "List the invitations that this peer would still redeem",
+		Short: "List the invitations that are neither spent, expired nor cancelled",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			open, err := call(e, api.Invitations, api.None{})
@@ -70,17 +70,18 @@ func invitationsCommand(e *env) *cobra.Command {
 				return err
 			}
 			return e.print(open, func(w io.Writer) {
-				rows := [][]string{{"ID", "LEFT", "EXPIRES", "VOTER", "FAMILY", "HUB"}}
+				rows := [][]string{{"ID", "LEFT", "EXPIRES", "VOTER", "FAMILY", "HUB", "STATE"}}
 				for _, i := range open {
 					rows = append(rows, []string{
 						i.ID, fmt.Sprintf("%d of %d", i.Left, i.Uses), localTime(i.Expires), cmp.Or(i.Voter, "-"), cmp.Or(i.Family, "-"), strconv.FormatBool(i.Hub),
+						suspension(i.Suspended),
 					})
 				}
 				table(w, rows...)
 			})
 		},
 	}
-	cmd.AddCommand(&cobra.Command{
+	cmd.AddCommand(enableInvitationsCommand(e), &cobra.Command{
 		Use:   "cancel ID",
 		Short: "Keep an invitation from admitting anybody else",
 		Args:  cobra.ExactArgs(1),
