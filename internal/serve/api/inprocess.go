@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"runtime"
 	"strings"
 )
 
@@ -38,19 +37,9 @@ func (s *Server) RoundTrip(r *http.Request) (*http.Response, error) {
 // answerWhole serves an operation on the caller's goroutine. Its reply is one
 // value, and a pipe would cost an agent's call three hand-overs.
 func (s *Server) answerWhole(r *http.Request) *http.Response {
-	growStack()
 	w := &wholeReply{header: http.Header{}, status: http.StatusOK}
 	s.ServeHTTP(w, r.WithContext(r.Context()))
 	return &http.Response{StatusCode: w.status, Header: w.header, Body: io.NopCloser(&w.Buffer), ContentLength: int64(w.Len()), Request: r}
-}
-
-// growStack has a new goroutine's stack copied once, while it is shallow, and
-// not several times from deep inside the store.
-//
-//go:noinline
-func growStack() {
-	var frame [24 << 10]byte
-	runtime.KeepAlive(&frame)
 }
 
 type wholeReply struct {
