@@ -50,7 +50,7 @@ func BenchmarkTargetMillion(b *testing.B) {
 // measureCatchUp has both peers on this machine, so the sender's work counts too.
 func measureCatchUp(b *testing.B, steward, newcomer *peer, claims int) {
 	records := claims * recordsPerClaim
-	plain := verifyPlainly(records / 2) // while no peer runs, since a store compacts when it opens
+	plain, plainCPU := verifyPlainly(b, records/2) // while no peer runs, since a store compacts when it opens
 	steward.up()
 	newcomer.up()
 	invitation := steward.invitation()
@@ -64,9 +64,9 @@ func measureCatchUp(b *testing.B, steward, newcomer *peer, claims int) {
 	}
 	b.ReportMetric(newcomer.peakMiB(), "peak-MiB")
 	b.ReportMetric(steward.peakMiB(), "sender-peak-MiB")
-	steward.stop()
-	newcomer.stop()
-	plain += verifyPlainly(records - records/2)
+	bothCPU := steward.stopForCPUTime() + newcomer.stopForCPUTime()
+	rest, restCPU := verifyPlainly(b, records-records/2)
+	plain, plainCPU = plain+rest, plainCPU+restCPU
 
 	o := newcomer.open()
 	status, err := o.Status()
@@ -75,15 +75,31 @@ func measureCatchUp(b *testing.B, steward, newcomer *peer, claims int) {
 	}
 	b.ReportMetric(took.Seconds(), "s")
 	b.ReportMetric(float64(took)/float64(plain), "x-ed25519")
+	b.ReportMetric(float64(bothCPU)/float64(plainCPU), "cpu-x-ed25519")
 	b.ReportMetric(float64(bytesUnder(b, newcomer.home))/float64(records), "disk-B/record")
 }
 
-// verifyPlainly returns how long crypto/ed25519 takes over n signatures of a verdict's size, on all cores.
-func verifyPlainly(n int) time.Duration {
+// stopForCPUTime stops p and returns the processor time of its whole run. Other work on
+// the machine sways that far less than it does the clock.
+func (p *peer) stopForCPUTime() time.Duration {
+	cmd := p.process
+	p.stop()
+	return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+}
+
+func ownCPUTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	noError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// verifyPlainly returns how long crypto/ed25519 takes over n signatures of a verdict's
+// size on all cores, by the clock and in processor time.
+func verifyPlainly(b *testing.B, n int) (took, cpu time.Duration) {
 	public, private, _ := ed25519.GenerateKey(nil)
 	message := make([]byte, 130)
 	signature := ed25519.Sign(private, message)
-	cores, began := runtime.GOMAXPROCS(0), time.Now()
+	cores, began, cpuBefore := runtime.GOMAXPROCS(0), time.Now(), ownCPUTime(b)
 	var workers sync.WaitGroup
 	for range cores {
 		workers.Go(func() {
@@ -93,7 +109,7 @@ func verifyPlainly(n int) time.Duration {
 		})
 	}
 	workers.Wait()
-	return time.Since(began)
+	return time.Since(began), ownCPUTime(b) - cpuBefore
 }
 
 // measureStartUp takes turns between the full peer and one in no community.
