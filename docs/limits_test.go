@@ -49,7 +49,7 @@ var tuning = strings.Fields(`
 	llm.maxBytesPerToken mesh.maxBackoff mesh.maxReason mesh.maxRelayed mesh.maxStoring node.maxStandstill
 	rangeset.MaxAnswer rangeset.maxChanged rangeset.maxDigits shared.maxJournal shared.maxSkew shared.maxStale
 	textfile.maxAccentRun verdicts.maxProblems visible.maxDiffCells visible.maxStackedMarks wrap.maxRestartPause
-	zip215.maxBatch zip215.maxCachedKeys`)
+	zip215.maxBatch`)
 
 var (
 	limitName = regexp.MustCompile(`^[mM]ax[A-Z]`)

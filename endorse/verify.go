@@ -29,17 +29,16 @@ func Verify(r Record, community ID) (Verified, error) {
 	if err := r.checkCommunity(community); err != nil {
 		return Verified{}, err
 	}
-	if !zip215.Verify(r.author, appendSigned(nil, r.statement()), r.signature()) {
+	if !zip215.Verify(r.signed()) {
 		return Verified{}, r.errSignature()
 	}
 	return Verified{r}, nil
 }
 
-// A Verifier checks many records at once, several times faster than [Verify] and with
-// the same results. It remembers a bounded number of authors' keys, so keep one and
-// reuse it. The zero value is ready, and safe for concurrent use.
+// A Verifier checks many records at once, two or three times as fast as [Verify] and
+// with the same results. The zero value is ready, and safe for concurrent use.
 type Verifier struct {
-	signatures zip215.Verifier
+	_ [0]func() // not comparable, so that a later release may give it state
 }
 
 // Verify checks each record on the calling goroutine. Both results are as long as
@@ -47,14 +46,12 @@ type Verifier struct {
 func (v *Verifier) Verify(records []Record, community ID) (verified []Verified, errs []error) {
 	verified, errs = make([]Verified, len(records)), make([]error, len(records))
 	batch := make([]zip215.Signed, 0, len(records))
-	var message []byte
 	for i, r := range records {
 		if errs[i] = r.checkCommunity(community); errs[i] == nil {
-			message = appendSigned(message[:0], r.statement())
-			batch = append(batch, zip215.NewSigned(r.author, message, r.signature()))
+			batch = append(batch, r.signed())
 		}
 	}
-	valid := v.signatures.Verify(batch)
+	valid := zip215.VerifyEach(batch)
 	for i, r := range records {
 		if errs[i] != nil {
 			continue
@@ -67,6 +64,10 @@ func (v *Verifier) Verify(records []Record, community ID) (verified []Verified, 
 		valid = valid[1:]
 	}
 	return verified, errs
+}
+
+func (r Record) signed() zip215.Signed {
+	return zip215.Signed{Key: r.author, Message: appendSigned(nil, r.statement()), Signature: r.signature()}
 }
 
 func (r Record) checkCommunity(community ID) error {

@@ -1,8 +1,5 @@
 package zip215
 
-const (
-	// maxCachedKeys holds the cache to 12 MiB, and is twice the size of the largest community.
-	maxCachedKeys = 2048
-	// maxBatch bounds the scratch memory of one call. Longer batches are cut up.
-	maxBatch = 4096
-)
+// maxBatch is how many signatures share one batch equation. A longer batch is hardly
+// faster, and one bad signature would send more good ones to be checked singly.
+const maxBatch = 32

@@ -5,32 +5,66 @@
 // A signature (R, s) by the key A holds if its residue, R + [h]A - [s]B, has small order,
 // where h is the hash of R, A and the message, and B is the base point.
 //
-// Nothing here is constant-time: keys, messages and signatures are all public.
+// All arithmetic is edwards25519's. Nothing here is constant-time: keys, messages and
+// signatures are all public.
 package zip215
 
 import (
 	"bytes"
 	"crypto/sha512"
 	"errors"
+	"slices"
 
 	"filippo.io/edwards25519"
 	"filippo.io/edwards25519/field"
 )
 
-// Verify checks one signature. It is the plain statement of the rule that a [Verifier] speeds up.
-func Verify(key [32]byte, message []byte, signature [64]byte) bool {
-	a, errA := decodeKey(key)
-	r, errR := new(edwards25519.Point).SetBytes(signature[:32])
-	s, errS := new(edwards25519.Scalar).SetCanonicalBytes(signature[32:])
-	if errA != nil || errR != nil || errS != nil {
+// Signed is a message, its signature, and the key that is said to have made it.
+type Signed struct {
+	Key       [32]byte
+	Message   []byte
+	Signature [64]byte
+}
+
+// Verify checks one signature.
+func Verify(signed Signed) bool {
+	a, err := decodeKey(signed.Key)
+	if err != nil {
 		return false
 	}
-	h := NewSigned(key, message, signature).challenge
-	residue := new(edwards25519.Point).VarTimeDoubleScalarBaseMult(&h, a, s.Negate(s))
-	return isSmall(residue.Add(residue, r))
+	e, ok := newEquation(a, signed)
+	return ok && e.holds()
+}
+
+// An equation is a decoded signature, with the names that the package comment uses.
+type equation struct {
+	a, r *edwards25519.Point
+	h, s *edwards25519.Scalar
+}
+
+// newEquation takes the decoded key. It refuses an R off the curve, and an s that is not
+// reduced, which would give a record a second id.
+func newEquation(a *edwards25519.Point, signed Signed) (_ equation, ok bool) {
+	r, errR := new(edwards25519.Point).SetBytes(signed.Signature[:32])
+	s, errS := new(edwards25519.Scalar).SetCanonicalBytes(signed.Signature[32:])
+	return equation{a: a, r: r, h: signed.challenge(), s: s}, errR == nil && errS == nil
+}
+
+// challenge hashes R and A as they were received, even if R is not canonical.
+func (s Signed) challenge() *edwards25519.Scalar {
+	digest := sha512.Sum512(slices.Concat(s.Signature[:32], s.Key[:], s.Message))
+	h, _ := new(edwards25519.Scalar).SetUniformBytes(digest[:]) // fails only on another length
+	return h
+}
+
+func (e equation) holds() bool {
+	residue := new(edwards25519.Point).VarTimeDoubleScalarBaseMult(e.h, e.a, new(edwards25519.Scalar).Negate(e.s))
+	return isSmall(residue.Add(residue, e.r))
 }
 
 // CheckKey refuses keys that are off the curve, of small order, or not canonical.
+// ZIP-215 allows the last two, but under a key of small order one fixed signature holds
+// for every message, and a second encoding would give one signer two names.
 func CheckKey(key [32]byte) error {
 	_, err := decodeKey(key)
 	return err
@@ -54,20 +88,4 @@ func decodeKey(key [32]byte) (*edwards25519.Point, error) {
 
 func isSmall(p *edwards25519.Point) bool {
 	return new(edwards25519.Point).MultByCofactor(p).Equal(edwards25519.NewIdentityPoint()) == 1
-}
-
-// Signed is a signature with its message already hashed.
-type Signed struct {
-	key       [32]byte
-	signature [64]byte
-	challenge edwards25519.Scalar
-}
-
-// NewSigned does not keep message.
-func NewSigned(key [32]byte, message []byte, signature [64]byte) Signed {
-	input := append(append(append(make([]byte, 0, 512), signature[:32]...), key[:]...), message...)
-	digest := sha512.Sum512(input)
-	s := Signed{key: key, signature: signature}
-	_, _ = s.challenge.SetUniformBytes(digest[:]) // fails only on another length
-	return s
 }

@@ -7,17 +7,34 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"filippo.io/edwards25519"
 	"github.com/hdevalence/ed25519consensus"
 )
 
-type triple struct {
-	key       [32]byte
-	message   []byte
-	signature [64]byte
+func seeded() *rand.ChaCha8 { return rand.NewChaCha8([32]byte{}) }
+
+// edgy returns bytes with long runs of zeros and ones, where carries go wrong.
+func edgy(source *rand.ChaCha8) (b [32]byte) {
+	random := rand.New(source)
+	fill := []byte{0, 0xff}[random.IntN(2)]
+	for i, noise := 0, 1+random.IntN(16); i < len(b); i++ {
+		if b[i] = fill; random.IntN(noise) == 0 {
+			b[i] = byte(random.Uint32())
+		}
+	}
+	return b
+}
+
+func edgyScalar(random *rand.ChaCha8) *edwards25519.Scalar {
+	b := edgy(random)
+	b[31] &= 0x0f
+	s, _ := new(edwards25519.Scalar).SetCanonicalBytes(b[:])
+	if random.Uint64()%2 == 0 {
+		s.Negate(s)
+	}
+	return s
 }
 
 // smallOrder is every encoding of the eight points of small order, canonical or not.
@@ -36,16 +53,16 @@ var smallOrder = func() (all [][32]byte) {
 	return all
 }()
 
-func honest(signer, n int) triple {
+func honest(signer, n int) Signed {
 	var seed [32]byte
 	binary.BigEndian.PutUint32(seed[:], uint32(signer))
 	private, message := ed25519.NewKeyFromSeed(seed[:]), binary.AppendUvarint(nil, uint64(n))
-	return triple{[32]byte(private[32:]), message, [64]byte(ed25519.Sign(private, message))}
+	return Signed{[32]byte(private[32:]), message, [64]byte(ed25519.Sign(private, message))}
 }
 
 // crafted is a signature that only the cofactored rule is sure to accept: its key and
 // nonce have parts of small order, or its nonce is one, in any encoding.
-func crafted(source *rand.ChaCha8) triple {
+func crafted(source *rand.ChaCha8) Signed {
 	random := rand.New(source)
 	twisted := func(secret *edwards25519.Scalar) [32]byte {
 		p, _ := new(edwards25519.Point).SetBytes(smallOrder[random.IntN(len(smallOrder))][:])
@@ -56,42 +73,38 @@ func crafted(source *rand.ChaCha8) triple {
 	if random.IntN(2) == 0 {
 		nonce, encodedR = edwards25519.NewScalar(), smallOrder[random.IntN(len(smallOrder))]
 	}
-	c := triple{key: twisted(secret), message: []byte("crafted")}
-	copy(c.signature[:], encodedR[:])
-	h := NewSigned(c.key, c.message, c.signature).challenge
-	copy(c.signature[32:], h.MultiplyAdd(&h, secret, nonce).Bytes())
+	c := Signed{Key: twisted(secret), Message: []byte("crafted")}
+	copy(c.Signature[:], encodedR[:])
+	h := c.challenge()
+	copy(c.Signature[32:], h.MultiplyAdd(h, secret, nonce).Bytes())
 	return c
 }
 
 // shifted adds k to the signature's s.
-func shifted(c triple, k *edwards25519.Scalar) triple {
-	s, _ := new(edwards25519.Scalar).SetCanonicalBytes(c.signature[32:])
-	copy(c.signature[32:], s.Add(s, k).Bytes())
+func shifted(c Signed, k *edwards25519.Scalar) Signed {
+	s, _ := new(edwards25519.Scalar).SetCanonicalBytes(c.Signature[32:])
+	copy(c.Signature[32:], s.Add(s, k).Bytes())
 	return c
 }
 
 // unreduced adds the group's order to s, which would give a record a second id.
-func unreduced(c triple) triple {
+func unreduced(c Signed) Signed {
 	order, _ := hex.DecodeString("edd3f55c1a631258d69cf7a2def9de1400000000000000000000000000000010")
 	carry := 0
 	for i, b := range order {
-		carry += int(c.signature[32+i]) + int(b)
-		c.signature[32+i], carry = byte(carry), carry>>8
+		carry += int(c.Signature[32+i]) + int(b)
+		c.Signature[32+i], carry = byte(carry), carry>>8
 	}
 	return c
 }
 
 // agree checks batch against single against a second implementation, and counts the valid.
-func agree(t *testing.T, v *Verifier, cases []triple) (valid int) {
+func agree(t *testing.T, cases []Signed) (valid int) {
 	t.Helper()
-	var batch []Signed
-	for _, c := range cases {
-		batch = append(batch, NewSigned(c.key, c.message, c.signature))
-	}
-	for i, got := range v.Verify(batch) {
+	for i, got := range VerifyEach(cases) {
 		c := cases[i]
-		want := CheckKey(c.key) == nil && ed25519consensus.Verify(c.key[:], c.message, c.signature[:])
-		if single := Verify(c.key, c.message, c.signature); got != want || single != want {
+		want := CheckKey(c.Key) == nil && ed25519consensus.Verify(c.Key[:], c.Message, c.Signature[:])
+		if single := Verify(c); got != want || single != want {
 			t.Errorf("%x: batch says %v, single %v, want %v", c, got, single, want)
 		}
 		if got {
@@ -104,20 +117,19 @@ func agree(t *testing.T, v *Verifier, cases []triple) (valid int) {
 func TestBatchAndSingleAgreeWithASecondImplementation(t *testing.T) {
 	source := seeded()
 	random := rand.New(source)
-	var v Verifier
 	for size := range 50 {
-		cases := make([]triple, size)
+		cases := make([]Signed, size)
 		for i := range cases {
 			c := honest(random.IntN(8), i)
 			switch random.IntN(6 + size%5*20) {
 			case 0:
 				c = crafted(source)
 			case 1:
-				c.signature[random.IntN(64)] ^= 1 << random.IntN(8)
+				c.Signature[random.IntN(64)] ^= 1 << random.IntN(8)
 			case 2:
-				c.key[random.IntN(32)] ^= 1 << random.IntN(8)
+				c.Key[random.IntN(32)] ^= 1 << random.IntN(8)
 			case 3:
-				c.message = nil
+				c.Message = nil
 			case 4:
 				c = unreduced(c)
 			case 5:
@@ -125,44 +137,56 @@ func TestBatchAndSingleAgreeWithASecondImplementation(t *testing.T) {
 			}
 			cases[i] = c
 		}
-		agree(t, &v, cases)
+		agree(t, cases)
 	}
 }
 
 func TestPartsOfSmallOrderDoNotSplitVerifiers(t *testing.T) {
 	source := seeded()
-	var cases []triple
+	var cases []Signed
 	for len(cases) < 100 {
-		if c := crafted(source); CheckKey(c.key) == nil {
+		if c := crafted(source); CheckKey(c.Key) == nil {
 			cases = append(cases, c)
 		}
 	}
-	if valid := agree(t, new(Verifier), cases); valid != len(cases) {
+	if valid := agree(t, cases); valid != len(cases) {
 		t.Errorf("%d of %d hold", valid, len(cases))
 	}
-	if !slices.ContainsFunc(cases, func(c triple) bool { return !ed25519.Verify(c.key[:], c.message, c.signature[:]) }) {
+	if !slices.ContainsFunc(cases, func(c Signed) bool { return !ed25519.Verify(c.Key[:], c.Message, c.Signature[:]) }) {
 		t.Error("no case tells the cofactored rule from the other")
+	}
+}
+
+// A batch that wrongly failed would change no answer, only slow it, so no other test would notice.
+func TestGoodSignaturesHoldAsOneBatch(t *testing.T) {
+	source := seeded()
+	var cases []Signed
+	for i := range maxBatch {
+		cases = append(cases, honest(i%3, i), crafted(source))
+	}
+	if batch, _ := decodeByKey(cases); len(batch) <= maxBatch || !holdTogether(batch) {
+		t.Errorf("%d good signatures do not hold together", len(batch))
 	}
 }
 
 func TestForgeriesDoNotCancel(t *testing.T) {
 	k := edgyScalar(seeded())
-	pair := []triple{shifted(honest(1, 1), k), shifted(honest(1, 2), new(edwards25519.Scalar).Negate(k))}
-	if valid := agree(t, new(Verifier), pair); valid != 0 {
+	pair := []Signed{shifted(honest(1, 1), k), shifted(honest(1, 2), new(edwards25519.Scalar).Negate(k))}
+	if valid := agree(t, pair); valid != 0 {
 		t.Errorf("%d of two opposite forgeries hold", valid)
 	}
 }
 
 func TestKeysOfSmallOrderSignNothing(t *testing.T) {
-	var cases []triple
+	var cases []Signed
 	for _, key := range smallOrder {
-		c := triple{key: key, message: []byte("anything"), signature: [64]byte{1}}
-		if !ed25519consensus.Verify(key[:], c.message, c.signature[:]) {
+		c := Signed{Key: key, Message: []byte("anything"), Signature: [64]byte{1}}
+		if !ed25519consensus.Verify(key[:], c.Message, c.Signature[:]) {
 			t.Fatalf("%x: plain ZIP-215 should accept this forgery", key)
 		}
 		cases = append(cases, c)
 	}
-	if valid := agree(t, new(Verifier), cases); valid != 0 {
+	if valid := agree(t, cases); valid != 0 {
 		t.Errorf("%d forgeries hold", valid)
 	}
 }
@@ -178,51 +202,31 @@ func TestAKeyHasOneEncoding(t *testing.T) {
 	}
 }
 
+// Unfit keys are left out of the batches, which must not shift the answers of the rest.
 func TestLongBatchesKeepTheirOrder(t *testing.T) {
-	c := honest(1, 1)
-	batch := slices.Repeat([]Signed{NewSigned(c.key, c.message, c.signature)}, maxBatch+10)
-	bad := []int{0, maxBatch - 1, maxBatch + 3}
-	for _, i := range bad {
-		batch[i] = NewSigned(c.key, nil, c.signature)
+	batch := slices.Repeat([]Signed{honest(1, 1)}, 4*maxBatch+3)
+	forged, unfit := []int{0, maxBatch, len(batch) - 1}, []int{1, 2*maxBatch + 5}
+	for _, i := range forged {
+		batch[i].Message = nil
 	}
-	for i, valid := range new(Verifier).Verify(batch) {
-		if valid == slices.Contains(bad, i) {
+	for _, i := range unfit {
+		batch[i] = Signed{Key: [32]byte{1}, Signature: [64]byte{1}}
+	}
+	for i, valid := range VerifyEach(batch) {
+		if valid == (slices.Contains(forged, i) || slices.Contains(unfit, i)) {
 			t.Errorf("signature %d: valid is %v", i, valid)
 		}
 	}
 }
 
-func TestStrangeKeysCannotGrowTheCache(t *testing.T) {
-	var v Verifier
-	var group sync.WaitGroup
-	const workers, each = 4, maxCachedKeys/4 + 10
-	for worker := range workers {
-		group.Go(func() {
-			var batch []Signed
-			for i := range each {
-				c := honest(worker*each+i, 0)
-				batch = append(batch, NewSigned(c.key, c.message, c.signature))
-			}
-			if slices.Contains(v.Verify(batch), false) {
-				t.Error("an honest signature failed")
-			}
-		})
-	}
-	group.Wait()
-	if len(v.tables) != maxCachedKeys {
-		t.Errorf("%d keys are cached, want %d", len(v.tables), maxCachedKeys)
-	}
-}
-
 func FuzzVerify(f *testing.F) {
-	for _, c := range []triple{honest(1, 1), crafted(seeded()), unreduced(honest(1, 1))} {
-		f.Add(c.key[:], c.message, c.signature[:])
+	for _, c := range []Signed{honest(1, 1), crafted(seeded()), unreduced(honest(1, 1))} {
+		f.Add(c.Key[:], c.Message, c.Signature[:])
 	}
-	var v Verifier
 	f.Fuzz(func(t *testing.T, key, message, signature []byte) {
-		c := triple{message: message}
-		copy(c.key[:], key)
-		copy(c.signature[:], signature)
-		agree(t, &v, []triple{honest(1, 1), c, honest(2, 2)})
+		c := Signed{Message: message}
+		copy(c.Key[:], key)
+		copy(c.Signature[:], signature)
+		agree(t, []Signed{honest(1, 1), c, honest(2, 2)})
 	})
 }
