@@ -83,6 +83,7 @@ func InMemory() (*DB, error) { return Create("store", Options{FS: vfs.NewMem()})
 func newDB(dir string, o Options) *DB {
 	db := &DB{dir: filepath.Clean(dir), views: new(sync.WaitGroup)}
 	db.intact, db.cancel = context.WithCancelCause(context.Background())
+	db.open.disk, db.open.byPath = o.disk(), map[string]*fusedFile{}
 	db.disk = &fusedFS{FS: o.disk(), fuse: &db.fuse, dir: db.dir}
 	db.logs = &scrubbingFS{FS: db.disk}
 	for i := range db.spaces {

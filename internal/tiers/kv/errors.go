@@ -11,7 +11,8 @@ import (
 )
 
 var (
-	// ErrMissing means that Open found no database where one should be.
+	// ErrMissing means that Open found no database where one should be, or that
+	// an open one was deleted, moved or replaced, which stops it.
 	ErrMissing = errors.New("the store is missing")
 	// ErrNewerFormat means that a later release wrote the database.
 	ErrNewerFormat = errors.New("the store was written by a newer release")

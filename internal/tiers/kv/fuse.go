@@ -13,6 +13,7 @@ import (
 type fuse struct {
 	intact context.Context
 	cancel context.CancelCauseFunc
+	open   openFiles
 }
 
 // Err reports the failure or damage that stopped the database, if there was any.
@@ -23,8 +24,14 @@ func (f *fuse) Err() error {
 	return context.Cause(f.intact)
 }
 
-// blow stops the database, and returns the first cause.
+// blow stops the database, and returns the first cause. When its folder has
+// gone, that is the cause of whichever read or write failed first.
 func (f *fuse) blow(err error) error {
+	if f.Err() == nil {
+		if gone := f.open.checkAll(); errors.Is(gone, ErrMissing) {
+			err = gone
+		}
+	}
 	f.cancel(err)
 	return f.Err()
 }
@@ -64,13 +71,15 @@ func (d *fusedFS) create(path string, open func() (vfs.File, error)) (vfs.File, 
 	if !d.guards(path) {
 		return open()
 	}
-	file := &fusedFile{vfs.NewMemFile(nil), d}
+	d.open.forget(path)
+	file := &fusedFile{File: vfs.NewMemFile(nil), disk: d, path: path}
 	return file, d.write(func() error {
 		opened, err := open()
-		if err == nil {
-			file.File = opened
+		if err != nil {
+			return err
 		}
-		return err
+		file.File = opened
+		return d.open.add(file)
 	})
 }
 
@@ -91,6 +100,7 @@ func (d *fusedFS) OpenReadWrite(name string, c vfs.DiskWriteCategory, o ...vfs.O
 }
 
 func (d *fusedFS) ReuseForWrite(old, name string, c vfs.DiskWriteCategory) (vfs.File, error) {
+	d.open.forget(old)
 	return d.create(name, func() (vfs.File, error) { return d.FS.ReuseForWrite(old, name, c) })
 }
 
@@ -99,14 +109,16 @@ func (d *fusedFS) OpenDir(name string) (vfs.File, error) {
 	if err != nil || !d.guards(name) {
 		return dir, err
 	}
-	return &fusedFile{dir, d}, nil
+	return &fusedFile{File: dir, disk: d, path: name}, nil
 }
 
 func (d *fusedFS) Rename(old, name string) error {
+	d.open.forget(old, name)
 	return d.change(name, func() error { return d.FS.Rename(old, name) })
 }
 
 func (d *fusedFS) Remove(name string) error {
+	d.open.forget(name)
 	return d.change(name, func() error {
 		if err := d.FS.Remove(name); !errors.Is(err, fs.ErrNotExist) {
 			return err
@@ -143,6 +155,8 @@ func (d *fusedFS) Unwrap() vfs.FS { return d.FS }
 type fusedFile struct {
 	vfs.File
 	disk *fusedFS
+	path string
+	id   fileID
 }
 
 func (f *fusedFile) Write(p []byte) (int, error) {
@@ -153,8 +167,21 @@ func (f *fusedFile) WriteAt(p []byte, at int64) (int, error) {
 	return len(p), f.disk.write(func() error { return second(f.File.WriteAt(p, at)) })
 }
 
-func (f *fusedFile) Sync() error     { return f.disk.write(f.File.Sync) }
-func (f *fusedFile) SyncData() error { return f.disk.write(f.File.SyncData) }
+func (f *fusedFile) Sync() error     { return f.sync(f.File.Sync) }
+func (f *fusedFile) SyncData() error { return f.sync(f.File.SyncData) }
+
+// sync counts only if the next start would find the file.
+func (f *fusedFile) sync(do func() error) error {
+	return f.disk.write(func() error {
+		if err := do(); err != nil {
+			return err
+		}
+		if err := f.disk.open.check(f.path); err != nil {
+			_ = f.disk.blow(err)
+		}
+		return nil
+	})
+}
 
 func (f *fusedFile) SyncTo(length int64) (whole bool, _ error) {
 	err := f.disk.write(func() (err error) {
@@ -173,6 +200,7 @@ func (f *fusedFile) Preallocate(at, length int64) error {
 }
 
 func (f *fusedFile) Close() error {
+	f.disk.open.closed(f)
 	err := f.File.Close()
 	return f.disk.write(func() error { return err })
 }
