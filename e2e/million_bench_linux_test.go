@@ -116,7 +116,7 @@ func verifyPlainly(b *testing.B, n int) (took, cpu time.Duration) {
 func measureStartUp(b *testing.B, full *peer) {
 	const rounds = 21
 	empty := newPeer(b)
-	empty.status()
+	empty.run("sources") // makes the home
 	var ready, running, stopped [2][]time.Duration
 	for range rounds {
 		for i, p := range []*peer{empty, full} {

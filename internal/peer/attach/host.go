@@ -106,8 +106,8 @@ func (h *Host) Close() error {
 			flush(server)
 		}
 		hangUp()
-		if dir := h.Node.Home.Dir; dir != "" {
-			h.err = os.RemoveAll(dir.Path(home.EndpointFile))
+		if h.Node.Home.InPlace() {
+			h.err = os.RemoveAll(h.Node.Home.Dir.Path(home.EndpointFile))
 		}
 		h.err = errors.Join(h.err, h.Node.Close())
 	})

@@ -37,6 +37,8 @@ type Session struct {
 	mu     sync.Mutex
 	host   *Host
 	remote *remote
+	// met means that the home has held a peer, so a new one must not be made there.
+	met bool
 }
 
 type remote struct {
@@ -140,6 +142,10 @@ func (s *Session) elect() (*Host, *remote, error) {
 	if s.host != nil || s.remote != nil {
 		return s.host, s.remote, nil
 	}
+	if s.met && !s.Dir.Used() {
+		return nil, nil, s.Dir.Gone()
+	}
+	defer func() { s.met = s.met || s.host != nil || s.remote != nil }()
 	if !upWantsHome(s.Dir) {
 		h, err := home.Open(s.Dir)
 		if err == nil {

@@ -38,7 +38,10 @@ func (h *Home) Snapshot(ctx context.Context, now time.Time) (*Snapshot, error) {
 	if h.Dir == "" {
 		return nil, errors.New("a home in memory cannot be backed up")
 	}
-	if err := errors.Join(h.Store.Err(), os.MkdirAll(h.Dir.Path(ScratchDir), 0o700)); err != nil {
+	if err := h.Store.Check(); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(h.Dir.Path(ScratchDir), 0o700); err != nil {
 		return nil, err
 	}
 	dir, err := os.MkdirTemp(h.Dir.Path(ScratchDir), "backup")

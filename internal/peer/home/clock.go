@@ -18,7 +18,7 @@ func (h *Home) LatestTime() time.Time {
 // SaveTime keeps the clock's reading, so that the next start can tell whether it
 // was put back. It is outside the store so that a mere query leaves that alone.
 func (h *Home) SaveTime(now time.Time) error {
-	if h.Dir == "" {
+	if !h.InPlace() {
 		return nil
 	}
 	return h.folder.saveTime(now)

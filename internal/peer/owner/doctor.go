@@ -68,6 +68,10 @@ func (d *Diagnosis) add(check string, level Level, format string, args ...any) {
 // Diagnose checks the peer. It reads the whole store and starts each wrapped server.
 func (o *Owner) Diagnose(ctx context.Context) Diagnosis {
 	d := Diagnosis{Healthy: true, Shadow: o.gate().Setup().Shadow}
+	if err := o.node.Home.Store.Check(); errors.Is(err, kv.ErrMissing) { // every other check would only repeat it
+		d.add("store", Failure, "%v; %s", err, home.MissingStoreHint)
+		return d
+	}
 	for _, c := range []struct {
 		name  string
 		check func(*Diagnosis) error
@@ -112,8 +116,8 @@ func (o *Owner) checkStatus(d *Diagnosis) error {
 
 func (o *Owner) checkHome(d *Diagnosis) error {
 	dir := o.node.Home.Dir
-	if dir == "" || runtime.GOOS == "windows" {
-		return nil
+	if err := o.node.Home.CheckFiles(); err != nil || dir == "" || runtime.GOOS == "windows" {
+		return err
 	}
 	// Others are kept out by the folder's mode, or else by each entry's.
 	var open []string

@@ -26,6 +26,12 @@ type Status struct {
 // Status reports on the peer. It leaves API to whoever serves it.
 func (o *Owner) Status() (Status, error) {
 	s := Status{Running: o.node.Started(), Home: string(o.node.Home.Dir)}
+	if err := o.node.Home.Store.Check(); err != nil {
+		return Status{}, err
+	}
+	if err := o.node.Home.CheckFiles(); err != nil {
+		s.Warnings = append(s.Warnings, err.Error())
+	}
 	for _, report := range []func(*Status) error{o.reportGate, o.reportCommunity, o.reportEmbeddings, o.reportReader, o.reportSuspended} {
 		if err := report(&s); err != nil {
 			return Status{}, err

@@ -79,6 +79,7 @@ func init() {
 	explain(ErrInvalid, http.StatusUnprocessableEntity, "invalid", "")
 	explain(home.ErrBadSetting, http.StatusUnprocessableEntity, "bad_setting", "see what each key means with: peer config get")
 	explain(kv.ErrFailed, http.StatusServiceUnavailable, "store_failed", "check the disk and its free space, then restart the peer")
+	explain(kv.ErrMissing, http.StatusServiceUnavailable, "store_missing", home.MissingStoreHint)
 	explain(kv.ErrDamaged, http.StatusServiceUnavailable, "store_damaged", "check the disk; then move the home aside and run: peer restore BACKUP")
 	explain(context.Canceled, http.StatusRequestTimeout, "cancelled", "")
 

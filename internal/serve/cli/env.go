@@ -53,7 +53,7 @@ func call[In, Out any](e *env, op api.Op[In, Out], in In) (out Out, err error) {
 }
 
 // needPeer attaches to a peer that exists, so that a job with a mistyped path
-// does not make an empty one and report success.
+// or a moved home does not make an empty one and report success.
 func (e *env) needPeer() error {
 	session, err := e.attach()
 	if err == nil && !session.Dir.Used() {

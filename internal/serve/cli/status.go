@@ -20,6 +20,9 @@ func statusCommand(e *env) *cobra.Command {
 		Short: "Show the peer at a glance",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
+			if err := e.needPeer(); err != nil {
+				return err
+			}
 			status, err := call(e, api.Status, api.None{})
 			if err != nil {
 				return err

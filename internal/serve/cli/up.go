@@ -161,7 +161,7 @@ func run(e *env, n *node.Node, hangup <-chan os.Signal) error {
 			return nil
 		case <-time.After(5 * time.Second):
 			trimmer.look()
-			if err := n.Home.Store.Err(); err != nil {
+			if err := n.Home.Store.Check(); err != nil {
 				return err
 			}
 		case <-hangup:
