@@ -29,11 +29,11 @@ func (in input) readExported(r record, where string) {
 		text = string(data)
 	}
 	expires := r.time("expires")
-	switch status := r.text("status"); {
+	switch why := withheld(r, text); {
 	case r.text(exportMarker) != exportVersion:
 		in.skip(where, "exported in a format that this version does not know; upgrade peer")
-	case slices.Contains([]string{"invalid", "rejected", "erased"}, status):
-		in.omit(where, "was "+status+" when it was exported")
+	case why != "":
+		in.omit(where, why)
 	case err != nil:
 		in.skip(where, "text_base64 is not base64")
 	case expires.IsZero() && r.text("expires") != "" && !strings.HasPrefix(r.text("expires"), "0001-"):
@@ -43,6 +43,32 @@ func (in input) readExported(r record, where string) {
 	case len(text) > MaxPieceBytes:
 		in.skip(where, fmt.Sprintf("too large: a block holds at most %d KiB", MaxPieceBytes>>10))
 	default:
-		in.send(Piece{Text: text, Where: where, Type: r.text("type"), Subject: r.field("subject").text, Time: r.time("time"), Expires: expires}, nil)
+		in.send(Piece{
+			Text: text, Where: where, Type: r.text("type"), Time: r.time("time"), Expires: expires,
+			Namespace: r.field("namespace").text, Subject: r.field("subject").text,
+		}, nil)
 	}
+}
+
+// itemHeading is the first line of an item. Before items had a type, it was their only sign.
+var itemHeading = regexp.MustCompile(`^Filed under \[".*"\]\n`)
+
+// withheld says why an exported block must not become text that a search can find, or "".
+func withheld(r record, text string) string {
+	// A status of a later release counts as a no.
+	if status := r.text("status"); !slices.Contains([]string{"", "quarantined", "active"}, status) {
+		return fmt.Sprintf("was %.40s when it was exported", status)
+	}
+	for _, mark := range []string{"held", "suspended"} {
+		if !slices.Contains([]string{"", "false"}, strings.ToLower(r.text(mark))) {
+			return "was " + mark + " when it was exported"
+		}
+	}
+	switch op := r.text("op"); {
+	case r.text("type") == "item" || itemHeading.MatchString(text):
+		return "an item filed under a path, which an import cannot file; put it again through its store, or move the whole peer with: peer backup"
+	case op == "argument" || op == "hook":
+		return "a record of one conversation, such as a call's argument or a prompt, and not a memory"
+	}
+	return ""
 }

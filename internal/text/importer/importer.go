@@ -24,8 +24,12 @@ type Piece struct {
 	// Where is the file and line that the piece came from.
 	Where string
 	// The rest is zero unless the file gave it.
-	Type, Subject string
-	Time, Expires time.Time
+	Type, Namespace, Subject string
+	Time, Expires            time.Time
+	// Personal means that the piece is about someone, but the file does not say
+	// whose memory it is. It must not be stored without a subject. Subject, if
+	// set, is the person's name, for want of a better one from the caller.
+	Personal bool
 }
 
 // Skipped says what was left out, and why. It is the only error that a stream yields.
@@ -49,11 +53,11 @@ func Paths(paths []string, stdin io.Reader) iter.Seq2[Piece, error] {
 			case out.stopped:
 				return
 			case path == "-":
-				input{out, "standard input", true}.read(stdin)
+				input{output: out, name: "standard input", named: true}.read(stdin)
 			case err == nil && info.IsDir():
 				readFolder(out, path)
 			default:
-				input{out, path, true}.open()
+				input{output: out, name: path, named: true}.open()
 			}
 		}
 	}
@@ -61,7 +65,9 @@ func Paths(paths []string, stdin io.Reader) iter.Seq2[Piece, error] {
 
 // Read is [Paths] for one file's content. Name's extension settles only what content leaves open.
 func Read(name string, r io.Reader) iter.Seq2[Piece, error] {
-	return func(yield func(Piece, error) bool) { input{&output{yield: yield}, name, true}.read(r) }
+	return func(yield func(Piece, error) bool) {
+		input{output: &output{yield: yield}, name: name, named: true}.read(r)
+	}
 }
 
 // An output is the consumer's side of a stream.
@@ -69,7 +75,8 @@ type output struct {
 	yield        func(Piece, error) bool
 	stopped      bool
 	pieces, seen int
-	skipped      int // parts of the present file
+	skipped      int             // parts of the present file
+	people       map[string]bool // the entities of the present file that are persons
 }
 
 // done reports whether to read no more of the present file.
@@ -95,6 +102,8 @@ type input struct {
 	*output
 	name  string
 	named bool // by the caller, as opposed to found in a folder
+	// around is what the object around the present record says of it.
+	around wrapper
 }
 
 func (in input) at(line int) string { return fmt.Sprintf("%s:%d", in.name, line) }
@@ -110,7 +119,7 @@ func readFolder(out *output, root string) {
 	before := out.pieces
 	// The walk's function reports every error itself, and returns none.
 	_ = fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
-		in := input{out, filepath.Join(root, path), false}
+		in := input{output: out, name: filepath.Join(root, path)}
 		switch {
 		case out.stopped:
 			return fs.SkipAll
@@ -129,7 +138,7 @@ func readFolder(out *output, root string) {
 		return nil
 	})
 	if out.pieces == before {
-		input{out, root, true}.refuse(errors.New("the folder has nothing to import"))
+		input{output: out, name: root, named: true}.refuse(errors.New("the folder has nothing to import"))
 	}
 }
 
@@ -146,7 +155,8 @@ func (in input) open() {
 func (in input) read(r io.Reader) {
 	before, buffered := in.seen, bufio.NewReaderSize(r, MaxPieceBytes)
 	var err error
-	if in.skipped = 0; isExport(buffered) || isLargeFile(r) && isJSONLines(buffered) {
+	in.skipped, in.people = 0, map[string]bool{}
+	if isExport(buffered) || isLargeFile(r) && isJSONLines(buffered) {
 		err = in.readLines(buffered)
 	} else {
 		err = in.readWhole(buffered)

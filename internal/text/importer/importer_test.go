@@ -132,7 +132,8 @@ func TestMem0KeepsItsUsersApartAndItsExpiry(t *testing.T) {
 			got = append(got, fmt.Sprint(p.Subject, " ", p.Time.Format(time.DateTime), " ", p.Expires.Format(time.DateOnly)))
 		}
 	}
-	expect(t, "mem0", got, "customer-7 2026-01-05 18:00:00 0001-01-01", "customer-8 2026-01-06 10:00:00 2026-06-01")
+	expect(t, "mem0", got, "customer-7 2026-01-05 18:00:00 0001-01-01", "customer-8 2026-01-06 10:00:00 2026-06-01",
+		"customer-7 0001-01-01 00:00:00 0001-01-01") // the relation
 	expect(t, "history", read(`{"memory_id":"1","old_memory":null,"new_memory":"since deleted","event":"ADD"}`),
 		"! f:1: a row of mem0's history, which keeps deleted memories; export with get_all instead")
 }

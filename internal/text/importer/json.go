@@ -65,6 +65,9 @@ func (in input) readJSON(text string, line int) {
 			} else if list := listStart.FindStringIndex(rest[:read]); list != nil && at == start && !strings.Contains(rest[:read], "\n{") {
 				in.skip(in.at(line), "the JSON around the list of records is damaged or cut short; only whole records were read")
 				size, inList = list[1], true
+				if ownerKey.MatchString(rest[:list[0]]) {
+					in.around.scope = unknownOwner
+				}
 			} else {
 				size = damageSize(rest, at-strings.LastIndexByte(text[:at], '\n')-1)
 				in.skip(in.at(line), describeDamage(err))
@@ -154,7 +157,9 @@ func (in input) readValue(raw json.RawMessage, where string, depth int) {
 		if !r.wraps() || depth == maxNesting || json.Unmarshal(r.field(name).raw, &list) != nil || list == nil {
 			continue
 		}
-		lists++
+		if lists++; lists == 1 {
+			in.around = in.around.enter(r)
+		}
 		for _, element := range list {
 			if n++; !in.done() {
 				in.readValue(element, fmt.Sprintf("%s, record %d", where, n), depth+1)

@@ -7,6 +7,9 @@ import (
 	"time"
 )
 
+// mem0Signs tell one of mem0's memories from another record with a field named memory.
+var mem0Signs = []string{"hash", "user_id", "run_id", "agent_id", "app_id", "metadata", "event"}
+
 // readRecord recognises the system that wrote r by its fields.
 func (in input) readRecord(r record, where string) {
 	if r.has(exportMarker) {
@@ -16,27 +19,42 @@ func (in input) readRecord(r record, where string) {
 	p := Piece{Where: where, Time: r.time(timeNames...)}
 	var notes []note
 	why := r.withdrawn()
+	mem0 := r.has("memory") && slices.ContainsFunc(mem0Signs, r.has)
+	s := in.around.scopeOf(r, mem0)
 	switch unit := r.knowledgeUnit(); {
 	case why != "":
 	case unit != nil:
 		p.Time = unit.object("evidence").time("first_observed")
 		notes, why = cqUnit(unit, r.text("status"))
 	case r.has("entityType") && r.has("name"):
-		notes = entity(r)
+		if slices.Contains(personTypes, strings.ToLower(r.text("entityType"))) {
+			in.people[r.text("name")] = true
+		}
+		notes, s = entity(r), s.or(in.personScope(r.text("name")))
 	case r.has("relationType") && r.has("from") && r.has("to"):
 		notes = relation(r.text("from"), r.text("relationType"), r.text("to"))
+		s = s.or(in.personScope(r.text("from"), r.text("to")))
 	case r.has("relationship") && r.has("source") && (r.has("target") || r.has("destination")):
 		notes = relation(r.text("source"), r.text("relationship"), r.text("target", "destination"))
+		s = s.or(r.scope(true)).or(in.around.relationScope(r.text("source"), r.text("target", "destination")))
 	case r.has("new_memory") && r.has("event"):
 		why = "a row of mem0's history, which keeps deleted memories; export with get_all instead"
-	case r.has("memory") && slices.ContainsFunc([]string{"hash", "user_id", "metadata", "event"}, r.has):
-		p.Subject = r.text("user_id")
+	case mem0 || r.has("memory") && in.around.results:
+		s = s.or(unknownOwner) // mem0 keeps no memory for everyone
+		in.around.addUser(s)
 		notes, p.Expires, why = mem0Memory(r)
 	case r.has("content") && r.has("state") && (r.has("app_id") || r.has("app")):
 		notes, why = openMemory(r)
+		s = s.or(unknownOwner)
+	case r.langGraphPath() != "":
+		s = scope{subject: "path:" + r.langGraphPath()}
+		if p.Expires, why = r.expiry("expires_at"); why == "" {
+			notes = []note{r.article()}
+		}
 	default:
 		notes = []note{r.article()}
 	}
+	p.Subject, p.Personal = s.subject, s.personal
 	before := in.seen
 	for _, n := range notes {
 		in.sendNote(n, p)
@@ -81,13 +99,21 @@ func mem0Memory(r record) (notes []note, expires time.Time, why string) {
 	if r.text("event") == "DELETE" {
 		return nil, expires, "deleted in mem0"
 	}
-	date := r.text("expiration_date")
-	if expires = r.time("expiration_date"); expires.IsZero() && date != "" { // or it would be served for ever
-		return nil, expires, fmt.Sprintf("expiration_date is %.40q; write it like 2030-01-31", date)
-	} else if strings.Count(date, "-") == 2 && len(date) == len(time.DateOnly) {
+	if expires, why = r.expiry("expiration_date"); why != "" {
+		return nil, expires, why
+	}
+	if date := r.text("expiration_date"); strings.Count(date, "-") == 2 && len(date) == len(time.DateOnly) {
 		expires = clampYear(expires.AddDate(0, 0, 1)) // mem0 serves a memory through its last day
 	}
 	return []note{{body: r.text("memory")}}, expires, ""
+}
+
+// expiry refuses a time that it cannot read, or the record would be served for ever.
+func (r record) expiry(name string) (expires time.Time, why string) {
+	if expires = r.time(name); expires.IsZero() && r.text(name) != "" {
+		why = fmt.Sprintf("%s is %.40q; write it like 2030-01-31", name, r.text(name))
+	}
+	return expires, why
 }
 
 func openMemory(r record) (notes []note, why string) {
