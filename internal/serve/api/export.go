@@ -22,6 +22,8 @@ type Exported struct {
 	Type      string       `json:"type"`
 	Label     tiers.Label  `json:"label"`
 	Status    tiers.Status `json:"status"`
+	Held      bool         `json:"held,omitempty" doc:"Something that it depends on was revoked or evicted"`
+	Suspended bool         `json:"suspended,omitempty" doc:"The community's claim on it has gone wrong"`
 	Uses      []string     `json:"uses,omitempty"`
 	Sources   []string     `json:"sources"`
 	Op        tiers.Op     `json:"op"`
@@ -47,8 +49,13 @@ var Export = get("export", "/v1/export", "Export a page of blocks",
 		if err != nil {
 			return nil, err
 		}
-		for _, b := range blocks {
+		listed, err := o.Annotate(blocks)
+		if err != nil {
+			return nil, err
+		}
+		for i, b := range blocks {
 			row := exported(b)
+			row.Suspended = listed[i].Suspended
 			if in.Lineage {
 				if row.Parents, err = o.DependsOn(b); err != nil {
 					return nil, err
@@ -63,7 +70,7 @@ func exported(b tiers.Block) Exported {
 	row := Exported{
 		Format: exportFormat, ID: b.ID, Seq: b.Seq, Namespace: b.Namespace, Subject: b.Subject, Type: b.Type,
 		Label: b.Label, Status: b.Status, Uses: b.Uses, Sources: b.Sources, Op: b.Derivation.Op, Agent: b.Derivation.Agent,
-		Parents: b.Derivation.Parents, Time: b.ValidFrom, Expires: b.ExpiresAt, Content: b.Content,
+		Parents: b.Derivation.Parents, Time: b.ValidFrom, Expires: b.ExpiresAt, Content: b.Content, Held: b.Held,
 	}
 	switch {
 	case b.Status == tiers.Invalid:

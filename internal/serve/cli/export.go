@@ -26,7 +26,8 @@ func exportCommand(e *env) *cobra.Command {
 		Use:   "export [FILE]",
 		Short: "Write the blocks as JSON Lines, or their lineage as W3C PROV-JSON",
 		Long: "Write the blocks, the quarantine included, to standard output or a new file. \"peer import\" reads the\n" +
-			"texts back byte for byte, into quarantine. To move a peer with its trust intact, use \"peer backup\".",
+			"texts back byte for byte, into quarantine, each in its namespace and for its subject. What was taken back\n" +
+			"does not return, nor do items filed under a path. To move a peer with its trust intact, use \"peer backup\".",
 		Example: "  peer export --namespace support > support.jsonl\n  peer export --format prov lineage.json",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) (err error) {
@@ -51,26 +52,47 @@ func exportCommand(e *env) *cobra.Command {
 	return cmd
 }
 
-// exportedPages leaves out revoked blocks, except from a lineage.
+func exportPages(e *env, query api.ExportQuery) iter.Seq2[[]api.Exported, error] {
+	return pages(0, func(last api.Exported, size int) ([]api.Exported, error) {
+		query.After, query.Limit = last.Seq, size
+		return call(e, api.Export, query)
+	})
+}
+
+// exportedPages leaves out revoked blocks, and unmarked copies of all that was
+// taken back. A lineage has no texts, and so is whole.
 func exportedPages(e *env, query api.ExportQuery) iter.Seq2[[]api.Exported, error] {
+	if query.Lineage {
+		return exportPages(e, query)
+	}
 	return func(yield func([]api.Exported, error) bool) {
-		namespaces := map[string]bool{}
-		for rows, err := range pages(0, func(last api.Exported, size int) ([]api.Exported, error) {
-			query.After, query.Limit = last.Seq, size
-			return call(e, api.Export, query)
-		}) {
-			if !query.Lineage {
-				rows = slices.DeleteFunc(rows, func(row api.Exported) bool { return row.Status == tiers.Invalid })
-				for _, row := range rows {
-					namespaces[row.Namespace] = true
+		taken, err := findTakenBack(e, query.Namespace)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		hidden := 0
+		for rows, err := range exportPages(e, query) {
+			more := len(rows) > 0 && rows[len(rows)-1].Seq < taken.last
+			rows = slices.DeleteFunc(rows, func(row api.Exported) bool {
+				if row.Seq > taken.last || row.Status == tiers.Invalid {
+					return true
 				}
-			}
-			if !yield(rows, err) {
+				hides := taken.hides(row)
+				if hides {
+					hidden++
+				}
+				return hides
+			})
+			if !yield(rows, err) || err != nil {
 				return
 			}
+			if !more {
+				break
+			}
 		}
-		if len(namespaces) > 1 {
-			e.notef("this holds several namespaces, and an import puts everything in one; to keep them apart, export each with --namespace")
+		if hidden > 0 {
+			e.notef("left out %s whose text was taken back in the same scope: revoked, rejected, erased, held, replaced or expired", count(hidden, "block"))
 		}
 	}
 }

@@ -1,18 +1,18 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
+	"maps"
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/spf13/cobra"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/internal/text/importer"
@@ -31,10 +31,12 @@ type importRun struct {
 
 	namespace, subject string
 	seen               map[string]bool
+	// The scopes that the pieces went to. Subjects holds only those that a file chose.
+	namespaces, subjects map[string]bool
 }
 
 func importCommand(e *env) *cobra.Command {
-	run := &importRun{seen: map[string]bool{}}
+	run := &importRun{seen: map[string]bool{}, namespaces: map[string]bool{}, subjects: map[string]bool{}}
 	cmd := &cobra.Command{
 		Use:   "import PATH...",
 		Short: "Bring files or folders into quarantine",
@@ -46,7 +48,11 @@ func importCommand(e *env) *cobra.Command {
 			if run.Source == "" {
 				run.Source = defaultSource(paths)
 			}
-			if err := run.all(e, importer.Paths(paths, e.stdin)); err != nil {
+			pieces := importer.Paths(paths, e.stdin)
+			if run.namespace != "" {
+				pieces = oneNamespace(pieces)
+			}
+			if err := run.all(e, pieces); err != nil {
 				if len(run.Blocks) > 0 {
 					e.notef("%s were stored; importing again adds only the rest", count(len(run.Blocks), "block"))
 				}
@@ -57,7 +63,7 @@ func importCommand(e *env) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&run.Source, "source", "", "the `NAME` to confirm or revoke it all by (default: its full path)")
-	flags.StringVar(&run.namespace, "namespace", "", "store it in this namespace (default \"default\")")
+	flags.StringVar(&run.namespace, "namespace", "", "store it in this namespace (default: the one that an export names, or \"default\")")
 	flags.StringVar(&run.subject, "subject", "", "the subject of the pieces that name none")
 	return cmd
 }
@@ -67,7 +73,7 @@ func (r *importRun) all(e *env, pieces iter.Seq2[importer.Piece, error]) error {
 	progress := e.progress("importing")
 	defer progress.done()
 	for {
-		batch, err := interruptible(e, func() ([]gate.Piece, error) { return r.nextBatch(next) })
+		batch, err := interruptible(e, func() (map[string][]gate.Piece, error) { return r.nextBatch(next) })
 		if e.ctx.Err() != nil {
 			return e.ctx.Err() // next may still be reading, so it cannot be stopped
 		}
@@ -82,8 +88,10 @@ func (r *importRun) all(e *env, pieces iter.Seq2[importer.Piece, error]) error {
 	}
 }
 
-func (r *importRun) nextBatch(next func() (importer.Piece, error, bool)) (batch []gate.Piece, _ error) {
-	for size := 0; len(batch) < batchPieces && size < batchBytes; {
+// nextBatch returns the next pieces by namespace.
+func (r *importRun) nextBatch(next func() (importer.Piece, error, bool)) (map[string][]gate.Piece, error) {
+	batch := map[string][]gate.Piece{}
+	for pieces, size := 0, 0; pieces < batchPieces && size < batchBytes; {
 		p, err, more := next()
 		if !more {
 			break
@@ -94,26 +102,34 @@ func (r *importRun) nextBatch(next func() (importer.Piece, error, bool)) (batch 
 		} else if err != nil {
 			return nil, err
 		}
-		piece := gate.Piece{Text: p.Text, Where: p.Where, Type: p.Type, Subject: cmp.Or(p.Subject, r.subject), Expires: p.Expires}
-		if err := keeper.CheckPiece(piece); err != nil {
+		placed, err := r.place(p)
+		if err != nil {
 			r.Skipped = append(r.Skipped, &importer.Skipped{Where: p.Where, Why: err.Error()})
 			continue
 		}
-		batch, size = append(batch, piece), size+len(p.Text)+len(p.Where)
+		if r.namespaces[placed.namespace] = true; placed.Subject != r.subject {
+			r.subjects[placed.Subject] = true
+		}
+		batch[placed.namespace] = append(batch[placed.namespace], placed.Piece)
+		pieces, size = pieces+1, size+len(p.Text)+len(p.Where)
 	}
 	return batch, nil
 }
 
-func (r *importRun) store(e *env, batch []gate.Piece) error {
-	imported, err := call(e, api.Import, api.ImportRequest{Source: r.Source, Namespace: r.namespace, Pieces: batch})
-	r.Added, r.Revoked = r.Added+imported.Added, r.Revoked+imported.Revoked
-	for _, id := range imported.Blocks {
-		if !r.seen[id] {
-			r.seen[id], r.Blocks = true, append(r.Blocks, id)
+func (r *importRun) store(e *env, batch map[string][]gate.Piece) error {
+	for _, namespace := range slices.Sorted(maps.Keys(batch)) {
+		imported, err := call(e, api.Import, api.ImportRequest{Source: r.Source, Namespace: namespace, Pieces: batch[namespace]})
+		if err != nil {
+			return errors.Join(err, e.release())
+		}
+		r.Added, r.Revoked = r.Added+imported.Added, r.Revoked+imported.Revoked
+		for _, id := range imported.Blocks {
+			if !r.seen[id] {
+				r.seen[id], r.Blocks = true, append(r.Blocks, id)
+			}
 		}
 	}
-	// What feeds the next batch may be another command that needs this home.
-	return errors.Join(err, e.release())
+	return e.release() // what feeds the next batch may be another command that needs this home
 }
 
 func (r *importRun) report(e *env) error {
@@ -136,6 +152,7 @@ func (r *importRun) report(e *env) error {
 			return
 		}
 		fmt.Fprintf(w, "Imported %s from %s into quarantine: %d new.\n", count(len(r.Blocks), "block"), visible.Line(r.Source, 0), r.Added)
+		r.describeScopes(w)
 		if r.Revoked > 0 {
 			fmt.Fprintf(w, "You revoked %d of them earlier, and those stay revoked. To take them in again, use another --source.\n", r.Revoked)
 		}

@@ -9,4 +9,6 @@ const (
 	// them, and fits a request even if JSON escapes every byte.
 	batchPieces = 500
 	batchBytes  = 2 << 20
+	// heldBytes is how much of an export is kept in memory while looking for a second namespace.
+	heldBytes = 64 << 20
 )
