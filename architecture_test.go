@@ -78,7 +78,7 @@ var allowedWhenServing = map[string][]string{
 	},
 	"home.Home":         {"Dir", "OwnerToken", "Config", "Store", "Close"},
 	"home.Config":       {"Override", "Reload"},
-	"kv.DB":             {"Err"},
+	"kv.DB":             {"Check"},
 	"keeper.Gate":       nil,
 	"member.Member":     nil,
 	"registry.Registry": nil,

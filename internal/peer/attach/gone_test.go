@@ -18,7 +18,7 @@ func TestSessionMakesNoNewHomeWhereItsOwnWas(t *testing.T) {
 	stop := up(t, dir, node.Options{})
 	s := session(t, dir, true)
 	_, err := api.Status.Call(t.Context(), s.Owner(), api.None{})
-	must(t, errors.Join(err, s.Release(), os.Rename(string(dir), string(dir)+".moved")))
+	must(t, errors.Join(err, s.Detach(), os.Rename(string(dir), string(dir)+".moved")))
 	stop()
 	if _, err := api.Status.Call(t.Context(), s.Owner(), api.None{}); !errors.Is(err, home.ErrIncomplete) || dir.Used() {
 		t.Errorf("got %v; a new home: %v", err, dir.Used())
