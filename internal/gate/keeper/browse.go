@@ -36,11 +36,11 @@ func checkFilter(f local.Filter) error {
 
 // Find ranks the searchable blocks that a filter selects: trusted ones, imports, tool output and waiting notes.
 func (g *Gate) Find(query string, f local.Filter, limit int) ([]tiers.Block, error) {
-	shelves, err := read(g, func(t *txn) ([]local.Shelf, error) { return t.AllShelves(), checkFilter(f) })
+	corpora, err := read(g, func(t *txn) ([]local.Corpus, error) { return t.AllCorpora(), checkFilter(f) })
 	if err != nil {
 		return nil, err
 	}
-	indexes, err := g.tier.Indexes(shelves...)
+	indexes, err := g.tier.Indexes(corpora...)
 	if err != nil {
 		return nil, err
 	}
@@ -162,5 +162,5 @@ func (t *txn) blockOrClaim(id string) tiers.Block {
 	}
 	claim, _ := t.claim(id)
 	claim.ID = id
-	return claim.block(party{})
+	return claim.block(caller{})
 }

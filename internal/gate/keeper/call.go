@@ -93,7 +93,7 @@ func (c *Conversation) call(ctx context.Context, name string, arguments json.Raw
 		return gate.Reply{}, misuse{err}
 	}
 	answer, err := c.petition(ctx,
-		func(t *txn) (petition, error) { return attempt.draft(t, c.party) },
+		func(t *txn) (petition, error) { return attempt.draft(t, c.caller) },
 		attempt.authorize)
 	if answer != gate.ReplyAccept {
 		return gate.Reply{Reply: answer}, err
@@ -101,14 +101,14 @@ func (c *Conversation) call(ctx context.Context, name string, arguments json.Raw
 	if err := ctx.Err(); err != nil {
 		return gate.Reply{}, err
 	}
-	output := attempt.run(ctx, c.party)
+	output := attempt.run(ctx, c.caller)
 	return write(c.gate, func(t *txn) (gate.Reply, error) {
-		return t.newHandle(c.party, t.quarantine(c.party, output).ID), nil
+		return t.newHandle(c.caller, t.quarantine(c.caller, output).ID), nil
 	})
 }
 
 // draft resolves the handles, and lists the sensitive leaves.
-func (c *call) draft(t *txn, p party) (petition, error) {
+func (c *call) draft(t *txn, p caller) (petition, error) {
 	r := t.newRequest(gate.KindCall, p)
 	r.Tool, r.High = c.tool.Name, c.tool.High
 	pet := petition{request: r}
@@ -171,7 +171,7 @@ func (c *call) authorize(t *txn, p petition, passes []pass) {
 }
 
 // run returns the tool's output as a block. A failure is output like any other.
-func (c *call) run(ctx context.Context, p party) tiers.Block {
+func (c *call) run(ctx context.Context, p caller) tiers.Block {
 	output, err := []byte(nil), errors.New("the tool was not run: nothing was found for one of its handles")
 	if !c.hollow {
 		output, err = c.tool.Run(ctx, c.arguments.json())

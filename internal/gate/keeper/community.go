@@ -56,7 +56,7 @@ type Claim struct {
 }
 
 // block shows a claim as a block in p's place. It is never stored.
-func (c Claim) block(p party) tiers.Block {
+func (c Claim) block(p caller) tiers.Block {
 	return tiers.Block{
 		ID: c.ID, Namespace: p.Namespace, Type: "claim", Text: c.Text, Content: c.Content,
 		Label: tiers.Community, Status: tiers.Active, Sources: []string{fromCommunity}, Uses: []string{c.Use},
@@ -188,7 +188,7 @@ func (t *txn) quarantineDependants(claim Claim) {
 		}
 	}
 	t.revoke(&revocation{
-		Fallout: local.FalloutOf(roots...), eviction: true,
+		Cascade: local.CascadeOf(roots...), eviction: true,
 		by: Identity{Name: theGate}, sources: []string{fromCommunity}, why: "claim-evicted",
 	})
 }

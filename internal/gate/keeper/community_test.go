@@ -29,8 +29,8 @@ func TestClaimIsLookedUpAtEachUseAndSignsNothing(t *testing.T) {
 
 func TestCommunityDecidesForAToolOnlyIfPolicySaysSo(t *testing.T) {
 	w := newWorld(t)
-	w.joins().has("c1", "tool:send.to", "desk@example.com", Claim{Released: true})
-	p, send := w.talk(mediatedAgent), calling("send", `{"to":"desk@example.com"}`)
+	w.joins().has("c1", "tool:send.to", "workers@example.com", Claim{Released: true})
+	p, send := w.talk(mediatedAgent), calling("send", `{"to":"workers@example.com"}`)
 	p.expect(gate.ReplyPending, send)
 	p.handle(gate.Op{Op: gate.Recall, ID: "c1"})
 	w.addRules(`permit (principal, action == Action::"TrustCommunity", resource) when { context.tool == "send" };`)

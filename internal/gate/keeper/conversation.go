@@ -15,8 +15,8 @@ import (
 	"github.com/witan/witan/tiers"
 )
 
-// party is on whose behalf something is done: a conversation, or the owner.
-type party struct {
+// caller is on whose behalf something is done: a conversation, or the owner.
+type caller struct {
 	Agent        gate.Agent `json:"agent"`
 	Conversation string     `json:"conversation,omitempty"`
 	Namespace    string     `json:"namespace"`
@@ -31,17 +31,17 @@ const (
 )
 
 // ownerAt is the owner, standing where a planner in that place would.
-func ownerAt(namespace, subject string) party {
-	return party{Agent: gate.Agent{Name: owner, Namespaces: []string{namespace}}, Namespace: namespace, Subject: subject}
+func ownerAt(namespace, subject string) caller {
+	return caller{Agent: gate.Agent{Name: owner, Namespaces: []string{namespace}}, Namespace: namespace, Subject: subject}
 }
 
-func (p party) scope() local.Scope {
-	return local.Scope{Namespaces: p.Agent.Namespaces, Subject: p.Subject}
+func (p caller) reach() local.Reach {
+	return local.Reach{Namespaces: p.Agent.Namespaces, Subject: p.Subject}
 }
 
-func (p party) source() string { return "agent:" + p.Agent.Name }
+func (p caller) source() string { return "agent:" + p.Agent.Name }
 
-func (p party) facts(use string) policy.Facts {
+func (p caller) facts(use string) policy.Facts {
 	return policy.Facts{
 		Agent: p.Agent.Name, Mediated: p.Agent.Mediated,
 		Namespace: p.Namespace, Subject: p.Subject, Use: use, Impact: "normal",
@@ -49,7 +49,7 @@ func (p party) facts(use string) policy.Facts {
 }
 
 // entry starts a ledger entry for something that p did.
-func (p party) entry(event local.Event, result string, sources ...string) local.Entry {
+func (p caller) entry(event local.Event, result string, sources ...string) local.Entry {
 	return local.Entry{
 		Event: event, Result: result, Sources: sources,
 		Actor: p.Agent.Name, Agent: p.Agent.Name, Conversation: p.Conversation,
@@ -57,7 +57,7 @@ func (p party) entry(event local.Event, result string, sources ...string) local.
 }
 
 // block starts a quarantined block that came about in p's conversation.
-func (p party) block(label tiers.Label, op tiers.Op, kind, text string, sources ...string) tiers.Block {
+func (p caller) block(label tiers.Label, op tiers.Op, kind, text string, sources ...string) tiers.Block {
 	return tiers.Block{
 		Namespace: p.Namespace, Subject: p.Subject, Type: kind, Text: text, Content: local.ContentID(text),
 		Label: label, Status: tiers.Quarantined, Sources: sources,
@@ -69,7 +69,7 @@ func (p party) block(label tiers.Label, op tiers.Op, kind, text string, sources 
 // store, so it can be opened again by its id, in any process.
 type Conversation struct {
 	gate *Gate
-	party
+	caller
 }
 
 // conversations pins each conversation to its place, lest it carry one subject's text to another.
@@ -88,13 +88,13 @@ type conversationState struct {
 
 // Conversation begins or resumes a conversation. The caller has authenticated the agent.
 func (g *Gate) Conversation(agent gate.Agent, s gate.Session) (*Conversation, error) {
-	p, err := partyOf(agent, s)
+	p, err := callerOf(agent, s)
 	if err != nil {
 		return nil, err
 	}
 	key, place := kv.Key{p.Conversation}, pin{p.Conversation, p.Namespace, p.Subject}
 	if _, pinned := g.pins.get(place); pinned {
-		return &Conversation{gate: g, party: p}, nil
+		return &Conversation{gate: g, caller: p}, nil
 	}
 	err = g.tier.Update(func(tx *local.Tx) error {
 		state, ok := conversations.Get(tx.Tx, key)
@@ -109,7 +109,7 @@ func (g *Gate) Conversation(agent gate.Agent, s gate.Session) (*Conversation, er
 		return nil, err
 	}
 	g.pins.put(place, struct{}{})
-	return &Conversation{gate: g, party: p}, nil
+	return &Conversation{gate: g, caller: p}, nil
 }
 
 // A pin is a conversation's stored place, which never changes.
@@ -117,23 +117,23 @@ func (g *Gate) Conversation(agent gate.Agent, s gate.Session) (*Conversation, er
 type pin struct{ conversation, namespace, subject string }
 
 // expose has p's later notes reviewed like an open agent's, so that none outlasts shadow mode as trusted.
-func (t *txn) expose(p party) {
+func (t *txn) expose(p caller) {
 	state, _ := conversations.Get(t.rows, kv.Key{p.Conversation})
 	state.Exposed = true
 	conversations.Put(t.rows, kv.Key{p.Conversation}, state)
 }
 
 // unexposed reports whether p's planner can have read nothing but trusted text.
-func (t *txn) unexposed(p party) bool {
+func (t *txn) unexposed(p caller) bool {
 	state, _ := conversations.Get(t.rows, kv.Key{p.Conversation})
 	return p.Agent.Mediated && !state.Exposed
 }
 
-func partyOf(agent gate.Agent, s gate.Session) (party, error) {
+func callerOf(agent gate.Agent, s gate.Session) (caller, error) {
 	if len(agent.Namespaces) == 0 {
 		agent.Namespaces = []string{DefaultNamespace}
 	}
-	p := party{agent, agent.Name + "/" + s.ID, cmp.Or(s.Namespace, agent.Namespaces[0]), s.Subject}
+	p := caller{agent, agent.Name + "/" + s.ID, cmp.Or(s.Namespace, agent.Namespaces[0]), s.Subject}
 	errs := []error{checkPlain("agent", agent.Name), checkName("conversation id", s.ID), checkName("subject", s.Subject)}
 	for _, namespace := range agent.Namespaces {
 		errs = append(errs, checkPlain("namespace", namespace))

@@ -34,23 +34,23 @@ func (c *Conversation) derive(ctx context.Context, op gate.Op) (gate.Reply, erro
 	if err != nil {
 		return gate.Reply{}, err
 	}
-	found := job.run(ctx, c.gate.Setup().Reader, c.party, evidence)
+	found := job.run(ctx, c.gate.Setup().Reader, c.caller, evidence)
 	if err := ctx.Err(); err != nil {
 		return gate.Reply{}, err
 	}
 	return write(c.gate, func(t *txn) (gate.Reply, error) {
-		return t.newHandle(c.party, idsOf(t.keepFindings(c.party, found))...), nil
+		return t.newHandle(c.caller, idsOf(t.keepFindings(c.caller, found))...), nil
 	})
 }
 
 func (c *Conversation) evidenceFor(op gate.Op) ([]tiers.Block, error) {
 	if op.Handle != "" {
-		return read(c.gate, func(t *txn) ([]tiers.Block, error) { return t.behind(c.party, op.Handle) })
+		return read(c.gate, func(t *txn) ([]tiers.Block, error) { return t.behind(c.caller, op.Handle) })
 	}
 	if op.Op == gate.Each || strings.TrimSpace(op.Query) == "" {
 		return nil, misuse{errors.New("each needs a handle; fill and crystallize need a handle or a query")}
 	}
-	indexes, err := c.gate.tier.Indexes(c.scope().Evidence()...)
+	indexes, err := c.gate.tier.Indexes(c.reach().Evidence()...)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func (c *Conversation) evidenceFor(op gate.Op) ([]tiers.Block, error) {
 }
 
 // keepFindings stores the findings whose evidence was not revoked while the reader worked.
-func (t *txn) keepFindings(p party, found []tiers.Block) (kept []tiers.Block) {
+func (t *txn) keepFindings(p caller, found []tiers.Block) (kept []tiers.Block) {
 	for _, b := range found {
 		if !slices.ContainsFunc(b.Derivation.Parents, func(id string) bool {
 			parent, _ := t.Block(id)
@@ -82,7 +82,7 @@ func (t *txn) keepFindings(p party, found []tiers.Block) (kept []tiers.Block) {
 }
 
 // run returns what the reader found, as untrusted blocks that are not yet stored.
-func (job reading) run(ctx context.Context, r reader.Reader, p party, evidence []tiers.Block) (found []tiers.Block) {
+func (job reading) run(ctx context.Context, r reader.Reader, p caller, evidence []tiers.Block) (found []tiers.Block) {
 	if len(evidence) == 0 {
 		return nil
 	}
@@ -146,7 +146,7 @@ func ask(ctx context.Context, r reader.Reader, summarise bool, task reader.Task,
 }
 
 // block makes a finding untrusted, and no longer-lived than any of its parents.
-func (job reading) block(p party, f reader.Finding, parents []tiers.Block) tiers.Block {
+func (job reading) block(p caller, f reader.Finding, parents []tiers.Block) tiers.Block {
 	kind := "summary"
 	if job.Op == tiers.ByFill {
 		kind = cmp.Or(job.Task.Kind, "text")

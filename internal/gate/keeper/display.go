@@ -22,7 +22,7 @@ type Displayed struct {
 
 func (c *Conversation) display(handle string) (gate.Reply, error) {
 	return write(c.gate, func(t *txn) (gate.Reply, error) {
-		blocks, err := t.behind(c.party, handle)
+		blocks, err := t.behind(c.caller, handle)
 		if err != nil {
 			return gate.Reply{}, err
 		}

@@ -70,6 +70,6 @@ func (t *txn) erasureOf(ids []string) (*erasure, error) {
 		e.entries = append(e.entries, local.Entry{Event: local.EventErase, Actor: owner, Result: "erased", Sources: b.Sources, Content: b.Content, Blocks: own})
 		e.sources = append(e.sources, b.Sources...)
 	}
-	e.Fallout, e.sources = local.FalloutOf(e.blocks...), sortedSet(e.sources)
+	e.Cascade, e.sources = local.CascadeOf(e.blocks...), sortedSet(e.sources)
 	return e, nil
 }

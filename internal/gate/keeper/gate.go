@@ -54,7 +54,7 @@ type Gate struct {
 	changed   wait.Signal // anything that the owner can see
 	queued    wait.Signal // work for Run
 	decided   wait.Signal // a request stopped waiting, or the wait changed
-	desk      *desk
+	workers   *workers
 	evictions evictions
 	following sync.Mutex
 	sending   sync.Mutex
@@ -66,7 +66,7 @@ type Gate struct {
 
 // Open returns the gate of db. Automatic reviewers are asked only while [Gate.Run] runs.
 func Open(db *kv.DB, now func() time.Time) (*Gate, error) {
-	g := &Gate{tier: local.Open(db, now), now: now, desk: newDesk()}
+	g := &Gate{tier: local.Open(db, now), now: now, workers: newWorkers()}
 	g.setup.Store(&Setup{Wait: DefaultWait})
 	g.evictions.recheckAll = true
 	if err := errors.Join(g.keepDefaultPolicy(), g.findUnfinished()); err != nil {

@@ -129,5 +129,5 @@ func (t *txn) uphold(r *request, a approval) {
 		t.leave(e)
 		return
 	}
-	t.revoke(&revocation{Fallout: local.FalloutOf(target.ID), by: a.decider(), sources: target.Sources, why: "flagged"})
+	t.revoke(&revocation{Cascade: local.CascadeOf(target.ID), by: a.decider(), sources: target.Sources, why: "flagged"})
 }

@@ -24,7 +24,7 @@ func isHandle(s string) bool {
 	return ok && err == nil
 }
 
-func (t *txn) newHandle(p party, blocks ...string) gate.Reply {
+func (t *txn) newHandle(p caller, blocks ...string) gate.Reply {
 	handle := handlePrefix + strconv.FormatUint(t.Next("handles/"+p.Agent.Name), 10)
 	handles.Put(t.rows, kv.Key{p.Conversation, handle}, blocks)
 	return gate.Reply{Reply: gate.ReplyHandle, Handle: handle}
@@ -32,13 +32,13 @@ func (t *txn) newHandle(p party, blocks ...string) gate.Reply {
 
 // behind returns the blocks behind a handle that are still sound and in scope.
 // A held note is not: only the owner restores one.
-func (t *txn) behind(p party, handle string) (blocks []tiers.Block, err error) {
+func (t *txn) behind(p caller, handle string) (blocks []tiers.Block, err error) {
 	ids, ok := handles.Get(t.rows, kv.Key{p.Conversation, handle})
 	if !ok {
 		return nil, misuse{errors.New("this conversation was given no such handle")}
 	}
 	for _, id := range ids {
-		if b, ok := t.Block(id); ok && b.Sound(t.Now) && !b.Held && p.scope().Reaches(b) {
+		if b, ok := t.Block(id); ok && b.Sound(t.Now) && !b.Held && p.reach().Reaches(b) {
 			blocks = append(blocks, b)
 		}
 	}
@@ -46,13 +46,13 @@ func (t *txn) behind(p party, handle string) (blocks []tiers.Block, err error) {
 }
 
 // quarantine stores a block that no planner will see, under an id that counts such blocks.
-func (t *txn) quarantine(p party, b tiers.Block) tiers.Block {
+func (t *txn) quarantine(p caller, b tiers.Block) tiers.Block {
 	b.ID = local.NewID('m', "quarantined", kv.Seq(t.Next("quarantined")))
 	return t.store(p, b)
 }
 
 // store adds a block that needs no decision, and logs it.
-func (t *txn) store(p party, b tiers.Block) tiers.Block {
+func (t *txn) store(p caller, b tiers.Block) tiers.Block {
 	e := p.entry(local.EventWrite, string(b.Status), b.Sources...)
 	e.Reason, e.Blocks, e.Content = string(b.Derivation.Op), []string{b.ID}, b.Content
 	b.Policy, b.Decision = t.policy.Version(), t.log(e)
@@ -68,7 +68,7 @@ func idsOf(blocks []tiers.Block) []string {
 }
 
 // reviewable returns the blocks behind a handle that are small enough to decide on.
-func (t *txn) reviewable(p party, handle string) ([]tiers.Block, error) {
+func (t *txn) reviewable(p caller, handle string) ([]tiers.Block, error) {
 	blocks, err := t.behind(p, handle)
 	return slices.DeleteFunc(blocks, func(b tiers.Block) bool { return len(b.Text) > maxText }), err
 }

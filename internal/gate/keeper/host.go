@@ -22,7 +22,7 @@ func clip(text string) string { return strings.ToValidUTF8(text[:min(len(text), 
 
 // ReportRequest records the host's word on the owner's latest request to an agent.
 func (g *Gate) ReportRequest(agent gate.Agent, text string) error {
-	p, err := partyOf(agent, gate.Session{ID: "host"})
+	p, err := callerOf(agent, gate.Session{ID: "host"})
 	if err != nil {
 		return err
 	}
@@ -37,7 +37,7 @@ func (g *Gate) ReportRequest(agent gate.Agent, text string) error {
 // such as a URL. Hosts do not say in which conversation, so whatever any
 // conversation of that agent now open goes on to compose depends on it.
 func (g *Gate) ReportOutput(agent gate.Agent, source, text string) error {
-	p, err := partyOf(agent, gate.Session{ID: "host"})
+	p, err := callerOf(agent, gate.Session{ID: "host"})
 	if err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func lastReport(tx *local.Tx, agent string) uint64 {
 }
 
 // dependOnReports counts what the host has reported as seen in p's conversation.
-func (t *txn) dependOnReports(p party) {
+func (t *txn) dependOnReports(p caller) {
 	state, _ := conversations.Get(t.rows, kv.Key{p.Conversation})
 	for key, id := range reports.Scan(t.rows, kv.Range{Under: kv.Key{p.Agent.Name}, From: kv.Seq(state.Reports + 1)}) {
 		t.See(p.Conversation, id)
@@ -83,14 +83,14 @@ func (c *Conversation) SetRequest(text string) error {
 		state, _ := conversations.Get(t.rows, kv.Key{c.Conversation})
 		b := c.block(tiers.Typed, tiers.ByRemember, typeRequest, text, owner)
 		b.Status = tiers.Active // for no use: it is shown to reviewers, and to nobody else
-		state.Request = t.quarantine(c.party, b).ID
+		state.Request = t.quarantine(c.caller, b).ID
 		conversations.Put(t.rows, kv.Key{c.Conversation}, state)
 		return nil
 	})
 }
 
 // latestRequests returns the blocks with the owner's typed request in p's conversation, and the host's word on it.
-func (t *txn) latestRequests(p party) (typed, reported string) {
+func (t *txn) latestRequests(p caller) (typed, reported string) {
 	state, _ := conversations.Get(t.rows, kv.Key{p.Conversation})
 	id, _ := hostRequests.Get(t.rows, kv.Key{p.Agent.Name})
 	return state.Request, id

@@ -95,14 +95,14 @@ func (c *Conversation) PutItem(path []string, text string) (gate.Reply, error) {
 	}
 	text = itemText(path, text)
 	reply, err := write(c.gate, func(t *txn) (gate.Reply, error) {
-		reply, err := t.compose(c.party, gate.KindNote, text, tiers.Read, t.inForce(c.party, path).Text == text)
+		reply, err := t.compose(c.caller, gate.KindNote, text, tiers.Read, t.inForce(c.caller, path).Text == text)
 		if err != nil || reply.Reply != gate.ReplyAck {
 			return reply, err
 		}
 		if b, _ := t.Block(reply.ID); b.IsNote() {
-			t.file(c.party, path, b.ID)
+			t.file(c.caller, path, b.ID)
 		}
-		t.forgetReplaced(c.party, path, reply.ID)
+		t.forgetReplaced(c.caller, path, reply.ID)
 		return reply, nil
 	})
 	if mistake, ok := errors.AsType[misuse](err); ok {
@@ -112,7 +112,7 @@ func (c *Conversation) PutItem(path []string, text string) (gate.Reply, error) {
 }
 
 // inForce returns the version that p would read were it not for its own that wait, if there is one.
-func (t *txn) inForce(p party, path []string) tiers.Block {
+func (t *txn) inForce(p caller, path []string) tiers.Block {
 	for _, f := range t.filed(p.folders(path, true)...) {
 		if b, ok := t.readable(p, f.Block); ok && (b.Status != tiers.Quarantined || b.Derivation.Conversation != p.Conversation) {
 			return b
@@ -121,7 +121,7 @@ func (t *txn) inForce(p party, path []string) tiers.Block {
 	return tiers.Block{}
 }
 
-func (t *txn) file(p party, path []string, id string) {
+func (t *txn) file(p caller, path []string, id string) {
 	seq, row := kv.Seq(t.Next("filings")), filing{Block: id, Item: folder("", "", path, true), Time: t.Now}
 	filings.Put(t.rows, kv.Key{folder(p.Namespace, p.Subject, path, true), seq}, row)
 	for i := range len(path) + 1 {
@@ -131,7 +131,7 @@ func (t *txn) file(p party, path []string, id string) {
 
 // forgetReplaced forgets what the latest version replaces: p's own that still
 // wait, and all before the last one that passed the gate.
-func (t *txn) forgetReplaced(p party, path []string, latest string) {
+func (t *txn) forgetReplaced(p caller, path []string, latest string) {
 	passed := false
 	for _, f := range t.filed(folder(p.Namespace, p.Subject, path, true)) {
 		switch b, ok := t.readable(p, f.Block); {
@@ -144,7 +144,7 @@ func (t *txn) forgetReplaced(p party, path []string, latest string) {
 }
 
 // forgetEarlierVersions keeps the forgetting of an item from bringing back the value that it replaced.
-func (t *txn) forgetEarlierVersions(p party, note tiers.Block) {
+func (t *txn) forgetEarlierVersions(p caller, note tiers.Block) {
 	path, _, ok := parseItem(note.Text)
 	if !ok {
 		return
@@ -169,7 +169,7 @@ func (c *Conversation) DeleteItem(path []string) error {
 	}
 	return c.gate.update(func(t *txn) error {
 		for _, f := range t.filed(folder(c.Namespace, c.Subject, path, true)) {
-			t.forget(c.party, f.Block)
+			t.forget(c.caller, f.Block)
 		}
 		return nil
 	})
@@ -202,23 +202,23 @@ func (c *Conversation) Items(q ItemQuery) ([]Item, error) {
 	var indexes []*search.Index
 	var meaning search.Meaning
 	if err == nil && strings.TrimSpace(q.Query) != "" {
-		meaning, err = c.gate.meaningFor(context.Background(), c.party, q.Query)
+		meaning, err = c.gate.meaningFor(context.Background(), c.caller, q.Query)
 	}
 	if err == nil && q.Query != "" {
-		indexes, err = c.gate.indexesFor(c.party)
+		indexes, err = c.gate.indexesFor(c.caller)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return write(c.gate, func(t *txn) ([]Item, error) {
-		blocks, times := t.latestVersions(c.party, q)
+		blocks, times := t.latestVersions(c.caller, q)
 		if q.Query != "" {
 			blocks = ranked(blocks, q.Query, meaning, indexes)
 		}
 		blocks = blocks[min(q.Offset, len(blocks)):]
 		blocks = blocks[:min(cmp.Or(q.Limit, maxItems), len(blocks))]
 		items := make([]Item, len(blocks))
-		for i, released := range t.release(c.party, gate.Search, blocks...) {
+		for i, released := range t.release(c.caller, gate.Search, blocks...) {
 			path, text, ok := parseItem(released.Text)
 			if !ok {
 				return nil, fmt.Errorf("item %s has no path", released.ID)
@@ -231,7 +231,7 @@ func (c *Conversation) Items(q ItemQuery) ([]Item, error) {
 }
 
 // folders names the folder at path in each place that p reads.
-func (p party) folders(path []string, exact bool) (names []string) {
+func (p caller) folders(path []string, exact bool) (names []string) {
 	for _, namespace := range p.Agent.Namespaces {
 		for _, subject := range slices.Compact([]string{"", p.Subject}) {
 			names = append(names, folder(namespace, subject, path, exact))
@@ -240,7 +240,7 @@ func (p party) folders(path []string, exact bool) (names []string) {
 	return names
 }
 
-func (t *txn) latestVersions(p party, q ItemQuery) (blocks []tiers.Block, times map[string]time.Time) {
+func (t *txn) latestVersions(p caller, q ItemQuery) (blocks []tiers.Block, times map[string]time.Time) {
 	times, found := map[string]time.Time{}, map[string]bool{}
 	for _, f := range t.filed(p.folders(q.Path, q.Exact)...) {
 		if b, ok := t.readable(p, f.Block); ok && !found[f.Item] {

@@ -19,7 +19,7 @@ type Embedder interface {
 
 // meaningFor embeds a search's query. No other query leaves the peer: those of
 // fill, of the owner's listings and of a pane can be cut from quarantined text.
-func (g *Gate) meaningFor(ctx context.Context, p party, query string) (search.Meaning, error) {
+func (g *Gate) meaningFor(ctx context.Context, p caller, query string) (search.Meaning, error) {
 	embedder := g.Setup().Embedder
 	if embedder == nil {
 		return search.Meaning{}, nil
@@ -34,7 +34,7 @@ func (g *Gate) meaningFor(ctx context.Context, p party, query string) (search.Me
 	}
 	// Not the notes that wait: one would get the vector of its twin in any
 	// namespace, and its ranking would tell the writer that there is a twin.
-	indexes, err := g.tier.Indexes(p.scope().Trusted()...)
+	indexes, err := g.tier.Indexes(p.reach().Trusted()...)
 	if err != nil {
 		return search.Meaning{}, err
 	}

@@ -15,18 +15,18 @@ import (
 var errQueueFull = misuse{errors.New("too much from this agent already waits for review")}
 
 func (c *Conversation) compose(kind gate.Kind, text, use string) (gate.Reply, error) {
-	return write(c.gate, func(t *txn) (gate.Reply, error) { return t.compose(c.party, kind, text, use, true) })
+	return write(c.gate, func(t *txn) (gate.Reply, error) { return t.compose(c.caller, kind, text, use, true) })
 }
 
 // compose stores a note or lesson. Only a mediated agent's plain note, in
 // conflict with nothing, takes effect without a decision. With reuse, a text
 // that is trusted already is not stored again: the reply names that block.
-func (t *txn) compose(p party, kind gate.Kind, text, use string, reuse bool) (gate.Reply, error) {
+func (t *txn) compose(p caller, kind gate.Kind, text, use string, reuse bool) (gate.Reply, error) {
 	if err := checkText(text); err != nil {
 		return gate.Reply{}, misuse{err}
 	}
 	note := p.block(tiers.Composed, tiers.ByWrite, string(kind), text, p.source())
-	note.Conflicts = t.Conflicts(p.scope(), text)
+	note.Conflicts = t.Conflicts(p.reach(), text)
 	r := t.newRequest(kind, p)
 	r.Values = []value{{Use: use}}
 	t.aim(r, use)
@@ -69,7 +69,7 @@ func (t *txn) screenNote(r *request, note tiers.Block, reviewed bool) ruling {
 }
 
 // addNote numbers notes by agent, since a planner sees their ids.
-func (t *txn) addNote(p party, note tiers.Block, asked checks) tiers.Block {
+func (t *txn) addNote(p caller, note tiers.Block, asked checks) tiers.Block {
 	t.dependOnReports(p)
 	if t.Tainted(p.Conversation) {
 		note.Status = tiers.Quarantined
@@ -84,8 +84,8 @@ func (t *txn) addNote(p party, note tiers.Block, asked checks) tiers.Block {
 // flag queues a report on something that the planner can read. On anything else it does nothing.
 func (c *Conversation) flag(id, reason string) (gate.Reply, error) {
 	return write(c.gate, func(t *txn) (gate.Reply, error) {
-		target, ok := t.readable(c.party, id)
-		r := t.newRequest(gate.KindFlag, c.party)
+		target, ok := t.readable(c.caller, id)
+		r := t.newRequest(gate.KindFlag, c.caller)
 		r.Target, r.Key = target.ID, local.NewID('k', "flag", c.Agent.Name, target.ID)
 		if _, asked := t.requestFor(r.Key); !ok || asked || t.queueIsFull(r) {
 			return gate.Reply{Reply: gate.ReplyAck}, nil
@@ -95,7 +95,7 @@ func (c *Conversation) flag(id, reason string) (gate.Reply, error) {
 		if verdict := t.screen(r, r.Values[0], report); verdict.outcome == stopped {
 			t.logRuling(r, r.Values[0], report, verdict)
 		} else {
-			r.Values[0].Candidates = []string{t.quarantine(c.party, report).ID}
+			r.Values[0].Candidates = []string{t.quarantine(c.caller, report).ID}
 			t.enqueue(r)
 		}
 		return gate.Reply{Reply: gate.ReplyAck}, nil
@@ -104,8 +104,8 @@ func (c *Conversation) flag(id, reason string) (gate.Reply, error) {
 
 func (c *Conversation) forget(id string) (gate.Reply, error) {
 	return write(c.gate, func(t *txn) (gate.Reply, error) {
-		if note, ok := t.forget(c.party, id); ok && note.Status != tiers.Quarantined {
-			t.forgetEarlierVersions(c.party, note)
+		if note, ok := t.forget(c.caller, id); ok && note.Status != tiers.Quarantined {
+			t.forgetEarlierVersions(c.caller, note)
 		}
 		return gate.Reply{Reply: gate.ReplyAck}, nil
 	})
@@ -113,12 +113,12 @@ func (c *Conversation) forget(id string) (gate.Reply, error) {
 
 // forget invalidates one of p's notes and its confirmed copy, and returns the note as it was.
 // It spares what depends on them, or one agent could send another's notes to quarantine.
-func (t *txn) forget(p party, id string) (tiers.Block, bool) {
+func (t *txn) forget(p caller, id string) (tiers.Block, bool) {
 	note, ok := t.Block(id)
 	if ok && note.Label == tiers.Confirmed {
 		note, ok = t.Block(note.Derivation.Parents[0])
 	}
-	if !ok || !note.IsNote() || note.Status == tiers.Invalid || note.Derivation.Agent != p.Agent.Name || !p.scope().Reaches(note) {
+	if !ok || !note.IsNote() || note.Status == tiers.Invalid || note.Derivation.Agent != p.Agent.Name || !p.reach().Reaches(note) {
 		return tiers.Block{}, false
 	}
 	gone := slices.AppendSeq([]tiers.Block{note}, t.Children(note.ID))

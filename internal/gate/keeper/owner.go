@@ -14,7 +14,7 @@ import (
 )
 
 // ownerIn checks a place that the owner named.
-func ownerIn(namespace, subject string) (party, error) {
+func ownerIn(namespace, subject string) (caller, error) {
 	p := ownerAt(cmp.Or(namespace, DefaultNamespace), subject)
 	return p, errors.Join(checkPlain("namespace", p.Namespace), checkName("subject", subject))
 }
@@ -55,7 +55,7 @@ func (g *Gate) Remember(m gate.Memory) (tiers.Block, error) {
 			}
 		}
 		b.ID = local.NewID('m', "typed", p.Namespace, kv.Seq(t.Next("typed/"+p.Namespace)))
-		b.Conflicts = t.Conflicts(p.scope(), b.Text)
+		b.Conflicts = t.Conflicts(p.reach(), b.Text)
 		return t.store(p, b), nil
 	})
 }

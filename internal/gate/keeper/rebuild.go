@@ -20,8 +20,8 @@ type salvage struct {
 	confirmedFor map[string][]string
 }
 
-// note takes the blocks of a fallout as they were, parents before the blocks that confirmed them.
-func (s *salvage) note(f *local.Fallout, blocks []tiers.Block) {
+// note takes the blocks of a cascade as they were, parents before the blocks that confirmed them.
+func (s *salvage) note(f *local.Cascade, blocks []tiers.Block) {
 	if s.stale == nil {
 		s.stale, s.confirmedFor = map[uint64]string{}, map[string][]string{}
 	}

@@ -13,7 +13,7 @@ type request struct {
 	ID     string    `json:"id"`
 	Seq    uint64    `json:"seq"`
 	Kind   gate.Kind `json:"kind"`
-	For    party     `json:"for"`
+	For    caller    `json:"for"`
 	Values []value   `json:"values"`
 	Tool   string    `json:"tool,omitempty"`
 	High   bool      `json:"high,omitempty"`
@@ -77,7 +77,7 @@ const (
 	queueSizes kv.Table[int]     = "queue-sizes" // agent, lane
 )
 
-func (t *txn) newRequest(kind gate.Kind, p party) *request {
+func (t *txn) newRequest(kind gate.Kind, p caller) *request {
 	r := &request{Kind: kind, For: p, State: gate.Waiting, Created: t.Now, Expires: t.Now.Add(noteLife)}
 	if r.lane() == urgent {
 		r.Expires = t.Now.Add(urgentLife)

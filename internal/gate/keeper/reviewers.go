@@ -33,17 +33,17 @@ func (n NamedReviewer) ask(ctx context.Context, pane gate.Pane) (gate.Verdict, e
 // ctx ends or the store fails.
 func (g *Gate) Run(ctx context.Context) error {
 	ctx, stop := context.WithCancelCause(ctx)
-	var workers sync.WaitGroup
+	var running sync.WaitGroup
 	work := func(step func() (busy bool, err error)) {
-		workers.Go(func() { stop(g.repeat(ctx, step)) })
+		running.Go(func() { stop(g.repeat(ctx, step)) })
 	}
-	workers.Go(func() { _ = g.tier.Warm(ctx) }) // the search that needs an index reports its failure
+	running.Go(func() { _ = g.tier.Warm(ctx) }) // the search that needs an index reports its failure
 	work(func() (bool, error) { g.send(); return false, g.upkeep() })
 	work(func() (bool, error) { return g.reviewNext(ctx, patient) })
 	for range urgentWorkers {
 		work(func() (bool, error) { return g.reviewNext(ctx, urgent) })
 	}
-	workers.Wait()
+	running.Wait()
 	if err := context.Cause(ctx); !errors.Is(err, ctx.Err()) {
 		return err
 	}
@@ -85,12 +85,12 @@ type question struct {
 
 // reviewNext gets one answer on the oldest request in a lane that nobody else is working on.
 func (g *Gate) reviewNext(ctx context.Context, l lane) (busy bool, err error) {
-	if len(g.Setup().Reviewers) == 0 || !g.desk.free(string(l), g.now()) {
+	if len(g.Setup().Reviewers) == 0 || !g.workers.free(string(l), g.now()) {
 		return false, nil
 	}
 	id, err := read(g, func(t *txn) (string, error) {
 		for _, id := range unasked.Under(t.rows, string(l)) {
-			if g.desk.take(id, t.Now) {
+			if g.workers.take(id, t.Now) {
 				return id, nil
 			}
 		}
@@ -101,12 +101,12 @@ func (g *Gate) reviewNext(ctx context.Context, l lane) (busy bool, err error) {
 	}
 	outage, err := g.review(ctx, id)
 	if !outage {
-		g.desk.leave(id, time.Time{})
+		g.workers.leave(id, time.Time{})
 		return true, err
 	}
-	g.desk.leave(id, g.now().Add(retryAfter))
+	g.workers.leave(id, g.now().Add(retryAfter))
 	if l == patient { // or a dead reviewer would be tried on the whole backlog
-		g.desk.leave(string(l), g.now().Add(retryAfter))
+		g.workers.leave(string(l), g.now().Add(retryAfter))
 	}
 	return true, err
 }
@@ -118,7 +118,7 @@ func (g *Gate) review(ctx context.Context, id string) (outage bool, err error) {
 		return false, err
 	}
 	// Two requests about one content take turns, or a planner could get several looks at once.
-	defer g.desk.look(q.block.Content)()
+	defer g.workers.look(q.block.Content)()
 	if again, err := write(g, next); again == nil || again.block.ID != q.block.ID {
 		return false, err
 	}

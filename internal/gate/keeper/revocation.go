@@ -9,9 +9,9 @@ import (
 	"github.com/witan/witan/tiers"
 )
 
-// A revocation is a fallout being made unavailable, and what has come of that so far.
+// A revocation is a cascade being made unavailable, and what has come of that so far.
 type revocation struct {
-	*local.Fallout
+	*local.Cascade
 	target
 	by      Identity
 	sources []string
@@ -49,8 +49,8 @@ func (t *txn) revokePart(r *revocation, size int) (last bool) {
 		part.Blocks = slices.DeleteFunc(part.Blocks, r.IsRoot)
 	}
 	changed, claims := t.assess(r, part)
-	r.salvage.note(r.Fallout, part.Blocks)
-	t.Revoke(r.Fallout, part)
+	r.salvage.note(r.Cascade, part.Blocks)
+	t.Revoke(r.Cascade, part)
 	if len(changed) > 0 {
 		t.log(local.Entry{Event: local.EventRevoke, Actor: r.by.Name, Sources: r.sources, Result: r.why, Blocks: changed})
 	}
@@ -90,7 +90,7 @@ func (t *txn) assess(r *revocation, part local.Part) (changed, claims []string) 
 			known = append(known, t.claimsOn(content, uses...)...) // signed at the gate, and perhaps never offered
 		}
 		for _, claim := range known {
-			if claim.Accepted && !r.retracted[claim.ID] && !t.supported(claim, r.Fallout) {
+			if claim.Accepted && !r.retracted[claim.ID] && !t.supported(claim, r.Cascade) {
 				r.retracted[claim.ID], claims = true, append(claims, claim.ID)
 			}
 		}
@@ -102,7 +102,7 @@ func (t *txn) assess(r *revocation, part local.Part) (changed, claims []string) 
 
 // supported reports whether this peer's accept of a claim also rests on a block
 // that is not known to fall. If that falls later, the claim is weighed again.
-func (t *txn) supported(claim Claim, falling *local.Fallout) bool {
+func (t *txn) supported(claim Claim, falling *local.Cascade) bool {
 	for b := range t.WithContent(claim.Content, tiers.Typed, tiers.Confirmed) {
 		if !falling.Reaches(b.ID) && b.Allows(claim.Use, t.Now) {
 			return true

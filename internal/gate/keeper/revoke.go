@@ -120,10 +120,10 @@ func (t *txn) revocationOf(what target) (r *revocation, exists bool) {
 	r = &revocation{target: what, by: person, why: "revoked"}
 	if what.source != "" {
 		r.sources = []string{what.source}
-		r.Fallout, exists = t.FalloutOfSource(what.source)
+		r.Cascade, exists = t.CascadeOfSource(what.source)
 		return r, exists
 	}
 	b, exists := t.Block(what.block)
-	r.Fallout, r.sources = local.FalloutOf(b.ID), b.Sources
+	r.Cascade, r.sources = local.CascadeOf(b.ID), b.Sources
 	return r, exists
 }

@@ -37,7 +37,7 @@ func (g *Gate) Rewind(from, to time.Time) error {
 			return err
 		}
 	}
-	g.desk.hurryAll()
+	g.workers.hurryAll()
 	return g.update(func(t *txn) error {
 		// No answer covers a retry any longer, and a waiting conversation must ask again.
 		for key, id := range retries.Under(t.rows) {

@@ -113,7 +113,7 @@ func (t *txn) conflicts(r *request, b tiers.Block) []string {
 		}
 		return nil
 	}
-	return t.Conflicts(r.For.scope(), b.Text)
+	return t.Conflicts(r.For.reach(), b.Text)
 }
 
 func (t *txn) findPrecedent(verdict *ruling, r *request, use string, b tiers.Block) {

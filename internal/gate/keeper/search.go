@@ -18,14 +18,14 @@ func (c *Conversation) search(ctx context.Context, query string, limit int) (gat
 	if strings.TrimSpace(query) == "" {
 		return gate.Reply{}, misuse{errors.New("the query is empty")}
 	}
-	meaning, err := c.gate.meaningFor(ctx, c.party, query)
+	meaning, err := c.gate.meaningFor(ctx, c.caller, query)
 	if err != nil {
 		return gate.Reply{}, err
 	}
 	if community := c.gate.Setup().Community; community != nil {
 		community.Want(query)
 	}
-	found, err := c.gate.find(c.party, query, meaning, limit, true)
+	found, err := c.gate.find(c.caller, query, meaning, limit, true)
 	if err != nil {
 		return gate.Reply{}, err
 	}
@@ -53,7 +53,7 @@ func (g *Gate) Search(ctx context.Context, q gate.Query) ([]gate.Released, error
 
 // find returns the best matches that p may read, and can record their release.
 // It ranks outside the transaction, so as to hold up no writer.
-func (g *Gate) find(p party, query string, meaning search.Meaning, limit int, release bool) ([]gate.Released, error) {
+func (g *Gate) find(p caller, query string, meaning search.Meaning, limit int, release bool) ([]gate.Released, error) {
 	indexes, err := g.indexesFor(p)
 	if err != nil {
 		return nil, err
@@ -91,7 +91,7 @@ func (g *Gate) find(p party, query string, meaning search.Meaning, limit int, re
 }
 
 // lookFurther shortlists on a snapshot, since a reply that is nearly full can send it through every match.
-func (g *Gate) lookFurther(p party, best func(n int) []string, limit int) ([]string, error) {
+func (g *Gate) lookFurther(p caller, best func(n int) []string, limit int) ([]string, error) {
 	return read(g, func(t *txn) ([]string, error) {
 		for n := 16 * limit; ; n *= 8 {
 			ids := best(n)
@@ -103,14 +103,14 @@ func (g *Gate) lookFurther(p party, best func(n int) []string, limit int) ([]str
 }
 
 // indexesFor returns the indexes that p's searches rank over. None holds untrusted text.
-func (g *Gate) indexesFor(p party) ([]*search.Index, error) {
-	setup, shelves := g.Setup(), p.scope().Trusted()
+func (g *Gate) indexesFor(p caller) ([]*search.Index, error) {
+	setup, corpora := g.Setup(), p.reach().Trusted()
 	if setup.Shadow {
-		shelves = append(shelves, p.scope().Backlog()...)
+		corpora = append(corpora, p.reach().Backlog()...)
 	} else if p.Conversation != "" {
-		shelves = append(shelves, local.Waiting(p.Conversation))
+		corpora = append(corpora, local.Waiting(p.Conversation))
 	}
-	indexes, err := g.tier.Indexes(shelves...)
+	indexes, err := g.tier.Indexes(corpora...)
 	if err != nil || setup.Community == nil {
 		return indexes, err
 	}
@@ -122,7 +122,7 @@ func (g *Gate) indexesFor(p party) ([]*search.Index, error) {
 }
 
 // shortlist returns the first of ids that p may read and that fit one reply, each text once.
-func (t *txn) shortlist(p party, ids []string, limit int) (blocks []tiers.Block) {
+func (t *txn) shortlist(p caller, ids []string, limit int) (blocks []tiers.Block) {
 	room := maxReplyBytes
 	for _, id := range ids {
 		b, ok := t.readable(p, id)

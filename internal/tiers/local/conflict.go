@@ -60,12 +60,12 @@ func statementKey(b tiers.Block) (kv.Key, bool) {
 
 // Conflicts returns the typed and confirmed blocks in scope that give another
 // value for the topic of text. Only one-line statements have a topic.
-func (tx *Tx) Conflicts(scope Scope, text string) (ids []string) {
+func (tx *Tx) Conflicts(reach Reach, text string) (ids []string) {
 	topic, value, ok := statement(text)
 	if !ok {
 		return nil
 	}
-	for namespace, subject := range scope.places {
+	for namespace, subject := range reach.places {
 		for key := range statements.Under(tx.Tx, namespace, subject, topic) {
 			rival, _ := tx.Block(key[0])
 			if _, theirs, _ := statement(rival.Text); theirs != value && rival.Sound(tx.Now) {

@@ -9,13 +9,13 @@ import (
 	"github.com/witan/witan/internal/tiers/search"
 )
 
-// Indexes returns the search index of each shelf, building those not in memory.
+// Indexes returns the search index of each corpus, building those not in memory.
 // Building holds up no writer. It must not be called inside a transaction.
-func (t *Tier) Indexes(shelves ...Shelf) ([]*search.Index, error) {
-	indexes := make([]*search.Index, len(shelves))
-	for i, shelf := range shelves {
+func (t *Tier) Indexes(corpora ...Corpus) ([]*search.Index, error) {
+	indexes := make([]*search.Index, len(corpora))
+	for i, corpus := range corpora {
 		var err error
-		if indexes[i], err = t.index(context.Background(), shelf); err != nil {
+		if indexes[i], err = t.index(context.Background(), corpus); err != nil {
 			return nil, err
 		}
 	}
@@ -24,25 +24,25 @@ func (t *Tier) Indexes(shelves ...Shelf) ([]*search.Index, error) {
 
 // Warm builds the index of what each namespace trusts, ahead of its first search.
 func (t *Tier) Warm(ctx context.Context) error {
-	var scope Scope
+	var reach Reach
 	err := t.View(func(tx *Tx) error {
-		scope.Namespaces = slices.Collect(distinct(tx, shelved, trustedShelf))
+		reach.Namespaces = slices.Collect(distinct(tx, searchable, trustedCorpus))
 		return nil
 	})
-	for _, shelf := range scope.Trusted() {
+	for _, corpus := range reach.Trusted() {
 		if err == nil {
-			_, err = t.index(ctx, shelf)
+			_, err = t.index(ctx, corpus)
 		}
 	}
 	return err
 }
 
-func (t *Tier) index(ctx context.Context, shelf Shelf) (*search.Index, error) {
+func (t *Tier) index(ctx context.Context, corpus Corpus) (*search.Index, error) {
 	for {
-		c, fresh := t.indexes.lookUp(shelf)
+		c, fresh := t.indexes.lookUp(corpus)
 		if fresh {
-			err := t.View(func(tx *Tx) error { return tx.fill(ctx, c.index, shelf) })
-			t.indexes.finish(shelf, c, err == nil)
+			err := t.View(func(tx *Tx) error { return tx.fill(ctx, c.index, corpus) })
+			t.indexes.finish(corpus, c, err == nil)
 			return c.index, err
 		}
 		if <-c.done; c.whole {
@@ -51,8 +51,8 @@ func (t *Tier) index(ctx context.Context, shelf Shelf) (*search.Index, error) {
 	}
 }
 
-func (tx *Tx) fill(ctx context.Context, index *search.Index, shelf Shelf) error {
-	for key := range shelved.Under(tx.Tx, shelf.key()...) {
+func (tx *Tx) fill(ctx context.Context, index *search.Index, corpus Corpus) error {
+	for key := range searchable.Under(tx.Tx, corpus.key()...) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -66,7 +66,7 @@ func (tx *Tx) fill(ctx context.Context, index *search.Index, shelf Shelf) error 
 // indexCache holds the indexes in memory. Any can be dropped and built again.
 type indexCache struct {
 	mu      sync.Mutex
-	shelves map[Shelf]*cachedIndex
+	corpora map[Corpus]*cachedIndex
 }
 
 // A cachedIndex is filled from a snapshot, which is taken after it enters the
@@ -78,30 +78,30 @@ type cachedIndex struct {
 	done   chan struct{} // closes once the index is whole, or abandoned
 }
 
-// lookUp returns a shelf's entry. The caller must fill and finish a fresh one.
-func (c *indexCache) lookUp(shelf Shelf) (_ *cachedIndex, fresh bool) {
+// lookUp returns a corpus's entry. The caller must fill and finish a fresh one.
+func (c *indexCache) lookUp(corpus Corpus) (_ *cachedIndex, fresh bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if cached := c.shelves[shelf]; cached != nil {
+	if cached := c.corpora[corpus]; cached != nil {
 		return cached, false
 	}
-	if c.shelves == nil {
-		c.shelves = map[Shelf]*cachedIndex{}
+	if c.corpora == nil {
+		c.corpora = map[Corpus]*cachedIndex{}
 	}
-	if len(c.shelves) >= maxIndexes {
+	if len(c.corpora) >= maxIndexes {
 		c.dropSmallerHalf()
 	}
-	c.shelves[shelf] = &cachedIndex{index: search.New(), done: make(chan struct{})}
-	return c.shelves[shelf], true
+	c.corpora[corpus] = &cachedIndex{index: search.New(), done: make(chan struct{})}
+	return c.corpora[corpus], true
 }
 
 // finish catches up on what a filled index missed, or forgets one that was not filled.
-func (c *indexCache) finish(shelf Shelf, cached *cachedIndex, filled bool) {
+func (c *indexCache) finish(corpus Corpus, cached *cachedIndex, filled bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	defer close(cached.done)
 	if !filled {
-		delete(c.shelves, shelf)
+		delete(c.corpora, corpus)
 		return
 	}
 	for len(cached.missed) > 0 {
@@ -116,10 +116,10 @@ func (c *indexCache) finish(shelf Shelf, cached *cachedIndex, filled bool) {
 	cached.whole = true
 }
 
-// change keeps a shelf's index, if it has one, in step with a commit.
-func (c *indexCache) change(shelf Shelf, change func(*search.Index)) {
+// change keeps a corpus's index, if it has one, in step with a commit.
+func (c *indexCache) change(corpus Corpus, change func(*search.Index)) {
 	c.mu.Lock()
-	cached := c.shelves[shelf]
+	cached := c.corpora[corpus]
 	whole := cached != nil && cached.whole
 	if cached != nil && !whole {
 		cached.missed = append(cached.missed, change)
@@ -132,14 +132,14 @@ func (c *indexCache) change(shelf Shelf, change func(*search.Index)) {
 
 // dropSmallerHalf frees the indexes that are quickest to build again.
 func (c *indexCache) dropSmallerHalf() {
-	sizes := map[Shelf]int{}
-	for shelf, cached := range c.shelves {
+	sizes := map[Corpus]int{}
+	for corpus, cached := range c.corpora {
 		if cached.whole {
-			sizes[shelf] = cached.index.Len()
+			sizes[corpus] = cached.index.Len()
 		}
 	}
-	shelves := slices.SortedFunc(maps.Keys(sizes), func(a, b Shelf) int { return sizes[a] - sizes[b] })
-	for _, shelf := range shelves[:len(shelves)/2] {
-		delete(c.shelves, shelf)
+	corpora := slices.SortedFunc(maps.Keys(sizes), func(a, b Corpus) int { return sizes[a] - sizes[b] })
+	for _, corpus := range corpora[:len(corpora)/2] {
+		delete(c.corpora, corpus)
 	}
 }

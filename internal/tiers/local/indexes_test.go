@@ -54,7 +54,7 @@ func TestAnIndexHasWhatWasWrittenWhileItWasBuilt(t *testing.T) {
 	if err := tier.Warm(interrupted{t.Context(), meanwhile}); err != nil {
 		t.Fatal(err)
 	}
-	indexes, err := tier.Indexes(Scope{Namespaces: []string{"n"}}.Trusted()...)
+	indexes, err := tier.Indexes(Reach{Namespaces: []string{"n"}}.Trusted()...)
 	if hits := search.Rank("parcel", 5, nil, indexes...); err != nil || len(hits) != 2 || hits[0].ID != "kept" || hits[1].ID != "new" {
 		t.Errorf("found %v, %v; want kept and new", hits, err)
 	}

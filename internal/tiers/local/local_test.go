@@ -29,7 +29,7 @@ func update(t *testing.T, fn func(*Tx)) {
 }
 
 // The numbered releases must find exactly what an edge for every pair would.
-func TestFalloutEqualsTheSlowWalk(t *testing.T) {
+func TestCascadeEqualsTheSlowWalk(t *testing.T) {
 	for seed := range uint64(40) {
 		update(t, func(tx *Tx) {
 			rng := rand.New(rand.NewPCG(seed, 0))
@@ -62,7 +62,7 @@ func TestFalloutEqualsTheSlowWalk(t *testing.T) {
 				}
 				want = slices.DeleteFunc(want, func(id string) bool { return id == "claim" })
 				var got []string
-				for f, part := FalloutOf(root), (Part{}); !part.Last; {
+				for f, part := CascadeOf(root), (Part{}); !part.Last; {
 					part = f.Next(tx, 1+rng.IntN(8))
 					for _, b := range part.Blocks {
 						got = append(got, b.ID)
@@ -145,7 +145,7 @@ func TestConflictsNeedOneTopicAndTwoValues(t *testing.T) {
 			"Shipping address: 9 Low St":       0,
 			"Billing address: 9 Low St\nMore.": 0,
 		} {
-			if got := tx.Conflicts(Scope{Namespaces: []string{"n"}}, text); len(got) != want {
+			if got := tx.Conflicts(Reach{Namespaces: []string{"n"}}, text); len(got) != want {
 				t.Errorf("%q conflicts with %v", text, got)
 			}
 		}

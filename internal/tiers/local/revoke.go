@@ -6,23 +6,23 @@ import (
 
 // Spares reports whether revoking leaves b for the owner to restore: a note
 // that merely depends on what is revoked may well be sound.
-func (f *Fallout) Spares(b tiers.Block) bool { return b.IsNote() && !f.IsRoot(b) }
+func (c *Cascade) Spares(b tiers.Block) bool { return b.IsNote() && !c.IsRoot(b) }
 
-// Changes reports whether revoking changes b, which is of the fallout.
-func (f *Fallout) Changes(b tiers.Block) bool {
-	if f.Spares(b) {
+// Changes reports whether revoking changes b, which is of the cascade.
+func (c *Cascade) Changes(b tiers.Block) bool {
+	if c.Spares(b) {
 		return !b.Held && (b.Status == tiers.Active || b.Status == tiers.Quarantined)
 	}
 	return b.Status != tiers.Invalid
 }
 
-// Revoke makes a part of a fallout unavailable. Notes that it spares are held
+// Revoke makes a part of a cascade unavailable. Notes that it spares are held
 // in quarantine, and so is any that the part's readers write later.
-func (tx *Tx) Revoke(f *Fallout, part Part) {
+func (tx *Tx) Revoke(c *Cascade, part Part) {
 	for _, b := range part.Blocks {
 		switch {
-		case !f.Changes(b):
-		case f.Spares(b):
+		case !c.Changes(b):
+		case c.Spares(b):
 			tx.rewrite(b, func(b *tiers.Block) { b.Status, b.Held = tiers.Quarantined, true })
 		default:
 			tx.SetStatus(b, tiers.Invalid)

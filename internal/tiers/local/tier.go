@@ -73,18 +73,18 @@ func (tx *Tx) Add(b tiers.Block) tiers.Block {
 	blocks.Put(tx.Tx, kv.Key{b.ID}, b)
 	byContent.Add(tx.Tx, kv.Key{b.Content, string(b.Label), b.ID})
 	tx.catalog(b, nil)
-	tx.shelve(b)
+	tx.index(b)
 	return b
 }
 
 // rewrite replaces a stored block by one that differs only in what may change.
 func (tx *Tx) rewrite(b tiers.Block, change func(*tiers.Block)) tiers.Block {
-	tx.unshelve(b)
+	tx.unindex(b)
 	before := facetsOf(b)
 	change(&b)
 	blocks.Put(tx.Tx, kv.Key{b.ID}, b)
 	tx.catalog(b, before)
-	tx.shelve(b)
+	tx.index(b)
 	return b
 }
 
@@ -138,21 +138,21 @@ func (tx *Tx) WithContent(content string, labels ...tiers.Label) iter.Seq[tiers.
 	}
 }
 
-// Scope is what one conversation can reach.
-type Scope struct {
+// Reach is what one conversation can reach.
+type Reach struct {
 	Namespaces []string
 	Subject    string
 }
 
 // Reaches reports whether b is inside the scope.
-func (s Scope) Reaches(b tiers.Block) bool {
-	return slices.Contains(s.Namespaces, b.Namespace) && (b.Subject == "" || b.Subject == s.Subject)
+func (r Reach) Reaches(b tiers.Block) bool {
+	return slices.Contains(r.Namespaces, b.Namespace) && (b.Subject == "" || b.Subject == r.Subject)
 }
 
 // places yields each namespace and subject inside the scope.
-func (s Scope) places(yield func(namespace, subject string) bool) {
-	for _, namespace := range s.Namespaces {
-		if !yield(namespace, "") || s.Subject != "" && !yield(namespace, s.Subject) {
+func (r Reach) places(yield func(namespace, subject string) bool) {
+	for _, namespace := range r.Namespaces {
+		if !yield(namespace, "") || r.Subject != "" && !yield(namespace, r.Subject) {
 			return
 		}
 	}

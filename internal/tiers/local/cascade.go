@@ -7,13 +7,13 @@ import (
 	"github.com/witan/witan/tiers"
 )
 
-// A Fallout walks from some roots to all that rests on them, in time linear in
+// A Cascade walks from some roots to all that rests on them, in time linear in
 // their number. It holds ids alone, and yields the blocks a [Part] at a time.
 //
 // The parts may come from different transactions, with other writers between,
 // if each is revoked in the transaction that found it. Nothing is missed then:
 // what is revoked gains no dependants, and all else has yet to be looked at.
-type Fallout struct {
+type Cascade struct {
 	roots map[string]bool
 	// The blocks that came straight from source are roots too. Those up to lastRoot have been queued.
 	source   string
@@ -33,107 +33,107 @@ type reading struct {
 	number       uint64
 }
 
-// A Part is some of a fallout.
+// A Part is some of a cascade.
 type Part struct {
 	Blocks []tiers.Block
 	// Last means that nothing is left, as of the part's transaction.
 	Last bool
-	// readers are conversations that were shown some of the fallout.
+	// readers are conversations that were shown some of the cascade.
 	readers []string
 }
 
-// FalloutOf starts a walk from the given blocks and claims.
-func FalloutOf(roots ...string) *Fallout {
-	f := &Fallout{roots: map[string]bool{}, reached: map[string]bool{}, earliest: map[string]uint64{}}
+// CascadeOf starts a walk from the given blocks and claims.
+func CascadeOf(roots ...string) *Cascade {
+	c := &Cascade{roots: map[string]bool{}, reached: map[string]bool{}, earliest: map[string]uint64{}}
 	for _, id := range roots {
-		f.roots[id] = true
-		f.reach(id)
+		c.roots[id] = true
+		c.reach(id)
 	}
-	return f
+	return c
 }
 
-// FalloutOfSource starts a walk from the blocks that came straight from a
+// CascadeOfSource starts a walk from the blocks that came straight from a
 // source, and reports whether there are any. Those that come later join it.
-func (tx *Tx) FalloutOfSource(source string) (*Fallout, bool) {
-	f := FalloutOf()
-	f.source = source
-	f.reachNewRoots(tx)
-	return f, len(f.next) > 0
+func (tx *Tx) CascadeOfSource(source string) (*Cascade, bool) {
+	c := CascadeOf()
+	c.source = source
+	c.reachNewRoots(tx)
+	return c, len(c.next) > 0
 }
 
 // IsRoot reports whether the walk starts from b.
-func (f *Fallout) IsRoot(b tiers.Block) bool {
-	return f.roots[b.ID] || len(b.Derivation.Parents) == 0 && slices.Contains(b.Sources, f.source)
+func (c *Cascade) IsRoot(b tiers.Block) bool {
+	return c.roots[b.ID] || len(b.Derivation.Parents) == 0 && slices.Contains(b.Sources, c.source)
 }
 
 // Reaches reports whether the walk has come to id, though it may not have yielded it yet.
-func (f *Fallout) Reaches(id string) bool { return f.reached[id] }
+func (c *Cascade) Reaches(id string) bool { return c.reached[id] }
 
-func (f *Fallout) reach(id string) {
-	if !f.reached[id] {
-		f.reached[id], f.next = true, append(f.next, id)
+func (c *Cascade) reach(id string) {
+	if !c.reached[id] {
+		c.reached[id], c.next = true, append(c.next, id)
 	}
 }
 
-func (f *Fallout) reachNewRoots(tx *Tx) {
-	if f.source == "" {
+func (c *Cascade) reachNewRoots(tx *Tx) {
+	if c.source == "" {
 		return
 	}
-	for key, id := range catalog.Scan(tx.Tx, kv.Range{Under: kv.Key{origin, f.source}, From: kv.Seq(f.lastRoot + 1)}) {
-		f.lastRoot = kv.ParseSeq(key[0])
-		f.reach(id)
+	for key, id := range catalog.Scan(tx.Tx, kv.Range{Under: kv.Key{origin, c.source}, From: kv.Seq(c.lastRoot + 1)}) {
+		c.lastRoot = kv.ParseSeq(key[0])
+		c.reach(id)
 	}
 }
 
 // Next returns the next part, of about size blocks and conversations. A long text counts for several.
-func (f *Fallout) Next(tx *Tx, size int) (part Part) {
+func (c *Cascade) Next(tx *Tx, size int) (part Part) {
 	for size > 0 {
 		switch {
-		case len(f.readings) > 0:
-			r := f.readings[0]
-			f.readings, part.readers = f.readings[1:], append(part.readers, r.conversation)
-			f.followReading(tx, r)
+		case len(c.readings) > 0:
+			r := c.readings[0]
+			c.readings, part.readers = c.readings[1:], append(part.readers, r.conversation)
+			c.followReading(tx, r)
 			size--
-		case len(f.generation) > 0:
-			id := f.generation[0]
-			f.generation = f.generation[1:]
+		case len(c.generation) > 0:
+			id := c.generation[0]
+			c.generation = c.generation[1:]
 			b, ok := tx.Block(id)
 			if ok {
 				part.Blocks = append(part.Blocks, b)
 			}
-			f.followEdges(tx, id)
+			c.followEdges(tx, id)
 			size -= 1 + len(b.Text)/bytesAsOneBlock
 		default:
-			if f.reachNewRoots(tx); len(f.next) == 0 {
+			if c.reachNewRoots(tx); len(c.next) == 0 {
 				part.Last = true
 				return part
 			}
-			f.generation, f.next = f.next, nil
-			slices.Sort(f.generation)
+			c.generation, c.next = c.next, nil
+			slices.Sort(c.generation)
 		}
 	}
 	return part
 }
 
-func (f *Fallout) followEdges(tx *Tx, id string) {
+func (c *Cascade) followEdges(tx *Tx, id string) {
 	for key := range children.Under(tx.Tx, id) {
-		f.reach(key[0])
+		c.reach(key[0])
 	}
 	for key, number := range seenIn.Under(tx.Tx, id) {
-		if covered, ok := f.earliest[key[0]]; !ok || number < covered {
-			f.readings = append(f.readings, reading{key[0], number})
+		if covered, ok := c.earliest[key[0]]; !ok || number < covered {
+			c.readings = append(c.readings, reading{key[0], number})
 		}
 	}
 }
 
 // followReading reaches what a conversation composed after a release.
-func (f *Fallout) followReading(tx *Tx, r reading) {
+func (c *Cascade) followReading(tx *Tx, r reading) {
 	since := kv.Range{Under: kv.Key{r.conversation}, From: kv.Seq(r.number)}
-	if covered, ok := f.earliest[r.conversation]; ok {
+	if covered, ok := c.earliest[r.conversation]; ok {
 		since.Before, r.number = kv.Seq(covered), min(r.number, covered)
 	}
-	f.earliest[r.conversation] = r.number
+	c.earliest[r.conversation] = r.number
 	for key := range composed.Scan(tx.Tx, since) {
-		f.reach(key[1])
+		c.reach(key[1])
 	}
 }

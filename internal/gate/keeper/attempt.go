@@ -59,7 +59,7 @@ func (c *Conversation) petition(ctx context.Context, draft func(*txn) (petition,
 		if answer != gate.ReplyPending || waitingOn == "" {
 			return answer, err
 		}
-		c.gate.desk.hurry(waitingOn)
+		c.gate.workers.hurry(waitingOn)
 		c.gate.queued.Raise()
 		state, err := c.gate.await(ctx, waitingOn, began)
 		switch {

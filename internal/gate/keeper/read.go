@@ -12,7 +12,7 @@ import (
 
 // readable returns the block or claim that p may read under id. Every text
 // that reaches a planner by recall or search has passed through here.
-func (t *txn) readable(p party, id string) (tiers.Block, bool) {
+func (t *txn) readable(p caller, id string) (tiers.Block, bool) {
 	b, ok := t.Block(id)
 	if !ok {
 		claim, ok := t.claim(id)
@@ -21,7 +21,7 @@ func (t *txn) readable(p party, id string) (tiers.Block, bool) {
 	if t.trusts(p, b, tiers.Read) {
 		return b, true
 	}
-	if !b.IsNote() || !b.Sound(t.Now) || b.Held || !p.scope().Reaches(b) {
+	if !b.IsNote() || !b.Sound(t.Now) || b.Held || !p.reach().Reaches(b) {
 		return tiers.Block{}, false
 	}
 	if b.Status == tiers.Quarantined {
@@ -37,12 +37,12 @@ func (t *txn) readable(p party, id string) (tiers.Block, bool) {
 }
 
 // trusts is the check at use time: namespace, subject, use, expiry, validity and suspension.
-func (t *txn) trusts(p party, b tiers.Block, use string) bool {
-	return p.scope().Reaches(b) && b.Allows(use, t.Now) && !t.suspended(b, use)
+func (t *txn) trusts(p caller, b tiers.Block, use string) bool {
+	return p.reach().Reaches(b) && b.Allows(use, t.Now) && !t.suspended(b, use)
 }
 
 // communityVouches reports whether a claim is released and may stand in for a decision here.
-func (t *txn) communityVouches(c *checks, facts policy.Facts, p party, claim Claim) bool {
+func (t *txn) communityVouches(c *checks, facts policy.Facts, p caller, claim Claim) bool {
 	return t.stands(claim) && t.allows(c, policy.TrustCommunity, facts, claim.block(p))
 }
 
@@ -52,7 +52,7 @@ func (t *txn) stands(claim Claim) bool {
 }
 
 // release gives p's planner some trusted blocks, on which all that it later composes depends.
-func (t *txn) release(p party, why gate.Operation, blocks ...tiers.Block) []gate.Released {
+func (t *txn) release(p caller, why gate.Operation, blocks ...tiers.Block) []gate.Released {
 	if len(blocks) > 0 {
 		e := p.entry(local.EventRelease, "released", sourcesOf(blocks)...)
 		e.Reason, e.Blocks = string(why), idsOf(blocks)
@@ -86,26 +86,26 @@ func sourcesOf(blocks []tiers.Block) (sources []string) {
 
 func (c *Conversation) recall(id string) (gate.Reply, error) {
 	return write(c.gate, func(t *txn) (gate.Reply, error) {
-		if b, ok := t.readable(c.party, id); ok {
-			return gate.Reply{Reply: gate.ReplyBlocks, Blocks: t.release(c.party, gate.Recall, b)}, nil
+		if b, ok := t.readable(c.caller, id); ok {
+			return gate.Reply{Reply: gate.ReplyBlocks, Blocks: t.release(c.caller, gate.Recall, b)}, nil
 		}
 		// Untrusted, out of reach or absent: the planner cannot tell which.
 		if b, ok := t.Block(id); ok && (b.Label == tiers.Untrusted || b.IsNote()) {
-			return t.newHandle(c.party, id), nil
+			return t.newHandle(c.caller, id), nil
 		}
-		return t.newHandle(c.party), nil
+		return t.newHandle(c.caller), nil
 	})
 }
 
 func (c *Conversation) confirm(ctx context.Context, handle, use string) (gate.Reply, error) {
 	var released []gate.Released
 	answer, err := c.petition(ctx, func(t *txn) (petition, error) {
-		options, err := t.reviewable(c.party, handle)
-		r := t.newRequest(gate.KindConfirm, c.party)
+		options, err := t.reviewable(c.caller, handle)
+		r := t.newRequest(gate.KindConfirm, c.caller)
 		t.aim(r, use)
 		return petition{request: r, wants: []want{{value{Use: use, Hidden: true}, options, handle}}}, err
 	}, func(t *txn, _ petition, passes []pass) {
-		released = t.release(c.party, gate.Confirm, passes[0].basis)
+		released = t.release(c.caller, gate.Confirm, passes[0].basis)
 	})
 	return gate.Reply{Reply: answer, Blocks: released}, err
 }
