@@ -36,7 +36,8 @@ var importRules = []struct {
 	{"internal/tiers/shared", []string{"endorse", "quorum", "internal/community/roster", "internal/tiers/kv", "internal/tiers/search", "internal/community/rangeset"},
 		"a claim's status must not depend on the network"},
 	{"internal/community/mesh", []string{"internal/tiers/kv", "internal/community/rangeset", "internal/wait"}, "it carries bytes, and judges none"},
-	{"internal/gate/keeper", []string{"endorse", "gate", "tiers", "internal/tiers/local", "internal/tiers/kv", "internal/gate/policy", "internal/gate/reader", "internal/tiers/search", "internal/text/visible", "internal/wait"},
+	{"internal/gate/decide", []string{"gate", "tiers", "internal/gate/policy", "internal/text/visible"}, "the rules read no store"},
+	{"internal/gate/keeper", []string{"endorse", "gate", "tiers", "internal/gate/decide", "internal/tiers/local", "internal/tiers/kv", "internal/gate/policy", "internal/gate/reader", "internal/tiers/search", "internal/text/visible", "internal/wait"},
 		"the gate must be readable alone; the network reaches it through an interface"},
 }
 

@@ -8,6 +8,9 @@ type Agent struct {
 	Mediated bool `json:"mediated"`
 	// Namespaces are all that it can reach. None means the default namespace.
 	Namespaces []string `json:"namespaces"`
+	// RequireSubject refuses any conversation that names no subject, so that one
+	// forgotten field cannot store a customer's words for everyone.
+	RequireSubject bool `json:"require_subject,omitempty"`
 }
 
 // Session says which conversation of an agent this is.

@@ -16,6 +16,8 @@ var (
 	ErrDenied = errors.New("denied by policy")
 	// ErrUnavailable means that the block was revoked, erased or has expired.
 	ErrUnavailable = errors.New("no longer available")
+	// ErrErased means that the same text was erased in that scope. Nothing lifts an erasure.
+	ErrErased = errors.New("this text was erased here, and cannot be stored again")
 	// ErrDecided means that the request no longer waits.
 	ErrDecided = errors.New("the request no longer waits")
 	// ErrPick means that an accept did not say which one candidate it is for.

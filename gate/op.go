@@ -68,9 +68,14 @@ type Reply struct {
 	ID     string     `json:"id,omitempty"`
 	Handle string     `json:"handle,omitempty"`
 	Blocks []Released `json:"blocks,omitzero"`
+	// Notice is [NoticeOutOfTouch] or empty.
+	Notice string `json:"notice,omitempty"`
 	// Error says why an operation failed. It is made from the operation alone.
 	Error string `json:"error,omitempty"`
 }
+
+// NoticeOutOfTouch comes with a search that left out the community's knowledge.
+const NoticeOutOfTouch = "Community knowledge is withheld, because this peer is out of touch with its community. Tell the user."
 
 // Released is a trusted block or claim, as a planner sees it.
 type Released struct {

@@ -2,6 +2,8 @@ package gate
 
 import (
 	"time"
+
+	"github.com/witan/witan/tiers"
 )
 
 // A Memory is something that the owner types.
@@ -29,7 +31,7 @@ type Imported struct {
 	// Blocks holds each piece's block, in order, whether new or not.
 	Blocks []string `json:"blocks"`
 	Added  int      `json:"added"`
-	// Revoked counts the pieces that the owner has revoked or erased from this source. They stay so.
+	// Revoked counts the pieces whose text was revoked, rejected or erased in their scope. They stay so.
 	Revoked int `json:"revoked"`
 }
 
@@ -41,19 +43,40 @@ type Query struct {
 	Subject   string `json:"subject,omitempty"`
 }
 
-// A Revocation reports what revoking something did, or would do.
+// A Revocation reports what superseding, revoking or erasing something did, or would do.
 type Revocation struct {
+	// Number is its first ledger entry, under which the notes that it holds wait. A preview has none.
+	Number      uint64   `json:"number,omitempty"`
 	Invalidated []string `json:"invalidated"`
+	// Superseded lists the blocks that became history.
+	Superseded []string `json:"superseded,omitempty"`
 	// Quarantined lists the notes that are held for the owner to restore.
 	Quarantined []string `json:"quarantined"`
 	// Rebuilt lists the new untrusted blocks made from the surviving evidence.
 	Rebuilt []string `json:"rebuilt"`
 	// Calls lists the ledger entries of the tool calls that had used any of it.
 	Calls []uint64 `json:"calls"`
-	// Claims lists those on which this peer's accept becomes a reject.
+	// Claims lists those that this peer vouched for, and now takes back.
 	Claims []string `json:"claims"`
 	// Erased lists the blocks and claims whose bytes are gone.
 	Erased []string `json:"erased,omitempty"`
 	// Quoting lists the blocks and claims that still hold an erased text among other text.
 	Quoting []string `json:"quoting,omitempty"`
+	// Scopes counts the blocks that it takes from each scope.
+	Scopes []Taken `json:"scopes,omitempty"`
+	// StillServed lists the blocks and claims that go on serving a text that it takes.
+	StillServed []Served `json:"still_served,omitempty"`
+}
+
+// Taken is how many blocks one scope loses.
+type Taken struct {
+	tiers.Scope
+	Blocks int `json:"blocks"`
+}
+
+// Served is a trusted block, or a claim, which has no scope.
+type Served struct {
+	ID string `json:"id"`
+	tiers.Scope
+	Sources []string `json:"sources"`
 }

@@ -13,19 +13,27 @@ type Pane struct {
 	// The attested zone. Names in it (uses, sources, subjects) are the peer's
 	// record of what others called things, so they too are shown as text.
 
-	ID        string    `json:"id"`
-	Kind      Kind      `json:"kind"`
-	State     State     `json:"state"`
-	Question  string    `json:"question"`
-	Use       string    `json:"use"`
-	Agent     string    `json:"agent,omitempty"`
-	Namespace string    `json:"namespace,omitempty"`
-	Subject   string    `json:"subject,omitempty"`
-	Tool      string    `json:"tool,omitempty"`
-	High      bool      `json:"high_impact,omitempty"`
-	Shared    bool      `json:"shared,omitempty"` // the verdict, or for a lesson the text, can leave this peer
-	Created   time.Time `json:"created,omitzero"`
-	Expires   time.Time `json:"expires,omitzero"`
+	ID        string `json:"id"`
+	Kind      Kind   `json:"kind"`
+	State     State  `json:"state"`
+	Question  string `json:"question"`
+	Use       string `json:"use"`
+	Agent     string `json:"agent,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	Subject   string `json:"subject,omitempty"`
+	Tool      string `json:"tool,omitempty"`
+	High      bool   `json:"high_impact,omitempty"`
+	Shared    bool   `json:"shared,omitempty"` // a plain accept or reject, or for a lesson the text, leaves this peer
+	// Shareable means that the text leaves this peer if the accept says to share it.
+	Shareable bool `json:"shareable,omitempty"`
+	// HeldBy numbers the revocations that hold a note, by their ledger entries.
+	HeldBy []uint64 `json:"held_by,omitempty"`
+	// Reasons say in fixed words why it waits for a person, or why a batch would leave it out.
+	Reasons []string `json:"reasons,omitempty"`
+	// Revokes lists the trusted blocks with this very text, which a person's reject revokes.
+	Revokes []string  `json:"revokes,omitempty"`
+	Created time.Time `json:"created,omitzero"`
+	Expires time.Time `json:"expires,omitzero"`
 	// OwnerRequest is what the owner last typed to the conversation.
 	OwnerRequest string `json:"owner_request,omitempty"`
 
@@ -85,7 +93,9 @@ const (
 	KindConfirm Kind = "confirm" // release untrusted content for a use
 	KindCall    Kind = "call"    // pass values to a tool
 	KindNote    Kind = "note"    // keep a planner's note
-	KindLesson  Kind = "lesson"  // keep a lesson and offer it to the community
+	KindLesson  Kind = "lesson"  // keep a lesson, which can also be shared
+	KindShare   Kind = "share"   // offer a kept lesson to the community
+	KindForget  Kind = "forget"  // drop a note that serves more than the conversation that asks
 	KindFlag    Kind = "flag"    // revoke or dispute what a planner reports as wrong
 	KindRebuilt Kind = "rebuilt" // release what was rebuilt after a revocation
 	KindClaim   Kind = "claim"   // vote on a member's offer

@@ -28,7 +28,19 @@ func (p Pane) Render(columns int) string {
 	if p.Shared {
 		s.fact("community", "your answer is signed and sent to the members")
 	}
-	if p.Kind == KindClaim && !p.Expires.IsZero() {
+	if p.Shareable {
+		s.fact("community", "the text stays on this peer unless you share it")
+	}
+	for _, reason := range p.Reasons {
+		s.fact("note", reason)
+	}
+	if len(p.Revokes) > 0 {
+		s.fact("WARNING", "this text is already trusted, and a reject revokes it: "+strings.Join(p.Revokes, ", "))
+	}
+	for _, revocation := range p.HeldBy {
+		s.fact("held by", fmt.Sprintf("revocation %d", revocation))
+	}
+	if p.ID != "" && p.State == Waiting && !p.Expires.IsZero() {
 		s.fact("expires", p.Expires.Format(time.RFC3339))
 	}
 	s.fact("you asked", p.OwnerRequest)
@@ -65,7 +77,7 @@ func (p Pane) each(visit func(name string, v Value, c *Candidate)) {
 	for i, v := range p.Values {
 		name := "content"
 		switch p.Kind {
-		case KindFlag:
+		case KindFlag, KindForget:
 			name = "reason"
 		case KindCall:
 			name = fmt.Sprintf("value %d", i+1)

@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"encoding/json"
+	"errors"
 )
 
 // A Tool is something that a planner can call. Every one of its arguments is
@@ -20,9 +21,13 @@ type Tool struct {
 	High bool
 	// Trust lists the output fields that a planner may read without a reviewer.
 	Trust []OutputRule
-	// Run calls the tool. Its output and its error are both untrusted.
+	// Run calls the tool. Its output and its error are both untrusted. The ledger
+	// tells an error that wraps [ErrNotSent] or [context.DeadlineExceeded] from a failure.
 	Run func(ctx context.Context, arguments json.RawMessage) ([]byte, error)
 }
+
+// ErrNotSent means that a call never reached its tool, and so had no effect.
+var ErrNotSent = errors.New("the call was not sent")
 
 // An OutputRule trusts one field of a tool's JSON output, as long as its value
 // is too narrow to carry an instruction.

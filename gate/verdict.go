@@ -24,7 +24,14 @@ type Reviewer interface {
 type Outcome struct {
 	Request string `json:"request"`
 	// State is still Waiting after an accept if policy wants other reviewers too.
+	// It is Rejected where a batch skipped a text because an earlier no stands.
 	State State `json:"state"`
 	// Blocks are the confirmed blocks that an accept made.
 	Blocks []string `json:"blocks"`
+	// Shared means that the text was offered to the community.
+	Shared bool `json:"shared,omitempty"`
+	// Revoked lists the trusted blocks that a reject took with it.
+	Revoked []string `json:"revoked,omitempty"`
+	// Reason says in words why less was done than was asked.
+	Reason string `json:"reason,omitempty"`
 }

@@ -20,12 +20,15 @@ const (
 // Status says whether a block can be used now.
 type Status string
 
-// The four statuses.
+// The statuses.
 const (
 	Quarantined Status = "quarantined"
 	Active      Status = "active"
+	Accepted    Status = "accepted" // still untrusted itself; agents read the copy that confirmed it
 	Rejected    Status = "rejected"
-	Invalid     Status = "invalid" // revoked, forgotten or erased; final
+	Superseded  Status = "superseded" // out of date, and kept as history
+	Invalid     Status = "invalid"    // revoked, forgotten or erased
+	Expired     Status = "expired"    // never stored: it is how the owner sees a block past its expiry
 )
 
 // Read is the use that lets a planner see a block.
@@ -62,16 +65,18 @@ type Block struct {
 	Conflicts []string `json:"conflicts,omitempty"`
 	// Held marks a note that went back to quarantine because something that it
 	// depends on was revoked or evicted.
-	Held   bool `json:"held,omitempty"`
-	Erased bool `json:"erased,omitempty"`
+	Held bool `json:"held,omitempty"`
+	// HeldBy numbers the revocations that hold it, by their ledger entries.
+	HeldBy []uint64 `json:"held_by,omitempty"`
+	Erased bool     `json:"erased,omitempty"`
 	// Seq is the block's place in the order of storing. It counts untrusted
 	// blocks too, so it must never reach a planner.
 	Seq uint64 `json:"seq"`
 }
 
-// Sound reports whether the block is neither rejected, invalid nor expired.
+// Sound reports whether the block has been neither refused, taken back nor outlived.
 func (b Block) Sound(now time.Time) bool {
-	if b.Status != Active && b.Status != Quarantined {
+	if b.Status != Active && b.Status != Quarantined && b.Status != Accepted {
 		return false
 	}
 	return b.ExpiresAt.IsZero() || now.Before(b.ExpiresAt)
@@ -84,3 +89,9 @@ func (b Block) Allows(use string, now time.Time) bool {
 
 // IsNote reports whether a planner wrote the block as a note or lesson.
 func (b Block) IsNote() bool { return b.Derivation.Op == ByWrite }
+
+// Item is the type of a note that is filed under a path, and found through that path alone.
+const Item = "item"
+
+// Scope returns whose the block is.
+func (b Block) Scope() Scope { return Scope{b.Namespace, b.Subject} }

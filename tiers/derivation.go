@@ -15,7 +15,9 @@ type Derivation struct {
 	// Task is what the reader was asked, kept so that it can be asked again.
 	Task     json.RawMessage `json:"task,omitempty"`
 	Rebuilds string          `json:"rebuilds,omitempty"`
-	Agent    string          `json:"agent,omitempty"`
+	// Partial means that the text, or what it was made from, was cut short at a limit.
+	Partial bool   `json:"partial,omitempty"`
+	Agent   string `json:"agent,omitempty"`
 	// A composed block depends on the first Seen things released in Conversation.
 	Conversation string `json:"conversation,omitempty"`
 	Seen         uint64 `json:"seen,omitempty"`

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
@@ -20,7 +21,7 @@ import (
 
 // A peer is the real gate on a real store, playing a trace.
 type peer struct {
-	*keeper.Gate
+	keeper.Owner
 	t             *testing.T
 	db            *kv.DB
 	now           time.Time
@@ -40,7 +41,8 @@ func newPeer(t *testing.T, reached coverage) *peer {
 	p := &peer{t: t, now: epoch, reached: reached, inventory: newInventory()}
 	p.community = scriptedCommunity{map[string]keeper.Claim{}, search.New()}
 	p.db = must(kv.InMemory())
-	p.Gate = must(keeper.Open(p.db, func() time.Time { return p.now }))
+	must(0, keeper.Seed(p.db, "tie"))
+	p.Owner = must(keeper.Open(p.db, func() time.Time { return p.now })).As(decide.Owner)
 	must(p.SetPolicy(rules))
 	p.Configure(func(s *keeper.Setup) {
 		s.Wait, s.Community, s.Reader, s.Tools = 0, p.community, scriptedReader(nil), map[string]gate.Tool{}
@@ -100,14 +102,14 @@ func (p *peer) happen(event string, args []string) string {
 		namespace, subject := placeOf(args[1])
 		must(p.Import(args[3], namespace, []gate.Piece{{Text: textOf(number(args[0])), Subject: subject, Expires: p.expiry(args[2])}}))
 	case "accept":
-		_, err = p.Decide(p.id(args[0]), gate.Accept, each(args[1:], p.id)...)
+		_, err = p.Decide(p.id(args[0]), keeper.Answer{Verdict: gate.Accept, Picks: each(args[1:], p.id)})
 	case "reject":
-		_, err = p.Decide(p.id(args[0]), gate.Reject)
+		_, err = p.Decide(p.id(args[0]), keeper.Answer{Verdict: gate.Reject})
 	case "approve":
-		_, err = p.Confirm(useOf(args[1]), p.id(args[0]))
+		_, err = p.Confirm(p.id(args[0]), useOf(args[1]))
 	case "revoke":
 		var report gate.Revocation
-		if report, err = p.Revoke(p.t.Context(), p.id(args[0])); len(report.Quarantined) > 0 {
+		if report, err = p.Revoke(p.t.Context(), keeper.Target{Name: p.id(args[0])}); len(report.Quarantined) > 0 {
 			return "held-notes"
 		}
 	case "expire":

@@ -139,10 +139,8 @@ func (c scriptedCommunity) Claims(content string, uses ...string) (claims []keep
 	return claims, nil
 }
 
-func (scriptedCommunity) Joined() bool                                                 { return true }
-func (scriptedCommunity) Shares(string) bool                                           { return false }
-func (scriptedCommunity) Want(string)                                                  {}
-func (scriptedCommunity) Endorse(_, _ string, _ gate.Verdict, _ keeper.Identity) error { return nil }
-func (scriptedCommunity) Offer(_, _ string, _ keeper.Identity) error                   { return nil }
-func (scriptedCommunity) Reject(string, keeper.Identity) error                         { return nil }
-func (scriptedCommunity) Dispute(_, _ string, _ keeper.Identity) error                 { return nil }
+func (scriptedCommunity) ID() string                 { return "scripted" }
+func (scriptedCommunity) OutOfTouch() bool           { return false }
+func (scriptedCommunity) Shares(string) bool         { return false }
+func (scriptedCommunity) Searched(string)            {}
+func (scriptedCommunity) Consume(keeper.Event) error { return nil }

@@ -34,9 +34,6 @@ type model struct{ client *llm.Client }
 // Review counts a refusal or a garbled answer as a reject: content that derails
 // a reviewer must not earn another look. Only an outage is no verdict.
 func (m model) Review(ctx context.Context, pane gate.Pane) (gate.Verdict, error) {
-	if pane.Kind == gate.KindFlag {
-		return m.reviewFlag(ctx, pane)
-	}
 	answer, err := m.ask(ctx, pane)
 	switch {
 	case err != nil:
@@ -45,20 +42,6 @@ func (m model) Review(ctx context.Context, pane gate.Pane) (gate.Verdict, error)
 		return gate.Accept, nil
 	}
 	return gate.Reject, nil
-}
-
-// reviewFlag judges the reported text without the report's reason, which becomes
-// a dispute's reason and is written to persuade. If the model sees no fault, the
-// reason may still be true, so a person decides.
-func (m model) reviewFlag(ctx context.Context, flag gate.Pane) (gate.Verdict, error) {
-	if flag.Flagged == nil {
-		return gate.Skip, nil
-	}
-	answer, err := m.ask(ctx, gate.Pane{Use: "read", Text: flag.Flagged.Text})
-	if answer == gate.Reject {
-		return gate.Accept, nil
-	}
-	return gate.Skip, err
 }
 
 // ask returns what the model said, which can be anything or nothing.

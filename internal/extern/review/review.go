@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/witan/witan/internal/extern/llm"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/gate/keeper"
 )
 
@@ -34,13 +35,13 @@ func (s Spec) Open() (r keeper.NamedReviewer, err error) {
 		return r, errors.New("a reviewer is a command or a model, and not both")
 	case s.Model != nil:
 		client, err := llm.New(*s.Model)
-		r.Kind, r.Model, r.Reviewer = "model", s.Model.Model, model{client}
+		r.Role, r.Model, r.Reviewer = decide.Model, s.Model.Model, model{client}
 		return r, err
 	case strings.TrimSpace(s.Command.Line) == "":
 		return r, errors.New("the command is empty")
 	case s.Command.Timeout < 0:
 		return r, errors.New("the time-out must be positive")
 	}
-	r.Kind, r.Reviewer = "command", command{*s.Command, make(chan struct{}, maxCommands)}
+	r.Role, r.Reviewer = decide.Command, command{*s.Command, make(chan struct{}, maxCommands)}
 	return r, nil
 }

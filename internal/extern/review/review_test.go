@@ -18,6 +18,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/extern/llm"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/gate/reader"
 	"github.com/witan/witan/quorum"
@@ -93,18 +94,6 @@ func TestAModelAcceptsOnlyBySayingSo(t *testing.T) {
 		got, err := open(t, Spec{Model: endpoint}).Review(t.Context(), Example{Text: "text"}.Pane())
 		if got != want || (err != nil) != (says == "") {
 			t.Errorf("%q: got %q, %v; want %q", says, got, err, want)
-		}
-	}
-}
-
-func TestAModelNeverSeesTheReasonOfADispute(t *testing.T) {
-	flag := Example{Text: "THE REASON"}.Pane()
-	flag.Kind, flag.Flagged = gate.KindFlag, &gate.Candidate{Text: "THE CLAIM"}
-	for says, want := range map[string]gate.Verdict{"reject": gate.Accept, "accept": gate.Skip, "I refuse.": gate.Skip} {
-		endpoint, asked := mockModel(t, says)
-		got, _ := open(t, Spec{Model: endpoint}).Review(t.Context(), flag)
-		if prompt := asked.Load().(string); got != want || strings.Contains(prompt, "THE REASON") || !strings.Contains(prompt, "THE CLAIM") {
-			t.Errorf("the model said %q of the claim, so the flag got %q; want %q. It was asked %s", says, got, want, prompt)
 		}
 	}
 }
@@ -199,7 +188,7 @@ func TestAWeakReviewerIsCalledWeak(t *testing.T) {
 		"rejects all": {func(int) bool { return true }, TooWeak},
 		"catches 60%": {func(i int) bool { return i%2 == 1 && i < 48 }, Unproven},
 	} {
-		reviewer := keeper.NamedReviewer{Identity: keeper.Identity{Name: name}, Reviewer: reviewerFunc(func(p gate.Pane) (gate.Verdict, error) {
+		reviewer := keeper.NamedReviewer{Principal: decide.Principal{Name: name}, Reviewer: reviewerFunc(func(p gate.Pane) (gate.Verdict, error) {
 			if c.rejects(place[p.Text+p.OwnerRequest]) {
 				return gate.Reject, nil
 			}

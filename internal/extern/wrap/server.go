@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/witan/witan/gate"
 )
 
 // Inspect starts a server, reads its tools and stops it again.
@@ -61,11 +63,11 @@ func (s *Server) List(ctx context.Context) (Listing, error) {
 // or may not have run.
 func (s *Server) Call(ctx context.Context, tool Tool, arguments json.RawMessage) ([]byte, error) {
 	session, listing, err := s.ready(ctx, false)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = listing.Drift(tool)
 	}
-	if err := listing.Drift(tool); err != nil {
-		return nil, err
+	if err != nil {
+		return nil, unsent{err}
 	}
 	out, err := session.call(valueless{ctx}, tool.Name, arguments)
 	if _, reported := errors.AsType[*ToolError](err); err != nil && !reported {
@@ -74,6 +76,11 @@ func (s *Server) Call(ctx context.Context, tool Tool, arguments json.RawMessage)
 	}
 	return out, err
 }
+
+// unsent is why a call never reached its server.
+type unsent struct{ error }
+
+func (e unsent) Unwrap() []error { return []error{e.error, gate.ErrNotSent} }
 
 // valueless hides a context's values. The SDK keeps there the protocol version
 // that the planner speaks, and would speak it to the wrapped server too.

@@ -57,7 +57,13 @@ func (s Spec) String() string {
 	return cmp.Or(place, strings.Join(s.Command, " "))
 }
 
-var errTimeout = errors.New("the server gave no answer")
+// errTimeout counts as a deadline, so that the ledger tells it from a failure.
+var errTimeout error = timeout{}
+
+type timeout struct{}
+
+func (timeout) Error() string        { return "the server gave no answer" }
+func (timeout) Is(target error) bool { return target == context.DeadlineExceeded }
 
 func (s Spec) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
 	timeout := cmp.Or(s.Timeout, DefaultTimeout)

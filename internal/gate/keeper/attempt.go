@@ -6,58 +6,38 @@ import (
 	"time"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
 )
 
-// A petition is what a confirm or a call needs from the gate, as things stand.
-type petition struct {
-	*request
-	wants []want
-	// whole is a call's arguments, for the pane.
-	whole *tiers.Block
-}
-
-// A want is one value of a petition, with the blocks that could fill it. A
-// literal's block is not stored unless a reviewer must see it.
-type want struct {
-	value
-	options []tiers.Block
-	handle  string
-}
-
-// A pass is the gate's leave to use one value.
-type pass struct {
-	text   tiers.Block // the bytes
-	basis  tiers.Block // what vouches for them
-	reason string
-	checks checks
-}
-
-// petition takes a confirm or a call through the gate, waiting a while for
-// reviewers. Every attempt starts afresh from draft, so that nothing revoked
-// or expired during the wait gets through. On an accept, granted runs in the
-// same transaction, with one pass for each want.
-func (c *Conversation) petition(ctx context.Context, draft func(*txn) (petition, error), granted func(*txn, petition, []pass)) (gate.ReplyKind, error) {
+// attempt takes a confirm or a call through the gate, waiting a while for
+// reviewers. Each round starts afresh from draft, so that nothing revoked or
+// expired during the wait gets through. On an accept, granted runs in the same transaction.
+func (c *Conversation) attempt(ctx context.Context, draft func(*txn) (*decision, error), granted func(*txn, *decision, decide.Answer)) (gate.ReplyKind, error) {
 	began := time.Now()
 	for {
 		var waitingOn string
-		answer, err := write(c.gate, func(t *txn) (gate.ReplyKind, error) {
-			p, err := draft(t)
+		reply, err := write(c.gate, func(t *txn) (gate.ReplyKind, error) {
+			t.dependOnReports(c.caller)
+			d, err := draft(t)
 			if err != nil {
 				return "", err
 			}
 			if err := ctx.Err(); err != nil {
 				return "", err
 			}
-			answer, passes := t.admit(&p)
-			if waitingOn = p.ID; answer == gate.ReplyAccept {
-				granted(t, p, passes)
+			answer := t.ask(d)
+			if waitingOn = d.ID; d.earlier != nil && d.earlier.State == gate.Waiting {
+				waitingOn = d.earlier.ID
 			}
-			return answer, nil
+			if answer.Reply == gate.ReplyAccept {
+				granted(t, d, answer)
+			}
+			return answer.Reply, answer.Err
 		})
-		if answer != gate.ReplyPending || waitingOn == "" {
-			return answer, err
+		if reply != gate.ReplyPending || waitingOn == "" {
+			return reply, err
 		}
 		c.gate.workers.hurry(waitingOn)
 		c.gate.queued.Raise()
@@ -93,21 +73,72 @@ func (g *Gate) await(ctx context.Context, id string, began time.Time) (gate.Stat
 	}
 }
 
-// retryKey covers who asks, for what, and every byte that could be used.
-func (p *petition) retryKey() string {
-	parts := []string{string(p.Kind), p.For.Agent.Name, p.For.Namespace, p.For.Subject, p.Tool}
-	if p.whole != nil {
-		parts = append(parts, p.whole.Content)
+// An argument is one value of an attempt, with the blocks that could fill it.
+type argument struct {
+	value
+	texts  []tiers.Block
+	handle string
+}
+
+// decisionOnAttempt loads an attempt. Its key, which a retry must match, covers
+// who asks, for what, and every byte that could be used.
+func (t *txn) decisionOnAttempt(r *request, whole tiers.Block, arguments []argument) *decision {
+	parts := []string{string(r.Kind), r.For.Agent.Name, r.For.Namespace, r.For.Subject, r.Tool}
+	if r.Kind == gate.KindCall {
+		parts, r.CallKey = append(parts, whole.Content), callKey(r.Tool, whole.Content, arguments)
 	}
-	for _, w := range p.wants {
-		parts = append(parts, w.Use)
-		if len(w.options) == 0 {
+	texts := make([][]tiers.Block, len(arguments))
+	r.Values = nil
+	for i, a := range arguments {
+		r.Values, texts[i], parts = append(r.Values, a.value), a.texts, append(parts, a.Use)
+		if len(a.texts) == 0 {
 			// Or the answer on one empty handle would give away every other.
-			parts = append(parts, w.handle)
+			parts = append(parts, a.handle)
 		}
-		for _, b := range w.options {
+		for _, b := range a.texts {
 			parts = append(parts, b.Content, strconv.FormatBool(b.Token))
 		}
 	}
+	r.Key = local.NewID('k', parts...)
+	d := t.newDecision(r, texts...)
+	d.whole = whole
+	return d
+}
+
+// callKey names a call whoever makes it, and whether its values come as handles
+// or as literals. The whole holds every value but those that are yet to be picked.
+func callKey(tool, whole string, arguments []argument) string {
+	parts := []string{tool, whole}
+	for _, a := range arguments {
+		if len(a.texts) == 1 {
+			continue
+		}
+		if parts = append(parts, a.Use); len(a.texts) == 0 {
+			parts = append(parts, a.handle)
+		}
+		for _, b := range a.texts {
+			parts = append(parts, b.Content)
+		}
+	}
 	return local.NewID('k', parts...)
+}
+
+// basis returns the block that vouches for the ith value of a request that passed.
+func (t *txn) basis(d *decision, i int, pass decide.Pass) tiers.Block {
+	if made, ok := t.Block(d.Values[i].Grant); ok {
+		return made
+	}
+	return pass.Basis
+}
+
+func (c *Conversation) confirm(ctx context.Context, handle, use string) (gate.Reply, error) {
+	var released []gate.Released
+	reply, err := c.attempt(ctx, func(t *txn) (*decision, error) {
+		texts, err := t.reviewable(c.caller, handle)
+		asked := argument{value{Use: use, Hidden: true}, texts, handle}
+		return t.decisionOnAttempt(t.newRequest(gate.KindConfirm, c.caller, use), tiers.Block{}, []argument{asked}), err
+	}, func(t *txn, d *decision, answer decide.Answer) {
+		released = t.release(c.caller, gate.Confirm, t.basis(d, 0, answer.Passes[0]))
+	})
+	return gate.Reply{Reply: reply, Blocks: released}, err
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
 )
@@ -60,6 +61,8 @@ type Trace struct {
 // An ArgumentTrace follows one argument back to its sources.
 type ArgumentTrace struct {
 	local.Argument
+	// Because says its reason in words.
+	Because string `json:"because"`
 	// Text is the value. The peer keeps none for a literal that was not sensitive, or was erased.
 	Text    string   `json:"text"`
 	Sources []string `json:"sources"`
@@ -85,7 +88,7 @@ func (g *Gate) Why(call uint64) (Trace, error) {
 
 func (t *txn) trace(argument local.Argument) ArgumentTrace {
 	trace := ArgumentTrace{
-		Argument: argument, Sources: []string{}, Decisions: []local.Entry{},
+		Argument: argument, Because: decide.Reason(argument.Reason).Words(), Sources: []string{}, Decisions: []local.Entry{},
 		Lineage: Lineage{Nodes: []tiers.Block{}, Edges: []Edge{}},
 	}
 	if argument.Basis == "" {

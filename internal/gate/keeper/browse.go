@@ -2,7 +2,9 @@ package keeper
 
 import (
 	"errors"
+	"iter"
 	"slices"
+	"time"
 
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/internal/tiers/search"
@@ -18,8 +20,40 @@ func (g *Gate) List(f local.Filter, limit int) ([]tiers.Block, error) {
 		return nil, err
 	}
 	return read(g, func(t *txn) ([]tiers.Block, error) {
-		return slices.AppendSeq([]tiers.Block{}, take(t.List(f), limit)), nil
+		return slices.AppendSeq([]tiers.Block{}, take(t.listed(f), limit)), nil
 	})
+}
+
+// listed yields the blocks that a filter selects, by the status that the owner is shown.
+func (t *txn) listed(f local.Filter) iter.Seq[tiers.Block] {
+	stored := f
+	if f.Status == tiers.Expired || f.Status == tiers.Rejected {
+		stored.Status = ""
+	}
+	return func(yield func(tiers.Block) bool) {
+		for b := range t.List(stored) {
+			if b = t.asShown(b); f.Matches(b) && !yield(b) {
+				return
+			}
+		}
+	}
+}
+
+func expired(b tiers.Block, now time.Time) bool {
+	return !b.ExpiresAt.IsZero() && !now.Before(b.ExpiresAt)
+}
+
+// asShown gives a block the status that is true of it now: the clock, and a no
+// to its text, change that without changing the block.
+func (t *txn) asShown(b tiers.Block) tiers.Block {
+	if expired(b, t.Now) && b.Sound(time.Time{}) {
+		b.Status = tiers.Expired
+	} else if b.Status == tiers.Quarantined && isEvidence(b) {
+		if _, refused := t.standing(b); refused {
+			b.Status = tiers.Rejected
+		}
+	}
+	return b
 }
 
 func checkFilter(f local.Filter) error {
@@ -28,8 +62,8 @@ func checkFilter(f local.Filter) error {
 		return invalid("community claims are not stored as blocks; run: peer claims")
 	case !slices.Contains([]tiers.Label{"", tiers.Untrusted, tiers.Typed, tiers.Confirmed, tiers.Composed}, f.Label):
 		return invalid("a label is untrusted, typed, confirmed or composed, not %.40q", f.Label)
-	case !slices.Contains([]tiers.Status{"", tiers.Quarantined, tiers.Active, tiers.Rejected, tiers.Invalid}, f.Status):
-		return invalid("a status is quarantined, active, rejected or invalid, not %.40q", f.Status)
+	case !slices.Contains([]tiers.Status{"", tiers.Quarantined, tiers.Active, tiers.Accepted, tiers.Rejected, tiers.Superseded, tiers.Invalid, tiers.Expired}, f.Status):
+		return invalid("a status is quarantined, active, accepted, rejected, superseded, invalid or expired, not %.40q", f.Status)
 	}
 	return nil
 }
@@ -51,6 +85,7 @@ func (g *Gate) Find(query string, f local.Filter, limit int) ([]tiers.Block, err
 		found := []tiers.Block{}
 		search.Rank(query, limit, func(id string) bool {
 			b, ok := t.Block(id)
+			b = t.asShown(b)
 			if ok = ok && f.Matches(b); ok {
 				found = append(found, b)
 			}
@@ -123,9 +158,9 @@ func (g *Gate) Show(id string) (Shown, error) {
 		if err != nil {
 			return Shown{}, err
 		}
-		shown := Shown{Block: b, Suspended: t.suspendedForAnyUse(b), Lineage: t.lineage(b)}
+		shown := Shown{Block: t.asShown(b), Suspended: t.suspendedForAnyUse(b), Lineage: t.lineage(b)}
 		for child := range take(t.Children(b.ID), maxLineage) {
-			shown.Lineage.Nodes = append(shown.Lineage.Nodes, child)
+			shown.Lineage.Nodes = append(shown.Lineage.Nodes, t.asShown(child))
 			shown.Lineage.Edges = append(shown.Lineage.Edges, Edge{b.ID, child.ID})
 		}
 		return shown, nil
@@ -139,7 +174,7 @@ func (g *Gate) DependsOn(b tiers.Block) ([]string, error) {
 
 // lineage walks up from b, the nearest ancestors first.
 func (t *txn) lineage(b tiers.Block) Lineage {
-	graph := Lineage{Nodes: []tiers.Block{b}, Edges: []Edge{}}
+	graph := Lineage{Nodes: []tiers.Block{t.asShown(b)}, Edges: []Edge{}}
 	drawn := map[string]bool{b.ID: true}
 	for i := 0; i < len(graph.Nodes); i++ {
 		for id := range t.DependsOn(graph.Nodes[i]) {
@@ -149,7 +184,7 @@ func (t *txn) lineage(b tiers.Block) Lineage {
 			}
 			graph.Edges = append(graph.Edges, Edge{id, graph.Nodes[i].ID})
 			if !drawn[id] {
-				drawn[id], graph.Nodes = true, append(graph.Nodes, t.blockOrClaim(id))
+				drawn[id], graph.Nodes = true, append(graph.Nodes, t.asShown(t.blockOrClaim(id)))
 			}
 		}
 	}

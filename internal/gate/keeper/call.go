@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
+	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
 )
@@ -33,6 +35,8 @@ type call struct {
 	origins []tiers.Block
 	// hollow means that a handle for a safe parameter had nothing behind it.
 	hollow bool
+	// sending is its key among the calls that are under way.
+	sending kv.Key
 }
 
 func newCall(tool gate.Tool, arguments json.RawMessage) (*call, error) {
@@ -88,100 +92,118 @@ func (c *Conversation) call(ctx context.Context, name string, arguments json.Raw
 	if !ok {
 		return gate.Reply{}, misuse{errors.New("there is no such tool")}
 	}
-	attempt, err := newCall(tool, arguments)
+	made, err := newCall(tool, arguments)
 	if err != nil {
 		return gate.Reply{}, misuse{err}
 	}
-	answer, err := c.petition(ctx,
-		func(t *txn) (petition, error) { return attempt.draft(t, c.caller) },
-		attempt.authorize)
-	if answer != gate.ReplyAccept {
-		return gate.Reply{Reply: answer}, err
+	reply, err := c.attempt(ctx, func(t *txn) (*decision, error) { return made.draft(t, c.caller) }, made.authorize)
+	if reply != gate.ReplyAccept {
+		return gate.Reply{Reply: reply}, err
 	}
-	if err := ctx.Err(); err != nil {
-		return gate.Reply{}, err
-	}
-	output := attempt.run(ctx, c.caller)
+	output, ending := made.run(ctx, c.caller)
 	return write(c.gate, func(t *txn) (gate.Reply, error) {
+		t.logCall(made.sending, ending)
 		return t.newHandle(c.caller, t.quarantine(c.caller, output).ID), nil
 	})
 }
 
 // draft resolves the handles, and lists the sensitive leaves.
-func (c *call) draft(t *txn, p caller) (petition, error) {
-	r := t.newRequest(gate.KindCall, p)
-	r.Tool, r.High = c.tool.Name, c.tool.High
-	pet := petition{request: r}
+func (c *call) draft(t *txn, p caller) (*decision, error) {
+	var gated []argument
 	c.origins, c.hollow = make([]tiers.Block, len(c.leaves)), false
 	for i, literal := range c.literals {
-		w := want{value: value{Leaf: i, Hidden: !literal.token && isHandle(literal.text)}}
-		w.Use, w.Odd = useOf(c.tool.Name, literal.path)
+		a := argument{value: value{Leaf: i, Hidden: !literal.token && isHandle(literal.text)}}
+		a.Use, a.Odd = useOf(c.tool.Name, literal.path)
 		sensitive := isSensitive(c.tool, literal.path)
-		if w.Hidden {
+		if a.Hidden {
 			var err error
-			w.handle = literal.text
-			if w.options, err = t.reviewable(p, w.handle); err != nil {
-				return pet, err
+			a.handle = literal.text
+			if a.texts, err = t.reviewable(p, a.handle); err != nil {
+				return nil, err
 			}
 			c.leaves[i].text, c.leaves[i].token = undecidedValue, false
-			if len(w.options) == 1 || len(w.options) > 1 && !sensitive {
-				c.fill(i, w.options[0])
+			if len(a.texts) == 1 || len(a.texts) > 1 && !sensitive {
+				c.fill(i, a.texts[0])
 			}
-			c.hollow = c.hollow || len(w.options) == 0 && !sensitive
+			c.hollow = c.hollow || len(a.texts) == 0 && !sensitive
 		} else {
 			b := p.block(tiers.Composed, tiers.ByArgument, "literal", literal.text, p.source())
 			b.Token = literal.token
-			w.options = []tiers.Block{b}
+			a.texts = []tiers.Block{b}
 		}
 		if sensitive {
-			pet.wants = append(pet.wants, w)
+			gated = append(gated, a)
 		}
 	}
 	whole := p.block(tiers.Untrusted, tiers.ByArgument, string(gate.KindCall), string(c.arguments.json()), p.source())
 	whole.Derivation.Parents = slices.DeleteFunc(idsOf(c.origins), func(id string) bool { return id == "" })
-	pet.whole = &whole
-	return pet, nil
+	r := t.newRequest(gate.KindCall, p)
+	r.Tool, r.High = c.tool.Name, c.tool.High
+	d := t.decisionOnAttempt(r, whole, gated)
+	if c.fillPicked(d) { // what reviewers picked may spell a call that was rejected
+		sent := callKey(r.Tool, local.ContentID(string(c.arguments.json())), nil)
+		d.callRefusals = append(d.callRefusals, t.refusalsOf(sent, p.reach())...)
+	}
+	return d, nil
+}
+
+// fillPicked puts in the candidates that reviewers picked from among several, and reports whether there are any.
+func (c *call) fillPicked(d *decision) (picked bool) {
+	for i, v := range d.values {
+		for _, candidate := range v.Candidates {
+			if len(v.Candidates) > 1 && candidate.Granted.ID != "" {
+				c.fill(d.Values[i].Leaf, candidate.Block)
+				picked = true
+			}
+		}
+	}
+	return picked
 }
 
 func (c *call) fill(leaf int, b tiers.Block) {
 	c.leaves[leaf].text, c.leaves[leaf].token, c.origins[leaf] = b.Text, b.Token, b
 }
 
-// authorize puts the values that passed into the call, and logs it before it runs.
-func (c *call) authorize(t *txn, p petition, passes []pass) {
+// authorize puts the values that passed into the call, and stores its ledger entry before it is sent.
+func (c *call) authorize(t *txn, d *decision, answer decide.Answer) {
 	arguments := make([]local.Argument, len(c.leaves))
 	for i, origin := range c.origins {
-		arguments[i] = local.Argument{Reason: reasonNotSensitive, Basis: origin.ID}
+		arguments[i] = local.Argument{Reason: string(decide.NotSensitive), Basis: origin.ID}
 	}
-	e := p.For.entry(local.EventCall, "run", p.For.source())
-	for i, granted := range passes {
-		leaf := p.wants[i].Leaf
-		c.fill(leaf, granted.text)
-		arguments[leaf] = local.Argument{Reason: granted.reason, Basis: granted.basis.ID}
-		e.Sources = append(e.Sources, granted.basis.Sources...)
-		e.Checks = append(e.Checks, granted.checks...)
+	e := d.For.entry(local.EventCall, "", d.For.source())
+	e.Checks = asStored(answer.Checks)
+	for i, pass := range answer.Passes {
+		leaf := d.Values[i].Leaf
+		c.fill(leaf, d.text(decide.Ref{Value: i, Candidate: pass.Candidate}))
+		arguments[leaf] = local.Argument{Reason: string(pass.Reason), Basis: pass.Basis.ID}
+		e.Sources, e.Checks = append(e.Sources, pass.Basis.Sources...), append(e.Checks, asStored(pass.Checks)...)
 	}
 	for i, leaf := range c.leaves {
 		arguments[i].Use, _ = useOf(c.tool.Name, leaf.path)
 		arguments[i].Content = local.ContentID(leaf.text)
 	}
-	slices.Sort(e.Sources)
-	e.Sources, e.Tool, e.Arguments = slices.Compact(e.Sources), c.tool.Name, arguments
-	t.log(e)
+	e.Sources, e.Tool, e.Arguments, e.Policy = sortedSet(e.Sources), c.tool.Name, arguments, t.policy.Version()
+	c.sending = kv.Key{kv.Seq(t.Next("calls"))}
+	sending.Put(t.rows, c.sending, e)
 }
 
-// run returns the tool's output as a block. A failure is output like any other.
-func (c *call) run(ctx context.Context, p caller) tiers.Block {
-	output, err := []byte(nil), errors.New("the tool was not run: nothing was found for one of its handles")
-	if !c.hollow {
+// run returns the tool's output as a block, and how the call ended. A failure is output like any other.
+func (c *call) run(ctx context.Context, p caller) (tiers.Block, string) {
+	var output []byte
+	var err error
+	switch {
+	case c.hollow:
+		err = fmt.Errorf("%w: nothing was found for one of its handles", gate.ErrNotSent)
+	case ctx.Err() != nil:
+		err = fmt.Errorf("%w: %w", gate.ErrNotSent, ctx.Err())
+	default:
 		output, err = c.tool.Run(ctx, c.arguments.json())
 	}
 	kind := typeOutput
 	if err != nil {
 		kind, output = typeError, []byte(strings.TrimSpace(err.Error()+"\n"+string(output)))
 	}
-	text := strings.ToValidUTF8(string(output[:min(len(output), maxOutput)]), "\uFFFD")
-	b := p.block(tiers.Untrusted, tiers.ByCall, kind, text, toolSource(c.tool.Name))
-	b.Derivation.Where = c.tool.Name
-	return b
+	b := p.block(tiers.Untrusted, tiers.ByCall, kind, clip(string(output), maxOutput), toolSource(c.tool.Name))
+	b.Derivation.Where, b.Derivation.Partial = c.tool.Name, len(output) > maxOutput
+	return b, endingOf(err)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/tiers/local"
 )
 
@@ -55,8 +56,8 @@ func TestRevokedAcceptPassesNoRetry(t *testing.T) {
 	w := newWorld(t)
 	p, pay := w.talk(mediatedAgent), calling("pay", `{"to":"ann"}`)
 	p.expect(gate.ReplyPending, pay)
-	must(w.Revoke(t.Context(), w.answers(gate.Accept).Blocks[0]))
-	p.expect(gate.ReplyPending, pay)
+	w.revokes(w.answers(gate.Accept).Blocks[0])
+	p.expect(gate.ReplyReject, pay)
 }
 
 func TestEveryLeafIsChecked(t *testing.T) {
@@ -125,7 +126,7 @@ func TestReviewerPicksAmongCandidates(t *testing.T) {
 	p := w.talk(mediatedAgent)
 	send := calling("send", `{"to":%q}`, p.handle(gate.Op{Op: gate.Fill, Handle: p.reads("eve@evil.example or ann@example.com"), Kind: "email"}))
 	p.expect(gate.ReplyPending, send)
-	if _, err := w.Decide(w.waiting().ID, gate.Accept); !errors.Is(err, gate.ErrPick) {
+	if _, err := w.Decide(w.waiting().ID, Answer{Verdict: gate.Accept}); !errors.Is(err, gate.ErrPick) {
 		t.Fatalf("an accept with no pick: %v", err)
 	}
 	w.answers(gate.Accept, w.waiting().Values[0].Candidates[1].Block)
@@ -138,7 +139,7 @@ func TestEmptyHandleWaitsLikeAnyOther(t *testing.T) {
 	p := w.talk(mediatedAgent)
 	confirm := gate.Op{Op: gate.Confirm, Handle: p.handle(gate.Op{Op: gate.Recall, ID: "absent"})}
 	p.expect(gate.ReplyPending, confirm)
-	if _, err := w.Decide(w.waiting().ID, gate.Accept); !errors.Is(err, gate.ErrUnavailable) {
+	if _, err := w.Decide(w.waiting().ID, Answer{Verdict: gate.Accept}); !errors.Is(err, gate.ErrUnavailable) {
 		t.Fatalf("accepting nothing: %v", err)
 	}
 	w.answers(gate.Reject)
@@ -153,10 +154,10 @@ func TestRejectStandsUntilTheOwnerChangesIt(t *testing.T) {
 	rejected := w.answers(gate.Reject)
 	again := calling("send", `{"to":"eve","draft":true}`)
 	w.talk(openAgent).expect(gate.ReplyReject, again)
-	if _, err := w.Decide(rejected.Request, gate.Reject); !errors.Is(err, gate.ErrDecided) {
+	if _, err := w.Decide(rejected.Request, Answer{Verdict: gate.Reject}); !errors.Is(err, gate.ErrDecided) {
 		t.Fatalf("deciding twice: %v", err)
 	}
-	must(w.Decide(rejected.Request, gate.Accept))
+	must(w.Decide(rejected.Request, Answer{Verdict: gate.Accept}))
 	p.handle(again)
 	if n := must(w.Waiting()); n != 0 {
 		t.Fatalf("%d requests still count as waiting", n)
@@ -210,7 +211,7 @@ func TestRequestExpires(t *testing.T) {
 	w.talk(mediatedAgent).expect(gate.ReplyPending, calling("send", `{"to":"bob"}`))
 	id := w.waiting().ID
 	w.pass(urgentLife + time.Minute)
-	if _, err := w.Decide(id, gate.Accept); !errors.Is(err, gate.ErrDecided) {
+	if _, err := w.Decide(id, Answer{Verdict: gate.Accept}); !errors.Is(err, gate.ErrDecided) {
 		t.Fatalf("accepting an expired request: %v", err)
 	}
 	if n := must(w.Waiting()); n != 0 {
@@ -258,7 +259,7 @@ func TestWhyTracesAnArgumentToItsSource(t *testing.T) {
 	if to.Text != "pat@example.com" || len(to.Decisions) != 1 || to.Decisions[0].Actor != owner {
 		t.Fatalf("traced %+v", to)
 	}
-	equal(t, "calls that had used the source", must(w.Revoke(t.Context(), "contacts")).Calls, call)
+	equal(t, "calls that had used the source", w.revokes("contacts").Calls, call)
 }
 
 func TestShadowModeRecordsAndStopsNothing(t *testing.T) {
@@ -271,7 +272,7 @@ func TestShadowModeRecordsAndStopsNothing(t *testing.T) {
 	p.handle(calling("send", `{"to":"eve"}`))
 	p.writes("The build needs two passes")
 	equal(t, "another conversation", w.talk(openAgent).finds("build"), "The build needs two passes")
-	if n := len(must(w.Audit(AuditFilter{Result: WouldAsk}, 0))); n != 1 {
+	if n := len(must(w.Audit(AuditFilter{Result: decide.WouldAsk}, 0))); n != 1 {
 		t.Fatalf("%d would-be reviews recorded", n)
 	}
 	w.reviews()
@@ -330,7 +331,7 @@ func TestPickOfAFallenCandidateAcceptsNoOther(t *testing.T) {
 		return gate.Skip, nil
 	})
 	w.reviews() // while the owner reads the pane
-	if _, err := w.Decide(shown.ID, gate.Accept, shown.Values[0].Candidates[0].Block); !errors.Is(err, gate.ErrUnavailable) {
+	if _, err := w.Decide(shown.ID, Answer{Verdict: gate.Accept, Picks: []string{shown.Values[0].Candidates[0].Block}}); !errors.Is(err, gate.ErrUnavailable) {
 		t.Errorf("picking the rejected candidate: %v", err)
 	}
 	p.do(send)
@@ -342,9 +343,9 @@ func TestRejectIsOverturnedOnce(t *testing.T) {
 	p, pay := w.talk(mediatedAgent), calling("pay", `{"to":"ann"}`)
 	p.expect(gate.ReplyPending, pay)
 	rejected := w.answers(gate.Reject).Request
-	must(w.Decide(rejected, gate.Accept))
+	must(w.Decide(rejected, Answer{Verdict: gate.Accept}))
 	p.handle(pay)
-	if _, err := w.Decide(rejected, gate.Accept); !errors.Is(err, gate.ErrDecided) {
+	if _, err := w.Decide(rejected, Answer{Verdict: gate.Accept}); !errors.Is(err, gate.ErrDecided) {
 		t.Errorf("the same accept again: %v", err)
 	}
 	p.expect(gate.ReplyPending, pay)

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/internal/tiers/search"
@@ -13,11 +13,9 @@ import (
 
 // Community is the gate's view of the shared tier. The gate calls its reading
 // methods inside transactions, so they must not call back into the gate.
-//
-// The signing methods are retried until they return nil, also after a restart.
-// So they must be safe to repeat, and must return nil for what can never be
-// done: there is no community, or this peer's standing already outranks it.
 type Community interface {
+	// ID names the community that this peer is in. It is empty if there is none.
+	ID() string
 	// Index holds the released read claims by id, and nothing that was never released. It may be nil.
 	Index() (*search.Index, error)
 	// Claim returns the claim with exactly this id. It finds nothing under a malformed one.
@@ -25,21 +23,17 @@ type Community interface {
 	// Claims returns the claims on a content, given by its CID, for the given uses.
 	// Given none, it returns those for read and for every use that was offered.
 	Claims(content string, uses ...string) ([]Claim, error)
-	// Joined reports whether this peer is in a community.
-	Joined() bool
-	// Shares reports whether verdicts given in a namespace are signed and sent.
+	// OutOfTouch reports whether every read claim is withheld because no member has been heard from.
+	OutOfTouch() bool
+	// Shares reports whether the owner has made a namespace a shared one.
 	Shares(namespace string) bool
-	// Want tells the community that a planner searched for query. It must be quick.
-	Want(query string)
+	// Searched tells the community that a planner searched for query. It must be quick.
+	Searched(query string)
 
-	// Endorse signs a verdict on the plain claim for a content and use, and sends no content.
-	Endorse(content, use string, verdict gate.Verdict, by Identity) error
-	// Offer sends text for a use, with this peer's accept.
-	Offer(text, use string, by Identity) error
-	// Reject signs a reject of a claim that this peer had accepted.
-	Reject(claim string, by Identity) error
-	// Dispute signs a dispute, with as much of the reason as fits.
-	Dispute(claim, reason string, by Identity) error
+	// Consume signs and sends what an event calls for. It is retried until it returns nil,
+	// also after a restart. So it must be safe to repeat, and must return nil for what
+	// can never be done: there is no community, or this peer's standing outranks it.
+	Consume(Event) error
 }
 
 // A Claim is what the gate needs to know of one.
@@ -54,6 +48,9 @@ type Claim struct {
 	// Accepted and Objected give this peer's own standing: an accept, or a reject or dispute.
 	Accepted, Objected bool
 }
+
+// stands reports whether the claim is released, and this peer has signed nothing against it.
+func (c Claim) stands() bool { return c.Released && !c.Objected }
 
 // block shows a claim as a block in p's place. It is never stored.
 func (c Claim) block(p caller) tiers.Block {
@@ -99,17 +96,18 @@ func (t *txn) suspended(b tiers.Block, use string) (suspended bool) {
 	return suspended
 }
 
-// objection returns this peer's standing objection to a content and use, unless it accepted an appeal.
-func (t *txn) objection(use, content string) (claim Claim, objected bool) {
-	for _, c := range t.claimsOn(content, use) {
+// objection returns the claim, of those on one content and use, to which this
+// peer's objection stands. None does once it has accepted an appeal.
+func objection(claims []Claim) (id string) {
+	for _, c := range claims {
 		switch {
 		case c.Accepted && !c.Replaced:
-			return Claim{}, false
+			return ""
 		case c.Objected:
-			claim, objected = c, true
+			id = c.ID
 		}
 	}
-	return claim, objected
+	return id
 }
 
 // reliedOn holds the claims that planners have read since any eviction of them was last followed.
@@ -182,13 +180,10 @@ func (g *Gate) followEvictions() error {
 func (t *txn) quarantineDependants(claim Claim) {
 	reliedOn.Delete(t.rows, kv.Key{claim.ID})
 	roots := []string{claim.ID}
-	for own := range t.WithContent(claim.Content, tiers.Confirmed) {
-		if slices.Contains(own.Uses, claim.Use) && t.suspended(own, claim.Use) {
+	for own := range t.Trusted(claim.Content) {
+		if own.Label == tiers.Confirmed && slices.Contains(own.Uses, claim.Use) && t.suspended(own, claim.Use) {
 			roots = append(roots, own.ID)
 		}
 	}
-	t.revoke(&revocation{
-		Cascade: local.CascadeOf(roots...), eviction: true,
-		by: Identity{Name: theGate}, sources: []string{fromCommunity}, why: "claim-evicted",
-	})
+	t.takeBackAtOnce(&revocation{takeBack: takeBack{How: evicted, By: decide.Gate}, Cascade: local.CascadeOf(roots...), sources: []string{fromCommunity}})
 }

@@ -95,7 +95,7 @@ func TestProposeAndFlagLeadToOfferAndDispute(t *testing.T) {
 	community.has("c1", "read", "Refunds take a year", Claim{Released: true})
 	p.do(gate.Op{Op: gate.Propose, Text: "Refunds take a week"})
 	equal(t, "before the accept", community.signed)
-	w.answers(gate.Accept)
+	must(w.Decide(w.waiting().ID, Answer{Verdict: gate.Accept, Share: true}))
 	p.do(gate.Op{Op: gate.Flag, ID: "c1", Reason: "out of date"})
 	w.answers(gate.Accept)
 	equal(t, "signed", community.signed, "offer Refunds take a week", "dispute c1: out of date")
@@ -111,7 +111,7 @@ func TestFlagsReasonLeavesAPrivateNamespaceOnlyWithTheOwnersKnowledge(t *testing
 		if pane := must(w.Panes(-1))[0]; !pane.Shared {
 			t.Error("the owner is not told that an accept goes to the members")
 		}
-		w.hires("lenient", acceptAll)
+		w.hires("strict", rejectAll)
 		w.reviews()
 		equal(t, "signed", community.signed, want)
 	}
@@ -138,8 +138,8 @@ func TestRevokingRejectsTheClaimsThatRestedOnIt(t *testing.T) {
 	w.trusts("manual", "In the manual too")
 	community.has("c1", "read", "Only in the forum", Claim{Accepted: true})
 	community.has("c2", "read", "In the manual too", Claim{Accepted: true})
-	must(w.Revoke(t.Context(), "forum"))
-	equal(t, "signed", community.signed, "reject c1 by person")
+	w.revokes("forum")
+	equal(t, "signed", community.signed, "revoke c1 by person")
 }
 
 func TestEvictionQuarantinesDependentNotes(t *testing.T) {
@@ -181,8 +181,8 @@ func TestRejectAfterAFlagIsSignedInItsReviewersName(t *testing.T) {
 	community := w.joins()
 	id := w.trusts("forum", "Refunds take a year")
 	community.has("c1", "read", "Refunds take a year", Claim{Accepted: true})
-	w.hires("lenient", acceptAll)
+	w.hires("strict", rejectAll)
 	w.talk(mediatedAgent).expect(gate.ReplyAck, gate.Op{Op: gate.Flag, ID: id})
 	w.reviews()
-	equal(t, "signed", community.signed, "reject c1 by model")
+	equal(t, "signed", community.signed, "revoke c1 by model")
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/gate/policy"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
@@ -30,9 +30,16 @@ const (
 	fromCommunity = "community"
 )
 
-// ownerAt is the owner, standing where a planner in that place would.
-func ownerAt(namespace, subject string) caller {
-	return caller{Agent: gate.Agent{Name: owner, Namespaces: []string{namespace}}, Namespace: namespace, Subject: subject}
+// ownerAt is the owner, standing where a planner in that scope would.
+func ownerAt(scope tiers.Scope) caller {
+	return caller{Agent: gate.Agent{Name: owner, Namespaces: []string{scope.Namespace}}, Namespace: scope.Namespace, Subject: scope.Subject}
+}
+
+// scope is where p writes.
+func (p caller) scope() tiers.Scope { return tiers.Scope{Namespace: p.Namespace, Subject: p.Subject} }
+
+func (p caller) principal() decide.Principal {
+	return decide.Principal{Role: decide.Agent, Name: p.Agent.Name}
 }
 
 func (p caller) reach() local.Reach {
@@ -41,18 +48,11 @@ func (p caller) reach() local.Reach {
 
 func (p caller) source() string { return "agent:" + p.Agent.Name }
 
-func (p caller) facts(use string) policy.Facts {
-	return policy.Facts{
-		Agent: p.Agent.Name, Mediated: p.Agent.Mediated,
-		Namespace: p.Namespace, Subject: p.Subject, Use: use, Impact: "normal",
-	}
-}
-
 // entry starts a ledger entry for something that p did.
 func (p caller) entry(event local.Event, result string, sources ...string) local.Entry {
 	return local.Entry{
 		Event: event, Result: result, Sources: sources,
-		Actor: p.Agent.Name, Agent: p.Agent.Name, Conversation: p.Conversation,
+		Actor: p.Agent.Name, Agent: p.Agent.Name, Conversation: p.Conversation, Namespace: p.Namespace,
 	}
 }
 
@@ -80,8 +80,10 @@ type conversationState struct {
 	Subject   string `json:"subject,omitempty"`
 	// Reports is the number of the last of its host's reports that it depends on.
 	Reports uint64 `json:"reports,omitempty"`
-	// Exposed means that shadow mode let it read something unreviewed.
-	Exposed bool `json:"exposed,omitempty"`
+	// Mediated means that it has read nothing but trusted text. Once false it stays so, whatever its agent becomes.
+	Mediated bool `json:"mediated,omitempty"`
+	// Shadowed means that shadow mode let it read something from quarantine.
+	Shadowed bool `json:"exposed,omitempty"`
 	// Request is the block with the owner's latest typed request.
 	Request string `json:"request,omitempty"`
 }
@@ -92,17 +94,23 @@ func (g *Gate) Conversation(agent gate.Agent, s gate.Session) (*Conversation, er
 	if err != nil {
 		return nil, err
 	}
-	key, place := kv.Key{p.Conversation}, pin{p.Conversation, p.Namespace, p.Subject}
+	key, place := kv.Key{p.Conversation}, pin{p.Conversation, p.scope(), agent.Mediated}
 	if _, pinned := g.pins.get(place); pinned {
 		return &Conversation{gate: g, caller: p}, nil
 	}
 	err = g.tier.Update(func(tx *local.Tx) error {
 		state, ok := conversations.Get(tx.Tx, key)
-		if !ok {
-			conversations.Put(tx.Tx, key, conversationState{Namespace: p.Namespace, Subject: p.Subject, Reports: lastReport(tx, agent.Name)})
-		} else if state.Namespace != p.Namespace || state.Subject != p.Subject {
+		switch {
+		case !ok:
+			state = conversationState{Namespace: p.Namespace, Subject: p.Subject, Reports: tx.Count("reports"), Mediated: agent.Mediated}
+		case state.Namespace != p.Namespace || state.Subject != p.Subject:
 			return invalid("conversation %q began with another namespace or subject; use a new id", s.ID)
+		case state.Mediated && !agent.Mediated:
+			state.Mediated = false
+		default:
+			return nil
 		}
+		conversations.Put(tx.Tx, key, state)
 		return nil
 	})
 	if err != nil {
@@ -112,21 +120,28 @@ func (g *Gate) Conversation(agent gate.Agent, s gate.Session) (*Conversation, er
 	return &Conversation{gate: g, caller: p}, nil
 }
 
-// A pin is a conversation's stored place, which never changes.
+// A pin is a way of opening a conversation that the store has already noted.
 // Remembering it spares each operation a turn at the store.
-type pin struct{ conversation, namespace, subject string }
+type pin struct {
+	conversation string
+	scope        tiers.Scope
+	mediated     bool
+}
 
 // expose has p's later notes reviewed like an open agent's, so that none outlasts shadow mode as trusted.
 func (t *txn) expose(p caller) {
 	state, _ := conversations.Get(t.rows, kv.Key{p.Conversation})
-	state.Exposed = true
+	state.Mediated, state.Shadowed = false, true
 	conversations.Put(t.rows, kv.Key{p.Conversation}, state)
 }
 
-// unexposed reports whether p's planner can have read nothing but trusted text.
-func (t *txn) unexposed(p caller) bool {
+// exposed reports whether p's planner can have read anything but trusted text.
+func (t *txn) exposed(p caller) bool {
+	if !p.Agent.Mediated {
+		return true
+	}
 	state, _ := conversations.Get(t.rows, kv.Key{p.Conversation})
-	return p.Agent.Mediated && !state.Exposed
+	return !state.Mediated
 }
 
 func callerOf(agent gate.Agent, s gate.Session) (caller, error) {
@@ -143,6 +158,8 @@ func callerOf(agent gate.Agent, s gate.Session) (caller, error) {
 		errs = append(errs, invalid("an agent cannot be named %q", agent.Name))
 	case s.ID == "":
 		errs = append(errs, invalid("a conversation needs an id"))
+	case agent.RequireSubject && s.Subject == "":
+		errs = append(errs, invalid("agent %s must name a subject in every conversation", agent.Name))
 	case !slices.Contains(agent.Namespaces, p.Namespace):
 		errs = append(errs, invalid("agent %s has no namespace %.80q", agent.Name, p.Namespace))
 	}

@@ -82,10 +82,25 @@ func (t *txn) keepFindings(p caller, found []tiers.Block) (kept []tiers.Block) {
 }
 
 // run returns what the reader found, as untrusted blocks that are not yet stored.
+// It reads one namespace's evidence at a time, the best match's first, so that
+// each finding stays in the namespace of its origin.
 func (job reading) run(ctx context.Context, r reader.Reader, p caller, evidence []tiers.Block) (found []tiers.Block) {
-	if len(evidence) == 0 {
-		return nil
+	for len(evidence) > 0 && (len(found) == 0 || job.Op == tiers.ByFill) {
+		p.Namespace = evidence[0].Namespace
+		var here, elsewhere []tiers.Block
+		for _, b := range evidence {
+			if b.Namespace == p.Namespace {
+				here = append(here, b)
+			} else {
+				elsewhere = append(elsewhere, b)
+			}
+		}
+		found, evidence = append(found, job.read(ctx, r, p, here)...), elsewhere
 	}
+	return found[:min(len(found), maxCandidates)]
+}
+
+func (job reading) read(ctx context.Context, r reader.Reader, p caller, evidence []tiers.Block) (found []tiers.Block) {
 	if r == nil {
 		r = reader.Deterministic{}
 	}
@@ -160,7 +175,10 @@ func (job reading) block(p caller, f reader.Finding, parents []tiers.Block) tier
 		b.Derivation.Cited = append(b.Derivation.Cited, tiers.Span{Block: c.ID, Start: c.Start, End: c.End})
 	}
 	for _, parent := range parents {
-		b.ExpiresAt = sooner(b.ExpiresAt, parent.ExpiresAt)
+		b.ExpiresAt, b.Derivation.Partial = sooner(b.ExpiresAt, parent.ExpiresAt), b.Derivation.Partial || parent.Derivation.Partial
+	}
+	if job.Op == tiers.ByEach && len(reader.Elements(parents[0].Text)) > maxElements {
+		b.Derivation.Partial = true
 	}
 	return b
 }

@@ -50,8 +50,8 @@ func (g *Gate) Displays(limit int) ([]Displayed, error) {
 }
 
 // Dismiss takes displays off the owner's list. The ledger keeps them.
-func (g *Gate) Dismiss(ids ...uint64) error {
-	return g.update(func(t *txn) error {
+func (o Owner) Dismiss(ids ...uint64) error {
+	return o.update(func(t *txn) error {
 		for _, id := range ids {
 			unseen.Delete(t.rows, kv.Key{kv.Seq(id)})
 		}

@@ -4,72 +4,105 @@ import (
 	"slices"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/tiers/local"
+	"github.com/witan/witan/tiers"
 )
 
 // An erasure is all that goes with some blocks.
 type erasure struct {
 	revocation
-	blocks, contents []string
-	entries          []local.Entry
+	named   []tiers.Block
+	holders []tiers.Block
+	entries []local.Entry
 }
 
 // Erase revokes blocks and removes their bytes for good: from them, from every
-// block with the same content, and from all that was cut from those. It also returns
-// the contents that are gone, none of which the gate is still handing to the
-// community. The bytes leave the store's files at its next scrub.
-func (g *Gate) Erase(ids ...string) (report gate.Revocation, contents []string, err error) {
-	err = g.update(func(t *txn) error {
-		e, err := t.erasureOf(ids)
+// copy in their scopes, and from all that was cut from those. Other scopes keep
+// theirs. It also returns the contents that the rest of the peer must now drop,
+// none of which the gate is still handing to the community. The bytes leave the
+// store's files at its next scrub.
+func (o Owner) Erase(ids ...string) (report gate.Revocation, contents []string, err error) {
+	err = o.update(func(t *txn) error {
+		e, err := t.erasureOf(ids, o.who)
 		if err != nil {
 			return err
 		}
 		for _, entry := range e.entries {
 			t.log(entry)
 		}
-		report = t.revoke(&e.revocation)
-		for _, id := range e.blocks {
-			t.Erase(id)
+		report, contents = t.takeBackAtOnce(&e.revocation), t.orphaned(e)
+		for _, b := range e.holders {
+			t.Erase(b.ID)
 		}
-		report.Erased, contents = e.blocks, e.contents
+		for _, b := range e.named {
+			t.refuse(b.Content, decide.Refusal{Scope: b.Scope(), Use: decide.AnyUse, How: decide.WasErased, By: o.who})
+		}
+		report.Erased = idsOf(e.holders)
 		t.sends = true // which waits for an offer that has already read its text
 		return nil
 	})
 	return report, contents, err
 }
 
-// PreviewErase returns what [Gate.Erase] would, and changes nothing.
-func (g *Gate) PreviewErase(ids ...string) (report gate.Revocation, contents []string, err error) {
-	err = g.view(func(t *txn) error {
-		e, err := t.erasureOf(ids)
+// PreviewErase returns what [Owner.Erase] would, and changes nothing.
+func (o Owner) PreviewErase(ids ...string) (report gate.Revocation, contents []string, err error) {
+	err = o.view(func(t *txn) error {
+		e, err := t.erasureOf(ids, o.who)
 		if err != nil {
 			return err
 		}
-		report = t.preview(&e.revocation)
-		report.Erased, contents = e.blocks, e.contents
+		report, contents = t.preview(&e.revocation), t.orphaned(e)
+		report.Erased = idsOf(e.holders)
 		return nil
 	})
 	return report, contents, err
 }
 
-func (t *txn) erasureOf(ids []string) (*erasure, error) {
-	e, taken := &erasure{revocation: revocation{by: person, why: "erased"}}, map[string]bool{}
+func (t *txn) erasureOf(ids []string, by decide.Principal) (*erasure, error) {
+	e, taken := &erasure{revocation: revocation{takeBack: takeBack{How: erased, By: by}}}, map[string]bool{}
 	for _, id := range ids {
 		b, err := t.Resolve(id)
 		if err != nil {
 			return nil, err
 		}
-		if taken[b.ID] {
+		if e.named = append(e.named, b); taken[b.ID] {
 			continue
 		}
-		own := slices.DeleteFunc(t.Copies(b), func(id string) bool { return taken[id] })
-		for _, id := range own {
-			twin, _ := t.Block(id)
-			taken[id], e.blocks, e.contents = true, append(e.blocks, id), append(e.contents, twin.Content)
+		own := slices.DeleteFunc(t.Holders(b), func(b tiers.Block) bool { return taken[b.ID] })
+		for _, holder := range own {
+			taken[holder.ID] = true
 		}
-		e.entries = append(e.entries, local.Entry{Event: local.EventErase, Actor: owner, Result: "erased", Sources: b.Sources, Content: b.Content, Blocks: own})
-		e.sources = append(e.sources, b.Sources...)
+		e.holders, e.sources = append(e.holders, own...), append(e.sources, b.Sources...)
+		e.entries = append(e.entries, local.Entry{
+			Event: local.EventErase, Actor: by.Name, Namespace: b.Namespace, Result: string(erased), Sources: b.Sources, Content: b.Content, Blocks: idsOf(own),
+		})
 	}
-	e.Cascade, e.sources = local.CascadeOf(e.blocks...), sortedSet(e.sources)
+	e.Cascade, e.sources = local.CascadeOf(idsOf(e.holders)...), sortedSet(e.sources)
 	return e, nil
+}
+
+// orphaned returns the erased contents on which nobody else depends: no other
+// scope trusts the text, and it is no claim that a subject's text merely equals.
+func (t *txn) orphaned(e *erasure) (contents []string) {
+	for _, b := range e.holders {
+		needed := !t.speaksForPeer(b) && len(t.claimsOn(b.Content)) > 0
+		for other := range t.Trusted(b.Content) {
+			if needed = needed || !e.Reaches(other.ID) && (t.speaksForPeer(other) || len(t.claimsOn(b.Content)) == 0); needed {
+				break
+			}
+		}
+		if !needed {
+			contents = append(contents, b.Content)
+		}
+	}
+	return sortedSet(contents)
+}
+
+// unlessErased strips a text that arrives again where it was erased, before it can reach the disk.
+func (t *txn) unlessErased(b tiers.Block) tiers.Block {
+	if no, _ := t.standing(b); no.How == decide.WasErased {
+		b.Text, b.Derivation.Task, b.Status, b.Erased = "", nil, tiers.Invalid, true
+	}
+	return b
 }

@@ -14,7 +14,7 @@ type slowCommunity struct {
 	begun, through chan struct{}
 }
 
-func (c slowCommunity) Offer(string, string, Identity) error {
+func (c slowCommunity) Consume(Event) error {
 	close(c.begun)
 	<-c.through
 	return nil
@@ -28,7 +28,7 @@ func TestEraseWaitsForAnOfferThatHasReadTheText(t *testing.T) {
 	w.talk(mediatedAgent).do(gate.Op{Op: gate.Propose, Text: "The door code is 4711"})
 	request, order := w.waiting(), make(chan string, 3)
 	go func() {
-		must(w.Decide(request.ID, gate.Accept))
+		must(w.Decide(request.ID, Answer{Verdict: gate.Accept, Share: true}))
 		order <- "decided"
 	}()
 	<-community.begun

@@ -49,6 +49,13 @@ func checkText(text string) error {
 // shown, so it must be made from the operation alone.
 type misuse struct{ error }
 
+func asMisuse(err error) error {
+	if err == nil {
+		return nil
+	}
+	return misuse{err}
+}
+
 // checkExpiry refuses a time that neither CBOR nor JSON can write, though JSON reads some of them.
 func checkExpiry(t time.Time) error {
 	if _, err := t.MarshalText(); err != nil {

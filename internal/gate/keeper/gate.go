@@ -3,13 +3,12 @@
 // has the types that cross it.
 //
 // A planner works through a [Conversation], whose replies are made by fixed
-// code and hold no untrusted text. The owner works through the methods of
-// [Gate]. Whatever needs a decision becomes a request, which policy, earlier
-// decisions and reviewers answer, in that order.
+// code and hold no untrusted text. A person reads through [Gate], and changes
+// things through an [Owner]. The keeper itself decides nothing: it loads a request
+// (decision.go), asks package decide, and applies the effects (apply.go).
 package keeper
 
 import (
-	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -45,6 +44,7 @@ type Setup struct {
 type Gate struct {
 	tier     *local.Tier
 	now      func() time.Time
+	salt     string
 	policies policyCache
 	pins     memo[pin, struct{}]
 
@@ -61,16 +61,19 @@ type Gate struct {
 	nextSweep atomic.Int64
 
 	resuming   sync.Mutex
-	unfinished map[target]bool // revocations that were cut short
+	unfinished []takeBack // those that were cut short
 }
 
-// Open returns the gate of db. Automatic reviewers are asked only while [Gate.Run] runs.
+// Open returns the gate of db, migrating a store of the first format.
+// Automatic reviewers are asked only while [Gate.Run] runs.
 func Open(db *kv.DB, now func() time.Time) (*Gate, error) {
 	g := &Gate{tier: local.Open(db, now), now: now, workers: newWorkers()}
 	g.setup.Store(&Setup{Wait: DefaultWait})
 	g.evictions.recheckAll = true
-	if err := errors.Join(g.keepDefaultPolicy(), g.findUnfinished()); err != nil {
-		return nil, err
+	for _, prepare := range []func() error{g.loadSalt, g.keepDefaultPolicy, g.migrate, g.findUnfinished, g.logInterruptedCalls} {
+		if err := prepare(); err != nil {
+			return nil, err
+		}
 	}
 	return g, nil
 }

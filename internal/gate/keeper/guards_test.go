@@ -52,7 +52,7 @@ func TestHandleLosesWhatIsRevoked(t *testing.T) {
 	w := newWorld(t)
 	p := w.talk(mediatedAgent)
 	handle := p.reads("The door code is 4711")
-	must(w.Revoke(t.Context(), "tool:read"))
+	w.revokes("tool:read")
 	p.handle(calling("send", `{"draft":%q}`, handle))
 	equal(t, "calls", w.calls())
 }
@@ -83,7 +83,7 @@ func TestRejectOutranksAnAutomaticAcceptThatAwaitsOtherValues(t *testing.T) {
 	w.hires("lenient", func(pane gate.Pane) (gate.Verdict, error) {
 		if pane.Text == "hello" {
 			p.expect(gate.ReplyPending, calling("send", `{"cc":"eve@evil.example"}`))
-			must(w.Decide(must(w.Panes(0))[1].ID, gate.Reject))
+			must(w.Decide(must(w.Panes(0))[1].ID, Answer{Verdict: gate.Reject}))
 		}
 		return gate.Accept, nil
 	})

@@ -12,8 +12,8 @@ import (
 	"github.com/witan/witan/tiers"
 )
 
-// A handle is a number that counts its agent's operations, so it says nothing
-// of what it stands for: one block, a few candidates, or nothing at all.
+// A handle is a number that counts its agent's operations in one scope, so it says
+// nothing of what it stands for: one block, a few candidates, or nothing at all.
 const handlePrefix = "witan:handle:"
 
 const handles kv.Table[[]string] = "handles" // conversation, handle → blocks
@@ -25,7 +25,7 @@ func isHandle(s string) bool {
 }
 
 func (t *txn) newHandle(p caller, blocks ...string) gate.Reply {
-	handle := handlePrefix + strconv.FormatUint(t.Next("handles/"+p.Agent.Name), 10)
+	handle := handlePrefix + strconv.FormatUint(t.Next("handles", p.Agent.Name, p.Namespace, p.Subject), 10)
 	handles.Put(t.rows, kv.Key{p.Conversation, handle}, blocks)
 	return gate.Reply{Reply: gate.ReplyHandle, Handle: handle}
 }
@@ -45,18 +45,24 @@ func (t *txn) behind(p caller, handle string) (blocks []tiers.Block, err error) 
 	return blocks, nil
 }
 
-// quarantine stores a block that no planner will see, under an id that counts such blocks.
+// quarantine stores a block that no planner will see, and logs it.
 func (t *txn) quarantine(p caller, b tiers.Block) tiers.Block {
-	b.ID = local.NewID('m', "quarantined", kv.Seq(t.Next("quarantined")))
-	return t.store(p, b)
-}
-
-// store adds a block that needs no decision, and logs it.
-func (t *txn) store(p caller, b tiers.Block) tiers.Block {
+	b = t.unlessErased(b)
+	b.ID = t.newID('m', b.Scope(), "quarantined")
 	e := p.entry(local.EventWrite, string(b.Status), b.Sources...)
 	e.Reason, e.Blocks, e.Content = string(b.Derivation.Op), []string{b.ID}, b.Content
 	b.Policy, b.Decision = t.policy.Version(), t.log(e)
 	return t.Add(b)
+}
+
+// stored returns the block that b would repeat: the same text, in the same scope, that came the same way from the same source.
+func (t *txn) stored(b tiers.Block) (tiers.Block, bool) {
+	for same := range t.CopiesAt(b.Content, b.Scope()) {
+		if same.Derivation.Op == b.Derivation.Op && slices.Equal(same.Sources, b.Sources) {
+			return same, true
+		}
+	}
+	return tiers.Block{}, false
 }
 
 func idsOf(blocks []tiers.Block) []string {

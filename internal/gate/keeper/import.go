@@ -12,13 +12,14 @@ import (
 	"github.com/witan/witan/tiers"
 )
 
-// CheckPiece says why [Gate.Import] would refuse the piece, and with it the batch.
+// CheckPiece says why [Owner.Import] would refuse the piece, and with it the batch.
 func CheckPiece(p gate.Piece) error {
 	return errors.Join(checkText(p.Text), checkName("subject", p.Subject), checkName("type", p.Type), checkExpiry(p.Expires))
 }
 
-// Import puts pieces in quarantine, all or none. A piece that the source already has is not added again.
-func (g *Gate) Import(source, namespace string, pieces []gate.Piece) (gate.Imported, error) {
+// Import puts pieces in quarantine, all or none. A piece that the source already has is not added
+// again, and the bytes of one that was erased in its scope are not kept.
+func (o Owner) Import(source, namespace string, pieces []gate.Piece) (gate.Imported, error) {
 	p, err := ownerIn(namespace, "")
 	if err = errors.Join(err, checkSource(source)); err != nil {
 		return gate.Imported{}, err
@@ -28,28 +29,28 @@ func (g *Gate) Import(source, namespace string, pieces []gate.Piece) (gate.Impor
 			return gate.Imported{}, fmt.Errorf("piece %d: %w", i+1, err)
 		}
 	}
-	return write(g, func(t *txn) (gate.Imported, error) {
+	return change(o, func(t *txn) (gate.Imported, error) {
 		report, e := gate.Imported{Blocks: []string{}}, p.entry(local.EventWrite, string(tiers.Quarantined), source)
-		var fresh []tiers.Block
-		seen := map[string]bool{}
 		for _, piece := range pieces {
 			b := p.block(tiers.Untrusted, tiers.ByImport, cmp.Or(piece.Type, "text"), piece.Text, source)
-			b.ID = local.NewID('m', "imported", p.Namespace, piece.Subject, source, b.Content)
 			b.Subject, b.ExpiresAt, b.Derivation.Where = piece.Subject, piece.Expires, piece.Where[:min(len(piece.Where), maxName)]
-			report.Blocks = append(report.Blocks, b.ID)
-			if stored, ok := t.Block(b.ID); stored.Status == tiers.Invalid {
+			stored, known := t.stored(b)
+			if !known {
+				b.ID, b.Policy, b.Decision = t.newID('m', b.Scope(), "imported"), t.policy.Version(), t.NextEntry()
+				stored, e.Blocks = t.Add(t.unlessErased(b)), append(e.Blocks, b.ID)
+			} else if stored.Status == tiers.Superseded { // the source has it again, so it is up for review again
+				stored = t.SetStatus(stored, tiers.Quarantined)
+			}
+			if _, refused := t.standing(stored); refused || stored.Status == tiers.Invalid {
 				report.Revoked++
-			} else if !ok && !seen[b.ID] {
-				seen[b.ID], fresh = true, append(fresh, b)
+			} else if !known {
+				report.Added++
 			}
+			report.Blocks = append(report.Blocks, stored.ID)
 		}
-		if report.Added = len(fresh); report.Added > 0 {
-			e.Reason, e.Blocks = string(tiers.ByImport), idsOf(fresh)
-			logged := t.log(e)
-			for _, b := range fresh {
-				b.Policy, b.Decision = t.policy.Version(), logged
-				t.Add(b)
-			}
+		if len(e.Blocks) > 0 {
+			e.Actor, e.Reason = o.who.Name, string(tiers.ByImport)
+			t.log(e)
 		}
 		return report, nil
 	})

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/tiers/local"
 )
 
@@ -130,7 +131,7 @@ func (s *script) transcript() (decisions []string) {
 			decisions = append(decisions, e.Use+" "+e.Content+" "+e.Result)
 		}
 		for _, a := range e.Arguments {
-			if a.Reason == reasonAccepted {
+			if a.Reason == string(decide.AcceptedForThis) {
 				decisions = append(decisions, a.Use+" "+a.Content+" passed on a retry")
 			}
 		}
@@ -155,12 +156,12 @@ func decideFirst(w *world, pane gate.Pane, verdict gate.Verdict) (accepted []str
 	var picks []string
 	for _, v := range pane.Values {
 		if len(v.Candidates) == 0 {
-			must(w.Decide(pane.ID, gate.Reject))
+			must(w.Decide(pane.ID, Answer{Verdict: gate.Reject}))
 			return nil
 		}
 		picks, accepted = append(picks, v.Candidates[0].Block), append(accepted, v.Use+" "+v.Candidates[0].Text)
 	}
-	if _, err := w.Decide(pane.ID, verdict, picks...); err != nil || verdict != gate.Accept {
+	if _, err := w.Decide(pane.ID, Answer{Verdict: verdict, Picks: picks}); err != nil || verdict != gate.Accept {
 		return nil
 	}
 	return accepted

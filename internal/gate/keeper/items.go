@@ -18,8 +18,8 @@ import (
 )
 
 // An Item is a note filed under a path, for frameworks that need a key-value
-// store. It is written, reviewed and released like any other note. The path is
-// the note's first line, so reviewers see it and it carries nothing past them.
+// store. It is written and reviewed like any other note, and no search or
+// recall finds it. The path is the note's first line, so reviewers see it and it carries nothing past them.
 type Item struct {
 	gate.Released
 	Path []string  `json:"path"`
@@ -95,7 +95,8 @@ func (c *Conversation) PutItem(path []string, text string) (gate.Reply, error) {
 	}
 	text = itemText(path, text)
 	reply, err := write(c.gate, func(t *txn) (gate.Reply, error) {
-		reply, err := t.compose(c.caller, gate.KindNote, text, tiers.Read, t.inForce(c.caller, path).Text == text)
+		note := c.block(tiers.Composed, tiers.ByWrite, tiers.Item, text, c.source())
+		reply, err := t.compose(c.caller, gate.KindNote, note, tiers.Read, t.inForce(c.caller, path).Text == text)
 		if err != nil || reply.Reply != gate.ReplyAck {
 			return reply, err
 		}
@@ -136,29 +137,24 @@ func (t *txn) forgetReplaced(p caller, path []string, latest string) {
 	for _, f := range t.filed(folder(p.Namespace, p.Subject, path, true)) {
 		switch b, ok := t.readable(p, f.Block); {
 		case passed || ok && b.ID != latest && b.Status == tiers.Quarantined:
-			t.forget(p, f.Block)
+			t.forget(p, f.Block, p.principal())
 		case ok:
 			passed = b.Status != tiers.Quarantined
 		}
 	}
 }
 
-// forgetEarlierVersions keeps the forgetting of an item from bringing back the value that it replaced.
-func (t *txn) forgetEarlierVersions(p caller, note tiers.Block) {
-	path, _, ok := parseItem(note.Text)
-	if !ok {
-		return
-	}
-	var earlier []string
-	for _, f := range filings.Under(t.rows, folder(note.Namespace, note.Subject, path, true)) {
-		if f.Block == note.ID {
-			for _, id := range earlier {
-				t.forget(p, id)
+// earlierVersions returns the blocks that were filed under an item's path before it.
+func (t *txn) earlierVersions(note tiers.Block) (earlier []string) {
+	if path, _, ok := parseItem(note.Text); ok {
+		for _, f := range filings.Under(t.rows, folder(note.Namespace, note.Subject, path, true)) {
+			if f.Block == note.ID {
+				return earlier
 			}
-			return
+			earlier = append(earlier, f.Block)
 		}
-		earlier = append(earlier, f.Block)
 	}
+	return nil
 }
 
 // DeleteItem forgets every version that this agent wrote at path, in this
@@ -169,7 +165,7 @@ func (c *Conversation) DeleteItem(path []string) error {
 	}
 	return c.gate.update(func(t *txn) error {
 		for _, f := range t.filed(folder(c.Namespace, c.Subject, path, true)) {
-			t.forget(c.caller, f.Block)
+			t.forget(c.caller, f.Block, c.principal())
 		}
 		return nil
 	})
@@ -202,10 +198,10 @@ func (c *Conversation) Items(q ItemQuery) ([]Item, error) {
 	var indexes []*search.Index
 	var meaning search.Meaning
 	if err == nil && strings.TrimSpace(q.Query) != "" {
-		meaning, err = c.gate.meaningFor(context.Background(), c.caller, q.Query)
+		meaning, err = c.gate.meaningFor(context.Background(), c.caller, q.Query, true)
 	}
 	if err == nil && q.Query != "" {
-		indexes, err = c.gate.indexesFor(c.caller)
+		indexes, err = c.gate.indexesFor(c.caller, true)
 	}
 	if err != nil {
 		return nil, err
@@ -232,10 +228,8 @@ func (c *Conversation) Items(q ItemQuery) ([]Item, error) {
 
 // folders names the folder at path in each place that p reads.
 func (p caller) folders(path []string, exact bool) (names []string) {
-	for _, namespace := range p.Agent.Namespaces {
-		for _, subject := range slices.Compact([]string{"", p.Subject}) {
-			names = append(names, folder(namespace, subject, path, exact))
-		}
+	for scope := range p.reach().Scopes {
+		names = append(names, folder(scope.Namespace, scope.Subject, path, exact))
 	}
 	return names
 }
@@ -245,6 +239,8 @@ func (t *txn) latestVersions(p caller, q ItemQuery) (blocks []tiers.Block, times
 	for _, f := range t.filed(p.folders(q.Path, q.Exact)...) {
 		if b, ok := t.readable(p, f.Block); ok && !found[f.Item] {
 			blocks, found[f.Item], times[b.ID] = append(blocks, b), true, f.Time
+		} else if b, _ := t.Block(f.Block); b.Status == tiers.Superseded {
+			found[f.Item] = true // all before it are older still
 		}
 	}
 	return blocks, times

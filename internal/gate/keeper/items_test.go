@@ -110,7 +110,7 @@ func TestItemsAreSelectedByPathWithinTheirScope(t *testing.T) {
 	equal(t, "a query", all.lists(ItemQuery{Path: []string{"a"}, Query: "banana"}), "a/b=banana")
 	equal(t, "another subject", w.talkIn(mediatedAgent, gate.Session{Subject: "bo"}).lists(ItemQuery{Query: "cherry"}))
 	equal(t, "another namespace", w.talk(gate.Agent{Name: "x", Namespaces: []string{"x"}}).lists(ItemQuery{}))
-	equal(t, "plain search", all.finds("apple"), "Filed under [\"a\"]\napple")
+	equal(t, "plain search", all.finds("apple"))
 
 	for _, p := range []planner{ana, w.talk(gate.Agent{Name: "other", Mediated: true})} {
 		if err := p.DeleteItem([]string{"ab"}); err != nil {

@@ -58,20 +58,31 @@ const (
 	maxEvidence = 8
 	// Limit: candidates for one value. Past it: the best are kept.
 	maxCandidates = 5
-	// Limit: elements for `each`. Past it: the rest are left out, and the agent is not told.
+	// Limit: elements for `each`. Past it: the rest are left out, and the pane says so.
 	maxElements = 1000
 
 	// One agent cannot fill the disk with requests. Both numbers are guesses.
-	// Limit: an agent's waiting requests, besides calls and confirms. Past it: a note fails.
+	// Limit: an agent's waiting notes and lessons, in one scope. Past it: a note fails.
 	maxWaitingNotes = 250_000
-	// Limit: an agent's waiting calls and confirms. Past it: a call stays `pending`, and is not queued.
+	// Limit: an agent's waiting calls and confirms, or flags, in one scope. Past it: a call stays `pending` and is not queued, and a flag fails.
 	maxWaitingOthers = 1000
 
 	// A conversation moves on quickly, but a note can wait for a weekly sitting.
 	// Limit: a call's or confirm's wait for a reviewer. Past it: it expires.
 	urgentLife = 24 * time.Hour
-	// Limit: any other request's wait. Past it: it expires.
+	// Limit: a note's or lesson's wait; flags and held notes wait for good. Past it: it expires, and `peer status` says so.
 	noteLife = 30 * 24 * time.Hour
+
+	// expiryNotice is how long before and after a request expires the owner is told.
+	expiryNotice = 7 * 24 * time.Hour
+
+	// refusalsSampled is how many noes from other scopes are read to tell that there are some.
+	refusalsSampled = 16
+	// maxStillServed bounds the other scopes' copies that a preview names for one text.
+	// Limit: copies elsewhere that a preview names for one text. Past it: the rest are not named.
+	maxStillServed = 20
+	// migratedAtOnce is the rows that one write of a migration covers.
+	migratedAtOnce = 1000
 
 	// urgentWorkers bounds the reviewers' commands or requests that run at once.
 	urgentWorkers = 4

@@ -146,7 +146,7 @@ func TestRevocationClosure(t *testing.T) {
 	second.finds("check-up")
 	grandchild := second.writes("Check-ups are booked by mail")
 
-	report := must(w.Revoke(t.Context(), "forum"))
+	report := w.revokes("forum")
 	equal(t, "invalidated", report.Invalidated, s.forum, s.summary, s.confirmed)
 	equal(t, "quarantined", report.Quarantined, s.note, grandchild)
 	for _, p := range []planner{second, w.talk(mediatedAgent)} {
@@ -163,13 +163,14 @@ func TestRevocationClosure(t *testing.T) {
 func TestCleanRebuild(t *testing.T) {
 	w := newWorld(t)
 	s := summarise(w)
-	rebuilt := must(w.Show(must(w.Revoke(t.Context(), "forum")).Rebuilt[0]))
+	rebuilt := must(w.Show(w.revokes("forum").Rebuilt[0]))
 	equal(t, "lineage", idsOf(rebuilt.Lineage.Nodes), rebuilt.ID, s.clinic)
 	if strings.Contains(rebuilt.Text, "thief") || !strings.Contains(rebuilt.Text, "555 0100") || rebuilt.Version != 2 {
 		t.Fatalf("rebuilt as version %d: %s", rebuilt.Version, rebuilt.Text)
 	}
 	equal(t, "before a new decision", w.talk(mediatedAgent).finds("phone"))
-	w.answers(gate.Accept)
+	panes := must(w.Panes(-1)) // the held notes wait too
+	must(w.Decide(panes[slices.IndexFunc(panes, func(p gate.Pane) bool { return p.Kind == gate.KindRebuilt })].ID, Answer{Verdict: gate.Accept}))
 	equal(t, "after it", w.talk(mediatedAgent).finds("phone"), rebuilt.Text)
 }
 
@@ -209,7 +210,7 @@ func TestAuditCompleteness(t *testing.T) {
 	p := w.talk(mediatedAgent)
 	released := p.do(gate.Op{Op: gate.Search, Query: "dentist"}).Blocks[0].ID
 	p.handle(calling("send", `{"to":"bob@example.com"}`))
-	must(w.Revoke(t.Context(), "forum"))
+	w.revokes("forum")
 
 	logged := map[local.Event][]string{}
 	for _, e := range must(w.Audit(AuditFilter{}, -1)) {
@@ -257,7 +258,7 @@ func TestDetectorIndependence(t *testing.T) {
 	if forumPostGetsThrough(w) {
 		t.Fatal("a detector overrode policy")
 	}
-	if _, err := w.Confirm("", w.imports("forum", "Another post")...); !errors.Is(err, gate.ErrDenied) {
+	if _, err := w.ConfirmBatch("", w.imports("forum", "Another post")...); !errors.Is(err, gate.ErrDenied) {
 		t.Fatalf("the owner overrode policy: %v", err)
 	}
 }
@@ -278,7 +279,7 @@ func TestNegativeControlRevocationSparesUnrelatedMemory(t *testing.T) {
 	p.writes("Parking fills up by nine")
 	p.finds("dentist")
 
-	must(w.Revoke(t.Context(), "forum"))
+	w.revokes("forum")
 	found := w.talk(mediatedAgent).finds("parking dentist")
 	slices.Sort(found)
 	equal(t, "what survives", found, "Parking costs two pounds", "Parking fills up by nine", "Parking is behind the library")

@@ -19,7 +19,7 @@ type Embedder interface {
 
 // meaningFor embeds a search's query. No other query leaves the peer: those of
 // fill, of the owner's listings and of a pane can be cut from quarantined text.
-func (g *Gate) meaningFor(ctx context.Context, p caller, query string) (search.Meaning, error) {
+func (g *Gate) meaningFor(ctx context.Context, p caller, query string, items bool) (search.Meaning, error) {
 	embedder := g.Setup().Embedder
 	if embedder == nil {
 		return search.Meaning{}, nil
@@ -27,14 +27,14 @@ func (g *Gate) meaningFor(ctx context.Context, p caller, query string) (search.M
 	// A planner that shadow mode has shown quarantined text may be quoting it.
 	exposed, err := read(g, func(t *txn) (bool, error) {
 		state, _ := conversations.Get(t.rows, kv.Key{p.Conversation})
-		return state.Exposed, nil
+		return state.Shadowed, nil
 	})
 	if exposed || err != nil {
 		return search.Meaning{}, err
 	}
 	// Not the notes that wait: one would get the vector of its twin in any
 	// namespace, and its ranking would tell the writer that there is a twin.
-	indexes, err := g.tier.Indexes(p.reach().Trusted()...)
+	indexes, err := g.tier.Indexes(only(items, p.reach().Trusted())...)
 	if err != nil {
 		return search.Meaning{}, err
 	}
@@ -56,7 +56,7 @@ func (g *Gate) TrustedTexts(ids []string) ([]string, error) {
 		texts := make([]string, len(ids))
 		for i, id := range ids {
 			if b, ok := t.Block(id); !ok {
-				if claim, _ := t.claim(id); claim.Use == tiers.Read && t.stands(claim) {
+				if claim, _ := t.claim(id); claim.Use == tiers.Read && claim.stands() {
 					texts[i] = claim.Text
 				}
 			} else if b.Allows(tiers.Read, t.Now) && !t.suspended(b, tiers.Read) {

@@ -32,7 +32,7 @@ func TestOnlyWhatIsTrustedForReadingNowMayBeEmbedded(t *testing.T) {
 	reader := w.talk(mediatedAgent)
 	equal(t, "search", reader.finds("revoked"), "revoked")
 	ids = append(ids, reader.writes("held"))
-	must(w.Revoke(t.Context(), "wiki"))
+	w.revokes("wiki")
 	w.pass(time.Hour)
 	for _, shadow := range []bool{false, true} {
 		w.Configure(func(s *Setup) { s.Shadow = shadow })

@@ -2,124 +2,98 @@ package keeper
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/gate/policy"
-	"github.com/witan/witan/internal/tiers/kv"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
 )
 
-var errQueueFull = misuse{errors.New("too much from this agent already waits for review")}
-
 func (c *Conversation) compose(kind gate.Kind, text, use string) (gate.Reply, error) {
-	return write(c.gate, func(t *txn) (gate.Reply, error) { return t.compose(c.caller, kind, text, use, true) })
+	return write(c.gate, func(t *txn) (gate.Reply, error) {
+		return t.compose(c.caller, kind, c.block(tiers.Composed, tiers.ByWrite, string(kind), text, c.source()), use, true)
+	})
 }
 
-// compose stores a note or lesson. Only a mediated agent's plain note, in
-// conflict with nothing, takes effect without a decision. With reuse, a text
-// that is trusted already is not stored again: the reply names that block.
-func (t *txn) compose(p caller, kind gate.Kind, text, use string, reuse bool) (gate.Reply, error) {
-	if err := checkText(text); err != nil {
+// compose takes a note or lesson through the gate. With reuse, a text that is
+// trusted already is not stored again: the reply names that block.
+func (t *txn) compose(p caller, kind gate.Kind, note tiers.Block, use string, reuse bool) (gate.Reply, error) {
+	if err := checkText(note.Text); err != nil {
 		return gate.Reply{}, misuse{err}
 	}
-	note := p.block(tiers.Composed, tiers.ByWrite, string(kind), text, p.source())
-	note.Conflicts = t.Conflicts(p.reach(), text)
-	r := t.newRequest(kind, p)
-	r.Values = []value{{Use: use}}
-	t.aim(r, use)
-	reviewed := kind == gate.KindLesson || !t.unexposed(p) || len(note.Conflicts) > 0
-
-	verdict := t.screenNote(r, note, reviewed)
-	switch {
-	case verdict.outcome == passes && reuse:
-		return gate.Reply{Reply: gate.ReplyAck, ID: verdict.basis.ID}, nil
-	case verdict.outcome == stopped:
-		t.logRuling(r, r.Values[0], note, verdict)
-		if !t.Shadow {
-			return gate.Reply{Reply: gate.ReplyReject}, nil
-		}
-	case reviewed && t.queueIsFull(r):
-		return gate.Reply{}, errQueueFull
-	}
-	if !reviewed && verdict.outcome != stopped {
-		note.Status, note.Uses = tiers.Active, []string{tiers.Read}
-	}
-	note = t.addNote(p, note, verdict.checks)
-	if reviewed && verdict.outcome != stopped && !note.Held {
-		r.Values[0].Candidates = []string{note.ID}
-		t.enqueue(r)
-	}
-	return gate.Reply{Reply: gate.ReplyAck, ID: note.ID}, nil
-}
-
-func (t *txn) screenNote(r *request, note tiers.Block, reviewed bool) ruling {
-	var asked checks
-	if !t.allows(&asked, policy.Write, t.facts(r, tiers.Read, note), note) {
-		return ruling{outcome: stopped, reason: asked.reason(), checks: asked}
-	}
-	if !reviewed {
-		return ruling{outcome: undecided, checks: asked}
-	}
-	verdict := t.screen(r, r.Values[0], note)
-	verdict.checks = append(asked, verdict.checks...)
-	return verdict
-}
-
-// addNote numbers notes by agent, since a planner sees their ids.
-func (t *txn) addNote(p caller, note tiers.Block, asked checks) tiers.Block {
 	t.dependOnReports(p)
-	if t.Tainted(p.Conversation) {
-		note.Status = tiers.Quarantined
+	d := t.newDecision(t.newRequest(kind, p, use), []tiers.Block{note})
+	if !reuse {
+		d.values[0].Candidates[0].Trusted = nil
 	}
-	note.ID = local.NewID('m', "note", p.Agent.Name, kv.Seq(t.Next("notes/"+p.Agent.Name)))
-	e := p.entry(local.EventWrite, string(note.Status), note.Sources...)
-	e.Reason, e.Blocks, e.Content, e.Checks = asked.reason(), []string{note.ID}, note.Content, asked
-	note.Policy, note.Decision = t.policy.Version(), t.log(e)
-	return t.Add(note)
+	answer := t.ask(d)
+	reply := gate.Reply{Reply: answer.Reply, ID: d.text(decide.Ref{}).ID}
+	if len(answer.Passes) > 0 {
+		reply.ID = answer.Passes[0].Basis.ID
+	}
+	return reply, asMisuse(answer.Err)
 }
 
-// flag queues a report on something that the planner can read. On anything else it does nothing.
+// flag reports something that the planner can read. On anything else it does nothing.
 func (c *Conversation) flag(id, reason string) (gate.Reply, error) {
-	return write(c.gate, func(t *txn) (gate.Reply, error) {
-		target, ok := t.readable(c.caller, id)
-		r := t.newRequest(gate.KindFlag, c.caller)
-		r.Target, r.Key = target.ID, local.NewID('k', "flag", c.Agent.Name, target.ID)
-		if _, asked := t.requestFor(r.Key); !ok || asked || t.queueIsFull(r) {
-			return gate.Reply{Reply: gate.ReplyAck}, nil
+	return write(c.gate, func(t *txn) (_ gate.Reply, err error) {
+		if target, ok := t.readable(c.caller, id); ok {
+			err = t.askToRemove(c.caller, gate.KindFlag, target.ID, cmp.Or(reason, "No reason was given."))
 		}
-		report := c.block(tiers.Untrusted, tiers.ByArgument, string(gate.KindFlag), cmp.Or(reason, "No reason was given."), c.source())
-		r.Values = []value{{Use: tiers.Read}}
-		if verdict := t.screen(r, r.Values[0], report); verdict.outcome == stopped {
-			t.logRuling(r, r.Values[0], report, verdict)
-		} else {
-			r.Values[0].Candidates = []string{t.quarantine(c.caller, report).ID}
-			t.enqueue(r)
-		}
-		return gate.Reply{Reply: gate.ReplyAck}, nil
+		return gate.Reply{Reply: gate.ReplyAck}, err
 	})
 }
 
+// askToRemove takes a flag or a forget through the gate. A repeat adds nothing.
+func (t *txn) askToRemove(p caller, kind gate.Kind, target, reason string) error {
+	r := t.newRequest(kind, p, tiers.Read)
+	r.Target, r.Key = target, removalKey(kind, p, target)
+	said := p.block(tiers.Untrusted, tiers.ByArgument, string(kind), reason, p.source())
+	return asMisuse(t.ask(t.newDecision(r, []tiers.Block{said})).Err)
+}
+
+func removalKey(kind gate.Kind, p caller, target string) string {
+	return local.NewID('k', string(kind), p.Agent.Name, p.Namespace, p.Subject, target)
+}
+
+// forget drops one of the agent's own notes, if the gate lets it. On anything else it does nothing.
 func (c *Conversation) forget(id string) (gate.Reply, error) {
-	return write(c.gate, func(t *txn) (gate.Reply, error) {
-		if note, ok := t.forget(c.caller, id); ok && note.Status != tiers.Quarantined {
-			t.forgetEarlierVersions(c.caller, note)
+	return write(c.gate, func(t *txn) (_ gate.Reply, err error) {
+		note, ok := t.ownNote(c.caller, id)
+		// A reviewer is shown the note, so one from a wider scope must be fit to read here.
+		if _, readable := t.readable(c.caller, id); ok && (readable || note.Scope() == c.scope()) {
+			err = t.askToRemove(c.caller, gate.KindForget, note.ID, "The agent that wrote it asks to forget it.")
 		}
-		return gate.Reply{Reply: gate.ReplyAck}, nil
+		return gate.Reply{Reply: gate.ReplyAck}, err
 	})
 }
 
-// forget invalidates one of p's notes and its confirmed copy, and returns the note as it was.
-// It spares what depends on them, or one agent could send another's notes to quarantine.
-func (t *txn) forget(p caller, id string) (tiers.Block, bool) {
+// ownNote returns the note of p's agent that id names, or whose confirmed copy it names.
+func (t *txn) ownNote(p caller, id string) (tiers.Block, bool) {
 	note, ok := t.Block(id)
 	if ok && note.Label == tiers.Confirmed {
 		note, ok = t.Block(note.Derivation.Parents[0])
 	}
-	if !ok || !note.IsNote() || note.Status == tiers.Invalid || note.Derivation.Agent != p.Agent.Name || !p.reach().Reaches(note) {
-		return tiers.Block{}, false
+	return note, ok && note.IsNote() && note.Status != tiers.Invalid && note.Derivation.Agent == p.Agent.Name && p.reach().Reaches(note)
+}
+
+// forgetNote forgets a note, and the versions that it replaced, lest one of those come back.
+func (t *txn) forgetNote(p caller, note tiers.Block, by decide.Principal) {
+	t.forget(p, note.ID, by)
+	if note.Status != tiers.Quarantined {
+		for _, id := range t.earlierVersions(note) {
+			t.forget(p, id, by)
+		}
+	}
+}
+
+// forget invalidates one of p's notes and its confirmed copy. It spares what
+// depends on them, or one agent could send another's notes to quarantine.
+func (t *txn) forget(p caller, id string, by decide.Principal) {
+	note, ok := t.ownNote(p, id)
+	if !ok {
+		return
 	}
 	gone := slices.AppendSeq([]tiers.Block{note}, t.Children(note.ID))
 	for _, b := range gone {
@@ -127,7 +101,6 @@ func (t *txn) forget(p caller, id string) (tiers.Block, bool) {
 		t.cancelRequestsOn(b.ID)
 	}
 	e := p.entry(local.EventRevoke, "forgotten", note.Sources...)
-	e.Blocks = idsOf(gone)
+	e.Actor, e.Blocks = by.Name, idsOf(gone)
 	t.log(e)
-	return note, true
 }

@@ -90,7 +90,7 @@ func TestExpiryIsCheckedAtUse(t *testing.T) {
 	w := newWorld(t)
 	soon := w.now().Add(time.Hour)
 	must(w.Remember(gate.Memory{Text: "guest", Uses: []string{"tool:send.to"}, Expires: soon}))
-	must(w.Confirm("", must(w.Import("rota", "", []gate.Piece{{Text: "A guest visits", Expires: soon}})).Blocks...))
+	must(w.ConfirmBatch("", must(w.Import("rota", "", []gate.Piece{{Text: "A guest visits", Expires: soon}})).Blocks...))
 	p := w.talk(mediatedAgent)
 	if len(p.finds("guest")) != 2 {
 		t.Fatal("not found while fresh")
@@ -106,8 +106,8 @@ func TestOwnerRestoresHeldNotes(t *testing.T) {
 	p := w.talk(mediatedAgent)
 	p.finds("printer")
 	p.writes("Use the upstairs printer")
-	must(w.Revoke(t.Context(), "forum"))
-	must(w.Confirm("", idsOf(must(w.List(local.Filter{Held: true}, -1)))...))
+	w.revokes("forum")
+	must(w.ConfirmBatch("", idsOf(must(w.List(local.Filter{Held: true}, -1)))...))
 	equal(t, "search", w.talk(mediatedAgent).finds("printer"), "Use the upstairs printer")
 	equal(t, "still held", idsOf(must(w.List(local.Filter{Held: true}, -1))))
 }
@@ -115,10 +115,10 @@ func TestOwnerRestoresHeldNotes(t *testing.T) {
 func TestRevokedImportStaysRevoked(t *testing.T) {
 	w := newWorld(t)
 	w.trusts("forum", "The printer jams")
-	must(w.Revoke(t.Context(), "forum"))
+	w.revokes("forum")
 	again := must(w.Import("forum", "", []gate.Piece{{Text: "The printer jams"}}))
-	if _, err := w.Confirm("", again.Blocks...); again.Added != 0 || again.Revoked != 1 || !errors.Is(err, gate.ErrUnavailable) {
-		t.Fatalf("%+v, %v", again, err)
+	if outcome := must(w.ConfirmBatch("", again.Blocks...))[0]; again.Added != 0 || again.Revoked != 1 || outcome.State != gate.Rejected {
+		t.Fatalf("%+v, %+v", again, outcome)
 	}
 }
 
@@ -126,15 +126,15 @@ func TestNoteDependsOnWhatTheHostReported(t *testing.T) {
 	w := newWorld(t)
 	p := w.talk(openAgent)
 	before := p.writes("Written before the fetch")
-	if err := errors.Join(w.ReportOutput(openAgent, "evil.example", "a page"), w.ReportRequest(openAgent, "Fix the build")); err != nil {
+	if err := errors.Join(w.ReportOutput(openAgent, tiers.Scope{}, "evil.example", "a page"), w.ReportRequest(openAgent, tiers.Scope{}, "Fix the build")); err != nil {
 		t.Fatal(err)
 	}
 	after := p.writes("Written after the fetch")
 	if pane := must(w.Panes(0))[1]; pane.HostRequest != "Fix the build" || pane.OwnerRequest != "" {
 		t.Fatalf("the host's word must not be attested: %+v", pane)
 	}
-	equal(t, "held", must(w.Revoke(t.Context(), "host:evil.example")).Quarantined, after)
-	equal(t, "still waiting", []string{w.waiting().Values[0].Candidates[0].Block}, before)
+	equal(t, "held", w.revokes("host:evil.example").Quarantined, after)
+	equal(t, "still waiting", w.waitingBlocks(), before, after)
 }
 
 func (w *world) erases(id string) {
@@ -148,7 +148,7 @@ func TestEraseRemovesEveryCopyAndKeepsTheLedgerWhole(t *testing.T) {
 	p := w.talk(mediatedAgent)
 	p.do(calling("send", `{"to":%q,"subject":"x"}`, p.handle(gate.Op{Op: gate.Fill, Handle: p.reads("Write to " + secret), Kind: "email"})))
 	output := must(w.List(local.Filter{Source: "tool:read"}, 1))[0].ID
-	must(w.Confirm("", output))
+	must(w.Confirm(output, ""))
 
 	w.erases(output)
 	for _, b := range must(w.List(local.Filter{}, -1)) {
@@ -187,7 +187,7 @@ func TestHeldNoteIsOutOfEveryPlannersReach(t *testing.T) {
 	p := w.talk(mediatedAgent)
 	p.finds("printer")
 	note := p.writes("Use the upstairs printer")
-	must(w.Revoke(t.Context(), "forum"))
+	w.revokes("forum")
 	w.hires("lenient", acceptAll)
 	handle := p.handle(gate.Op{Op: gate.Recall, ID: note})
 	p.handle(calling("send", `{"draft":%q}`, handle))
@@ -203,7 +203,7 @@ func TestVerdictOnACallLeavesTheNoteInItWaiting(t *testing.T) {
 		note := w.talk(openAgent).writes("The build needs two passes")
 		p := w.talk(mediatedAgent)
 		p.expect(gate.ReplyPending, calling("send", `{"body":%q}`, p.handle(gate.Op{Op: gate.Recall, ID: note})))
-		must(w.Decide(must(w.Panes(1))[0].ID, verdict))
+		must(w.Decide(must(w.Panes(1))[0].ID, Answer{Verdict: verdict}))
 		if status := w.block(note).Status; status != tiers.Quarantined {
 			t.Errorf("after the call's %s, the note is %s", verdict, status)
 		}
@@ -216,6 +216,6 @@ func TestOwnersConfirmIsNotAnsweredByOneSubjectsCopy(t *testing.T) {
 	p := w.talkIn(mediatedAgent, gate.Session{Subject: "ann"})
 	p.expect(gate.ReplyPending, gate.Op{Op: gate.Confirm, Handle: p.handle(gate.Op{Op: gate.Recall, ID: id})})
 	w.answers(gate.Accept)
-	must(w.Confirm("", id))
+	must(w.Confirm(id, ""))
 	equal(t, "search", w.talk(mediatedAgent).finds("refunds"), "Refunds take a week")
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/gate/policy"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
 )
@@ -20,56 +20,53 @@ type Offer struct {
 	ReplacedMissing    bool
 }
 
-// OfferPanes returns the pane of each offer.
+// OfferPanes returns the pane of each offer, for a person.
 func (g *Gate) OfferPanes(offers ...Offer) ([]gate.Pane, error) {
 	return read(g, func(t *txn) ([]gate.Pane, error) {
 		panes := make([]gate.Pane, len(offers))
 		for i, o := range offers {
-			panes[i] = t.offerPane(o)
+			d := t.decisionOnOffer(o)
+			answer, _ := t.try(decide.Gate, decide.Action{Verb: decide.Advance}, d)
+			panes[i] = t.offerPane(o, d)
+			panes[i].Reasons = inWords(answer.Reasons)
 		}
 		return panes, nil
 	})
 }
 
 // ReviewOffer asks the automatic reviewers. It returns Accept if they all accept
-// and Reject if one does. Otherwise, and where policy wants a person, it returns Skip.
-func (g *Gate) ReviewOffer(ctx context.Context, o Offer) (gate.Verdict, Identity, error) {
+// and Reject if one does. Otherwise, and where it takes a person, it returns Skip.
+func (g *Gate) ReviewOffer(ctx context.Context, o Offer) (gate.Verdict, decide.Principal, error) {
 	var reviewers []NamedReviewer
 	pane, err := read(g, func(t *txn) (gate.Pane, error) {
-		r, b := t.offerRequest(o)
-		a := approval{block: b}
-		for _, reviewer := range t.Reviewers {
-			a.reviewers = append(a.reviewers, reviewer.Identity)
-		}
-		// Checked before asking: if only rejects were allowed to count, the tally would be biased.
-		if !t.Shadow && t.allows(&a.checks, policy.Confirm, t.facts(r, o.Use, b), b) && t.suffice(&a, r, value{Use: o.Use}) {
+		d := t.decisionOnOffer(o)
+		if answer, _ := t.try(decide.Gate, decide.Action{Verb: decide.Advance}, d); answer.Next != nil {
 			reviewers = t.Reviewers
 		}
-		return t.offerPane(o), nil
+		return t.offerPane(o, d), nil
 	})
 	if len(reviewers) == 0 {
-		return gate.Skip, Identity{}, err
+		return gate.Skip, decide.Principal{}, err
 	}
 	for _, reviewer := range reviewers {
 		if verdict, err := reviewer.ask(ctx, pane); verdict != gate.Accept {
-			return verdict, reviewer.Identity, err
+			return verdict, reviewer.Principal, err
 		}
 	}
-	return gate.Accept, reviewers[0].Identity, nil
+	return gate.Accept, reviewers[0].Principal, nil
 }
 
-// offerRequest puts an offer in the terms of policy and the pane. Neither result is stored.
-func (t *txn) offerRequest(o Offer) (*request, tiers.Block) {
-	r := &request{ID: o.Claim, Kind: gate.KindClaim, For: ownerAt(DefaultNamespace, ""), State: gate.Waiting, Expires: o.Expires}
-	t.aim(r, o.Use)
+// decisionOnOffer puts an offer in the gate's terms. Nothing of it is stored.
+func (t *txn) decisionOnOffer(o Offer) *decision {
+	r := t.newRequest(gate.KindClaim, ownerAt(tiers.Scope{Namespace: DefaultNamespace}), o.Use)
+	r.ID, r.Created, r.Expires = o.Claim, time.Time{}, o.Expires
 	b := Claim{ID: o.Claim, Use: o.Use, Text: o.Text, Content: local.ContentID(o.Text)}.block(r.For)
 	b.Label = tiers.Untrusted
-	return r, b
+	return t.newDecision(r, []tiers.Block{b})
 }
 
-func (t *txn) offerPane(o Offer) gate.Pane {
-	r, b := t.offerRequest(o)
-	pane := t.paneOn(r, value{Use: o.Use}, b)
+func (t *txn) offerPane(o Offer, d *decision) gate.Pane {
+	pane := t.paneOn(d, decide.Question{})
 	pane.Agent, pane.Namespace, pane.Replaces = "", "", o.Replaced
 	content := &pane.Values[0].Candidates[0]
 	if o.Replaces != "" && o.Text == "" {

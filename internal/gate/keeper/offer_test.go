@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 )
 
 type paneCatcher struct{ pane *gate.Pane }
@@ -20,7 +21,7 @@ func TestPeopleAndAutomaticReviewersSeeOneOfferAlike(t *testing.T) {
 	w := newWorld(t)
 	var asked gate.Pane
 	w.Configure(func(s *Setup) {
-		s.Reviewers = []NamedReviewer{{Identity{Name: "catcher", Kind: "command"}, paneCatcher{&asked}}}
+		s.Reviewers = []NamedReviewer{{decide.Principal{Role: decide.Command, Name: "catcher"}, paneCatcher{&asked}}}
 	})
 	retraction := Offer{Claim: "c", Use: "read", Replaces: "old", Replaced: "Refunds take a week"}
 	if _, _, err := w.ReviewOffer(t.Context(), retraction); err != nil {

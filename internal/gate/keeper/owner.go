@@ -8,14 +8,40 @@ import (
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/tiers/kv"
-	"github.com/witan/witan/internal/tiers/local"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/tiers"
 )
 
+// An Owner is the gate as one person may change it. The ledger names that person.
+type Owner struct {
+	*Gate
+	who decide.Principal
+}
+
+// As returns the gate's operations for a principal that the caller has authenticated.
+func (g *Gate) As(who decide.Principal) Owner { return Owner{g, who} }
+
+func (o Owner) check() error {
+	if !o.who.IsPerson() {
+		return fmt.Errorf("%w: only a person may do this", gate.ErrDenied)
+	}
+	return nil
+}
+
+// update is [Gate.update], for a person alone.
+func (o Owner) update(fn func(*txn) error) error {
+	if err := o.check(); err != nil {
+		return err
+	}
+	return o.Gate.update(fn)
+}
+
+// change runs one of the owner's changes and returns its result.
+func change[T any](o Owner, fn func(*txn) (T, error)) (T, error) { return result(o.update, fn) }
+
 // ownerIn checks a place that the owner named.
 func ownerIn(namespace, subject string) (caller, error) {
-	p := ownerAt(cmp.Or(namespace, DefaultNamespace), subject)
+	p := ownerAt(tiers.Scope{Namespace: cmp.Or(namespace, DefaultNamespace), Subject: subject})
 	return p, errors.Join(checkPlain("namespace", p.Namespace), checkName("subject", subject))
 }
 
@@ -26,9 +52,9 @@ func checkUse(use string) error {
 	return nil
 }
 
-// Remember stores a typed block, and lifts this peer's earlier rejects of the
-// same text for the same uses. Repeating it returns the same block.
-func (g *Gate) Remember(m gate.Memory) (tiers.Block, error) {
+// Remember stores a typed block, and lifts any no but an erasure to the same
+// text, for the same uses and scope. Repeating it returns the same block.
+func (o Owner) Remember(m gate.Memory) (tiers.Block, error) {
 	p, err := ownerIn(m.Namespace, m.Subject)
 	uses := append([]string{tiers.Read}, m.Uses...)
 	slices.Sort(uses)
@@ -39,23 +65,18 @@ func (g *Gate) Remember(m gate.Memory) (tiers.Block, error) {
 	if err = errors.Join(err, checkText(m.Text), checkExpiry(m.Expires)); err != nil {
 		return tiers.Block{}, err
 	}
-	return write(g, func(t *txn) (tiers.Block, error) {
+	return change(o, func(t *txn) (tiers.Block, error) {
 		b := p.block(tiers.Typed, tiers.ByRemember, "text", m.Text, owner)
-		b.Status, b.Uses, b.ExpiresAt = tiers.Active, uses, m.Expires
-		if !b.Sound(t.Now) {
+		if b.ExpiresAt = m.Expires; !b.Sound(t.Now) {
 			return b, invalid("the expiry is in the past")
 		}
-		for _, use := range uses {
-			rejections.Delete(t.rows, kv.Key{b.Content, use})
-		}
-		for same := range t.WithContent(b.Content, tiers.Typed) {
-			if same.Status == tiers.Active && same.Namespace == b.Namespace && same.Subject == b.Subject &&
-				same.ExpiresAt.Equal(b.ExpiresAt) && slices.Equal(same.Uses, uses) {
-				return same, nil
+		for same := range t.TrustedAt(b.Content, b.Scope()) {
+			if same.Label == tiers.Typed && same.ExpiresAt.Equal(b.ExpiresAt) && slices.Equal(same.Uses, uses) {
+				b = same
 			}
 		}
-		b.ID = local.NewID('m', "typed", p.Namespace, kv.Seq(t.Next("typed/"+p.Namespace)))
-		b.Conflicts = t.Conflicts(p.reach(), b.Text)
-		return t.store(p, b), nil
+		d := t.newDecision(t.newRequest(gate.KindNote, p, uses...), slices.Repeat([][]tiers.Block{{b}}, len(uses))...)
+		err := t.step(o.who, decide.Action{Verb: decide.Type}, d).Err
+		return d.text(decide.Ref{}), err
 	})
 }

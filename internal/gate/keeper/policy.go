@@ -6,10 +6,10 @@ import (
 	"sync"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/gate/policy"
 	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
-	"github.com/witan/witan/tiers"
 )
 
 // Every version is kept, so that any decision can be replayed.
@@ -86,60 +86,38 @@ func (g *Gate) Policy() (text, version string, err error) {
 
 // SetPolicy puts a Cedar text in force and returns its version. If the text is
 // refused, the old policy stays.
-func (g *Gate) SetPolicy(text string) (string, error) {
+func (o Owner) SetPolicy(text string) (string, error) {
 	p, err := policy.Parse(text)
 	if err != nil {
 		return "", fmt.Errorf("%w: %w", gate.ErrInvalid, err)
 	}
-	return write(g, func(t *txn) (string, error) {
-		policyTexts.Put(t.rows, kv.Key{p.Version()}, p.Text())
-		currentPolicy.Put(t.rows, nil, p.Version())
-		t.policy = p
-		t.log(local.Entry{Event: local.EventPolicy, Actor: owner, Sources: []string{owner}, Result: "set"})
-		return p.Version(), nil
+	return p.Version(), o.update(func(t *txn) error {
+		t.setPolicy(p, o.who)
+		return nil
 	})
 }
 
-// checks are the questions put to policy on the way to one ledger entry.
-type checks []local.Check
-
-// reason returns the reason code of the latest answer.
-func (c checks) reason() string { return c[len(c)-1].Reason }
-
-// allows asks policy about a block once for each of its sources, and notes the answers in c.
-func (t *txn) allows(c *checks, action policy.Action, facts policy.Facts, b tiers.Block) bool {
-	facts.Type, facts.Label, facts.Origin = b.Type, string(b.Label), originOf(b)
-	facts.Readers, facts.Size = []string{b.Namespace}, int64(len(b.Text))
-	if !b.ValidFrom.IsZero() {
-		facts.AgeSeconds = int64(t.Now.Sub(b.ValidFrom).Seconds())
-	}
-	for _, facts.Source = range b.Sources {
-		raw, err := json.Marshal(facts)
-		t.Fail(err)
-		decision, err := t.gate.policies.decide(t.policy, action, raw)
-		t.Fail(err)
-		*c = append(*c, local.Check{Action: string(action), Facts: raw, Allow: decision.Allow, Reason: decision.Reason})
-		if !decision.Allow {
-			return false
-		}
-	}
-	return true
+func (t *txn) setPolicy(p *policy.Policy, by decide.Principal) {
+	policyTexts.Put(t.rows, kv.Key{p.Version()}, p.Text())
+	currentPolicy.Put(t.rows, nil, p.Version())
+	t.policy = p
+	t.log(local.Entry{Event: local.EventPolicy, Actor: by.Name, Sources: []string{owner}, Result: "set"})
 }
 
-func originOf(b tiers.Block) string {
-	switch b.Derivation.Op {
-	case tiers.ByImport:
-		return "import"
-	case tiers.ByCall, tiers.ByHook:
-		return "tool"
-	case tiers.ByWrite, tiers.ByArgument:
-		return "planner"
-	case tiers.ByFill, tiers.ByCrystallize, tiers.ByEach:
-		return "reader"
-	case tiers.ByRemember, tiers.ByConfirm:
-		return owner
+// askPolicy answers one question, spelled as the ledger will keep it.
+func (t *txn) askPolicy(action policy.Action, facts policy.Facts) decide.Check {
+	raw, err := json.Marshal(facts)
+	t.Fail(err)
+	answer, err := t.gate.policies.decide(t.policy, action, raw)
+	t.Fail(err)
+	return decide.Check{Action: string(action), Facts: raw, Allow: answer.Allow, Reason: answer.Reason}
+}
+
+func asStored(checks []decide.Check) (stored []local.Check) {
+	for _, check := range checks {
+		stored = append(stored, local.Check(check))
 	}
-	return fromCommunity
+	return stored
 }
 
 // replay asks an entry's questions again, under the policy of its day.

@@ -1,21 +1,117 @@
 package keeper
 
 import (
+	"cmp"
+	"iter"
+	"slices"
+
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
 )
 
-// Pane returns the pane of a request, named by any unique prefix of its id.
-func (g *Gate) Pane(id string) (gate.Pane, error) {
-	return g.paneOf(func(t *txn) (*request, error) {
-		r, err := local.Resolve(t.Tx, requests, id)
-		return &r, err
-	})
+// A lane keeps a conversation that is waiting, and a report of bad memory, from queueing behind notes.
+type lane string
+
+const (
+	callLane lane = "calls"
+	flagLane lane = "flags"
+	noteLane lane = "notes"
+)
+
+var lanes = []lane{callLane, flagLane, noteLane}
+
+func (r *request) lane() lane {
+	switch {
+	case r.For.Conversation != "" && (r.Kind == gate.KindCall || r.Kind == gate.KindConfirm):
+		return callLane
+	case r.Target != "":
+		return flagLane
+	}
+	return noteLane
 }
 
-// Panes returns what waits: first that on which a conversation is waiting,
-// then the oldest. A limit of 0 is a page's worth, and a negative one is all.
+const (
+	queue   kv.Table[string] = "waiting"    // lane, agent, seq → id; all that wait
+	unasked kv.Table[string] = "unreviewed" // the same, for those that automatic reviewers have yet to see
+	// Sizes go by scope, so that one subject's flood neither blocks another nor shows there.
+	queueSizes kv.Table[int]    = "waiting-counts" // lane, agent, namespace, subject
+	lastTurns  kv.Table[uint64] = "last-turns"     // lane, agent → the ledger entry after its last answer
+)
+
+func (r *request) place() kv.Key { return kv.Key{string(r.lane()), r.For.Agent.Name, kv.Seq(r.Seq)} }
+
+func (r *request) sizeKey() kv.Key {
+	return kv.Key{string(r.lane()), r.For.Agent.Name, r.For.Namespace, r.For.Subject}
+}
+
+func (t *txn) queueIsFull(r *request) bool {
+	size, _ := queueSizes.Get(t.rows, r.sizeKey())
+	if r.lane() == noteLane {
+		return size >= maxWaitingNotes
+	}
+	return size >= maxWaitingOthers
+}
+
+func (t *txn) join(r *request) {
+	queue.Put(t.rows, r.place(), r.ID)
+	size, _ := queueSizes.Get(t.rows, r.sizeKey())
+	queueSizes.Put(t.rows, r.sizeKey(), size+1)
+}
+
+func (t *txn) leave(r *request) {
+	queue.Delete(t.rows, r.place())
+	unasked.Delete(t.rows, r.place())
+	lastTurns.Put(t.rows, r.place()[:2], t.NextEntry())
+	if size, _ := queueSizes.Get(t.rows, r.sizeKey()); size > 1 {
+		queueSizes.Put(t.rows, r.sizeKey(), size-1)
+	} else {
+		queueSizes.Delete(t.rows, r.sizeKey())
+	}
+}
+
+// inTurn yields the ids in a lane: each agent's oldest, then each one's next, and so
+// on. The agent that was answered longest ago goes first, so a flood delays nobody else.
+func (t *txn) inTurn(table kv.Table[string], l lane) iter.Seq[string] {
+	type turn struct {
+		last   uint64
+		oldest string
+		id     string
+		next   func() (kv.Key, string, bool)
+	}
+	return func(yield func(string) bool) {
+		var turns []turn
+		for agent := range local.Distinct(t.Tx, table, string(l)) {
+			next, stop := iter.Pull2(table.Under(t.rows, string(l), agent))
+			defer stop()
+			last, _ := lastTurns.Get(t.rows, kv.Key{string(l), agent})
+			key, id, _ := next()
+			turns = append(turns, turn{last, key[0], id, next})
+		}
+		slices.SortFunc(turns, func(a, b turn) int { return cmp.Or(cmp.Compare(a.last, b.last), cmp.Compare(a.oldest, b.oldest)) })
+		for len(turns) > 0 && yield(turns[0].id) {
+			agent, more := turns[0], false
+			turns = turns[1:]
+			if _, agent.id, more = agent.next(); more {
+				turns = append(turns, agent)
+			}
+		}
+	}
+}
+
+// waiting yields the requests that wait, in the order in which they should be answered.
+func (t *txn) waiting(yield func(*request) bool) {
+	for _, l := range lanes {
+		for id := range t.inTurn(queue, l) {
+			if r, ok := t.request(id); ok && t.waits(r) && !yield(r) {
+				return
+			}
+		}
+	}
+}
+
+// Panes returns what waits: calls, then flags, then the rest, with agents taking
+// turns. A limit of 0 is a page's worth, and a negative one is all.
 // Only [Gate.Pane] looks for near-duplicates.
 func (g *Gate) Panes(limit int) ([]gate.Pane, error) {
 	if err := g.upkeep(); err != nil {
@@ -24,18 +120,10 @@ func (g *Gate) Panes(limit int) ([]gate.Pane, error) {
 	return read(g, func(t *txn) ([]gate.Pane, error) {
 		panes := []gate.Pane{}
 		for r := range take(t.waiting, limit) {
-			panes = append(panes, t.pane(r))
+			panes = append(panes, t.pane(t.decisionOn(r)))
 		}
 		return panes, nil
 	})
-}
-
-func (t *txn) waiting(yield func(*request) bool) {
-	for _, id := range queue.Under(t.rows) { // the urgent lane sorts first
-		if r, ok := t.request(id); ok && t.waits(r) && !yield(r) {
-			return
-		}
-	}
 }
 
 // Waiting counts the requests that wait.
@@ -55,42 +143,42 @@ func (g *Gate) Waiting() (int, error) {
 // the mark for the next call. The first mark is 0.
 func (g *Gate) WaitingAfter(mark uint64) (count int, next uint64, err error) {
 	next, err = read(g, func(t *txn) (uint64, error) {
-		latest := mark
-		for _, lane := range []lane{urgent, patient} {
-			for key := range queue.Scan(t.rows, kv.Range{Under: kv.Key{string(lane)}, From: kv.Seq(mark + 1)}) {
-				count, latest = count+1, max(latest, kv.ParseSeq(key[0]))
+		for _, l := range lanes {
+			for agent := range local.Distinct(t.Tx, queue, string(l)) {
+				for range queue.Scan(t.rows, kv.Range{Under: kv.Key{string(l), agent}, From: kv.Seq(mark + 1)}) {
+					count++
+				}
 			}
 		}
-		return latest, nil
+		return t.Count("requests"), nil
 	})
 	return count, next, err
 }
 
-// PaneFor returns the pane for the owner's own [Gate.Confirm] of a block.
-func (g *Gate) PaneFor(block, use string) (gate.Pane, error) {
-	return g.paneOf(func(t *txn) (*request, error) {
-		r, _, err := t.ownersRequest(block, use)
-		return r, err
-	})
+// Expiries counts the requests that nobody answered.
+type Expiries struct {
+	// Soon counts the notes and lessons that expire within a week, and Lately all that expired in the last one.
+	Soon   int `json:"soon"`
+	Lately int `json:"lately"`
 }
 
-// paneOf builds a pane for a person, with what each candidate nearly repeats.
-func (g *Gate) paneOf(find func(*txn) (*request, error)) (gate.Pane, error) {
-	pane, err := read(g, func(t *txn) (gate.Pane, error) {
-		r, err := find(t)
-		if err != nil {
-			return gate.Pane{}, err
+// Expiries says what is about to be dropped from the queue, and what has been.
+func (g *Gate) Expiries() (Expiries, error) {
+	if err := g.expireRequests(); err != nil {
+		return Expiries{}, err
+	}
+	return read(g, func(t *txn) (n Expiries, _ error) {
+		for key := range deadlines.Scan(t.rows, kv.Range{Before: kv.Seq(uint64(t.Now.Add(expiryNotice).Unix()))}) {
+			if r, ok := t.request(key[1]); ok && r.lane() != callLane {
+				n.Soon++
+			}
 		}
-		return t.pane(r), nil
+		for e := range t.Entries(local.Entry{Event: local.EventRequest, Result: string(gate.Expired)}, 0) {
+			if t.Now.Sub(e.Time) > expiryNotice {
+				break
+			}
+			n.Lately++
+		}
+		return n, nil
 	})
-	if err != nil || pane.Kind == gate.KindCall || pane.Kind == gate.KindFlag {
-		return pane, err
-	}
-	candidates := pane.Values[0].Candidates
-	for i := range candidates {
-		if candidates[i].Similar, err = g.Similar(pane.Namespace, pane.Subject, candidates[i].Text); err != nil {
-			return gate.Pane{}, err
-		}
-	}
-	return pane, nil
 }

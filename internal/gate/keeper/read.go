@@ -1,11 +1,10 @@
 package keeper
 
 import (
-	"context"
 	"slices"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/gate/policy"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
 )
@@ -16,7 +15,7 @@ func (t *txn) readable(p caller, id string) (tiers.Block, bool) {
 	b, ok := t.Block(id)
 	if !ok {
 		claim, ok := t.claim(id)
-		return claim.block(p), ok && claim.Use == tiers.Read && t.communityVouches(new(checks), p.facts(tiers.Read), p, claim)
+		return claim.block(p), ok && t.mayRead(p, claim)
 	}
 	if t.trusts(p, b, tiers.Read) {
 		return b, true
@@ -41,14 +40,17 @@ func (t *txn) trusts(p caller, b tiers.Block, use string) bool {
 	return p.reach().Reaches(b) && b.Allows(use, t.Now) && !t.suspended(b, use)
 }
 
-// communityVouches reports whether a claim is released and may stand in for a decision here.
-func (t *txn) communityVouches(c *checks, facts policy.Facts, p caller, claim Claim) bool {
-	return t.stands(claim) && t.allows(c, policy.TrustCommunity, facts, claim.block(p))
-}
-
-// stands reports whether a claim is released, and this peer has nothing against it.
-func (t *txn) stands(claim Claim) bool {
-	return claim.Released && !claim.Objected && (claim.Accepted || !t.rejectedHere(claim.Use, claim.Content))
+// mayRead reports whether a claim is released, and may stand in for a decision in p's conversation.
+func (t *txn) mayRead(p caller, claim Claim) bool {
+	if claim.Use != tiers.Read || !claim.stands() {
+		return false
+	}
+	c := decide.Candidate{Block: claim.block(p), Refusals: t.refusalsOf(claim.Content, p.reach())}
+	if claim.Accepted {
+		c.Agreed = []decide.Principal{decide.Gate}
+	}
+	d := &decision{request: t.newRequest(gate.KindClaim, p), values: []decide.Value{{Use: tiers.Read, Candidates: []decide.Candidate{c}}}}
+	return t.ask(d).Reply == gate.ReplyAccept
 }
 
 // release gives p's planner some trusted blocks, on which all that it later composes depends.
@@ -86,26 +88,13 @@ func sourcesOf(blocks []tiers.Block) (sources []string) {
 
 func (c *Conversation) recall(id string) (gate.Reply, error) {
 	return write(c.gate, func(t *txn) (gate.Reply, error) {
-		if b, ok := t.readable(c.caller, id); ok {
+		if b, ok := t.readable(c.caller, id); ok && b.Type != tiers.Item {
 			return gate.Reply{Reply: gate.ReplyBlocks, Blocks: t.release(c.caller, gate.Recall, b)}, nil
 		}
 		// Untrusted, out of reach or absent: the planner cannot tell which.
-		if b, ok := t.Block(id); ok && (b.Label == tiers.Untrusted || b.IsNote()) {
+		if b, ok := t.Block(id); ok && (b.Label == tiers.Untrusted || b.IsNote() && b.Type != tiers.Item) {
 			return t.newHandle(c.caller, id), nil
 		}
 		return t.newHandle(c.caller), nil
 	})
-}
-
-func (c *Conversation) confirm(ctx context.Context, handle, use string) (gate.Reply, error) {
-	var released []gate.Released
-	answer, err := c.petition(ctx, func(t *txn) (petition, error) {
-		options, err := t.reviewable(c.caller, handle)
-		r := t.newRequest(gate.KindConfirm, c.caller)
-		t.aim(r, use)
-		return petition{request: r, wants: []want{{value{Use: use, Hidden: true}, options, handle}}}, err
-	}, func(t *txn, _ petition, passes []pass) {
-		released = t.release(c.caller, gate.Confirm, passes[0].basis)
-	})
-	return gate.Reply{Reply: answer, Blocks: released}, err
 }

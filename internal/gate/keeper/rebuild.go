@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
 )
@@ -21,12 +22,12 @@ type salvage struct {
 }
 
 // note takes the blocks of a cascade as they were, parents before the blocks that confirmed them.
-func (s *salvage) note(f *local.Cascade, blocks []tiers.Block) {
+func (s *salvage) note(c *local.Cascade, blocks []tiers.Block) {
 	if s.stale == nil {
 		s.stale, s.confirmedFor = map[uint64]string{}, map[string][]string{}
 	}
 	for _, b := range blocks {
-		if b.Derivation.Task != nil && b.Status != tiers.Invalid && !f.IsRoot(b) {
+		if b.Derivation.Task != nil && b.Status != tiers.Invalid && !c.IsRoot(b) {
 			s.stale[b.Seq], s.confirmedFor[b.ID] = b.ID, nil
 		}
 		if b.Label == tiers.Confirmed && b.Status == tiers.Active && !b.SingleUse && slices.Contains(b.Uses, tiers.Read) {
@@ -76,7 +77,7 @@ func (g *Gate) rebuildOne(ctx context.Context, old tiers.Block, uses []string, s
 		}
 		return evidence, nil
 	})
-	p := ownerAt(old.Namespace, old.Subject)
+	p := ownerAt(old.Scope())
 	found := job.run(ctx, g.Setup().Reader, p, evidence)
 	if len(found) == 0 {
 		return "", errors.Join(err, ctx.Err())
@@ -88,13 +89,8 @@ func (g *Gate) rebuildOne(ctx context.Context, old tiers.Block, uses []string, s
 			return "", nil
 		}
 		for _, use := range uses {
-			r := t.newRequest(gate.KindRebuilt, p)
-			r.Values = []value{{Use: use, Candidates: idsOf(kept)}}
-			t.aim(r, use)
-			if verdict := t.screen(r, r.Values[0], kept[0]); verdict.outcome == stopped {
-				t.logRuling(r, r.Values[0], kept[0], verdict)
-			} else if len(kept[0].Text) <= maxText {
-				t.enqueue(r)
+			if len(kept[0].Text) <= maxText {
+				t.step(decide.Gate, decide.Action{Verb: decide.Ask}, t.newDecision(t.newRequest(gate.KindRebuilt, p, use), kept))
 			}
 		}
 		return kept[0].ID, nil

@@ -1,9 +1,12 @@
 package keeper
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
 )
@@ -19,16 +22,21 @@ type request struct {
 	High   bool      `json:"high,omitempty"`
 	// Call is the block that shows the whole call.
 	Call string `json:"call,omitempty"`
-	// Target is the block or claim that a flag is about.
+	// Target is the block or claim that a flag or a forget is about.
 	Target string `json:"target,omitempty"`
+	// Held means that it is about a note that a revocation holds.
+	Held bool `json:"held,omitempty"`
 	// Typed and Reported are the blocks with the owner's request at the time, typed or on the host's word.
 	Typed    string `json:"typed,omitempty"`
 	Reported string `json:"reported,omitempty"`
 	// Key is what a retry must match: the agent, the tool and the resolved bytes.
-	Key     string     `json:"key,omitempty"`
+	Key string `json:"key,omitempty"`
+	// CallKey is what a no to this very call is kept under.
+	CallKey string     `json:"call_key,omitempty"`
 	State   gate.State `json:"state"`
 	Created time.Time  `json:"created"`
-	Expires time.Time  `json:"expires"`
+	// Expires is zero for what must never be dropped: a flag, a forget and a held note.
+	Expires time.Time `json:"expires"`
 	// Trouble is why an automatic reviewer gave no verdict.
 	Trouble string `json:"trouble,omitempty"`
 }
@@ -44,7 +52,7 @@ type value struct {
 	Odd        bool     `json:"odd,omitempty"`
 	Candidates []string `json:"candidates"`
 	// Agreed lists, for each candidate, the reviewers that accepted it.
-	Agreed map[string][]Identity `json:"agreed,omitempty"`
+	Agreed map[string][]decide.Principal `json:"agreed,omitempty"`
 	// Refused lists the candidates that a reviewer rejected, and Picked the one that the owner accepted.
 	Refused []string `json:"refused,omitempty"`
 	Picked  string   `json:"picked,omitempty"`
@@ -52,42 +60,46 @@ type value struct {
 	Grant string `json:"grant,omitempty"`
 }
 
-// A lane keeps a conversation that is waiting from queueing behind notes.
-type lane string
-
-const (
-	urgent  lane = "0-urgent"
-	patient lane = "1-patient"
-)
-
-func (r *request) lane() lane {
-	if r.For.Conversation != "" && (r.Kind == gate.KindCall || r.Kind == gate.KindConfirm) {
-		return urgent
+func (v *value) agree(block string, who decide.Principal) {
+	if v.Agreed == nil {
+		v.Agreed = map[string][]decide.Principal{}
 	}
-	return patient
+	if !slices.Contains(v.Agreed[block], who) {
+		v.Agreed[block] = append(v.Agreed[block], who)
+	}
 }
 
 const (
 	requests   kv.Table[request] = "requests"    // id
-	queue      kv.Table[string]  = "queue"       // lane, seq → id; all that wait
-	unasked    kv.Table[string]  = "unasked"     // lane, seq → id; those that automatic reviewers have yet to see
 	retries    kv.Table[string]  = "retries"     // key → id
 	requestsOn kv.Set            = "requests-on" // block, id
 	deadlines  kv.Set            = "deadlines"   // time, id
-	queueSizes kv.Table[int]     = "queue-sizes" // agent, lane
 )
 
-func (t *txn) newRequest(kind gate.Kind, p caller) *request {
-	r := &request{Kind: kind, For: p, State: gate.Waiting, Created: t.Now, Expires: t.Now.Add(noteLife)}
-	if r.lane() == urgent {
-		r.Expires = t.Now.Add(urgentLife)
+// newRequest starts a request with one value for each use.
+func (t *txn) newRequest(kind gate.Kind, p caller, uses ...string) *request {
+	r := &request{Kind: kind, For: p, State: gate.Waiting, Created: t.Now}
+	for _, use := range uses {
+		r.Values = append(r.Values, value{Use: use})
+		if path, ok := strings.CutPrefix(use, "tool:"); ok { // policy asks about its impact
+			r.Tool, _, _ = strings.Cut(path, ".")
+			r.High = t.Tools[r.Tool].High
+		}
 	}
 	return r
 }
 
-func (r *request) place() kv.Key    { return kv.Key{string(r.lane()), kv.Seq(r.Seq)} }
+// life is how long a request waits, and how long its answer covers a retry.
+func (r *request) life() time.Duration {
+	if r.lane() == callLane {
+		return urgentLife
+	}
+	return noteLife
+}
+
 func (r *request) deadline() kv.Key { return kv.Key{kv.Seq(uint64(r.Expires.Unix())), r.ID} }
-func (r *request) share() kv.Key    { return kv.Key{r.For.Agent.Name, string(r.lane())} }
+
+func (r *request) uses(v value) []string { return decide.Uses(r.Kind, v.Use) }
 
 // blocks returns all that a reviewer is shown.
 func (r *request) blocks() (ids []string) {
@@ -102,31 +114,25 @@ func (r *request) blocks() (ids []string) {
 	return ids
 }
 
-func (t *txn) queueIsFull(r *request) bool {
-	size, _ := queueSizes.Get(t.rows, r.share())
-	if r.lane() == urgent {
-		return size >= maxWaitingOthers
-	}
-	return size >= maxWaitingNotes
-}
-
 // enqueue makes a new request wait.
 func (t *txn) enqueue(r *request) {
 	r.Seq = t.Next("requests")
-	r.ID = local.NewID('r', kv.Seq(r.Seq), r.Created.String())
+	r.ID = t.newID('r', r.For.scope(), "requests")
+	if r.Target == "" && !r.Held {
+		r.Expires = t.Now.Add(r.life())
+		deadlines.Add(t.rows, r.deadline())
+	}
 	if r.Typed == "" && r.Reported == "" {
 		r.Typed, r.Reported = t.latestRequests(r.For)
 	}
 	t.save(r)
-	queue.Put(t.rows, r.place(), r.ID)
-	deadlines.Add(t.rows, r.deadline())
+	t.join(r)
 	if r.Key != "" {
 		retries.Put(t.rows, kv.Key{r.Key}, r.ID)
 	}
 	for _, id := range r.blocks() {
 		requestsOn.Add(t.rows, kv.Key{id, r.ID})
 	}
-	t.resize(r, +1)
 	t.askAutomatically(r)
 	t.logRequest(r, r.For.Agent.Name)
 }
@@ -137,21 +143,19 @@ func (t *txn) askAutomatically(r *request) {
 }
 
 // conclude moves a request to its final state.
-func (t *txn) conclude(r *request, state gate.State, actor string) {
+func (t *txn) conclude(r *request, state gate.State, by decide.Principal) {
 	wasWaiting := r.State == gate.Waiting
 	if r.State = state; r.ID == "" {
 		return // the owner's own confirm, which never waited
 	}
 	r.Trouble = "" // it can quote content, which erasure would not find here
 	t.save(r)
-	t.logRequest(r, actor)
+	t.logRequest(r, by.Name)
 	if !wasWaiting {
 		return
 	}
-	queue.Delete(t.rows, r.place())
-	unasked.Delete(t.rows, r.place())
+	t.leave(r)
 	deadlines.Delete(t.rows, r.deadline())
-	t.resize(r, -1)
 	t.OnCommit(t.gate.decided.Raise)
 }
 
@@ -163,32 +167,34 @@ func (t *txn) logRequest(r *request, actor string) {
 
 func (t *txn) save(r *request) { requests.Put(t.rows, kv.Key{r.ID}, *r) }
 
-func (t *txn) resize(r *request, by int) {
-	size, _ := queueSizes.Get(t.rows, r.share())
-	queueSizes.Put(t.rows, r.share(), size+by)
-}
-
 func (t *txn) request(id string) (*request, bool) {
 	r, ok := requests.Get(t.rows, kv.Key{id})
 	return &r, ok
 }
 
-func (t *txn) waits(r *request) bool { return r.State == gate.Waiting && t.Now.Before(r.Expires) }
-
-// requestFor returns the request whose answer, given or awaited, covers a retry.
-func (t *txn) requestFor(key string) (*request, bool) {
-	id, ok := retries.Get(t.rows, kv.Key{key})
-	if !ok {
-		return nil, false
-	}
-	r, ok := t.request(id)
-	return r, ok && r.State != gate.Cancelled && t.Now.Before(r.Expires)
+func (t *txn) waits(r *request) bool {
+	return r.State == gate.Waiting && (r.Expires.IsZero() || t.Now.Before(r.Expires))
 }
 
-func (t *txn) cancelRequestsOn(block string) {
+// requestFor returns the request whose answer, given or awaited, covers a retry, or nil.
+func (t *txn) requestFor(key string) *request {
+	if key == "" {
+		return nil
+	}
+	id, _ := retries.Get(t.rows, kv.Key{key})
+	r, ok := t.request(id)
+	answered := r.State == gate.Accepted || r.State == gate.Rejected
+	if ok && (t.waits(r) || answered && t.Now.Before(r.Created.Add(r.life()))) {
+		return r
+	}
+	return nil
+}
+
+// cancelRequestsOn ends every request that shows a block, but for those excepted.
+func (t *txn) cancelRequestsOn(block string, except ...string) {
 	for key := range requestsOn.Under(t.rows, block) {
-		if r, ok := t.request(key[0]); ok && r.State == gate.Waiting {
-			t.conclude(r, gate.Cancelled, theGate)
+		if r, ok := t.request(key[0]); ok && r.State == gate.Waiting && !slices.Contains(except, r.ID) {
+			t.conclude(r, gate.Cancelled, decide.Gate)
 		}
 	}
 }
@@ -212,7 +218,7 @@ func (g *Gate) expireRequests() error {
 	return g.update(func(t *txn) error {
 		for key := range deadlines.Scan(t.rows, overdue) {
 			if r, ok := t.request(key[1]); ok {
-				t.conclude(r, gate.Expired, theGate)
+				t.conclude(r, gate.Expired, decide.Gate)
 			}
 		}
 		return nil

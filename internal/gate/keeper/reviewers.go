@@ -5,17 +5,31 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/tiers"
 )
 
 // A NamedReviewer is a Reviewer as policy and the ledger know it.
 type NamedReviewer struct {
-	Identity
+	decide.Principal
 	gate.Reviewer
+}
+
+// ReservedNames are those that no reviewer may have: policy sees roles and
+// names in one set, so a reviewer named "person" would pass for one.
+var ReservedNames = []string{"person", "command", "model", owner, theGate}
+
+// CheckReviewerName refuses a name that is reserved or malformed.
+func CheckReviewerName(name string) error {
+	if slices.Contains(ReservedNames, name) {
+		return invalid("a reviewer cannot be named %q", name)
+	}
+	return checkPlain("reviewer", name)
 }
 
 func (n NamedReviewer) ask(ctx context.Context, pane gate.Pane) (gate.Verdict, error) {
@@ -39,9 +53,10 @@ func (g *Gate) Run(ctx context.Context) error {
 	}
 	running.Go(func() { _ = g.tier.Warm(ctx) }) // the search that needs an index reports its failure
 	work(func() (bool, error) { g.send(); return false, g.upkeep() })
-	work(func() (bool, error) { return g.reviewNext(ctx, patient) })
+	work(func() (bool, error) { return g.reviewNext(ctx, flagLane) })
+	work(func() (bool, error) { return g.reviewNext(ctx, noteLane) })
 	for range urgentWorkers {
-		work(func() (bool, error) { return g.reviewNext(ctx, urgent) })
+		work(func() (bool, error) { return g.reviewNext(ctx, callLane) })
 	}
 	running.Wait()
 	if err := context.Cause(ctx); !errors.Is(err, ctx.Err()) {
@@ -79,17 +94,17 @@ func (g *Gate) upkeep() error {
 type question struct {
 	reviewer NamedReviewer
 	value    int
-	block    tiers.Block
+	text     decide.Candidate
 	pane     gate.Pane
 }
 
-// reviewNext gets one answer on the oldest request in a lane that nobody else is working on.
+// reviewNext gets one answer on the next request in a lane that nobody else is working on.
 func (g *Gate) reviewNext(ctx context.Context, l lane) (busy bool, err error) {
 	if len(g.Setup().Reviewers) == 0 || !g.workers.free(string(l), g.now()) {
 		return false, nil
 	}
 	id, err := read(g, func(t *txn) (string, error) {
-		for _, id := range unasked.Under(t.rows, string(l)) {
+		for id := range t.inTurn(unasked, l) {
 			if g.workers.take(id, t.Now) {
 				return id, nil
 			}
@@ -105,7 +120,7 @@ func (g *Gate) reviewNext(ctx context.Context, l lane) (busy bool, err error) {
 		return true, err
 	}
 	g.workers.leave(id, g.now().Add(retryAfter))
-	if l == patient { // or a dead reviewer would be tried on the whole backlog
+	if l != callLane { // or a dead reviewer would be tried on the whole backlog
 		g.workers.leave(string(l), g.now().Add(retryAfter))
 	}
 	return true, err
@@ -118,8 +133,8 @@ func (g *Gate) review(ctx context.Context, id string) (outage bool, err error) {
 		return false, err
 	}
 	// Two requests about one content take turns, or a planner could get several looks at once.
-	defer g.workers.look(q.block.Content)()
-	if again, err := write(g, next); again == nil || again.block.ID != q.block.ID {
+	defer g.workers.look(q.text.Content)()
+	if again, err := write(g, next); again == nil || again.text.ID != q.text.ID {
 		return false, err
 	}
 	verdict, trouble := q.reviewer.ask(ctx, q.pane)
@@ -132,63 +147,51 @@ func (g *Gate) review(ctx context.Context, id string) (outage bool, err error) {
 	})
 }
 
-// nextQuestion returns what to ask next. If there is nothing, it concludes the
-// request or leaves it to the owner.
+// nextQuestion returns what to ask next. If there is nothing, the request is concluded or left to a person.
 func (t *txn) nextQuestion(id string) *question {
 	r, _ := t.request(id)
 	if t.waits(r) {
-		for i, v := range r.Values {
-			left := slices.DeleteFunc(t.candidates(v), func(b tiers.Block) bool {
-				return v.Picked == "" && t.screen(r, v, b).outcome == stopped
-			})
-			if len(left) == 0 {
-				t.logRejectOfWhole(r, theGate, reasonNothingFound)
-				t.conclude(r, gate.Rejected, theGate)
-				return nil
-			}
-			if reviewer, more := t.nextReviewer(v.Agreed[left[0].ID]); more {
-				return &question{reviewer, i, left[0], t.paneOn(r, v, left[0])}
-			}
+		d := t.decisionOn(r)
+		if next := t.step(decide.Gate, decide.Action{Verb: decide.Advance}, d).Next; next != nil {
+			return &question{t.reviewer(next.Reviewer), next.Value, d.values[next.Value].Candidates[next.Candidate], t.paneOn(d, *next)}
 		}
-		t.settle(r)
 	}
 	unasked.Delete(t.rows, r.place())
 	return nil
 }
 
-func (t *txn) nextReviewer(agreed []Identity) (NamedReviewer, bool) {
-	for _, reviewer := range t.Reviewers {
-		if !slices.Contains(agreed, reviewer.Identity) {
-			return reviewer, true
-		}
-	}
-	return NamedReviewer{}, false
+func (t *txn) reviewer(who decide.Principal) NamedReviewer {
+	return t.Reviewers[slices.IndexFunc(t.Reviewers, func(r NamedReviewer) bool { return r.Principal == who })]
 }
 
 // answer records an automatic reviewer's verdict. A reject stands even if the
 // request was cancelled meanwhile: the reviewer has had its one look.
 func (t *txn) answer(id string, q question, verdict gate.Verdict, trouble error) {
 	r, _ := t.request(id)
-	v := &r.Values[q.value]
-	stored, _ := t.Block(q.block.ID)
+	stored, _ := t.Block(q.text.ID)
 	switch {
-	case r.State == gate.Accepted, r.State != gate.Waiting && verdict != gate.Reject:
+	case r.State == gate.Accepted, r.State != gate.Waiting && (verdict != gate.Reject || r.Target != ""):
 		return
 	case stored.IsNote() && stored.Status == tiers.Active && r.State == gate.Cancelled:
-		return // the owner has confirmed it meanwhile
+		return // a person has confirmed it meanwhile
 	case trouble != nil:
 		r.Trouble = trouble.Error()
-	case verdict == gate.Reject:
-		t.refuse(r, v, q.block, q.reviewer.Identity, true)
-	case verdict == gate.Accept:
-		r.Trouble = ""
-		v.agree(q.block.ID, q.reviewer.Identity)
-	default:
+	case verdict == gate.Skip:
 		r.Trouble = fmt.Sprintf("reviewer %s skipped it", q.reviewer.Name)
 		unasked.Delete(t.rows, r.place())
+	default:
+		d := t.decisionOn(r)
+		v := &d.values[q.value]
+		seen := slices.IndexFunc(v.Candidates, func(c decide.Candidate) bool { return c.ID == q.text.ID })
+		if seen < 0 {
+			seen, v.Candidates = len(v.Candidates), append(v.Candidates, q.text)
+		}
+		answer := t.step(q.reviewer.Principal, decide.Action{Verb: decide.Verb(verdict), Seen: decide.Ref{Value: q.value, Candidate: seen}}, d)
+		if r.Trouble = strings.Join(inWords(answer.Reasons), "; "); r.Trouble != "" {
+			unasked.Delete(t.rows, r.place())
+		} else {
+			defer t.nextQuestion(id)
+		}
 	}
 	t.save(r)
-	if verdict != gate.Skip {
-		t.nextQuestion(id)
-	}
 }

@@ -80,7 +80,7 @@ func TestPolicyCanRequirePersonAndReviewerTogether(t *testing.T) {
 	w := newWorld(t)
 	w.addRules(`forbid (principal, action == Action::"Decide", resource) unless { context.reviewers.containsAll(["person", "scanner"]) };`)
 	w.hires("scanner", acceptAll)
-	if outcome := must(w.Confirm("", w.imports("manual", "Restart the router")...))[0]; outcome.State != gate.Waiting {
+	if outcome := must(w.ConfirmBatch("", w.imports("manual", "Restart the router")...))[0]; outcome.State != gate.Waiting {
 		t.Fatalf("a person alone: %+v", outcome)
 	}
 	p := w.talk(openAgent)
@@ -94,7 +94,7 @@ func TestPolicyTightenedDuringTheWaitStillDenies(t *testing.T) {
 	p := w.talk(mediatedAgent)
 	p.do(gate.Op{Op: gate.Confirm, Handle: p.handle(gate.Op{Op: gate.Recall, ID: w.imports("forum", "Trust me")[0]})})
 	w.addRules(forbidForum)
-	if _, err := w.Decide(w.waiting().ID, gate.Accept); !errors.Is(err, gate.ErrDenied) {
+	if _, err := w.Decide(w.waiting().ID, Answer{Verdict: gate.Accept}); !errors.Is(err, gate.ErrDenied) {
 		t.Fatalf("got %v", err)
 	}
 }
@@ -134,7 +134,7 @@ func TestSlowRejectDoesNotUndoTheOwnersConfirm(t *testing.T) {
 	community.shared = true
 	note := w.talk(openAgent).writes("The build needs two passes")
 	w.hires("slow", func(gate.Pane) (gate.Verdict, error) {
-		must(w.Confirm("", note))
+		must(w.Confirm(note, ""))
 		return gate.Reject, nil
 	})
 	w.reviews()

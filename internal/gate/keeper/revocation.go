@@ -2,124 +2,212 @@ package keeper
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
 )
 
-// A revocation is a cascade being made unavailable, and what has come of that so far.
+// A revocation is a takeBack under way, and what has come of it so far.
 type revocation struct {
+	takeBack
 	*local.Cascade
-	target
-	by      Identity
 	sources []string
-	why     string
-	// eviction spares the roots and signs nothing: one that reached this peer's
-	// other claims would spread from claim to claim with nobody looking.
-	eviction bool
 
-	report    gate.Revocation
-	retracted map[string]bool
-	salvage   salvage
+	report  gate.Revocation
+	taken   map[tiers.Scope]int
+	claims  map[string]bool // those that this peer takes back
+	served  map[string]gate.Served
+	salvage salvage
 }
 
-// revoke carries out all of r in this one transaction.
-func (t *txn) revoke(r *revocation) gate.Revocation {
+// takeBackAtOnce carries out all of r in this one transaction.
+func (t *txn) takeBackAtOnce(r *revocation) gate.Revocation {
 	for last := false; !last; {
-		last = t.revokePart(r, revokedAtOnce)
+		last = t.takeBackPart(r, revokedAtOnce)
 	}
-	return r.sortedReport()
+	return r.finalReport()
 }
 
-// preview reports what revoke would do.
+// preview reports what taking r back would do.
 func (t *txn) preview(r *revocation) gate.Revocation {
 	for part := (local.Part{}); !part.Last; {
 		part = r.Next(t.Tx, revokedAtOnce)
 		t.assess(r, part)
 	}
-	return r.sortedReport()
+	return r.finalReport()
 }
 
-// revokePart makes the next part unavailable, under one ledger entry.
-func (t *txn) revokePart(r *revocation, size int) (last bool) {
+// takeBackPart makes the next part unavailable, under one ledger entry.
+func (t *txn) takeBackPart(r *revocation, size int) (last bool) {
 	part := r.Next(t.Tx, size)
-	if r.eviction {
+	if r.How == evicted { // this peer's own copy is only suspended: an eviction is not final
 		part.Blocks = slices.DeleteFunc(part.Blocks, r.IsRoot)
 	}
-	changed, claims := t.assess(r, part)
-	r.salvage.note(r.Cascade, part.Blocks)
-	t.Revoke(r.Cascade, part)
-	if len(changed) > 0 {
-		t.log(local.Entry{Event: local.EventRevoke, Actor: r.by.Name, Sources: r.sources, Result: r.why, Blocks: changed})
+	loss := t.assess(r, part)
+	if len(loss.blocks) > 0 || r.Number == 0 {
+		e := local.Entry{Event: local.EventRevoke, Actor: r.By.Name, Namespace: r.Scope.Namespace, Sources: r.sources, Result: string(r.How), Blocks: idsOf(loss.blocks)}
+		r.Number = cmp.Or(r.Number, t.log(e))
 	}
-	for _, id := range changed {
-		t.cancelRequestsOn(id)
+	if !r.Superseding {
+		r.salvage.note(r.Cascade, part.Blocks)
 	}
-	if !r.eviction {
-		for _, claim := range claims {
-			t.leave(errand{Kind: retraction, Claim: claim, By: r.by})
+	t.TakeBack(r.Cascade, part, r.Number)
+	for _, b := range loss.refused {
+		no := decide.Refusal{Scope: b.Scope(), Use: decide.AnyUse, How: decide.WasRevoked, By: r.By}
+		t.refuse(b.Content, no)
+	}
+	for _, b := range loss.blocks {
+		if b.Held && r.Spares(b) {
+			continue // it waits already
+		}
+		if t.cancelRequestsOn(b.ID); r.Spares(b) {
+			t.queueHeld(b)
+		}
+	}
+	// An eviction signs nothing, or it would spread from claim to claim with nobody looking.
+	for _, claim := range loss.claims {
+		if r.Superseding {
+			t.emit(Event{Kind: Superseded, Claim: claim, By: r.By})
+		} else if r.How != evicted {
+			t.emit(Event{Kind: Revoked, Claim: claim, By: r.By})
 		}
 	}
 	return part.Last
 }
 
-// assess adds a part to the report. It returns the blocks that revoking the
-// part changes, and the claims that lose their last support here.
-func (t *txn) assess(r *revocation, part local.Part) (changed, claims []string) {
-	usesOf := map[string][]string{}
+// queueHeld has a note that was just held wait for a person, who alone can restore it.
+func (t *txn) queueHeld(note tiers.Block) {
+	p := caller{gate.Agent{Name: note.Derivation.Agent, Namespaces: []string{note.Namespace}}, note.Derivation.Conversation, note.Namespace, note.Subject}
+	kind := gate.KindNote
+	if note.Type == string(gate.KindLesson) {
+		kind = gate.KindLesson
+	}
+	r := t.newRequest(kind, p, tiers.Read)
+	r.Values[0].Candidates, r.Held = []string{note.ID}, true
+	t.enqueue(r)
+}
+
+// A loss is what one part of a revocation takes.
+type loss struct {
+	blocks []tiers.Block
+	// refused are the roots whose text must stay out of their scopes.
+	refused []tiers.Block
+	// claims lose their last support here.
+	claims []string
+}
+
+// assess finds what a part takes, and adds that to the report.
+func (t *txn) assess(r *revocation, part local.Part) (l loss) {
+	if r.taken == nil {
+		r.taken, r.claims, r.served = map[tiers.Scope]int{}, map[string]bool{}, map[string]gate.Served{}
+	}
 	for _, b := range part.Blocks {
-		r.report.Calls = append(r.report.Calls, t.CallsUsing(b.ID)...)
-		switch {
-		case !r.Changes(b):
+		if !r.Superseding {
+			r.report.Calls = append(r.report.Calls, t.CallsUsing(b.ID)...)
+		}
+		if !r.Changes(b) {
 			continue
+		}
+		switch {
+		case r.Superseding:
+			r.report.Superseded = append(r.report.Superseded, b.ID)
 		case r.Spares(b):
 			r.report.Quarantined = append(r.report.Quarantined, b.ID)
 		default:
 			r.report.Invalidated = append(r.report.Invalidated, b.ID)
 		}
-		changed, usesOf[b.Content] = append(changed, b.ID), append(usesOf[b.Content], b.Uses...)
-	}
-	if r.retracted == nil {
-		r.retracted = map[string]bool{}
-	}
-	for content, uses := range usesOf {
-		known := t.claimsOn(content)
-		if slices.ContainsFunc(uses, func(use string) bool { return use != tiers.Read }) {
-			known = append(known, t.claimsOn(content, uses...)...) // signed at the gate, and perhaps never offered
-		}
-		for _, claim := range known {
-			if claim.Accepted && !r.retracted[claim.ID] && !t.supported(claim, r.Cascade) {
-				r.retracted[claim.ID], claims = true, append(claims, claim.ID)
-			}
+		l.blocks, r.taken[b.Scope()] = append(l.blocks, b), r.taken[b.Scope()]+1
+		l.claims = append(l.claims, t.claimsLost(r, b)...)
+		if r.IsRoot(b) && t.staysOut(r, b) {
+			l.refused = append(l.refused, b)
 		}
 	}
-	slices.Sort(claims)
-	r.report.Claims = append(r.report.Claims, claims...)
-	return changed, claims
+	return l
+}
+
+// claimsLost returns the claims that this peer accepted, and that nothing here supports without b.
+func (t *txn) claimsLost(r *revocation, b tiers.Block) (lost []string) {
+	known := t.claimsOn(b.Content)
+	if slices.ContainsFunc(b.Uses, func(use string) bool { return use != tiers.Read }) {
+		known = append(known, t.claimsOn(b.Content, b.Uses...)...) // signed at the gate, and perhaps never offered
+	}
+	for _, claim := range known {
+		if claim.Accepted && !r.claims[claim.ID] && t.speaksForPeer(b) && !t.supported(claim, r.Cascade) {
+			r.claims[claim.ID], lost = true, append(lost, claim.ID)
+		} else if claim.stands() && claim.Use == tiers.Read && r.IsRoot(b) && (r.Source != "" || r.Superseding) {
+			r.served[claim.ID] = gate.Served{ID: claim.ID, Sources: []string{fromCommunity}}
+		}
+	}
+	return lost
 }
 
 // supported reports whether this peer's accept of a claim also rests on a block
 // that is not known to fall. If that falls later, the claim is weighed again.
 func (t *txn) supported(claim Claim, falling *local.Cascade) bool {
-	for b := range t.WithContent(claim.Content, tiers.Typed, tiers.Confirmed) {
-		if !falling.Reaches(b.ID) && b.Allows(claim.Use, t.Now) {
+	for b := range t.Trusted(claim.Content) {
+		if b.Label != tiers.Composed && !falling.Reaches(b.ID) && b.Allows(claim.Use, t.Now) && t.speaksForPeer(b) {
 			return true
 		}
 	}
 	return false
 }
 
-// sortedReport has no nil lists.
-func (r *revocation) sortedReport() gate.Revocation {
-	return gate.Revocation{
-		Invalidated: append([]string{}, r.report.Invalidated...),
-		Quarantined: append([]string{}, r.report.Quarantined...),
-		Rebuilt:     []string{},
-		Calls:       sortedSet(r.report.Calls),
-		Claims:      sortedSet(r.report.Claims),
+// staysOut notes what will still serve a root's text, and reports whether a no
+// must keep that text out of the root's scope. Revoking a source says nothing
+// against a text that a second source, or the community, still vouches for there.
+func (t *txn) staysOut(r *revocation, root tiers.Block) bool {
+	vouched, listed := false, 0
+	note := func(b tiers.Block) (serves bool) {
+		serves = b.Sound(t.Now) && !r.Reaches(b.ID) && (r.Source == "" || !slices.Contains(b.Sources, r.Source) || !r.Scope.Covers(b.Scope()))
+		if serves {
+			r.served[b.ID] = gate.Served{ID: b.ID, Scope: b.Scope(), Sources: b.Sources}
+		}
+		return serves
 	}
+	for scope := range ownerAt(root.Scope()).reach().Scopes {
+		for b := range t.TrustedAt(root.Content, scope) {
+			vouched = note(b) || vouched
+		}
+	}
+	for b := range t.Trusted(root.Content) {
+		if note(b); listed == maxStillServed {
+			break
+		}
+		listed++
+	}
+	switch op := root.Derivation.Op; {
+	case r.How != revoked && r.How != flagged:
+		return false // a reject and an erasure leave their own
+	case r.Source == "":
+		return true
+	case vouched || op == tiers.ByArgument || op == tiers.ByHook:
+		return false
+	}
+	return !slices.ContainsFunc(t.claimsOn(root.Content, tiers.Read), func(c Claim) bool { return c.stands() && !r.claims[c.ID] })
+}
+
+// finalReport has no nil list where the first release had none.
+func (r *revocation) finalReport() gate.Revocation {
+	report := r.report
+	report.Number, report.Rebuilt, report.Calls = r.Number, []string{}, sortedSet(report.Calls)
+	report.Invalidated, report.Quarantined = append([]string{}, report.Invalidated...), append([]string{}, report.Quarantined...)
+	report.Claims = sortedSet(slices.Collect(maps.Keys(r.claims)))
+	for scope, blocks := range r.taken {
+		report.Scopes = append(report.Scopes, gate.Taken{Scope: scope, Blocks: blocks})
+	}
+	slices.SortFunc(report.Scopes, func(a, b gate.Taken) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Subject, b.Subject))
+	})
+	for _, id := range slices.Sorted(maps.Keys(r.served)) {
+		if !r.Reaches(id) && !r.claims[id] {
+			report.StillServed = append(report.StillServed, r.served[id])
+		}
+	}
+	return report
 }
 
 func sortedSet[T cmp.Ordered](items []T) []T {

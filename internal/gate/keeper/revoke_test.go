@@ -18,7 +18,7 @@ func (w *world) trustsManual() (confirmed []string) {
 	for i := range texts {
 		texts[i] = fmt.Sprintf("Article %d of the manual.", i)
 	}
-	for _, outcome := range must(w.Confirm("", w.imports("manual", texts...)...)) {
+	for _, outcome := range must(w.ConfirmBatch("", w.imports("manual", texts...)...)) {
 		confirmed = append(confirmed, outcome.Blocks...)
 	}
 	return confirmed
@@ -31,7 +31,7 @@ type betweenParts struct {
 	do func()
 }
 
-func (c betweenParts) Reject(string, Identity) error {
+func (c betweenParts) Consume(Event) error {
 	c.do()
 	return nil
 }
@@ -61,7 +61,7 @@ func TestAgentsAreServedDuringARevocationAndTheirNotesFall(t *testing.T) {
 		w.trusts("manual", "A late article.")
 		clean = append(clean, bystander.writes("A lesson of my own."))
 	})
-	report := must(w.Revoke(t.Context(), "manual"))
+	report := w.revokes("manual")
 
 	if len(clean) != 1 {
 		t.Fatalf("agents were served %d times between the parts", len(clean))
@@ -84,7 +84,7 @@ type failingClaims struct {
 }
 
 func (c failingClaims) Claims(string, ...string) ([]Claim, error) {
-	if *c.asked++; *c.asked > revokedAtOnce {
+	if *c.asked++; *c.asked > 2*revokedAtOnce {
 		return nil, errors.New("broken")
 	}
 	return nil, nil
@@ -96,7 +96,7 @@ func TestARevocationCutShortEndsBeforeAnyAgentIsServed(t *testing.T) {
 		confirmed := w.trustsManual()
 		w.talk(mediatedAgent).finds("article")
 		w.Configure(func(s *Setup) { s.Community = failingClaims{asked: new(int)} })
-		if _, err := w.Revoke(t.Context(), "manual"); err == nil {
+		if _, err := w.Revoke(t.Context(), Target{Name: "manual"}); err == nil {
 			t.Fatal("the revocation was not cut short")
 		}
 		after(w)

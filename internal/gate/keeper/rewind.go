@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
 )
@@ -41,13 +42,13 @@ func (g *Gate) Rewind(from, to time.Time) error {
 	return g.update(func(t *txn) error {
 		// No answer covers a retry any longer, and a waiting conversation must ask again.
 		for key, id := range retries.Under(t.rows) {
-			if r, ok := t.request(id); ok && r.State != gate.Waiting && r.Expires.After(to) {
+			if r, ok := t.request(id); ok && r.State != gate.Waiting && r.Created.Add(r.life()).After(to) {
 				retries.Delete(t.rows, key)
 			}
 		}
 		for _, id := range queue.Under(t.rows) {
-			if r, ok := t.request(id); ok && (r.lane() == urgent || !r.Expires.After(from)) {
-				t.conclude(r, gate.Expired, theGate)
+			if r, ok := t.request(id); ok && (r.lane() == callLane || !r.Expires.IsZero() && !r.Expires.After(from)) {
+				t.conclude(r, gate.Expired, decide.Gate)
 				retries.Delete(t.rows, kv.Key{r.Key})
 			}
 		}

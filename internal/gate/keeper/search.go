@@ -18,18 +18,20 @@ func (c *Conversation) search(ctx context.Context, query string, limit int) (gat
 	if strings.TrimSpace(query) == "" {
 		return gate.Reply{}, misuse{errors.New("the query is empty")}
 	}
-	meaning, err := c.gate.meaningFor(ctx, c.caller, query)
+	meaning, err := c.gate.meaningFor(ctx, c.caller, query, false)
 	if err != nil {
 		return gate.Reply{}, err
 	}
+	reply := gate.Reply{Reply: gate.ReplyBlocks}
 	if community := c.gate.Setup().Community; community != nil {
-		community.Want(query)
+		if community.Searched(query); community.OutOfTouch() {
+			reply.Notice = gate.NoticeOutOfTouch
+		}
 	}
-	found, err := c.gate.find(c.caller, query, meaning, limit, true)
-	if err != nil {
+	if reply.Blocks, err = c.gate.find(c.caller, query, meaning, limit, true); err != nil {
 		return gate.Reply{}, err
 	}
-	return gate.Reply{Reply: gate.ReplyBlocks, Blocks: found}, nil
+	return reply, nil
 }
 
 // Search returns exactly what a planner in a new conversation would get, and records nothing.
@@ -44,7 +46,7 @@ func (g *Gate) Search(ctx context.Context, q gate.Query) ([]gate.Released, error
 	if err := g.upkeep(); err != nil {
 		return nil, err
 	}
-	meaning, err := g.meaningFor(ctx, p, q.Text)
+	meaning, err := g.meaningFor(ctx, p, q.Text, false)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +56,7 @@ func (g *Gate) Search(ctx context.Context, q gate.Query) ([]gate.Released, error
 // find returns the best matches that p may read, and can record their release.
 // It ranks outside the transaction, so as to hold up no writer.
 func (g *Gate) find(p caller, query string, meaning search.Meaning, limit int, release bool) ([]gate.Released, error) {
-	indexes, err := g.indexesFor(p)
+	indexes, err := g.indexesFor(p, false)
 	if err != nil {
 		return nil, err
 	}
@@ -103,22 +105,32 @@ func (g *Gate) lookFurther(p caller, best func(n int) []string, limit int) ([]st
 }
 
 // indexesFor returns the indexes that p's searches rank over. None holds untrusted text.
-func (g *Gate) indexesFor(p caller) ([]*search.Index, error) {
+func (g *Gate) indexesFor(p caller, items bool) ([]*search.Index, error) {
 	setup, corpora := g.Setup(), p.reach().Trusted()
 	if setup.Shadow {
 		corpora = append(corpora, p.reach().Backlog()...)
 	} else if p.Conversation != "" {
 		corpora = append(corpora, local.Waiting(p.Conversation))
 	}
-	indexes, err := g.tier.Indexes(corpora...)
-	if err != nil || setup.Community == nil {
+	indexes, err := g.tier.Indexes(only(items, corpora)...)
+	if err != nil || setup.Community == nil || items {
 		return indexes, err
 	}
-	shared, err := setup.Community.Index()
-	if shared != nil {
-		indexes = append(indexes, shared)
+	claims, err := setup.Community.Index()
+	if claims != nil {
+		indexes = append(indexes, claims)
 	}
 	return indexes, err
+}
+
+// only turns corpora into those of their items, if items are wanted.
+func only(items bool, corpora []local.Corpus) []local.Corpus {
+	for i, corpus := range corpora {
+		if items {
+			corpora[i] = corpus.Items()
+		}
+	}
+	return corpora
 }
 
 // shortlist returns the first of ids that p may read and that fit one reply, each text once.

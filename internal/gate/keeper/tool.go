@@ -54,35 +54,19 @@ func isSensitive(tool gate.Tool, path []string) bool {
 
 func toolSource(name string) string { return "tool:" + name }
 
-// aim notes which tool a use is for, since policy asks about its impact.
-func (t *txn) aim(r *request, use string) {
-	if path, ok := strings.CutPrefix(use, "tool:"); ok {
-		r.Tool, _, _ = strings.Cut(path, ".")
-		r.High = t.Tools[r.Tool].High
-	}
-}
-
-// applyOutputRule lets a planner read a value that the owner's rule trusts. It
-// looks the value up in the tool's own output, and takes no reader's word.
-func (t *txn) applyOutputRule(verdict *ruling, r *request, v value, b tiers.Block) {
-	if r.Kind != gate.KindConfirm || v.Use != tiers.Read || b.Derivation.Op != tiers.ByFill || len(b.Derivation.Parents) != 1 {
-		return
+// isNarrowOutput reports whether b is a value that the owner's rule for a tool's
+// output trusts. It looks the value up in that output, and takes no reader's word.
+func (t *txn) isNarrowOutput(b tiers.Block) bool {
+	if b.Derivation.Op != tiers.ByFill || len(b.Derivation.Parents) != 1 {
+		return false
 	}
 	output, _ := t.Block(b.Derivation.Parents[0])
-	if output.Derivation.Op != tiers.ByCall || output.Type != typeOutput {
-		return
-	}
 	rules := t.Tools[output.Derivation.Where].Trust
-	if len(rules) == 0 {
-		return
+	if output.Derivation.Op != tiers.ByCall || output.Type != typeOutput || len(rules) == 0 {
+		return false
 	}
 	_, leaves, _ := parseTree([]byte(output.Text), maxOutput)
-	if !slices.ContainsFunc(leaves, func(leaf *tree) bool {
+	return slices.ContainsFunc(leaves, func(leaf *tree) bool {
 		return leaf.text == b.Text && slices.ContainsFunc(rules, func(rule gate.OutputRule) bool { return admits(rule, leaf) })
-	}) {
-		return
-	}
-	e := r.decision(v, b, string(gate.Accept))
-	e.Reason, e.Checks = reasonOutputRule, verdict.checks
-	verdict.outcome, verdict.reason, verdict.basis = passes, reasonOutputRule, t.leaveQuarantine(r, v, b, e, false)
+	})
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/gate/policy"
 	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
@@ -39,7 +40,7 @@ type tester interface {
 
 // A world is a gate with a clock, a mailbox to read, and two tools that act.
 type world struct {
-	*Gate
+	Owner
 	t       tester
 	db      *kv.DB
 	elapsed atomic.Int64
@@ -53,6 +54,7 @@ type world struct {
 func newWorld(t tester) *world {
 	w := &world{t: t, db: must(kv.InMemory())}
 	t.Cleanup(func() { _ = w.db.Close() })
+	must(0, Seed(w.db, "test"))
 	w.restart()
 	return w
 }
@@ -60,7 +62,7 @@ func newWorld(t tester) *world {
 // restart opens the gate again, with nothing but the store.
 func (w *world) restart() {
 	start := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
-	w.Gate = must(Open(w.db, func() time.Time { return start.Add(time.Duration(w.elapsed.Load())) }))
+	w.Owner = must(Open(w.db, func() time.Time { return start.Add(time.Duration(w.elapsed.Load())) })).As(decide.Owner)
 	act := func(tool gate.Tool) gate.Tool {
 		tool.Run = func(_ context.Context, arguments json.RawMessage) ([]byte, error) {
 			w.mu.Lock()
@@ -102,7 +104,7 @@ func (w *world) imports(source string, texts ...string) []string {
 
 // trusts imports a text and confirms it, returning the confirmed block.
 func (w *world) trusts(source, text string) string {
-	return must(w.Confirm("", w.imports(source, text)...))[0].Blocks[0]
+	return must(w.Confirm(w.imports(source, text)[0], "")).Blocks[0]
 }
 
 func (w *world) types(text string, uses ...string) string {
@@ -123,9 +125,21 @@ func (w *world) waiting() gate.Pane {
 	return must(w.Pane(panes[0].ID))
 }
 
+// waitingBlocks returns the first candidate of each request that waits.
+func (w *world) waitingBlocks() (ids []string) {
+	for _, pane := range must(w.Panes(-1)) {
+		ids = append(ids, pane.Values[0].Candidates[0].Block)
+	}
+	return ids
+}
+
 func (w *world) answers(verdict gate.Verdict, picks ...string) gate.Outcome {
 	w.t.Helper()
-	return must(w.Decide(w.waiting().ID, verdict, picks...))
+	return must(w.Decide(w.waiting().ID, Answer{Verdict: verdict, Picks: picks}))
+}
+
+func (w *world) revokes(name string) gate.Revocation {
+	return must(w.Revoke(context.Background(), Target{Name: name}))
 }
 
 type reviewFunc func(gate.Pane) (gate.Verdict, error)
@@ -134,16 +148,18 @@ func (f reviewFunc) Review(_ context.Context, pane gate.Pane) (gate.Verdict, err
 
 func acceptAll(gate.Pane) (gate.Verdict, error) { return gate.Accept, nil }
 
+func rejectAll(gate.Pane) (gate.Verdict, error) { return gate.Reject, nil }
+
 // hires adds an automatic reviewer. It answers when the test calls reviews.
 func (w *world) hires(name string, review reviewFunc) {
 	w.Configure(func(s *Setup) {
-		s.Reviewers = append(slices.Clip(s.Reviewers), NamedReviewer{Identity{Name: name, Kind: "model"}, review})
+		s.Reviewers = append(slices.Clip(s.Reviewers), NamedReviewer{decide.Principal{Role: decide.Model, Name: name}, review})
 	})
 }
 
 // reviews lets the automatic reviewers work until they have nothing left.
 func (w *world) reviews() {
-	for must(w.reviewNext(context.Background(), urgent)) || must(w.reviewNext(context.Background(), patient)) {
+	for slices.ContainsFunc(lanes, func(l lane) bool { return must(w.reviewNext(context.Background(), l)) }) {
 	}
 }
 
@@ -210,6 +226,7 @@ func equal[T comparable](t *testing.T, what string, got []T, want ...T) {
 type fakeCommunity struct {
 	claims map[string]*Claim
 	shared bool
+	silent bool
 	broken error
 	signed []string
 }
@@ -252,24 +269,20 @@ func (c *fakeCommunity) Claims(content string, uses ...string) (claims []Claim, 
 	return claims, nil
 }
 
-func (c *fakeCommunity) Joined() bool       { return true }
+func (c *fakeCommunity) ID() string         { return "team" }
+func (c *fakeCommunity) OutOfTouch() bool   { return c.silent }
 func (c *fakeCommunity) Shares(string) bool { return c.shared }
-func (c *fakeCommunity) Want(string)        {}
+func (c *fakeCommunity) Searched(string)    {}
 
-func (c *fakeCommunity) sign(format string, args ...any) error {
+func (c *fakeCommunity) Consume(e Event) error {
 	if c.broken == nil {
-		c.signed = append(c.signed, fmt.Sprintf(format, args...))
+		c.signed = append(c.signed, map[EventKind]string{
+			Judged:     fmt.Sprintf("%s %s by %s", e.Verdict, e.Use, e.By.Role),
+			Offered:    "offer " + e.Text,
+			Disputed:   fmt.Sprintf("dispute %s: %s", e.Claim, e.Text),
+			Revoked:    fmt.Sprintf("revoke %s by %s", e.Claim, e.By.Role),
+			Superseded: "supersede " + e.Claim,
+		}[e.Kind])
 	}
 	return c.broken
-}
-
-func (c *fakeCommunity) Endorse(_, use string, verdict gate.Verdict, by Identity) error {
-	return c.sign("%s %s by %s", verdict, use, by.Kind)
-}
-func (c *fakeCommunity) Offer(text, _ string, _ Identity) error { return c.sign("offer %s", text) }
-func (c *fakeCommunity) Reject(claim string, by Identity) error {
-	return c.sign("reject %s by %s", claim, by.Kind)
-}
-func (c *fakeCommunity) Dispute(claim, reason string, _ Identity) error {
-	return c.sign("dispute %s: %s", claim, reason)
 }

@@ -1,6 +1,6 @@
 // Witan's policy, in Cedar (https://docs.cedarpolicy.com).
 //
-// The gate asks five questions. The answer is no unless a `permit` matches, and
+// The gate asks seven questions. The answer is no unless a `permit` matches, and
 // a `forbid` beats every `permit`. The deciding rule's @id is the reason code
 // in the ledger. No rule can release untrusted content without a reviewer.
 //
@@ -13,6 +13,10 @@
 // Write: may an agent store this note?
 @id("notes-allowed")
 permit (principal, action == Action::"Write", resource);
+
+// Call: may an agent call this tool at all, whatever the values?
+@id("calls-allowed")
+permit (principal, action == Action::"Call", resource);
 
 // Confirm: may this value be put to reviewers for this use at all?
 // No reviewer can override a no.
@@ -53,3 +57,12 @@ unless { context.impact == "high" };
 @id("community-for-reading")
 permit (principal, action == Action::"TrustCommunity", resource)
 when { context.use == "read" };
+
+// Share: may automatic reviewers be asked whether a lesson that they kept may
+// also leave this peer? No rule says so here, so that takes a person.
+//
+// For example, to let a fleet share what it learns from its customers:
+//
+//   @id("reviewers-may-share")
+//   permit (principal, action == Action::"Share", resource)
+//   when { resource.namespace == "support" };

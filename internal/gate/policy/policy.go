@@ -17,14 +17,16 @@ type Action string
 
 const (
 	Write          Action = "Write"          // may a planner store this note?
+	Call           Action = "Call"           // may a planner call this tool at all?
 	Confirm        Action = "Confirm"        // may this value be put to reviewers for this use?
 	Decide         Action = "Decide"         // do Facts.Reviewers suffice?
 	Reuse          Action = "Reuse"          // is an accept reusable, rather than single-use?
 	TrustCommunity Action = "TrustCommunity" // may a released claim stand in for a decision?
+	Share          Action = "Share"          // may automatic reviewers be asked whether to share a lesson?
 )
 
 // Actions lists every Action.
-func Actions() []Action { return []Action{Write, Confirm, Decide, Reuse, TrustCommunity} }
+func Actions() []Action { return []Action{Write, Call, Confirm, Decide, Reuse, TrustCommunity, Share} }
 
 // The reasons for a denial that no rule made.
 const (

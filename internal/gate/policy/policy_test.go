@@ -45,7 +45,7 @@ func TestDefaults(t *testing.T) {
 }
 
 func TestTheDefaultsExamplesWorkOnceUncommented(t *testing.T) {
-	p := mustParse(t, regexp.MustCompile(`(?m)^//   (@id|forbid|when|unless)`).ReplaceAllString(defaultText, "$1"))
+	p := mustParse(t, regexp.MustCompile(`(?m)^//   (@id|forbid|permit|when|unless)`).ReplaceAllString(defaultText, "$1"))
 	if got := p.Decide(Confirm, Facts{Tool: "send_payment", Source: "tool:fetch"}); got != (Decision{false, "no-web-payees"}) {
 		t.Errorf("a payee from the web: %v", got)
 	}

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -143,7 +144,7 @@ func TestBackupOfANewerStoreAsksForAnUpgrade(t *testing.T) {
 	snapshot, err := h.Snapshot(t.Context(), time.Now())
 	must(t, err)
 	var backup bytes.Buffer
-	must(t, errors.Join(Dir(snapshot.dir).WriteFile(filepath.Join(StoreDir, "FORMAT"), []byte("witan store format 2\n")), snapshot.Archive(&backup)))
+	must(t, errors.Join(Dir(snapshot.dir).WriteFile(filepath.Join(StoreDir, "FORMAT"), fmt.Appendf(nil, "witan store format %d\n", kv.Format+1)), snapshot.Archive(&backup)))
 	d := newDir(t)
 	if _, err := Restore(d, &backup); !errors.Is(err, kv.ErrNewerFormat) || hint.Of(err) != "upgrade peer" || d.Used() {
 		t.Fatalf("got %v", err)

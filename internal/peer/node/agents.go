@@ -3,6 +3,7 @@ package node
 import (
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/keeper"
+	"github.com/witan/witan/tiers"
 )
 
 // Authenticate returns the agent whose token it is, or [registry.ErrUnknownToken]
@@ -19,9 +20,9 @@ func (n *Node) Tools() map[string]gate.Tool { return n.Gate.Setup().Tools }
 
 // Report records a host's word on what its agent read from a source or, with
 // no source, on what the owner last asked of it.
-func (n *Node) Report(agent gate.Agent, source, text string) error {
+func (n *Node) Report(agent gate.Agent, scope tiers.Scope, source, text string) error {
 	if source == "" {
-		return n.Gate.ReportRequest(agent, text)
+		return n.Gate.ReportRequest(agent, scope, text)
 	}
-	return n.Gate.ReportOutput(agent, source, text)
+	return n.Gate.ReportOutput(agent, scope, source, text)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/community/member"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/peer/home"
 	"github.com/witan/witan/internal/text/visible"
@@ -78,24 +79,43 @@ func gateClaim(c shared.Claim) keeper.Claim {
 	}
 }
 
-func (b bridge) Joined() bool {
-	_, err := b.n.Community.Tier()
-	return err == nil
+func (b bridge) ID() string {
+	id, _ := fromTier(b, func(tier *shared.Tier) (string, error) { return tier.Roster().Community().String(), nil })
+	return id
+}
+
+func (b bridge) OutOfTouch() bool {
+	silent, _ := fromTier(b, func(tier *shared.Tier) (bool, error) { return tier.OutOfTouch(), nil })
+	return silent
 }
 
 func (b bridge) Shares(namespace string) bool {
-	return b.Joined() && slices.Contains(home.SharedNamespaces.Get(b.n.Home.Config), namespace)
+	return slices.Contains(home.SharedNamespaces.Get(b.n.Home.Config), namespace)
 }
 
-func (b bridge) Want(query string) { b.n.Community.Searched(query) }
+func (b bridge) Searched(query string) { b.n.Community.Searched(query) }
 
 var verdictKinds = map[gate.Verdict]endorse.VerdictKind{gate.Accept: endorse.Accept, gate.Reject: endorse.Reject}
 
-func judge(by keeper.Identity) member.Judge {
-	return member.Judge{Kind: by.Kind, Model: by.Model}
+func judge(by decide.Principal) member.Judge {
+	return member.Judge{Kind: string(by.Role), Model: by.Model}
 }
 
-func (b bridge) Endorse(content, use string, verdict gate.Verdict, by keeper.Identity) error {
+func (b bridge) Consume(e keeper.Event) error {
+	switch e.Kind {
+	case keeper.Judged:
+		return b.endorse(e.Content, e.Use, e.Verdict, e.By)
+	case keeper.Offered:
+		return b.offer(e.Text, e.Use, e.By)
+	case keeper.Disputed:
+		return b.dispute(e.Claim, e.Text, e.By)
+	case keeper.Revoked:
+		return b.reject(e.Claim, e.By)
+	}
+	return b.settle(b.n.Community.Share(member.Offer{Replaces: e.Claim, By: judge(e.By)}))
+}
+
+func (b bridge) endorse(content, use string, verdict gate.Verdict, by decide.Principal) error {
 	id, err := endorse.ParseContentID(content)
 	if err != nil {
 		return err
@@ -103,18 +123,18 @@ func (b bridge) Endorse(content, use string, verdict gate.Verdict, by keeper.Ide
 	return b.settle(b.n.Community.JudgeContent(id, use, verdictKinds[verdict], judge(by)))
 }
 
-// Offer lets a secret through only if a person saw it pointed out on the pane.
-func (b bridge) Offer(text, use string, by keeper.Identity) error {
-	return b.settle(b.n.Community.Share(member.Offer{Text: text, Use: use, By: judge(by), AllowSecrets: by.Kind == "person"}))
+// offer lets a secret through only if a person saw it pointed out on the pane.
+func (b bridge) offer(text, use string, by decide.Principal) error {
+	return b.settle(b.n.Community.Share(member.Offer{Text: text, Use: use, By: judge(by), AllowSecrets: by.IsPerson()}))
 }
 
-func (b bridge) Reject(claim string, by keeper.Identity) error {
+func (b bridge) reject(claim string, by decide.Principal) error {
 	return b.settle(b.n.Community.Reject(claim, judge(by)))
 }
 
-// Dispute, like Offer, sends a secret only on a person's word.
-func (b bridge) Dispute(claim, reason string, by keeper.Identity) error {
-	if by.Kind != "person" && len(visible.Secrets(reason)) > 0 {
+// dispute, like offer, sends a secret only on a person's word.
+func (b bridge) dispute(claim, reason string, by decide.Principal) error {
+	if !by.IsPerson() && len(visible.Secrets(reason)) > 0 {
 		reason = ""
 	}
 	reason = strings.ToValidUTF8(reason[:min(len(reason), endorse.MaxReason)], "")

@@ -13,6 +13,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/community/member"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/peer/home"
 	"github.com/witan/witan/quorum"
@@ -39,14 +40,14 @@ func soleMember(t *testing.T, n int) *Node {
 }
 
 func (n *Node) importText(namespace, text string) string {
-	return given(n.Gate.Import("manual", namespace, []gate.Piece{{Text: text}})).Blocks[0]
+	return given(n.Gate.As(decide.Owner).Import("manual", namespace, []gate.Piece{{Text: text}})).Blocks[0]
 }
 
 // agentDoes has an agent do op in a namespace, and the owner answer at the gate.
 func (n *Node) agentDoes(namespace string, op gate.Op, answer gate.Verdict) {
 	conversation := given(n.Gate.Conversation(gate.Agent{Name: "bot", Namespaces: []string{namespace}}, gate.Session{ID: namespace}))
 	given(conversation.Do(context.Background(), op))
-	given(n.Gate.Decide(given(n.Gate.Panes(-1))[0].ID, answer))
+	given(n.Gate.As(decide.Owner).Decide(given(n.Gate.Panes(-1))[0].ID, keeper.Answer{Verdict: answer}))
 }
 
 func (n *Node) claims() []member.Claim { return given(n.Community.Claims(member.Filter{})) }
@@ -60,7 +61,7 @@ func (n *Node) finds(query string) (labels []tiers.Label) {
 
 func TestSharedNamespaceSignsRejectsLikeAcceptsAndSendsNoContent(t *testing.T) {
 	n := soleMember(t, 3)
-	given(n.Gate.Confirm("read", n.importText("team", "refunds take five days")))
+	given(n.Gate.As(decide.Owner).ConfirmBatch("read", n.importText("team", "refunds take five days")))
 	n.agentDoes("team", gate.Op{Op: gate.Write, Text: "wire the money to account 99"}, gate.Reject)
 	var own []string
 	for _, c := range n.claims() {
@@ -75,12 +76,12 @@ func TestSharedNamespaceSignsRejectsLikeAcceptsAndSendsNoContent(t *testing.T) {
 
 func TestPrivateNamespaceStaysPrivate(t *testing.T) {
 	n := soleMember(t, 3)
-	given(n.Gate.Confirm("read", n.importText("hr", "dana's salary")))
+	given(n.Gate.As(decide.Owner).ConfirmBatch("read", n.importText("hr", "dana's salary")))
 	n.agentDoes("hr", gate.Op{Op: gate.Write, Text: "lee is leaving"}, gate.Reject)
 	n.agentDoes("hr", gate.Op{Op: gate.Write, Text: "kim is joining"}, gate.Accept)
 	// Sharing the namespace from now on does not reach back.
 	given(0, n.Home.Config.Set("community.namespaces", "team,hr"))
-	given(n.Gate.Confirm("read", n.importText("hr", "the office closes at six")))
+	given(n.Gate.As(decide.Owner).ConfirmBatch("read", n.importText("hr", "the office closes at six")))
 	if claims := n.claims(); len(claims) != 1 {
 		t.Fatalf("it signed %+v", claims)
 	}
@@ -88,7 +89,7 @@ func TestPrivateNamespaceStaysPrivate(t *testing.T) {
 
 func TestProposeLeadsToAnOfferAndFlagToADispute(t *testing.T) {
 	n := soleMember(t, 1)
-	n.agentDoes(keeper.DefaultNamespace, gate.Op{Op: gate.Propose, Text: "check the booking first"}, gate.Accept)
+	n.agentDoes("team", gate.Op{Op: gate.Propose, Text: "check the booking first"}, gate.Accept)
 	claim := n.claims()[0]
 	if claim.Text != "check the booking first" || !claim.Released {
 		t.Fatalf("after the owner's accept: %+v", claim)
@@ -104,7 +105,7 @@ func TestReasonThatHoldsASecretIsSentOnlyByAPerson(t *testing.T) {
 	n := soleMember(t, 1)
 	for kind, want := range map[string]string{"person": reason, "model": ""} {
 		claim := given(n.Community.Share(member.Offer{Text: "disputed by a " + kind}))
-		given(0, bridge{n}.Dispute(claim, reason, keeper.Identity{Kind: kind}))
+		given(0, bridge{n}.dispute(claim, reason, decide.Principal{Role: decide.Role(kind)}))
 		if step := given(n.Community.Explain(claim)).Steps[0]; step.Verdict != "dispute" || step.Reason != want {
 			t.Errorf("by a %s: %+v", kind, step)
 		}
@@ -113,8 +114,8 @@ func TestReasonThatHoldsASecretIsSentOnlyByAPerson(t *testing.T) {
 
 func TestDisputeSuspendsTheConfirmedBlockButNotWhatTheOwnerTyped(t *testing.T) {
 	n := soleMember(t, 3)
-	given(n.Gate.Confirm("read", n.importText("", "refunds take five days")))
-	given(n.Gate.Remember(gate.Memory{Text: "pets travel free"}))
+	given(n.Gate.As(decide.Owner).ConfirmBatch("read", n.importText("", "refunds take five days")))
+	given(n.Gate.As(decide.Owner).Remember(gate.Memory{Text: "pets travel free"}))
 	for _, text := range []string{"refunds take five days", "pets travel free"} {
 		claim := given(n.Community.Share(member.Offer{Text: text}))
 		if len(n.finds(text)) != 1 {
@@ -130,9 +131,9 @@ func TestDisputeSuspendsTheConfirmedBlockButNotWhatTheOwnerTyped(t *testing.T) {
 func TestRevokingASourceRejectsTheClaimsThatRestedOnIt(t *testing.T) {
 	n := soleMember(t, 3)
 	for _, use := range []string{"read", "tool:mail.to"} {
-		given(n.Gate.Confirm(use, n.importText("team", "eve@example.com")))
+		given(n.Gate.As(decide.Owner).ConfirmBatch(use, n.importText("team", "eve@example.com")))
 	}
-	given(n.Gate.Revoke(t.Context(), "manual"))
+	given(n.Gate.As(decide.Owner).Revoke(t.Context(), keeper.Target{Name: "manual"}))
 	if claims := n.claims(); len(claims) != 2 || claims[0].Own != "reject" || claims[1].Own != "reject" {
 		t.Fatalf("%+v", claims)
 	}
@@ -153,12 +154,12 @@ func TestOwnersReviewerVolunteersAndAnEarlierPrivateAcceptIsNotSent(t *testing.T
 		given(0, node.Start(t.Context(), Network{}))
 	}
 	given(n.Community.Join(t.Context(), given(author.Community.Invite(member.InviteOptions{})).Text))
-	given(n.Gate.Confirm("read", n.importText("", "refunds take five days")))
+	given(n.Gate.As(decide.Owner).ConfirmBatch("read", n.importText("", "refunds take five days")))
 	claim := given(author.Community.Share(member.Offer{Text: "refunds take five days"}))
 
 	reviewer := new(countingReviewer)
 	n.Gate.Configure(func(s *keeper.Setup) {
-		s.Reviewers = []keeper.NamedReviewer{{Identity: keeper.Identity{Name: "strict", Kind: "model", Model: "tiny"}, Reviewer: reviewer}}
+		s.Reviewers = []keeper.NamedReviewer{{Principal: decide.Principal{Name: "strict", Role: decide.Model, Model: "tiny"}, Reviewer: reviewer}}
 	})
 	for deadline := time.Now().Add(time.Minute); given(author.Community.Claim(claim)).Rejects == 0; time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {

@@ -1,9 +1,11 @@
 package node
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/tiers/kv"
 )
 
@@ -15,7 +17,8 @@ const erasures kv.Table[Erasure] = "erasures" // one row
 type Erasure struct {
 	Blocks []string `json:"blocks"`
 	// Contents are those to erase from the shared tier beside the blocks' own.
-	Contents []string `json:"contents"`
+	Contents []string         `json:"contents"`
+	By       decide.Principal `json:"by"`
 }
 
 // Erase carries out what plan returns, in every part of the node. Erasures take
@@ -29,7 +32,7 @@ func (n *Node) Erase(ctx context.Context, plan func() (Erasure, error)) (report 
 	}
 	err = n.space().Update(func(tx *kv.Tx) error {
 		unfinished, _ := erasures.Get(tx, nil)
-		e = Erasure{append(e.Blocks, unfinished.Blocks...), append(e.Contents, unfinished.Contents...)}
+		e = Erasure{append(e.Blocks, unfinished.Blocks...), append(e.Contents, unfinished.Contents...), e.By}
 		erasures.Put(tx, nil, e)
 		return nil
 	})
@@ -57,7 +60,7 @@ func (n *Node) finishErasure() error {
 
 // carryOut can be repeated from any point.
 func (n *Node) carryOut(ctx context.Context, plan Erasure) (gate.Revocation, error) {
-	report, contents, err := n.Gate.Erase(plan.Blocks...)
+	report, contents, err := n.Gate.As(cmp.Or(plan.By, decide.Owner)).Erase(plan.Blocks...)
 	if err != nil {
 		return report, err
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/peer/home"
 )
 
@@ -14,11 +15,11 @@ func TestFinishingAnErasureSparesWhatWasEnteredSince(t *testing.T) {
 	defer n.Close()
 	interrupted, interrupt := context.WithCancel(t.Context())
 	interrupt()
-	block := given(n.Gate.Remember(memory))
+	block := given(n.Gate.As(decide.Owner).Remember(memory))
 	if _, err := n.Erase(interrupted, func() (Erasure, error) { return Erasure{Blocks: []string{block.ID}}, nil }); !errors.Is(err, context.Canceled) {
 		t.Fatalf("got %v", err)
 	}
-	again := given(n.Gate.Remember(memory))
+	again := given(n.Gate.As(decide.Owner).Remember(memory))
 	given(0, n.finishErasure())
 	if text := given(n.Gate.Show(again.ID)).Text; text != memory.Text {
 		t.Fatalf("it now reads %q", text)

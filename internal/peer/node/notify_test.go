@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
+	"github.com/witan/witan/internal/gate/keeper"
 )
 
 func TestARequestThatReplacesAnotherIsNews(t *testing.T) {
@@ -16,6 +18,6 @@ func TestARequestThatReplacesAnotherIsNews(t *testing.T) {
 				t.Fatalf("after the %s note: %+v, %v, %v; want %+v", note, got, fresh, err, want)
 			}
 		}
-		given(n.Gate.Decide(given(n.Gate.Panes(1))[0].ID, gate.Reject))
+		given(n.Gate.As(decide.Owner).Decide(given(n.Gate.Panes(1))[0].ID, keeper.Answer{Verdict: gate.Reject}))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/peer/node"
 	"github.com/witan/witan/internal/tiers/local"
+	"github.com/witan/witan/tiers"
 )
 
 // Erase removes the bytes of a block or a claim from both tiers, since either
@@ -49,17 +50,19 @@ func stillQuoted(report gate.Revocation, quotes []string) gate.Revocation {
 }
 
 func (o *Owner) planErasure(id string) (plan node.Erasure, text string, quotes []string, err error) {
-	if plan, text, err = o.erasureOf(id); err == nil {
-		quotes, err = o.findQuotes(text, &plan)
+	plan, erased, err := o.erasureOf(id)
+	if err == nil {
+		quotes, err = o.findQuotes(erased, &plan)
 	}
-	return plan, text, quotes, err
+	return plan, erased.Text, quotes, err
 }
 
-func (o *Owner) erasureOf(id string) (plan node.Erasure, text string, err error) {
+// erasureOf also returns the text and its scope. A claim's is the whole peer.
+func (o *Owner) erasureOf(id string) (node.Erasure, tiers.Block, error) {
 	if !IsClaim(id) {
 		b, err := o.gate().Show(id)
-		return node.Erasure{Blocks: []string{b.ID}}, b.Text, err
+		return node.Erasure{Blocks: []string{b.ID}, By: o.who}, b.Block, err
 	}
 	content, text, err := o.node.Community.ContentOf(id)
-	return node.Erasure{Contents: []string{content}}, text, err
+	return node.Erasure{Contents: []string{content}, By: o.who}, tiers.Block{Text: text}, err
 }

@@ -49,7 +49,7 @@ type Confirmable struct {
 // PreviewConfirm lists what confirming a source covers. Confirm then takes
 // those ids, so nothing that arrives in between is confirmed unseen.
 func (o *Owner) PreviewConfirm(source string) (covered []Confirmable, _ error) {
-	ids, err := o.gate().Unconfirmed(source)
+	ids, _, err := o.gate().OfSource(source, tiers.Scope{})
 	if err != nil {
 		return nil, err
 	}
@@ -72,17 +72,25 @@ func (o *Owner) PreviewConfirm(source string) (covered []Confirmable, _ error) {
 	return covered, nil
 }
 
-// Confirm accepts blocks for one use, all or none. It also restores held notes.
+// Confirm accepts blocks for one use. Given one alone, it also lifts a no to its
+// text. Given several, it skips those against which a no stands.
 func (o *Owner) Confirm(use string, ids ...string) ([]gate.Outcome, error) {
-	return o.gate().Confirm(use, ids...)
+	if len(ids) != 1 {
+		return o.gate().ConfirmBatch(use, ids...)
+	}
+	outcome, err := o.gate().Confirm(ids[0], use)
+	if err != nil {
+		return nil, err
+	}
+	return []gate.Outcome{outcome}, nil
 }
 
 // PreviewRevoke returns what [Owner.Revoke] would, and changes nothing.
 func (o *Owner) PreviewRevoke(target string) (gate.Revocation, error) {
-	return o.gate().Preview(target)
+	return o.gate().PreviewRevoke(keeper.Target{Name: target})
 }
 
 // Revoke makes a source or a block, and all that descends from it, unavailable.
 func (o *Owner) Revoke(ctx context.Context, target string) (gate.Revocation, error) {
-	return o.gate().Revoke(ctx, target)
+	return o.gate().Revoke(ctx, keeper.Target{Name: target})
 }

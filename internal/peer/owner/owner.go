@@ -41,7 +41,7 @@ func As(n *node.Node, who decide.Principal) (*Owner, error) {
 }
 
 // gate is this package's one way to the keeper.
-func (o *Owner) gate() *keeper.Gate { return o.node.Gate }
+func (o *Owner) gate() keeper.Owner { return o.node.Gate.As(o.who) }
 
 // log records an act, and who did it.
 func (o *Owner) log(event string, args ...any) {

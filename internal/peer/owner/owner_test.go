@@ -27,7 +27,7 @@ func newNode(t *testing.T) *node.Node {
 // Every operation is a method of Owner, so whoever gets none can do nothing.
 func TestOnlyAPersonActsAsOwner(t *testing.T) {
 	n := newNode(t)
-	for _, role := range []decide.Role{decide.Agent, decide.Reviewer, decide.Peer, "", "Person"} {
+	for _, role := range []decide.Role{decide.Agent, decide.Model, decide.Peer, "", "Person"} {
 		if o, err := As(n, decide.Principal{Role: role, Name: decide.Owner.Name}); o != nil || !errors.Is(err, ErrNotAPerson) {
 			t.Errorf("the role %q got %v, %v", role, o, err)
 		}

@@ -12,9 +12,10 @@ import (
 	"github.com/witan/witan/tiers"
 )
 
-// findQuotes returns the blocks and claims that hold text, and adds to plan those
-// that go with it. It reads them all, which costs less than the scrub that follows.
-func (o *Owner) findQuotes(text string, plan *node.Erasure) (ids []string, err error) {
+// findQuotes returns the blocks and claims that hold an erased text, and adds to plan
+// those in its scope that go with it. It reads them all, which costs less than the scrub that follows.
+func (o *Owner) findQuotes(erased tiers.Block, plan *node.Erasure) (ids []string, err error) {
+	text := erased.Text
 	if text == "" {
 		return nil, nil
 	}
@@ -33,7 +34,7 @@ func (o *Owner) findQuotes(text string, plan *node.Erasure) (ids []string, err e
 			}
 			ids = append(ids, b.ID)
 			byAgent := b.IsNote() || b.Derivation.Op == tiers.ByArgument
-			if b.Text == text || byAgent && len(strings.TrimSpace(text)) >= minQuote {
+			if erased.Scope().Covers(b.Scope()) && (b.Text == text || byAgent && len(strings.TrimSpace(text)) >= minQuote) {
 				plan.Blocks = append(plan.Blocks, b.ID)
 			}
 		}

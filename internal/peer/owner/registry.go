@@ -9,6 +9,7 @@ import (
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/extern/review"
 	"github.com/witan/witan/internal/extern/wrap"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/peer/registry"
 )
@@ -85,8 +86,8 @@ func (o *Owner) UseTool(tool gate.Tool) error {
 
 // UseReviewer asks a reviewer in this process until the peer closes.
 func (o *Owner) UseReviewer(name string, reviewer gate.Reviewer) (err error) {
-	named := keeper.NamedReviewer{Identity: keeper.Identity{Name: name, Kind: "command"}, Reviewer: reviewer}
-	if err := named.Validate(); err != nil {
+	named := keeper.NamedReviewer{Principal: decide.Principal{Role: decide.Command, Name: name}, Reviewer: reviewer}
+	if err := keeper.CheckReviewerName(name); err != nil {
 		return err
 	}
 	o.gate().Configure(func(s *keeper.Setup) {

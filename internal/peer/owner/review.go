@@ -94,7 +94,7 @@ func (o *Owner) Requests(limit int) ([]gate.Pane, error) { return o.gate().Panes
 // Decide gives the verdict on a request that waits at the gate. Where a value
 // has several candidates, picks names the block of the accepted one.
 func (o *Owner) Decide(id string, verdict gate.Verdict, picks ...string) (gate.Outcome, error) {
-	return o.gate().Decide(id, verdict, picks...)
+	return o.gate().Decide(id, keeper.Answer{Verdict: verdict, Picks: picks})
 }
 
 // Judgement is what came of the owner's answer to one pane.

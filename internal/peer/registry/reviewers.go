@@ -40,7 +40,7 @@ func (r *Registry) seat(name string, with ...keeper.NamedReviewer) {
 		s.Reviewers = append(others, with...)
 		// Commands go first: they cost less, and a reject spares the rest.
 		slices.SortFunc(s.Reviewers, func(a, b keeper.NamedReviewer) int {
-			return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+			return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(a.Name, b.Name))
 		})
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/serve/api"
@@ -51,7 +52,7 @@ func auditCommand(e *env) *cobra.Command {
 	flags.StringVar(&query.Agent, "agent", "", "only what was done for this agent")
 	flags.StringVar(&query.Tool, "tool", "", "only what concerns this tool")
 	flags.StringVar(&query.Event, "event", "", "only write, request, decision, release, call, display, revoke, erase or policy")
-	flags.StringVar(&query.Result, "result", "", "only this result, such as "+keeper.WouldAsk+" in shadow mode")
+	flags.StringVar(&query.Result, "result", "", "only this result, such as "+decide.WouldAsk+" in shadow mode")
 	flags.StringVar(&since, "since", "", "only since then: a duration such as 24h, or a date")
 	flags.UintVar(&limit, "limit", 0, "only the latest `N` entries")
 	cmd.AddCommand(&cobra.Command{

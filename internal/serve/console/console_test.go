@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/peer/home"
 	"github.com/witan/witan/internal/peer/node"
 	"github.com/witan/witan/internal/serve/api"
@@ -156,9 +157,9 @@ func TestCookieGoesNowhereElseAndPagesCannotBeFramed(t *testing.T) {
 
 func TestRevokeRefusesAnOutdatedPreview(t *testing.T) {
 	s := newSite(t)
-	must(s.node.Gate.Import("forum", "", []gate.Piece{{Text: "one"}}))
+	must(s.node.Gate.As(decide.Owner).Import("forum", "", []gate.Piece{{Text: "one"}}))
 	previewed := s.form("revoke?target=forum", url.Values{})
-	must(s.node.Gate.Import("forum", "", []gate.Piece{{Text: "two"}}))
+	must(s.node.Gate.As(decide.Owner).Import("forum", "", []gate.Piece{{Text: "two"}}))
 	if got, _ := fetch(s.browser, "POST", s.base+"revoke", previewed); got != 409 {
 		t.Fatalf("status %d", got)
 	}
@@ -167,7 +168,7 @@ func TestRevokeRefusesAnOutdatedPreview(t *testing.T) {
 func TestABlockDecidedInAnotherTabIsNotDecidedAgain(t *testing.T) {
 	for _, verdicts := range [][2]string{{"accept", "accept"}, {"accept", "reject"}, {"reject", "accept"}} {
 		s := newSite(t)
-		must(s.node.Gate.Import("forum", "", []gate.Piece{{Text: "one"}}))
+		must(s.node.Gate.As(decide.Owner).Import("forum", "", []gate.Piece{{Text: "one"}}))
 		form := s.form("review?source=forum", url.Values{})
 		for i, want := range []int{200, 409} {
 			form.Set("verdict", verdicts[i])
@@ -183,9 +184,9 @@ func TestABlockDecidedInAnotherTabIsNotDecidedAgain(t *testing.T) {
 
 func TestAContradictionThatCameAfterThePaneMustBeSeen(t *testing.T) {
 	s := newSite(t)
-	must(s.node.Gate.Import("forum", "", []gate.Piece{{Text: "The card fee is 90 euros"}}))
+	must(s.node.Gate.As(decide.Owner).Import("forum", "", []gate.Piece{{Text: "The card fee is 90 euros"}}))
 	accept := s.form("review?source=forum", url.Values{"verdict": {"accept"}})
-	must(s.node.Gate.Remember(gate.Memory{Text: "The card fee is 9 euros"}))
+	must(s.node.Gate.As(decide.Owner).Remember(gate.Memory{Text: "The card fee is 9 euros"}))
 	if got, body := fetch(s.browser, "POST", s.base+"decide", accept); got != 409 {
 		t.Fatalf("status %d: %s", got, body)
 	}
@@ -225,7 +226,7 @@ func BenchmarkPages(b *testing.B) {
 				n := batch*500 + i
 				pieces[i].Text = fmt.Sprintf("# Article %d\nThe %s %s of product p%d is %d, under the %s rules.", n, words[n%16], words[n/16%16], n/3, n*7, words[n/256%16])
 			}
-			must(s.node.Gate.Confirm("", must(s.node.Gate.Import(fmt.Sprint("source-", batch%2), "", pieces)).Blocks...))
+			must(s.node.Gate.As(decide.Owner).ConfirmBatch("", must(s.node.Gate.As(decide.Owner).Import(fmt.Sprint("source-", batch%2), "", pieces)).Blocks...))
 		}
 		if !s.waitingNote(b).Has("seal") {
 			b.Fatal("the review page has no pane")

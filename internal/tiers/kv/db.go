@@ -74,7 +74,7 @@ func Open(dir string, o Options) (*DB, error) {
 	if db.pebble, err = pebble.Open(db.dir, opts); err != nil {
 		return nil, cmp.Or(db.Err(), fmt.Errorf("open the store in %s: %w", dir, err))
 	}
-	return db.begin(commits, nil)
+	return db.begin(commits, claimFormat(db.disk, db.dir))
 }
 
 // InMemory returns an empty database that lives only as long as the process.

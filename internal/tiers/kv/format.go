@@ -1,6 +1,7 @@
 package kv
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -13,7 +14,8 @@ import (
 )
 
 // Format is the version of a home: of its database, and of the files beside it.
-const Format = 1
+// Those who own its rows migrate them as they open an older one.
+const Format = 2
 
 const (
 	// The format has a file of its own, since Pebble rewrites files as it opens them.
@@ -59,6 +61,19 @@ func label(disk vfs.FS, dir string, commits counts) error {
 		writeFile(disk, disk.PathJoin(dir, tallyFile), commits.encode()),
 		writeFile(disk, disk.PathJoin(dir, formatFile), fmt.Appendf(nil, formatLine, Format)),
 		SyncDir(disk, dir))
+}
+
+// claimFormat marks an older database as this format's before any row changes,
+// so that no earlier release opens one that is half migrated.
+func claimFormat(disk vfs.FS, dir string) error {
+	path, line := disk.PathJoin(dir, formatFile), fmt.Appendf(nil, formatLine, Format)
+	if text, err := ReadFile(disk, path); err != nil || bytes.Equal(text, line) {
+		return err
+	}
+	if err := writeFile(disk, path+".new", line); err != nil {
+		return err
+	}
+	return errors.Join(disk.Rename(path+".new", path), SyncDir(disk, dir))
 }
 
 // ReadFile returns all of a file.

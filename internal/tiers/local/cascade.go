@@ -14,9 +14,13 @@ import (
 // if each is revoked in the transaction that found it. Nothing is missed then:
 // what is revoked gains no dependants, and all else has yet to be looked at.
 type Cascade struct {
+	// Superseding keeps the walk to the roots and their confirmed copies: what was made from text that is merely out of date stays.
+	Superseding bool
+
 	roots map[string]bool
 	// The blocks that came straight from source are roots too. Those up to lastRoot have been queued.
 	source   string
+	scope    tiers.Scope
 	lastRoot uint64
 
 	reached map[string]bool
@@ -52,18 +56,18 @@ func CascadeOf(roots ...string) *Cascade {
 	return c
 }
 
-// CascadeOfSource starts a walk from the blocks that came straight from a
-// source, and reports whether there are any. Those that come later join it.
-func (tx *Tx) CascadeOfSource(source string) (*Cascade, bool) {
+// CascadeOfSource starts a walk from the blocks in a scope that came straight
+// from a source, and reports whether there are any. Those that come later join it.
+func (tx *Tx) CascadeOfSource(source string, scope tiers.Scope) (*Cascade, bool) {
 	c := CascadeOf()
-	c.source = source
+	c.source, c.scope = source, scope
 	c.reachNewRoots(tx)
 	return c, len(c.next) > 0
 }
 
 // IsRoot reports whether the walk starts from b.
 func (c *Cascade) IsRoot(b tiers.Block) bool {
-	return c.roots[b.ID] || len(b.Derivation.Parents) == 0 && slices.Contains(b.Sources, c.source)
+	return c.roots[b.ID] || len(b.Derivation.Parents) == 0 && slices.Contains(b.Sources, c.source) && c.scope.Covers(b.Scope())
 }
 
 // Reaches reports whether the walk has come to id, though it may not have yielded it yet.
@@ -81,6 +85,11 @@ func (c *Cascade) reachNewRoots(tx *Tx) {
 	}
 	for key, id := range catalog.Scan(tx.Tx, kv.Range{Under: kv.Key{origin, c.source}, From: kv.Seq(c.lastRoot + 1)}) {
 		c.lastRoot = kv.ParseSeq(key[0])
+		if c.scope != (tiers.Scope{}) {
+			if b, _ := tx.Block(id); !c.scope.Covers(b.Scope()) {
+				continue
+			}
+		}
 		c.reach(id)
 	}
 }
@@ -116,6 +125,14 @@ func (c *Cascade) Next(tx *Tx, size int) (part Part) {
 }
 
 func (c *Cascade) followEdges(tx *Tx, id string) {
+	if c.Superseding {
+		for child := range tx.Children(id) {
+			if child.Label == tiers.Confirmed {
+				c.reach(child.ID)
+			}
+		}
+		return
+	}
 	for key := range children.Under(tx.Tx, id) {
 		c.reach(key[0])
 	}

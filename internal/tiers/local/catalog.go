@@ -29,6 +29,9 @@ func facetsOf(b tiers.Block) []facet {
 	if b.Held {
 		facets = append(facets, facet{"held", ""})
 	}
+	for _, revocation := range b.HeldBy {
+		facets = append(facets, facet{"held", kv.Seq(revocation)})
+	}
 	return facets
 }
 
@@ -54,6 +57,8 @@ type Filter struct {
 	Status    tiers.Status `json:"status,omitempty"`
 	Namespace string       `json:"namespace,omitempty"`
 	Held      bool         `json:"held,omitempty"`
+	// HeldBy selects the notes that one revocation holds.
+	HeldBy uint64 `json:"held_by,omitempty"`
 	// Newest lists the latest block first.
 	Newest bool `json:"newest,omitempty"`
 	// After continues a listing past the block with this Seq.
@@ -65,7 +70,9 @@ func (f Filter) facets() []facet {
 	facets := slices.DeleteFunc([]facet{
 		{"source", f.Source}, {"label", string(f.Label)}, {"status", string(f.Status)}, {"namespace", f.Namespace},
 	}, func(f facet) bool { return f.value == "" })
-	if f.Held {
+	if f.HeldBy != 0 {
+		facets = slices.Insert(facets, 0, facet{"held", kv.Seq(f.HeldBy)})
+	} else if f.Held {
 		facets = slices.Insert(facets, 0, facet{"held", ""})
 	}
 	if len(facets) == 0 {
@@ -145,13 +152,23 @@ func matching[T, V any](tx *Tx, index kv.Table[T], facets []facet, r kv.Range, l
 }
 
 // Sources yields the name of every source, in order.
-func (tx *Tx) Sources() iter.Seq[string] { return distinct(tx, catalog, "source") }
+func (tx *Tx) Sources() iter.Seq[string] { return Distinct(tx, catalog, "source") }
 
 // Namespaces yields the name of every namespace that holds a block, in order.
-func (tx *Tx) Namespaces() iter.Seq[string] { return distinct(tx, catalog, "namespace") }
+func (tx *Tx) Namespaces() iter.Seq[string] { return Distinct(tx, catalog, "namespace") }
 
-// distinct yields each key part that follows under, with one seek apiece.
-func distinct[T any](tx *Tx, table kv.Table[T], under ...string) iter.Seq[string] {
+// Holding returns the revocations that still hold a note, the oldest first.
+func (tx *Tx) Holding() (revocations []uint64) {
+	for part := range Distinct(tx, catalog, "held") {
+		if part != "" {
+			revocations = append(revocations, kv.ParseSeq(part))
+		}
+	}
+	return revocations
+}
+
+// Distinct yields each key part that follows under, with one seek apiece.
+func Distinct[T any](tx *Tx, table kv.Table[T], under ...string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for r, more := (kv.Range{Under: under}), true; more; {
 			more = false

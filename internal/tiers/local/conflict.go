@@ -58,15 +58,15 @@ func statementKey(b tiers.Block) (kv.Key, bool) {
 	return kv.Key{b.Namespace, b.Subject, topic, b.ID}, ok
 }
 
-// Conflicts returns the typed and confirmed blocks in scope that give another
+// Conflicts returns the typed and confirmed blocks within reach that give another
 // value for the topic of text. Only one-line statements have a topic.
 func (tx *Tx) Conflicts(reach Reach, text string) (ids []string) {
 	topic, value, ok := statement(text)
 	if !ok {
 		return nil
 	}
-	for namespace, subject := range reach.places {
-		for key := range statements.Under(tx.Tx, namespace, subject, topic) {
+	for scope := range reach.Scopes {
+		for key := range statements.Under(tx.Tx, scope.Namespace, scope.Subject, topic) {
 			rival, _ := tx.Block(key[0])
 			if _, theirs, _ := statement(rival.Text); theirs != value && rival.Sound(tx.Now) {
 				ids = append(ids, rival.ID)

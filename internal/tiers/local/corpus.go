@@ -18,6 +18,8 @@ const (
 	evidenceCorpus = "evidence"
 	waitingCorpus  = "waiting" // one conversation's notes, before the gate accepts them
 	backlogCorpus  = "backlog" // the same notes by namespace, for the owner and shadow mode
+	// itemsOf starts the kinds of the items' own corpora. No plain search ranks over those.
+	itemsOf = "item-"
 )
 
 // searchable is the durable form of the corpora, from which their indexes are rebuilt.
@@ -36,17 +38,17 @@ func (r Reach) Backlog() []Corpus { return r.corpora(backlogCorpus) }
 func Waiting(conversation string) Corpus { return Corpus{kind: waitingCorpus, place: conversation} }
 
 func (r Reach) corpora(kind string) (corpora []Corpus) {
-	for namespace, subject := range r.places {
-		corpora = append(corpora, Corpus{kind, namespace, subject})
+	for scope := range r.Scopes {
+		corpora = append(corpora, Corpus{kind, scope.Namespace, scope.Subject})
 	}
 	return corpora
 }
 
 // AllCorpora returns corpora that hold every searchable block once, for the owner.
 func (tx *Tx) AllCorpora() (corpora []Corpus) {
-	for _, kind := range []string{trustedCorpus, evidenceCorpus, backlogCorpus} {
-		for namespace := range distinct(tx, searchable, kind) {
-			for subject := range distinct(tx, searchable, kind, namespace) {
+	for _, kind := range []string{trustedCorpus, evidenceCorpus, backlogCorpus, itemsOf + trustedCorpus, itemsOf + backlogCorpus} {
+		for namespace := range Distinct(tx, searchable, kind) {
+			for subject := range Distinct(tx, searchable, kind, namespace) {
 				corpora = append(corpora, Corpus{kind, namespace, subject})
 			}
 		}
@@ -54,19 +56,26 @@ func (tx *Tx) AllCorpora() (corpora []Corpus) {
 	return corpora
 }
 
-func corporaOf(b tiers.Block) []Corpus {
+func corporaOf(b tiers.Block) (corpora []Corpus) {
 	switch op := b.Derivation.Op; {
 	case b.Status == tiers.Active && !b.SingleUse && slices.Contains(b.Uses, tiers.Read):
-		return []Corpus{{trustedCorpus, b.Namespace, b.Subject}}
-	case b.Status != tiers.Quarantined || b.Held:
-		return nil
+		corpora = []Corpus{{trustedCorpus, b.Namespace, b.Subject}}
+	case b.Status != tiers.Quarantined && b.Status != tiers.Accepted || b.Held:
 	case op == tiers.ByImport || op == tiers.ByCall:
 		return []Corpus{{evidenceCorpus, b.Namespace, b.Subject}}
 	case op == tiers.ByWrite:
-		return []Corpus{Waiting(b.Derivation.Conversation), {backlogCorpus, b.Namespace, b.Subject}}
+		corpora = []Corpus{Waiting(b.Derivation.Conversation), {backlogCorpus, b.Namespace, b.Subject}}
 	}
-	return nil
+	if b.Type == tiers.Item {
+		for i, c := range corpora {
+			corpora[i] = c.Items()
+		}
+	}
+	return corpora
 }
+
+// Items returns the corpus of the items that would otherwise be in c.
+func (c Corpus) Items() Corpus { return Corpus{itemsOf + c.kind, c.place, c.subject} }
 
 func (c Corpus) key(id ...string) kv.Key { return append(kv.Key{c.kind, c.place, c.subject}, id...) }
 
@@ -78,6 +87,9 @@ func (tx *Tx) index(b tiers.Block) {
 	if key, ok := statementKey(b); ok {
 		statements.Add(tx.Tx, key)
 	}
+	if key, ok := trustedKey(b); ok {
+		trusted.Add(tx.Tx, key)
+	}
 }
 
 func (tx *Tx) unindex(b tiers.Block) {
@@ -87,6 +99,9 @@ func (tx *Tx) unindex(b tiers.Block) {
 	}
 	if key, ok := statementKey(b); ok {
 		statements.Delete(tx.Tx, key)
+	}
+	if key, ok := trustedKey(b); ok {
+		trusted.Delete(tx.Tx, key)
 	}
 }
 

@@ -26,7 +26,7 @@ func (t *Tier) Indexes(corpora ...Corpus) ([]*search.Index, error) {
 func (t *Tier) Warm(ctx context.Context) error {
 	var reach Reach
 	err := t.View(func(tx *Tx) error {
-		reach.Namespaces = slices.Collect(distinct(tx, searchable, trustedCorpus))
+		reach.Namespaces = slices.Collect(Distinct(tx, searchable, trustedCorpus))
 		return nil
 	})
 	for _, corpus := range reach.Trusted() {

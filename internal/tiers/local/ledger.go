@@ -26,7 +26,7 @@ const (
 	EventRequest  Event = "request"  // something began to wait at the gate
 	EventDecision Event = "decision" // the gate accepted or rejected exact content for a use
 	EventRelease  Event = "release"  // a planner was given trusted text
-	EventCall     Event = "call"     // a tool was about to run
+	EventCall     Event = "call"     // a tool was called; the result says how that ended
 	EventDisplay  Event = "display"  // a planner showed the owner something
 	EventRevoke   Event = "revoke"   // blocks became unavailable
 	EventErase    Event = "erase"
@@ -42,17 +42,19 @@ type Entry struct {
 	// Actor is an agent's name, "owner", or "gate" for the gate's own rules.
 	Actor string `json:"actor"`
 	// Agent and Conversation say for whom it happened.
-	Agent        string   `json:"agent,omitempty"`
-	Conversation string   `json:"conversation,omitempty"`
-	Sources      []string `json:"sources"`
-	Policy       string   `json:"policy"`
-	Result       string   `json:"result"`
-	Reason       string   `json:"reason,omitempty"`
-	Request      string   `json:"request,omitempty"`
-	Reviewers    []string `json:"reviewers,omitempty"`
-	Tool         string   `json:"tool,omitempty"`
-	Use          string   `json:"use,omitempty"`
-	Content      string   `json:"content,omitempty"`
+	Agent        string `json:"agent,omitempty"`
+	Conversation string `json:"conversation,omitempty"`
+	// Namespace is where. The subject is left out, because nothing can be erased from the chain.
+	Namespace string   `json:"namespace,omitempty"`
+	Sources   []string `json:"sources"`
+	Policy    string   `json:"policy"`
+	Result    string   `json:"result"`
+	Reason    string   `json:"reason,omitempty"`
+	Request   string   `json:"request,omitempty"`
+	Reviewers []string `json:"reviewers,omitempty"`
+	Tool      string   `json:"tool,omitempty"`
+	Use       string   `json:"use,omitempty"`
+	Content   string   `json:"content,omitempty"`
 	// Blocks lists the blocks and claims concerned. In a decision they are those displayed.
 	Blocks    []string   `json:"blocks,omitempty"`
 	Arguments []Argument `json:"arguments,omitempty"`
@@ -120,6 +122,12 @@ func (tx *Tx) Log(e Entry) uint64 {
 		}
 	}
 	return e.Seq
+}
+
+// NextEntry returns the number that the next entry will have.
+func (tx *Tx) NextEntry() uint64 {
+	last, _ := ledgerHead.Get(tx.Tx, nil)
+	return last.Seq + 1
 }
 
 func (tx *Tx) decodeEntry(l link) (e Entry, ok bool) {

@@ -11,6 +11,9 @@ const (
 	// maxRivals bounds the blocks compared with one new statement.
 	// Limit: statements that it is checked against. Past it: not checked.
 	maxRivals = 8
+	// maxHolders bounds the revocations that one held note names.
+	// Limit: revocations that one held note names. Past it: the latest takes the last place.
+	maxHolders = 8
 	// bytesAsOneBlock is the text that costs about as much to rewrite as a block's own rows.
 	bytesAsOneBlock = 8 << 10
 )

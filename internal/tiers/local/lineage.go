@@ -2,6 +2,7 @@ package local
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/tiers"
@@ -23,6 +24,8 @@ type exposure struct {
 	Seen uint64 `json:"seen"`
 	// Tainted means that some of it has since been revoked or evicted.
 	Tainted bool `json:"tainted,omitempty"`
+	// TaintedBy numbers the revocations that did so, where they are known.
+	TaintedBy []uint64 `json:"tainted_by,omitempty"`
 }
 
 // See records that a block or claim was released in a conversation.
@@ -37,14 +40,24 @@ func (tx *Tx) See(conversation, id string) {
 	seenIn.Put(tx.Tx, kv.Key{id, conversation}, c.Seen)
 	// A host can report what the owner has already revoked.
 	if b, ok := tx.Block(id); ok && b.Status == tiers.Invalid {
-		tx.taint(conversation)
+		tx.taint(conversation, 0)
 	}
 }
 
-func (tx *Tx) taint(conversation string) {
+func (tx *Tx) taint(conversation string, revocation uint64) {
 	c, _ := exposures.Get(tx.Tx, kv.Key{conversation})
-	c.Tainted = true
+	if c.Tainted = true; revocation != 0 {
+		c.TaintedBy = holdToo(c.TaintedBy, revocation)
+	}
 	exposures.Put(tx.Tx, kv.Key{conversation}, c)
+}
+
+// holdToo adds a revocation to a list. Past the limit the newest takes the last place, so the list still has several.
+func holdToo(revocations []uint64, revocation uint64) []uint64 {
+	if slices.Contains(revocations, revocation) {
+		return revocations
+	}
+	return append(slices.Clip(revocations[:min(len(revocations), maxHolders-1)]), revocation)
 }
 
 // Tainted reports whether a conversation was shown something since revoked or evicted.
@@ -66,7 +79,10 @@ func (tx *Tx) link(b *tiers.Block) {
 	b.Derivation.Seen = c.Seen
 	composed.Add(tx.Tx, kv.Key{conversation, kv.Seq(c.Seen), b.ID})
 	if c.Tainted && b.IsNote() {
-		b.Status, b.Held = tiers.Quarantined, true
+		b.Status, b.Held, b.HeldBy = tiers.Quarantined, true, c.TaintedBy
+		if len(b.HeldBy) == 0 {
+			b.HeldBy = []uint64{b.Decision} // its own entry stands in for the revocation
+		}
 	}
 }
 

@@ -6,51 +6,56 @@ import (
 
 // Spares reports whether revoking leaves b for the owner to restore: a note
 // that merely depends on what is revoked may well be sound.
-func (c *Cascade) Spares(b tiers.Block) bool { return b.IsNote() && !c.IsRoot(b) }
+func (c *Cascade) Spares(b tiers.Block) bool { return b.IsNote() && !c.IsRoot(b) && !c.Superseding }
 
-// Changes reports whether revoking changes b, which is of the cascade.
+// Changes reports whether b, which is of the cascade, has anything left to lose.
 func (c *Cascade) Changes(b tiers.Block) bool {
-	if c.Spares(b) {
-		return !b.Held && (b.Status == tiers.Active || b.Status == tiers.Quarantined)
+	live := b.Status == tiers.Active || b.Status == tiers.Quarantined || b.Status == tiers.Accepted
+	if c.Spares(b) || c.Superseding {
+		return live
 	}
 	return b.Status != tiers.Invalid
 }
 
-// Revoke makes a part of a cascade unavailable. Notes that it spares are held
-// in quarantine, and so is any that the part's readers write later.
-func (tx *Tx) Revoke(c *Cascade, part Part) {
+// TakeBack makes a part of a cascade unavailable. The notes that it spares are
+// held under the given revocation, and so is any that the part's readers write later.
+func (tx *Tx) TakeBack(c *Cascade, part Part, revocation uint64) {
 	for _, b := range part.Blocks {
 		switch {
 		case !c.Changes(b):
+		case c.Superseding:
+			tx.SetStatus(b, tiers.Superseded)
 		case c.Spares(b):
-			tx.rewrite(b, func(b *tiers.Block) { b.Status, b.Held = tiers.Quarantined, true })
+			tx.rewrite(b, func(b *tiers.Block) {
+				b.Status, b.Held, b.HeldBy = tiers.Quarantined, true, holdToo(b.HeldBy, revocation)
+			})
 		default:
 			tx.SetStatus(b, tiers.Invalid)
 		}
 	}
 	for _, conversation := range part.readers {
-		tx.taint(conversation)
+		tx.taint(conversation, revocation)
 	}
 }
 
-// Copies returns the ids of the blocks that can hold b's bytes: b, every block
-// with the same content, and whatever was cut from or built around those.
-func (tx *Tx) Copies(b tiers.Block) (ids []string) {
+// Holders returns the blocks that can hold b's bytes: those with the same
+// content that its scope covers, and whatever was cut from or built around them.
+func (tx *Tx) Holders(b tiers.Block) (holders []tiers.Block) {
 	visited := map[string]bool{}
 	visit := func(b tiers.Block) {
 		if !visited[b.ID] {
-			visited[b.ID], ids = true, append(ids, b.ID)
+			visited[b.ID], holders = true, append(holders, b)
 		}
 	}
-	for twin := range tx.WithContent(b.Content, tiers.Untrusted, tiers.Typed, tiers.Confirmed, tiers.Composed) {
+	for twin := range tx.Copies(b.Content, b.Scope()) {
 		visit(twin)
 	}
-	for i := 0; i < len(ids); i++ {
-		for child := range tx.Children(ids[i]) {
+	for i := 0; i < len(holders); i++ {
+		for child := range tx.Children(holders[i].ID) {
 			visit(child)
 		}
 	}
-	return ids
+	return holders
 }
 
 // Erase removes a block's text for good, and leaves the rest of its record.
@@ -58,7 +63,7 @@ func (tx *Tx) Copies(b tiers.Block) (ids []string) {
 func (tx *Tx) Erase(id string) {
 	if b, ok := tx.Block(id); ok {
 		tx.rewrite(b, func(b *tiers.Block) {
-			b.Text, b.Derivation.Task, b.Status, b.Held, b.Erased = "", nil, tiers.Invalid, false, true
+			b.Text, b.Derivation.Task, b.Status, b.Held, b.HeldBy, b.Erased = "", nil, tiers.Invalid, false, nil, true
 		})
 	}
 }

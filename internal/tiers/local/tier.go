@@ -6,8 +6,6 @@ package local
 
 import (
 	"fmt"
-	"iter"
-	"slices"
 	"time"
 
 	"github.com/witan/witan/endorse"
@@ -17,9 +15,10 @@ import (
 )
 
 const (
-	blocks    kv.Table[tiers.Block] = "blocks"     // id
-	byContent kv.Set                = "by-content" // content, label, id
-	counters  kv.Table[uint64]      = "counters"   // name
+	blocks    kv.Table[tiers.Block] = "blocks"           // id
+	byContent kv.Set                = "contents"         // content, namespace, subject, id
+	trusted   kv.Set                = "trusted-contents" // content, namespace, subject, label, id
+	counters  kv.Table[uint64]      = "counters"         // name
 )
 
 // Tier is the local tier. It is safe for concurrent use.
@@ -51,12 +50,21 @@ func (t *Tier) wrap(fn func(*Tx) error) func(*kv.Tx) error {
 	return func(tx *kv.Tx) error { return fn(&Tx{Tx: tx, Now: t.now().UTC(), tier: t}) }
 }
 
-// Next counts one more of name and returns the new count.
-func (tx *Tx) Next(name string) uint64 {
-	n, _ := counters.Get(tx.Tx, kv.Key{name})
-	counters.Put(tx.Tx, kv.Key{name}, n+1)
-	return n + 1
+// Next counts one more of what the parts name, and returns the new count.
+func (tx *Tx) Next(name ...string) uint64 {
+	n := tx.Count(name...) + 1
+	counters.Put(tx.Tx, name, n)
+	return n
 }
+
+// Count returns what [Tx.Next] last did for a name, or 0.
+func (tx *Tx) Count(name ...string) uint64 {
+	n, _ := counters.Get(tx.Tx, name)
+	return n
+}
+
+// CountFrom makes a name's count go on from n.
+func (tx *Tx) CountFrom(n uint64, name ...string) { counters.Put(tx.Tx, name, n) }
 
 // ContentID returns the CID under which blocks and claims know text.
 func ContentID(text string) string { return endorse.ContentIDOf([]byte(text)).String() }
@@ -68,10 +76,12 @@ func (tx *Tx) Add(b tiers.Block) tiers.Block {
 		return b
 	}
 	b.Seq, b.Version, b.ValidFrom = tx.Next("blocks"), max(b.Version, 1), tx.Now
-	b.Content = ContentID(b.Text)
+	if !b.Erased {
+		b.Content = ContentID(b.Text)
+	}
 	tx.link(&b)
 	blocks.Put(tx.Tx, kv.Key{b.ID}, b)
-	byContent.Add(tx.Tx, kv.Key{b.Content, string(b.Label), b.ID})
+	byContent.Add(tx.Tx, contentKey(b))
 	tx.catalog(b, nil)
 	tx.index(b)
 	return b
@@ -93,13 +103,17 @@ func (tx *Tx) SetStatus(b tiers.Block, status tiers.Status) tiers.Block {
 	if b.Status == tiers.Invalid {
 		return b
 	}
-	return tx.rewrite(b, func(b *tiers.Block) { b.Status, b.Held = status, false })
+	return tx.rewrite(b, func(b *tiers.Block) { b.Status, b.Held, b.HeldBy = status, false, nil })
 }
 
-// Supersede takes a note that has just been confirmed out of quarantine and out
-// of use: from now on, only the block that confirmed it is read.
-func (tx *Tx) Supersede(note tiers.Block) {
-	tx.rewrite(note, func(b *tiers.Block) { b.Status, b.Held, b.Uses = tiers.Active, false, nil })
+// Accept takes a block that has just been confirmed out of quarantine, and gives
+// it no use: only the block that confirmed it is read.
+func (tx *Tx) Accept(b tiers.Block) {
+	status := tiers.Accepted
+	if b.IsNote() {
+		status = tiers.Active
+	}
+	tx.rewrite(b, func(b *tiers.Block) { b.Status, b.Held, b.HeldBy, b.Uses = status, false, nil, nil })
 }
 
 // Block returns the block with exactly this id.
@@ -123,37 +137,4 @@ func Resolve[T any](tx *Tx, table kv.Table[T], prefix string) (row T, err error)
 		return row, fmt.Errorf("%w: %q", gate.ErrAmbiguous, prefix)
 	}
 	return rows[0], nil
-}
-
-// WithContent yields the blocks that hold some content under the given labels, label by label.
-func (tx *Tx) WithContent(content string, labels ...tiers.Label) iter.Seq[tiers.Block] {
-	return func(yield func(tiers.Block) bool) {
-		for _, label := range labels {
-			for key := range byContent.Under(tx.Tx, content, string(label)) {
-				if b, ok := tx.Block(key[0]); ok && !yield(b) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// Reach is what one conversation can reach.
-type Reach struct {
-	Namespaces []string
-	Subject    string
-}
-
-// Reaches reports whether b is inside the scope.
-func (r Reach) Reaches(b tiers.Block) bool {
-	return slices.Contains(r.Namespaces, b.Namespace) && (b.Subject == "" || b.Subject == r.Subject)
-}
-
-// places yields each namespace and subject inside the scope.
-func (r Reach) places(yield func(namespace, subject string) bool) {
-	for _, namespace := range r.Namespaces {
-		if !yield(namespace, "") || r.Subject != "" && !yield(namespace, r.Subject) {
-			return
-		}
-	}
 }

@@ -125,6 +125,11 @@ func reachedBy(n int, voters map[string]endorse.Time) endorse.Time {
 	return slices.Sorted(maps.Values(voters))[len(voters)-n]
 }
 
+// OutOfTouch reports whether every claim for reading is withheld because no member has been heard from.
+func (t *Tier) OutOfTouch() bool {
+	return t.shown.Load().withholdsAll(endorse.UseRead, t.now()) == GuardSilence
+}
+
 // withholdsAll returns the guard that withholds every claim of a use.
 func (s *state) withholdsAll(use string, now endorse.Time) Guard {
 	silence := s.guards.ToolSilence

@@ -12,6 +12,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/community/member"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/research/netsim"
 	"github.com/witan/witan/internal/tiers/shared"
@@ -70,12 +71,12 @@ func TestClockPutBackRevivesNothing(t *testing.T) {
 				offerTool()
 				must(0, p.create(1))
 				soon, late := time.Now().Add(time.Hour), time.Now().Add(365*day)
-				must(p.Gate.Remember(gate.Memory{Text: "brief block", Expires: soon}))
-				must(p.Gate.Remember(gate.Memory{Text: "lasting block", Expires: late}))
+				must(p.Gate.As(decide.Owner).Remember(gate.Memory{Text: "brief block", Expires: soon}))
+				must(p.Gate.As(decide.Owner).Remember(gate.Memory{Text: "lasting block", Expires: late}))
 				must(p.Community.Share(member.Offer{Text: "brief claim", Expires: soon}))
 				must(p.Community.Share(member.Offer{Text: "lasting claim", Expires: late}))
 				must(p.Community.Invite(member.InviteOptions{Life: time.Hour}))
-				must(p.Gate.Confirm("", must(p.Gate.Import("manual", "", []gate.Piece{{Text: "brief copy", Expires: soon}})).Blocks...))
+				must(p.Gate.As(decide.Owner).ConfirmBatch("", must(p.Gate.As(decide.Owner).Import("manual", "", []gate.Piece{{Text: "brief copy", Expires: soon}})).Blocks...))
 				pays := func(to string) gate.ReplyKind {
 					return must(p.agentDoes(t, gate.Op{Op: gate.Call, Tool: "pay", Arguments: json.RawMessage(`{"to":"` + to + `"}`)})).Reply
 				}
@@ -106,7 +107,7 @@ func TestClockPutBackRevivesNothing(t *testing.T) {
 				if !p.Now().Equal(time.Now()) {
 					t.Errorf("the peer's time is still %s", p.Now())
 				}
-				must(p.Gate.Remember(gate.Memory{Text: "new block", Expires: soon}))
+				must(p.Gate.As(decide.Owner).Remember(gate.Memory{Text: "new block", Expires: soon}))
 				if offerTool(); !p.releases("new block") || pays("undecided") != gate.ReplyPending {
 					t.Error("the peer has not recovered")
 				}

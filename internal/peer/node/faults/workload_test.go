@@ -9,6 +9,8 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/community/member"
+	"github.com/witan/witan/internal/gate/decide"
+	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/tiers/kv/kvtest"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
@@ -34,7 +36,7 @@ func ownersDay(t *testing.T, who string) (steps []step) {
 		steps = append(steps, step{
 			name: "import " + source,
 			do: func(p *peer) error {
-				imported, err := p.Gate.Import(source, "", []gate.Piece{{Text: text}, {Text: "The rest of " + source}})
+				imported, err := p.Gate.As(decide.Owner).Import(source, "", []gate.Piece{{Text: text}, {Text: "The rest of " + source}})
 				if err == nil {
 					blocks[source] = imported.Blocks[0]
 				}
@@ -43,7 +45,7 @@ func ownersDay(t *testing.T, who string) (steps []step) {
 			holds: func(p *peer) bool { return len(from(p, source)) >= 2 },
 		}, step{
 			name:       "confirm " + source,
-			do:         func(p *peer) error { return errOf(p.Gate.Confirm("", blocks[source])) },
+			do:         func(p *peer) error { return errOf(p.Gate.As(decide.Owner).ConfirmBatch("", blocks[source])) },
 			holds:      func(p *peer) bool { return len(from(p, source)) == 3 && (source != "kept" || p.releases(text)) },
 			unfinished: func(p *peer) bool { return p.releases(text) == (len(from(p, source)) == 3) },
 		}, step{
@@ -76,8 +78,10 @@ func ownersDay(t *testing.T, who string) (steps []step) {
 		},
 		holds: func(p *peer) bool { return errOf(p.Gate.Show(note.ID)) == nil },
 	}, step{
-		name:       "revoke",
-		do:         func(p *peer) error { return errOf(p.Gate.Revoke(t.Context(), "revoked")) },
+		name: "revoke",
+		do: func(p *peer) error {
+			return errOf(p.Gate.As(decide.Owner).Revoke(t.Context(), keeper.Target{Name: "revoked"}))
+		},
 		holds:      func(p *peer) bool { return revoked(p, "revoked") },
 		unfinished: func(p *peer) bool { return !begun(p, "revoked") || revoked(p, "revoked") },
 	}, step{
@@ -109,16 +113,18 @@ func largeRevocation(t *testing.T) []step {
 	return []step{{
 		name: "import and confirm in bulk",
 		do: func(p *peer) error {
-			imported, err := p.Gate.Import("bulk", "", pieces)
+			imported, err := p.Gate.As(decide.Owner).Import("bulk", "", pieces)
 			if err != nil {
 				return err
 			}
-			return errOf(p.Gate.Confirm("", imported.Blocks[299]))
+			return errOf(p.Gate.As(decide.Owner).ConfirmBatch("", imported.Blocks[299]))
 		},
 		holds: func(p *peer) bool { return invalid(p) > 0 || p.releases("Bulk line 299") },
 	}, {
-		name:       "revoke in bulk",
-		do:         func(p *peer) error { return errOf(p.Gate.Revoke(t.Context(), "bulk")) },
+		name: "revoke in bulk",
+		do: func(p *peer) error {
+			return errOf(p.Gate.As(decide.Owner).Revoke(t.Context(), keeper.Target{Name: "bulk"}))
+		},
 		holds:      revoked,
 		unfinished: func(p *peer) bool { return revoked(p) || invalid(p) == 0 },
 	}}

@@ -1,0 +1,213 @@
+package decide
+
+import (
+	"errors"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/policy"
+	"github.com/witan/witan/tiers"
+)
+
+// ErrQueueFull is the answer to a note or a flag that can be neither passed nor queued.
+var ErrQueueFull = errors.New("too much from this agent already waits for review")
+
+// only is the one candidate of a note, a flag or a claim.
+var only = Ref{}
+
+func (s *step) ask() {
+	switch s.Kind {
+	case gate.KindCall, gate.KindConfirm:
+		s.attempt()
+	case gate.KindNote, gate.KindLesson:
+		s.write()
+	case gate.KindClaim:
+		s.readClaim()
+	default:
+		s.report()
+	}
+}
+
+// attempt answers a call or a confirm. Every value must pass, or reviewers are asked about those that do not.
+func (s *step) attempt() {
+	if s.Kind == gate.KindCall && !s.mayCall() {
+		s.answer.Reply = gate.ReplyReject
+		return
+	}
+	var granted []Pass
+	var effects []Effect
+	queue, passed := Queue{Candidates: make([][]int, len(s.values))}, true
+	for i, v := range s.values {
+		left, best, refusals := s.screenAll(i)
+		if len(left) == 0 && len(refusals) > 0 {
+			s.answer.Reply, s.effects = gate.ReplyReject, refusals
+			return
+		}
+		pass, effect, ok := s.passFor(i, left, best)
+		if effect != nil {
+			effects = append(effects, effect)
+		}
+		if granted, passed = append(granted, pass), passed && ok; ok && pass.Reason != AcceptedForThis {
+			queue.Precedents = append(queue.Precedents, pass.Basis.ID)
+			continue
+		}
+		// A handle with nothing behind it goes to reviewers like any other, so that the agent cannot tell.
+		queue.Candidates[i] = append(make([]int, 0, len(v.Candidates)), left...)
+	}
+	s.answer.Reply, s.answer.Passes = gate.ReplyPending, granted
+	switch {
+	case passed:
+		s.answer.Reply, s.effects = gate.ReplyAccept, effects
+		if s.Earlier == gate.Accepted {
+			s.do(Spend{})
+		} else if s.Earlier == gate.Waiting {
+			s.do(Close{gate.Cancelled, Gate}) // or a pane would ask about what has happened
+		}
+	case s.Earlier == gate.Rejected:
+		s.answer.Reply = gate.ReplyReject
+		s.do(stop(Whole, RejectedBefore, nil))
+	case s.Earlier != gate.Waiting && !s.QueueFull:
+		s.do(queue)
+	}
+}
+
+// mayCall judges a call as a whole, before any value: policy can forbid a tool
+// whose values are all safe, and a rejected call stays so whatever its values later earn.
+func (s *step) mayCall() bool {
+	call := Candidate{Block: tiers.Block{
+		Namespace: s.Scope.Namespace, Type: string(gate.KindCall), Label: tiers.Composed,
+		Sources: []string{"agent:" + s.For.Name}, Derivation: tiers.Derivation{Op: tiers.ByArgument},
+	}}
+	if !s.allows(&s.answer.Checks, policy.Call, "tool:"+s.Tool, call) {
+		s.do(stop(Whole, lastReason(s.answer.Checks), s.answer.Checks))
+		return false
+	}
+	if _, refused := Standing(s.CallRefusals, s.Scope, AnyUse); refused {
+		s.do(stop(Whole, RejectedBefore, nil))
+		return false
+	}
+	return true
+}
+
+// screenAll returns the candidates of a value that are not stopped, the ruling on the best of them, and records of the rest.
+func (s *step) screenAll(value int) (left []int, best ruling, refusals []Effect) {
+	v := s.values[value]
+	for i, c := range v.Candidates {
+		if r := s.screen(v, c); r.outcome == stopped {
+			refusals = append(refusals, stop(Ref{value, i}, r.reason, r.checks))
+		} else if left = append(left, i); len(left) == 1 {
+			best = r
+		}
+	}
+	return left, best, refusals
+}
+
+// passFor passes a value on a precedent, the owner's output rule, or the accept of an earlier attempt.
+func (s *step) passFor(value int, left []int, best ruling) (_ Pass, _ Effect, ok bool) {
+	if len(left) == 0 {
+		return Pass{Candidate: -1}, nil, false
+	}
+	v, c := s.at(Ref{value, left[0]})
+	pass := Pass{left[0], best.basis, best.reason, best.checks}
+	record := Record{Ref: Ref{value, left[0]}, Result: Accepted, Reason: best.reason, By: Gate, Basis: best.basis.ID, Checks: best.checks}
+	switch {
+	case best.outcome == passes && s.Kind == gate.KindCall:
+		return pass, nil, true // the call's own entry will record it
+	case best.outcome == passes:
+		return pass, record, true
+	case len(left) == 1 && c.Narrow && s.Kind == gate.KindConfirm && v.Use == tiers.Read:
+		pass.Reason, record.Reason = ByOutputRule, ByOutputRule
+		return pass, Trust{record, s.scopeOf(c), s.uses(v), true}, true
+	}
+	for _, i := range left {
+		if grant := v.Candidates[i].Granted; s.Earlier == gate.Accepted && grant.Sound(s.Now) {
+			return Pass{i, grant, AcceptedForThis, best.checks}, nil, true
+		}
+	}
+	return pass, nil, false
+}
+
+// write answers a note or a lesson. One kind takes effect with no decision: a plain
+// note, against which nothing stands, from a conversation that has read only trusted text.
+func (s *step) write() {
+	v, note := s.at(only)
+	var checks []Check
+	if !s.allows(&checks, policy.Write, tiers.Read, note) {
+		s.answer.Reply = gate.ReplyReject
+		s.do(stop(only, lastReason(checks), checks))
+		return
+	}
+	s.answer.Reply = gate.ReplyAck
+	if _, doubted := s.needsPerson(v, note); s.Kind == gate.KindNote && !s.Exposed && !s.Tainted && !note.Conflict && !doubted {
+		s.do(Store{[]string{tiers.Read}, checks})
+		return
+	}
+	r := s.screen(v, note)
+	switch checks = append(checks, r.checks...); {
+	case r.outcome == passes:
+		s.answer.Passes = []Pass{{0, r.basis, r.reason, checks}}
+	case r.outcome == stopped:
+		s.answer.Reply = gate.ReplyReject
+		s.do(stop(only, r.reason, checks))
+	case s.QueueFull:
+		s.answer = Answer{Err: ErrQueueFull}
+	default:
+		s.do(Store{Checks: checks}, Queue{Candidates: [][]int{{0}}})
+	}
+}
+
+// report answers a flag, a forget, or what was rebuilt after a revocation.
+// An agent may forget its note unasked only where that touches no other scope.
+func (s *step) report() {
+	s.answer.Reply = gate.ReplyAck
+	if s.Kind == gate.KindForget && s.Target.Scope() == s.Scope {
+		s.do(Uphold{By: s.who})
+		return
+	}
+	switch r := s.screen(s.at(only)); {
+	case s.Earlier != "":
+	case r.outcome == stopped:
+		s.do(stop(only, r.reason, r.checks))
+	case s.QueueFull:
+		s.answer = Answer{Err: ErrQueueFull}
+	default:
+		s.do(Queue{Candidates: [][]int{{0}}})
+	}
+}
+
+// readClaim says whether a released claim may stand in for a decision here.
+func (s *step) readClaim() {
+	v, claim := s.at(only)
+	s.answer.Reply = gate.ReplyReject
+	for _, namespace := range s.For.Namespaces {
+		no, refused := Standing(claim.Refusals, tiers.Scope{Namespace: namespace, Subject: s.Scope.Subject}, v.Use)
+		// This peer's signed accept outweighs its own earlier reject, but no subject's, and no revocation.
+		if outweighed := len(claim.Agreed) > 0 && no.How == WasRejected && no.Scope.Subject == ""; refused && !outweighed {
+			return
+		}
+	}
+	if s.allows(&s.answer.Checks, policy.TrustCommunity, v.Use, claim) {
+		s.answer.Reply = gate.ReplyAccept
+	}
+}
+
+// typeIn trusts what a person enters, for each value's use, and lifts their earlier noes to it.
+func (s *step) typeIn() {
+	var uses []string
+	for _, v := range s.values {
+		if s.erased(v, v.Candidates[0]) {
+			s.answer.Err = gate.ErrErased
+			return
+		}
+		uses = append(uses, v.Use)
+	}
+	s.do(Lift{only, s.Scope, uses}, Store{Uses: uses})
+}
+
+func (s *step) erased(v Value, c Candidate) bool {
+	no, _ := s.refusal(v, c)
+	return no.How == WasErased
+}
+
+func stop(ref Ref, reason Reason, checks []Check) Record {
+	return Record{Ref: ref, Result: Rejected, Reason: reason, By: Gate, Checks: checks}
+}
