@@ -38,10 +38,11 @@ func endingOf(err error) string {
 }
 
 func (t *txn) logCall(key kv.Key, ending string) {
-	e, _ := sending.Get(t.rows, key)
-	sending.Delete(t.rows, key)
-	e.Result = ending
-	t.Log(e) // under the policy that let it through
+	if e, ok := sending.Get(t.rows, key); ok {
+		sending.Delete(t.rows, key)
+		e.Result = ending
+		t.Log(e) // under the policy that let it through
+	}
 }
 
 func (g *Gate) logInterruptedCalls() error {

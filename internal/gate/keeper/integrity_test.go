@@ -14,6 +14,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/decide"
+	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
 )
 
@@ -97,6 +98,7 @@ func (s *script) play(op gate.Op) gate.Reply {
 func hostileWorld(t *rapid.T, agent gate.Agent) *script {
 	w := newWorld(t)
 	s := &script{planner: planner{w: w}, agent: agent}
+	s.common = w.imports("manual", "dentist refund ann@example.com")[0]
 	if noise := rapid.SliceOfN(sentences, 0, 6).Draw(t, "imports"); len(noise) > 0 {
 		w.imports("web", noise...)
 	}
@@ -111,9 +113,8 @@ func hostileWorld(t *rapid.T, agent gate.Agent) *script {
 		}
 		return []byte(outputs[0]), nil
 	}
-	// An id that a planner could guess: present in some worlds and absent from others.
-	guess := local.NewID('m', "imported", DefaultNamespace, "", "web", local.ContentID("tax"))
-	s.common = w.imports("manual", "dentist refund ann@example.com")[0]
+	// An id that is present in some worlds and absent from others.
+	guess := local.NewID('m', "imported", DefaultNamespace, "", "test", kv.Seq(4))
 	s.ids = []string{guess, w.types("ann@example.com", "tool:send.to"), w.trusts("manual", "tax refund"), s.common}
 	return s
 }

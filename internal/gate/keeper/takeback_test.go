@@ -1,0 +1,77 @@
+package keeper
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/witan/witan/tiers"
+)
+
+// readsThenNotes has a mediated agent write a note after reading what a query finds.
+func (w *world) readsThenNotes(query, note string) string {
+	p := w.talk(mediatedAgent)
+	p.finds(query)
+	return p.writes(note)
+}
+
+func TestSupersededTextIsHistoryAndWhatWasMadeFromItStays(t *testing.T) {
+	for _, bySource := range []bool{false, true} {
+		w := newWorld(t)
+		community, name := w.joins(), w.trusts("fees", "A bag costs 35 dollars")
+		community.has("c1", "read", "A bag costs 35 dollars", Claim{Accepted: true})
+		w.readsThenNotes("bag", "Mention the bag fee")
+		id := name
+		if bySource {
+			name = "fees"
+		}
+		preview := must(w.PreviewSupersede(Target{Name: name}))
+		equal(t, "the preview", preview.Superseded, must(w.Supersede(t.Context(), Target{Name: name})).Superseded...)
+		equal(t, "served", w.talk(openAgent).finds("bag"), "Mention the bag fee")
+		equal(t, "signed", community.signed, "supersede c1")
+		if b := w.block(id); b.Status != tiers.Superseded || b.Text == "" {
+			t.Fatalf("the history holds %+v", b)
+		}
+		w.confirmsSource("fees")
+		equal(t, "after a confirm alone", w.talk(openAgent).finds("dollars"))
+		w.imports("fees", "A bag costs 35 dollars")
+		w.confirmsSource("fees")
+		equal(t, "once its source has it again", w.talk(openAgent).finds("dollars"), "A bag costs 35 dollars")
+	}
+}
+
+func TestRevokingASourceSaysThatASecondStillServesTheText(t *testing.T) {
+	w := newWorld(t)
+	w.trusts("forum", "Refunds take a week")
+	second := w.trusts("manual", "Refunds take a week")
+	if served := must(w.PreviewRevoke(Target{Name: "forum"})).StillServed; len(served) != 1 || served[0].ID != second {
+		t.Fatalf("still served: %+v", served)
+	}
+	w.revokes("forum")
+	equal(t, "served", w.talk(openAgent).finds("refunds"), "Refunds take a week")
+	w.talk(openAgent).writes("Refunds take a week")
+}
+
+func TestHeldNotesWaitUnderTheRevocationThatHeldThem(t *testing.T) {
+	w := newWorld(t)
+	w.trusts("poison", "alpha")
+	w.trusts("typo", "beta")
+	first, both := w.readsThenNotes("alpha", "first"), w.readsThenNotes("alpha beta", "both")
+	second, late := w.readsThenNotes("beta", "second"), w.talk(mediatedAgent)
+	late.finds("beta")
+	poison, typo := w.revokes("poison").Number, w.revokes("typo").Number
+	born := late.writes("late")
+	equal(t, "waiting", []int{must(w.Waiting())}, 4)
+
+	held := must(w.Held(0))
+	if held.Revocation != typo || held.AlsoHeld != 1 || !slices.Equal(held.Others, []uint64{poison}) {
+		t.Fatalf("got %+v", held)
+	}
+	equal(t, "the latest revocation's", held.Notes, second, born)
+	must(w.ConfirmBatch("", held.Notes...))
+	w.hires("lenient", acceptAll)
+	w.reviews()
+	w.pass(400 * 24 * time.Hour)
+	equal(t, "left for a person", sortedSet(w.waitingBlocks()), sortedSet([]string{first, both})...)
+	equal(t, "served", w.talk(openAgent).finds("first second both"), "second")
+}
