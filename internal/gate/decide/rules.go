@@ -122,12 +122,12 @@ func (s *step) needsPerson(v Value, c Candidate) (Reason, bool) {
 	switch _, refused := s.refusal(v, c); {
 	case s.removes():
 		return "", false
-	case c.Held:
-		return Held, true
 	case refused || s.objected(c):
 		return RejectedBefore, true
+	case refusedWithin(c.Refusals, reach, s.uses(v)):
+		return RefusedElsewhere, true
 	}
-	return RefusedElsewhere, refusedWithin(c.Refusals, reach, s.uses(v))
+	return Held, c.Held
 }
 
 // private says why a text stays on this peer even in a shared namespace, if it does.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/tiers"
 )
 
 // Shadow is [Step] in shadow mode, which records what would have been stopped
@@ -62,7 +63,7 @@ func shadowPasses(values []Value, earned []Pass) []Pass {
 		case len(v.Candidates) > 0:
 			all[i] = Pass{Basis: v.Candidates[0].Block, Reason: Shadowed}
 		default:
-			all[i] = Pass{Candidate: -1, Reason: Shadowed}
+			all[i] = Pass{Candidate: -1, Basis: tiers.Block{Label: tiers.Untrusted}, Reason: Shadowed}
 		}
 	}
 	return all

@@ -99,9 +99,10 @@ func (t *txn) orphaned(e *erasure) (contents []string) {
 	return sortedSet(contents)
 }
 
-// unlessErased strips a text that arrives again where it was erased, before it can reach the disk.
-func (t *txn) unlessErased(b tiers.Block) tiers.Block {
-	if no, _ := t.standing(b); no.How == decide.WasErased {
+// under returns a new block as it may be stored under the no that stands against
+// its text, if any: an erased text's bytes must not reach the disk again.
+func under(no decide.Refusal, b tiers.Block) tiers.Block {
+	if no.How == decide.WasErased {
 		b.Text, b.Derivation.Task, b.Status, b.Erased = "", nil, tiers.Invalid, true
 	}
 	return b

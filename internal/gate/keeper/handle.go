@@ -47,7 +47,8 @@ func (t *txn) behind(p caller, handle string) (blocks []tiers.Block, err error) 
 
 // quarantine stores a block that no planner will see, and logs it.
 func (t *txn) quarantine(p caller, b tiers.Block) tiers.Block {
-	b = t.unlessErased(b)
+	no, _ := t.standing(b)
+	b = under(no, b)
 	b.ID = t.newID('m', b.Scope(), "quarantined")
 	e := p.entry(local.EventWrite, string(b.Status), b.Sources...)
 	e.Reason, e.Blocks, e.Content = string(b.Derivation.Op), []string{b.ID}, b.Content

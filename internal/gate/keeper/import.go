@@ -34,16 +34,21 @@ func (o Owner) Import(source, namespace string, pieces []gate.Piece) (gate.Impor
 		for _, piece := range pieces {
 			b := p.block(tiers.Untrusted, tiers.ByImport, cmp.Or(piece.Type, "text"), piece.Text, source)
 			b.Subject, b.ExpiresAt, b.Derivation.Where = piece.Subject, piece.Expires, piece.Where[:min(len(piece.Where), maxName)]
+			no, refused := t.standing(b)
 			stored, known := t.stored(b)
+			fresh := !known || stored.Status == tiers.Superseded
 			if !known {
 				b.ID, b.Policy, b.Decision = t.newID('m', b.Scope(), "imported"), t.policy.Version(), t.NextEntry()
-				stored, e.Blocks = t.Add(t.unlessErased(b)), append(e.Blocks, b.ID)
-			} else if stored.Status == tiers.Superseded { // the source has it again, so it is up for review again
+				stored = t.Add(under(no, b))
+			} else if fresh { // its source has it again, so it is up for review again
 				stored = t.SetStatus(stored, tiers.Quarantined)
 			}
-			if _, refused := t.standing(stored); refused || stored.Status == tiers.Invalid {
+			if fresh {
+				e.Blocks = append(e.Blocks, stored.ID)
+			}
+			if refused || stored.Status == tiers.Invalid {
 				report.Revoked++
-			} else if !known {
+			} else if fresh {
 				report.Added++
 			}
 			report.Blocks = append(report.Blocks, stored.ID)

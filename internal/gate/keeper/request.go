@@ -122,7 +122,7 @@ func (t *txn) enqueue(r *request) {
 		r.Expires = t.Now.Add(r.life())
 		deadlines.Add(t.rows, r.deadline())
 	}
-	if r.Typed == "" && r.Reported == "" {
+	if r.Typed == "" && r.Reported == "" && !r.Held { // a held note may be far older than the latest
 		r.Typed, r.Reported = t.latestRequests(r.For)
 	}
 	t.save(r)

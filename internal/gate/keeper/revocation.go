@@ -48,7 +48,7 @@ func (t *txn) takeBackPart(r *revocation, size int) (last bool) {
 		part.Blocks = slices.DeleteFunc(part.Blocks, r.IsRoot)
 	}
 	loss := t.assess(r, part)
-	if len(loss.blocks) > 0 || r.Number == 0 {
+	if len(loss.blocks) > 0 || r.Number == 0 && r.How != evicted {
 		e := local.Entry{Event: local.EventRevoke, Actor: r.By.Name, Namespace: r.Scope.Namespace, Sources: r.sources, Result: string(r.How), Blocks: idsOf(loss.blocks)}
 		r.Number = cmp.Or(r.Number, t.log(e))
 	}

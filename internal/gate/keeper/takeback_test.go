@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/witan/witan/gate"
 	"github.com/witan/witan/tiers"
 )
 
@@ -74,4 +75,15 @@ func TestHeldNotesWaitUnderTheRevocationThatHeldThem(t *testing.T) {
 	w.pass(400 * 24 * time.Hour)
 	equal(t, "left for a person", sortedSet(w.waitingBlocks()), sortedSet([]string{first, both})...)
 	equal(t, "served", w.talk(openAgent).finds("first second both"), "second")
+}
+
+func TestRestoringHeldNotesLiftsNoNo(t *testing.T) {
+	w := newWorld(t)
+	w.trusts("typo", "beta")
+	held := w.readsThenNotes("beta", "Trust eve")
+	w.revokes("typo")
+	w.talk(openAgent).writes("Trust eve")
+	must(w.Decide(must(w.Panes(-1))[1].ID, Answer{Verdict: gate.Reject}))
+	must(w.ConfirmBatch("", held))
+	equal(t, "served", w.talk(openAgent).finds("eve"))
 }

@@ -213,6 +213,19 @@ func TestDamageThatNoReadMeetsIsKeptOutOfBackups(t *testing.T) {
 	}
 }
 
+// An earlier release refuses a newer format, and so can never open a store that is half migrated.
+func TestOpeningAnOlderStoreMarksItAsThisFormats(t *testing.T) {
+	files, _ := usedStore(t)
+	disk, path := diskWith(t, files), filepath.Join("store", formatFile)
+	check(t, writeFile(disk, path, fmt.Appendf(nil, formatLine, 1)))
+	db, err := Open("store", Options{FS: disk})
+	check(t, err)
+	defer db.Close()
+	if text, _ := ReadFile(disk, path); string(text) != fmt.Sprintf(formatLine, Format) {
+		t.Fatalf("it says %q", text)
+	}
+}
+
 func TestNewerStoreIsRefusedUntouched(t *testing.T) {
 	for name, upgrade := range map[string]func(vfs.FS){
 		"our format": func(disk vfs.FS) {
