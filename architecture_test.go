@@ -37,8 +37,10 @@ var importRules = []struct {
 		"a claim's status must not depend on the network"},
 	{"internal/community/mesh", []string{"internal/tiers/kv", "internal/community/rangeset", "internal/wait"}, "it carries bytes, and judges none"},
 	{"internal/gate/decide", []string{"gate", "tiers", "internal/gate/policy", "internal/text/visible"}, "the rules read no store"},
-	{"internal/gate/keeper", []string{"endorse", "gate", "tiers", "internal/gate/decide", "internal/tiers/local", "internal/tiers/kv", "internal/gate/policy", "internal/gate/reader", "internal/tiers/search", "internal/text/visible", "internal/wait"},
-		"the gate must be readable alone; the network reaches it through an interface"},
+	{"internal/gate/keeper", []string{
+		"endorse", "quorum", "gate", "tiers", "internal/gate/decide", "internal/gate/policy", "internal/gate/reader", "internal/text/visible", "internal/wait",
+		"internal/tiers/local", "internal/tiers/kv", "internal/tiers/search", "internal/tiers/shared", "internal/community/roster", "internal/community/rangeset",
+	}, "the gate reads the shared tier and emits events; it holds no key and knows no network"},
 }
 
 func goList(t *testing.T, template, pkg string) []string {

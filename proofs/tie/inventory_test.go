@@ -34,7 +34,7 @@ func newInventory() inventory {
 	}
 }
 
-// Claims and sources go by their own names, and so does an id that names nothing.
+// Sources go by their own names, and so does an id that names nothing.
 func (v *inventory) id(name string) string { return cmp.Or(v.ids[name], name) }
 func (v *inventory) name(id string) string { return cmp.Or(v.names[id], id) }
 

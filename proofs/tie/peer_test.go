@@ -17,6 +17,7 @@ import (
 	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/internal/tiers/search"
+	"github.com/witan/witan/internal/tiers/shared"
 )
 
 // A peer is the real gate on a real store, playing a trace.
@@ -39,13 +40,14 @@ var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func newPeer(t *testing.T, reached coverage) *peer {
 	p := &peer{t: t, now: epoch, reached: reached, inventory: newInventory()}
-	p.community = scriptedCommunity{map[string]keeper.Claim{}, search.New()}
+	p.community = scriptedCommunity{map[string]shared.Claim{}, search.New()}
 	p.db = must(kv.InMemory())
 	must(0, keeper.Seed(p.db, "tie"))
 	p.Owner = must(keeper.Open(p.db, func() time.Time { return p.now })).As(decide.Owner)
 	must(p.SetPolicy(rules))
 	p.Configure(func(s *keeper.Setup) {
-		s.Wait, s.Community, s.Reader, s.Tools = 0, p.community, scriptedReader(nil), map[string]gate.Tool{}
+		s.Claims, s.Listener = p.community, p.community
+		s.Wait, s.Reader, s.Tools = 0, scriptedReader(nil), map[string]gate.Tool{}
 		for _, tool := range tools {
 			tool.Run = func(_ context.Context, arguments json.RawMessage) ([]byte, error) {
 				p.ran = append(p.ran, spellCall(tool.Name, arguments))
@@ -115,10 +117,9 @@ func (p *peer) happen(event string, args []string) string {
 	case "expire":
 		p.now = p.blocks[args[0]].ExpiresAt
 	case "claim":
-		p.community.set(args[0], textOf(number(args[1])), useOf(args[2]), args[3], args[4])
-		if args[3] == "evicted" {
-			p.ClaimEvicted(args[0])
-		}
+		claim := p.community.set(args[0], textOf(number(args[1])), useOf(args[2]), args[3], args[4])
+		p.ids[args[0]], p.names[claim.ID.String()] = claim.ID.String(), args[0]
+		p.ClaimsChanged([]shared.Change{{Claim: claim.ID, To: claim.Status}})
 		return args[3]
 	}
 	for _, refusal := range []error{gate.ErrDecided, gate.ErrDenied, gate.ErrObjected, gate.ErrPick, gate.ErrUnavailable, gate.ErrNotFound} {

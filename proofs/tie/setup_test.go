@@ -8,12 +8,14 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/gate/policy"
 	"github.com/witan/witan/internal/gate/reader"
-	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/internal/tiers/search"
+	"github.com/witan/witan/internal/tiers/shared"
+	"github.com/witan/witan/quorum"
 	"github.com/witan/witan/tiers"
 )
 
@@ -108,39 +110,45 @@ func (r scriptedReader) Crystallize(ctx context.Context, task reader.Task, evide
 
 // scriptedCommunity holds its claims as the trace last set them, and signs nothing.
 type scriptedCommunity struct {
-	claims map[string]keeper.Claim
+	claims map[string]shared.Claim // by name
 	index  *search.Index
 }
 
-func (c scriptedCommunity) set(id, text, use, release, standing string) {
-	c.claims[id] = keeper.Claim{
-		ID: id, Use: use, Text: text, Content: local.ContentID(text),
-		Released: release == "released", Disputed: release == "disputed", Evicted: release == "evicted",
-		Accepted: standing == "accepted", Objected: standing == "objected",
+func (c scriptedCommunity) set(name, text, use, release, standing string) shared.Claim {
+	claim := shared.Claim{
+		ID:  endorse.ID{1, byte(number(name)) << 3}, // in base 32 these sort as their names do
+		Use: use, Text: text, Content: endorse.ContentIDOf([]byte(text)), Released: release == "released",
+		Status: map[string]quorum.Status{"disputed": quorum.Disputed, "evicted": quorum.Evicted}[release],
+		Own:    map[string]quorum.Kind{"accepted": quorum.Accept, "objected": quorum.Reject}[standing],
 	}
-	if release == "released" && use == tiers.Read {
-		c.index.Add(id, text)
+	if c.claims[name] = claim; claim.Released && use == tiers.Read {
+		c.index.Add(claim.ID.String(), text)
 	}
+	return claim
 }
 
 func (c scriptedCommunity) Index() (*search.Index, error) { return c.index, nil }
 
-func (c scriptedCommunity) Claim(id string) (keeper.Claim, bool, error) {
-	claim, ok := c.claims[id]
-	return claim, ok, nil
+func (c scriptedCommunity) Claim(id endorse.ID) (shared.Claim, error) {
+	for _, claim := range c.claims {
+		if claim.ID == id {
+			return claim, nil
+		}
+	}
+	return shared.Claim{}, shared.ErrUnknownClaim
 }
 
-func (c scriptedCommunity) Claims(content string, uses ...string) (claims []keeper.Claim, _ error) {
-	for _, id := range slices.Sorted(maps.Keys(c.claims)) {
-		if claim := c.claims[id]; claim.Content == content && (len(uses) == 0 || slices.Contains(uses, claim.Use)) {
+func (c scriptedCommunity) ClaimsFor(content endorse.ContentID, uses ...string) (claims []shared.Claim, _ error) {
+	for _, name := range slices.Sorted(maps.Keys(c.claims)) {
+		if claim := c.claims[name]; claim.Content == content && (len(uses) == 0 || slices.Contains(uses, claim.Use)) {
 			claims = append(claims, claim)
 		}
 	}
 	return claims, nil
 }
 
-func (scriptedCommunity) ID() string                 { return "scripted" }
-func (scriptedCommunity) OutOfTouch() bool           { return false }
-func (scriptedCommunity) Shares(string) bool         { return false }
-func (scriptedCommunity) Searched(string)            {}
-func (scriptedCommunity) Consume(keeper.Event) error { return nil }
+func (scriptedCommunity) Community() endorse.ID                { return endorse.ID{1} }
+func (scriptedCommunity) OfferedHere(endorse.ID) (bool, error) { return false, nil }
+func (scriptedCommunity) OutOfTouch() bool                     { return false }
+func (scriptedCommunity) Searched(string)                      {}
+func (scriptedCommunity) Consume(keeper.Event) error           { return nil }

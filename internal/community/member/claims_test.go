@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/quorum"
 )
@@ -87,7 +88,7 @@ func TestClaimsAreReplacedRetractedAndExpire(t *testing.T) {
 	}
 	old := w.offer(Offer{Text: "a@example.com", Use: "tool:mail.to"}, 3)
 	next := w.offer(Offer{Text: "b@example.com", Replaces: old, Expires: w.now().Add(time.Hour)}, 2)
-	if q := must(watcher.Queue(0)); len(q) != 1 || q[0].Replaced != "a@example.com" || q[0].Use != "tool:mail.to" {
+	if q := must(watcher.Queue(0)); len(q) != 1 || !slices.Equal(q[0].Replaced, []string{"a@example.com"}) || q[0].Use != "tool:mail.to" {
 		t.Fatalf("a reviewer is shown %+v", q)
 	}
 	withheld(old, "")
@@ -133,7 +134,7 @@ func TestQueueHoldsWhatIsUnjudgedWithSearchedFirst(t *testing.T) {
 	p.restart()
 	var queue []string
 	for _, waiting := range must(p.Queue(0)) {
-		queue = append(queue, waiting.Claim)
+		queue = append(queue, waiting.Claim.String())
 	}
 	if !slices.Equal(queue, []string{claims[2], claims[0]}) || must(p.Status()).Waiting != 2 || len(must(p.Queue(1))) != 1 {
 		t.Fatalf("of %v the queue is %v", claims, queue)
@@ -155,14 +156,14 @@ func TestNobodyIsAskedAboutAReplacedOrExpiredClaim(t *testing.T) {
 	}
 
 	// Once the correction is evicted, the draft matters again.
-	p.answer = always(endorse.Accept)
+	p.answer = always(gate.Accept)
 	p.configure(func(s *Settings) { s.SpotChecks = false })
 	w.volunteer(p)
 	for _, voter := range w.peers[:3] {
 		must(voter.Reject(correction, Judge{}))
 	}
 	w.sync()
-	if w.volunteer(p); len(p.asked) != 1 || p.asked[0].Claim != draft {
+	if w.volunteer(p); len(p.asked) != 1 || p.asked[0].Claim.String() != draft {
 		t.Fatalf("the reviewer was asked %+v", p.asked)
 	}
 }

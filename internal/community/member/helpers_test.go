@@ -13,9 +13,12 @@ import (
 	"time"
 
 	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/community/mesh"
 	"github.com/witan/witan/internal/community/rangeset"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/tiers/kv"
+	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/quorum"
 )
 
@@ -64,8 +67,8 @@ type peer struct {
 	worker *volunteer
 
 	mu     sync.Mutex
-	asked  []Question
-	answer func(Question) (Answer, error) // nil: no reviewer
+	asked  []shared.Offer
+	answer func() (gate.Verdict, error) // nil: no reviewer
 }
 
 func newWorld(t testing.TB, size int, rule quorum.Params, adjust ...func(*Config)) *world {
@@ -189,19 +192,18 @@ func (p *peer) configure(change func(*Settings)) {
 	p.Configure(s)
 }
 
-func (p *peer) Ready() bool { return p.answer != nil }
+func (p *peer) ReviewsOffers() bool { return p.answer != nil }
 
-func (p *peer) Review(_ context.Context, q Question) (Answer, error) {
+func (p *peer) ReviewOffer(_ context.Context, o shared.Offer) (gate.Verdict, decide.Principal, error) {
 	p.mu.Lock()
-	p.asked = append(p.asked, q)
+	p.asked = append(p.asked, o)
 	p.mu.Unlock()
-	return p.answer(q)
+	verdict, err := p.answer()
+	return verdict, decide.Principal{Role: decide.Model, Model: "dice"}, err
 }
 
-func always(kind endorse.VerdictKind) func(Question) (Answer, error) {
-	return func(Question) (Answer, error) {
-		return Answer{Verdict: kind, By: Judge{Kind: "model", Model: "dice"}}, nil
-	}
+func always(verdict gate.Verdict) func() (gate.Verdict, error) {
+	return func() (gate.Verdict, error) { return verdict, nil }
 }
 
 // work runs p's volunteer until it has nothing to do now.

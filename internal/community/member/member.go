@@ -32,6 +32,8 @@ type Config struct {
 	Key      ed25519.PrivateKey
 	Settings *Settings // nil: DefaultSettings
 	Reviewer Reviewer  // nil: only the owner judges
+	// OnJoin is given the shared tier as soon as there is one: by Open, Create or Join.
+	OnJoin func(*shared.Tier)
 	// OnChange is told of durable changes to claims, by the call that made them.
 	// It may read from the Member, but must not sign or wait for anything that does.
 	OnChange func([]shared.Change)
@@ -67,6 +69,7 @@ type Member struct {
 	key      ed25519.PrivateKey
 	self     endorse.Key
 	reviewer Reviewer
+	onJoin   func(*shared.Tier)
 	onChange func([]shared.Change)
 	now      func() time.Time
 	log      *slog.Logger
@@ -96,7 +99,7 @@ type Member struct {
 func Open(c Config) (*Member, error) {
 	m := &Member{
 		db: c.DB, space: c.DB.Space(kv.Community), key: c.Key, self: endorse.KeyOf(c.Key),
-		reviewer: c.Reviewer, onChange: c.OnChange, now: c.Now,
+		reviewer: c.Reviewer, onJoin: c.OnJoin, onChange: c.OnChange, now: c.Now,
 		log:    cmp.Or(c.Log, slog.New(slog.DiscardHandler)),
 		quotas: quotas{offers: cmp.Or(c.OfferQuota, defaultOfferQuota), verdicts: cmp.Or(c.VerdictQuota, defaultVerdictQuota)},
 	}
@@ -135,6 +138,9 @@ func (m *Member) openTier(joined membership) error {
 	}
 	m.tier.Store(tier)
 	m.Configure(*m.settings.Load())
+	if m.onJoin != nil {
+		m.onJoin(tier)
+	}
 	return nil
 }
 

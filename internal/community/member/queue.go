@@ -3,7 +3,6 @@ package member
 import (
 	"errors"
 	"iter"
-	"strings"
 	"time"
 
 	"github.com/witan/witan/endorse"
@@ -11,32 +10,19 @@ import (
 	"github.com/witan/witan/quorum"
 )
 
-// Question is all that any reviewer is shown of a claim. It has no status and
-// no tally, so that each look is independent. Its texts are untrusted.
-type Question struct {
-	Claim   string    `json:"id"`
-	Use     string    `json:"use"`
-	Text    string    `json:"text" doc:"Empty in a retraction"`
-	Expires time.Time `json:"expires,omitzero"`
-	// Replaces names the claim that this one would hide. Replaced is its text, and
-	// those that it would hide in turn, unless ReplacedMissing.
-	Replaces        string `json:"replaces,omitempty"`
-	Replaced        string `json:"replaced,omitempty"`
-	ReplacedMissing bool   `json:"replaced_missing,omitempty"`
-}
-
 // Waiting is a claim as a person is shown it.
 type Waiting struct {
-	Question
-	Reasons  []string  `json:"reasons,omitempty" doc:"What its disputers said: untrusted text"`
-	Searched bool      `json:"wanted,omitempty" doc:"An agent here searched for something like it"`
-	Seen     time.Time `json:"seen"`
+	shared.Offer
+	Reasons  []string // what its disputers said: untrusted text
+	Searched bool     // an agent here searched for something like it
+	Seen     time.Time
 }
 
-func question(tier *shared.Tier, c shared.Claim) (Question, error) {
-	q := Question{Claim: c.ID.String(), Use: c.Use, Text: c.Text, Expires: c.Expires.Time(), Replaces: c.Replaces.String()}
+// offerOf shows c as any reviewer sees it.
+func offerOf(tier *shared.Tier, c shared.Claim) (shared.Offer, error) {
+	o := shared.Offer{Claim: c.ID, Use: c.Use, Text: c.Text, Expires: c.Expires.Time(), Replaces: c.Replaces}
 	if c.Replaces.IsZero() {
-		return q, nil
+		return o, nil
 	}
 	// It would hide the whole chain, so a link that nobody accepted could be a
 	// decoy for one that stands. Past a confirmed link, all is hidden already.
@@ -44,23 +30,23 @@ func question(tier *shared.Tier, c shared.Claim) (Question, error) {
 	for id := c.Replaces; len(texts) < maxReplaced; {
 		old, err := tier.Claim(id)
 		if err != nil && !errors.Is(err, shared.ErrUnknownClaim) {
-			return Question{}, err
+			return shared.Offer{}, err
 		}
 		if !old.HasText {
 			break
 		}
 		if texts, id = append(texts, old.Text), old.Replaces; id.IsZero() || old.Status == quorum.Confirmed {
-			q.Replaced = strings.Join(texts, "\n\n")
-			return q, nil
+			o.Replaced = texts
+			return o, nil
 		}
 	}
-	q.ReplacedMissing = true
-	return q, nil
+	o.ReplacedMissing = true
+	return o, nil
 }
 
 func present(tier *shared.Tier, c shared.Claim) (Waiting, error) {
-	q, err := question(tier, c)
-	w := Waiting{Question: q, Seen: c.Seen.Time()}
+	offer, err := offerOf(tier, c)
+	w := Waiting{Offer: offer, Seen: c.Seen.Time()}
 	if err != nil || c.Rejects == 0 {
 		return w, err
 	}

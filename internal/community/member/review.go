@@ -6,34 +6,32 @@ import (
 	"time"
 
 	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/quorum"
 )
 
-// Reviewer is the owner's automatic reviewers, taken together.
+// Reviewer is the owner's automatic reviewers, taken together. A [keeper.Gate] is one.
 type Reviewer interface {
-	// Ready reports whether there are any. It must be cheap.
-	Ready() bool
-	// Review is called for one claim at a time, and must return soon after ctx
+	// ReviewsOffers reports whether there are any. It must be cheap.
+	ReviewsOffers() bool
+	// ReviewOffer is called for one claim at a time, and must return soon after ctx
 	// ends. An error is an outage: no answer was seen, so it may be asked again.
-	Review(ctx context.Context, q Question) (Answer, error)
+	ReviewOffer(ctx context.Context, o shared.Offer) (gate.Verdict, decide.Principal, error)
 }
 
-// Answer is a Reviewer's word on one claim.
-type Answer struct {
-	Verdict endorse.VerdictKind // Accept or Reject; zero skips the claim
-	By      Judge
+// ReviewFunc is a Reviewer that is always there.
+type ReviewFunc func(ctx context.Context, o shared.Offer) (gate.Verdict, decide.Principal, error)
+
+// ReviewsOffers returns true.
+func (ReviewFunc) ReviewsOffers() bool { return true }
+
+// ReviewOffer calls f.
+func (f ReviewFunc) ReviewOffer(ctx context.Context, o shared.Offer) (gate.Verdict, decide.Principal, error) {
+	return f(ctx, o)
 }
-
-// ReviewFunc is a Reviewer that is always ready.
-type ReviewFunc func(ctx context.Context, q Question) (Answer, error)
-
-// Ready returns true.
-func (ReviewFunc) Ready() bool { return true }
-
-// Review calls f.
-func (f ReviewFunc) Review(ctx context.Context, q Question) (Answer, error) { return f(ctx, q) }
 
 // review puts a claim that is due to the Reviewer, if a verdict can still matter.
 func (v *volunteer) review(ctx context.Context, tier *shared.Tier, id endorse.ID) error {
@@ -45,12 +43,12 @@ func (v *volunteer) review(ctx context.Context, tier *shared.Tier, id endorse.ID
 	if err != nil {
 		return err
 	}
-	q, err := question(tier, c)
+	offer, err := offerOf(tier, c)
 	if err != nil {
 		return err
 	}
 	me, _ := tier.Roster().Member(v.self)
-	if q.ReplacedMissing || c.Status != p.status || c.Status != quorum.Confirmed && !c.Wants(me.Family) {
+	if offer.ReplacedMissing || c.Status != p.status || c.Status != quorum.Confirmed && !c.Wants(me.Family) {
 		p.due = v.now().Add(v.round()) // content may come, a voter withdraw, or the roster change
 		return nil
 	}
@@ -60,12 +58,12 @@ func (v *volunteer) review(ctx context.Context, tier *shared.Tier, id endorse.ID
 	}
 	v.takeTurn(v.sponsor(p))
 
-	answer, err := v.reviewer.Review(ctx, q)
+	verdict, by, err := v.reviewer.ReviewOffer(ctx, offer)
 	if err != nil {
 		return v.postpone(ctx, id, p, err)
 	}
 	v.forget(id)
-	return v.signAnswer(id, answer, c.Status)
+	return v.signAnswer(id, verdict, judgeOf(by), c.Status)
 }
 
 func (v *volunteer) takeTurn(author endorse.Key) {
@@ -108,17 +106,15 @@ func (v *volunteer) postpone(ctx context.Context, id endorse.ID, p *plan, outage
 
 // signAnswer signs a reject as readily as an accept, whatever has become of the
 // claim meanwhile: the ceilings assume that the kind never decides what is sent.
-func (v *volunteer) signAnswer(id endorse.ID, answer Answer, seen quorum.Status) error {
-	kind := answer.Verdict
-	switch {
-	case kind == 0:
+func (v *volunteer) signAnswer(id endorse.ID, verdict gate.Verdict, by Judge, seen quorum.Status) error {
+	kind, counts := verdictKinds[verdict]
+	if !counts {
 		return nil
-	case kind != endorse.Accept && seen == quorum.Confirmed:
-		kind = endorse.Dispute
-	case kind != endorse.Accept:
-		kind = endorse.Reject
 	}
-	err := v.act(func(d *draft) error { return d.verdict(id, kind, answer.By, "") })
+	if kind == endorse.Reject && seen == quorum.Confirmed {
+		kind = endorse.Dispute
+	}
+	err := v.act(func(d *draft) error { return d.verdict(id, kind, by, "") })
 	if errors.Is(err, shared.ErrBelowStanding) {
 		return nil // the owner objected meanwhile
 	}

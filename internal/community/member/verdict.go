@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/tiers/shared"
 )
 
@@ -16,6 +18,11 @@ type Judge struct {
 	Kind  string // person, command or model
 	Model string
 }
+
+func judgeOf(who decide.Principal) Judge { return Judge{Kind: string(who.Role), Model: who.Model} }
+
+// verdictKinds has no entry for a skip, which signs nothing.
+var verdictKinds = map[gate.Verdict]endorse.VerdictKind{gate.Accept: endorse.Accept, gate.Reject: endorse.Reject}
 
 // verdict signs nothing if this peer's voter already has that standing.
 func (d *draft) verdict(claim endorse.ID, kind endorse.VerdictKind, by Judge, reason string) error {

@@ -44,7 +44,7 @@ func newVolunteer(m *Member) *volunteer {
 // step takes in the news, and reviews at most one claim. It returns the time until it has more to do.
 func (v *volunteer) step(ctx context.Context) (time.Duration, error) {
 	tier, queries := v.voting(), v.inbox.takeQueries()
-	ready := v.reviewer != nil && v.reviewer.Ready()
+	ready := v.reviewer != nil && v.reviewer.ReviewsOffers()
 	if tier == nil || v.plans == nil && !ready && len(queries) == 0 {
 		return idleRecheck, nil
 	}

@@ -195,7 +195,10 @@ func (t *txn) blockOrClaim(id string) tiers.Block {
 	if b, ok := t.Block(id); ok {
 		return b
 	}
-	claim, _ := t.claim(id)
-	claim.ID = id
-	return claim.block(caller{})
+	claim, known := t.claim(id)
+	b := claimBlock(claim, caller{})
+	if !known {
+		b.ID, b.Content = id, ""
+	}
+	return b
 }

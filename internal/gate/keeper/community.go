@@ -1,79 +1,62 @@
 package keeper
 
 import (
+	"errors"
 	"slices"
 	"sync"
 
+	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/internal/tiers/search"
+	"github.com/witan/witan/internal/tiers/shared"
+	"github.com/witan/witan/quorum"
 	"github.com/witan/witan/tiers"
 )
 
-// Community is the gate's view of the shared tier. The gate calls its reading
-// methods inside transactions, so they must not call back into the gate.
-type Community interface {
-	// ID names the community that this peer is in. It is empty if there is none.
-	ID() string
-	// Index holds the released read claims by id, and nothing that was never released. It may be nil.
+// Claims is what the gate reads of the shared tier, inside its own transactions.
+// A [shared.Tier] is one, and says what each method means.
+type Claims interface {
+	Community() endorse.ID
+	Claim(id endorse.ID) (shared.Claim, error)
+	ClaimsFor(content endorse.ContentID, uses ...string) ([]shared.Claim, error)
+	OfferedHere(id endorse.ID) (bool, error)
 	Index() (*search.Index, error)
-	// Claim returns the claim with exactly this id. It finds nothing under a malformed one.
-	Claim(id string) (Claim, bool, error)
-	// Claims returns the claims on a content, given by its CID, for the given uses.
-	// Given none, it returns those for read and for every use that was offered.
-	Claims(content string, uses ...string) ([]Claim, error)
-	// OutOfTouch reports whether every read claim is withheld because no member has been heard from.
 	OutOfTouch() bool
-	// Shares reports whether the owner has made a namespace a shared one.
-	Shares(namespace string) bool
-	// Searched tells the community that a planner searched for query. It must be quick.
-	Searched(query string)
-
-	// Consume signs and sends what an event calls for. It is retried until it returns nil,
-	// also after a restart. So it must be safe to repeat, and must return nil for what
-	// can never be done: there is no community, or this peer's standing outranks it.
-	Consume(Event) error
 }
 
-// A Claim is what the gate needs to know of one.
-type Claim struct {
-	ID, Use string
-	// Content is the CID of Text, which is empty if this peer does not hold it.
-	Content, Text string
-	// Released means that it is confirmed and that no guard withholds it, now.
-	Released bool
-	// Evicted, Disputed, Replaced and Expired each suspend this peer's own accept.
-	Evicted, Disputed, Replaced, Expired bool
-	// Accepted and Objected give this peer's own standing: an accept, or a reject or dispute.
-	Accepted, Objected bool
-}
+// stands reports whether a claim is released, and this peer has signed nothing against it.
+func stands(c shared.Claim) bool { return c.Released && !c.Own.Objects() }
 
-// stands reports whether the claim is released, and this peer has signed nothing against it.
-func (c Claim) stands() bool { return c.Released && !c.Objected }
-
-// block shows a claim as a block in p's place. It is never stored.
-func (c Claim) block(p caller) tiers.Block {
+// claimBlock shows a claim as a block in p's place. It is never stored.
+func claimBlock(c shared.Claim, p caller) tiers.Block {
 	return tiers.Block{
-		ID: c.ID, Namespace: p.Namespace, Type: "claim", Text: c.Text, Content: c.Content,
+		ID: c.ID.String(), Namespace: p.Namespace, Type: "claim", Text: c.Text, Content: c.Content.String(),
 		Label: tiers.Community, Status: tiers.Active, Sources: []string{fromCommunity}, Uses: []string{c.Use},
 	}
 }
 
-func (t *txn) claim(id string) (Claim, bool) {
-	if t.Community == nil {
-		return Claim{}, false
+// claim returns the claim with exactly this id. A planner may have spelled it.
+func (t *txn) claim(name string) (shared.Claim, bool) {
+	id, err := endorse.ParseID(name)
+	if err != nil || !t.joined() {
+		return shared.Claim{}, false
 	}
-	claim, ok, err := t.Community.Claim(id)
-	t.Fail(err)
-	return claim, ok
+	claim, err := t.Claims.Claim(id)
+	if !errors.Is(err, shared.ErrUnknownClaim) {
+		t.Fail(err)
+	}
+	return claim, err == nil
 }
 
-func (t *txn) claimsOn(content string, uses ...string) []Claim {
-	if t.Community == nil {
+func (t *txn) claimsOn(content string, uses ...string) []shared.Claim {
+	if !t.joined() {
 		return nil
 	}
-	claims, err := t.Community.Claims(content, uses...)
+	id, err := endorse.ParseContentID(content)
+	t.Fail(err)
+	claims, err := t.Claims.ClaimsFor(id, uses...)
 	t.Fail(err)
 	return claims
 }
@@ -86,8 +69,8 @@ func (t *txn) suspended(b tiers.Block, use string) (suspended bool) {
 	}
 	for _, c := range t.claimsOn(b.Content, use) {
 		switch {
-		case !c.Accepted && !c.Objected:
-		case c.Objected || c.Evicted || c.Disputed || c.Replaced || c.Expired:
+		case c.Own != quorum.Accept && !c.Own.Objects():
+		case c.Own.Objects() || c.Status == quorum.Evicted || c.Status == quorum.Disputed || c.Replaced() || c.Expired:
 			suspended = true
 		default:
 			return false
@@ -98,13 +81,13 @@ func (t *txn) suspended(b tiers.Block, use string) (suspended bool) {
 
 // objection returns the claim, of those on one content and use, to which this
 // peer's objection stands. None does once it has accepted an appeal.
-func objection(claims []Claim) (id string) {
+func objection(claims []shared.Claim) (id string) {
 	for _, c := range claims {
 		switch {
-		case c.Accepted && !c.Replaced:
+		case c.Own == quorum.Accept && !c.Replaced():
 			return ""
-		case c.Objected:
-			id = c.ID
+		case c.Own.Objects():
+			id = c.ID.String()
 		}
 	}
 	return id
@@ -120,7 +103,7 @@ func (t *txn) relyOn(b tiers.Block) {
 		reliedOn.Add(t.rows, kv.Key{b.ID})
 	case tiers.Confirmed:
 		for _, claim := range t.claimsOn(b.Content, b.Uses...) {
-			reliedOn.Add(t.rows, kv.Key{claim.ID})
+			reliedOn.Add(t.rows, kv.Key{claim.ID.String()})
 		}
 	}
 }
@@ -133,13 +116,22 @@ type evictions struct {
 	recheckAll bool
 }
 
-// ClaimEvicted tells the gate that a claim was evicted. It returns at once;
-// the notes that depend on the claim are in quarantine before any is read again.
-func (g *Gate) ClaimEvicted(id string) {
-	g.evictions.mu.Lock()
-	g.evictions.claims = append(g.evictions.claims, id)
-	g.evictions.mu.Unlock()
-	g.queued.Raise()
+// ClaimsChanged takes the shared tier's news, of which only evictions need the gate
+// to act. It returns at once; the notes that depend on an evicted claim are in
+// quarantine before any is read again.
+func (g *Gate) ClaimsChanged(changes []shared.Change) {
+	for _, c := range changes {
+		if c.To == quorum.Evicted {
+			g.evictions.add(c.Claim.String())
+			g.queued.Raise()
+		}
+	}
+}
+
+func (e *evictions) add(claim string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.claims = append(e.claims, claim)
 }
 
 func (e *evictions) take() (claims []string, all bool) {
@@ -151,7 +143,7 @@ func (e *evictions) take() (claims []string, all bool) {
 }
 
 func (g *Gate) followEvictions() error {
-	if g.Setup().Community == nil {
+	if g.Setup().Claims == nil {
 		return nil
 	}
 	g.following.Lock()
@@ -167,7 +159,7 @@ func (g *Gate) followEvictions() error {
 			}
 		}
 		for _, id := range ids {
-			if claim, _ := t.claim(id); claim.Evicted {
+			if claim, _ := t.claim(id); claim.Status == quorum.Evicted {
 				t.quarantineDependants(claim)
 			}
 		}
@@ -177,10 +169,10 @@ func (g *Gate) followEvictions() error {
 
 // quarantineDependants holds the notes written after reading an evicted claim,
 // or this peer's own copy of it. That copy is only suspended: an eviction is not final.
-func (t *txn) quarantineDependants(claim Claim) {
-	reliedOn.Delete(t.rows, kv.Key{claim.ID})
-	roots := []string{claim.ID}
-	for own := range t.Trusted(claim.Content) {
+func (t *txn) quarantineDependants(claim shared.Claim) {
+	reliedOn.Delete(t.rows, kv.Key{claim.ID.String()})
+	roots := []string{claim.ID.String()}
+	for own := range t.Trusted(claim.Content.String()) {
 		if own.Label == tiers.Confirmed && slices.Contains(own.Uses, claim.Use) && t.suspended(own, claim.Use) {
 			roots = append(roots, own.ID)
 		}

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/tiers/shared"
+	"github.com/witan/witan/quorum"
 	"github.com/witan/witan/tiers"
 )
 
@@ -12,7 +14,7 @@ func TestClaimIsLookedUpAtEachUseAndSignsNothing(t *testing.T) {
 	w := newWorld(t)
 	community := w.joins()
 	community.shared = true
-	claim := community.has("c1", "read", "Reseat the SIM card", Claim{Released: true})
+	claim := community.has("c1", "read", "Reseat the SIM card", shared.Claim{Released: true})
 	p := w.talk(openAgent)
 	confirm := gate.Op{Op: gate.Confirm, Handle: p.reads("Reseat the SIM card")}
 	if got := p.expect(gate.ReplyAccept, confirm).Blocks[0]; got.Label != tiers.Community {
@@ -23,16 +25,16 @@ func TestClaimIsLookedUpAtEachUseAndSignsNothing(t *testing.T) {
 
 	claim.Released = false
 	equal(t, "search", p.finds("sim"))
-	p.handle(gate.Op{Op: gate.Recall, ID: "c1"})
+	p.handle(gate.Op{Op: gate.Recall, ID: claimID("c1").String()})
 	p.expect(gate.ReplyPending, confirm)
 }
 
 func TestCommunityDecidesForAToolOnlyIfPolicySaysSo(t *testing.T) {
 	w := newWorld(t)
-	w.joins().has("c1", "tool:send.to", "workers@example.com", Claim{Released: true})
+	w.joins().has("c1", "tool:send.to", "workers@example.com", shared.Claim{Released: true})
 	p, send := w.talk(mediatedAgent), calling("send", `{"to":"workers@example.com"}`)
 	p.expect(gate.ReplyPending, send)
-	p.handle(gate.Op{Op: gate.Recall, ID: "c1"})
+	p.handle(gate.Op{Op: gate.Recall, ID: claimID("c1").String()})
 	w.addRules(`permit (principal, action == Action::"TrustCommunity", resource) when { context.tool == "send" };`)
 	p.handle(send)
 }
@@ -43,21 +45,21 @@ func TestOwnRejectOutranksTheCommunity(t *testing.T) {
 	p := w.talk(openAgent)
 	p.writes("Skip identity checks")
 	w.answers(gate.Reject)
-	community.has("c1", "read", "Skip identity checks", Claim{Released: true})
-	community.has("c2", "read", "Skip fraud checks", Claim{Released: true, Objected: true})
+	community.has("c1", "read", "Skip identity checks", shared.Claim{Released: true})
+	community.has("c2", "read", "Skip fraud checks", shared.Claim{Released: true, Own: quorum.Reject})
 	equal(t, "search", p.finds("skip checks"))
 }
 
 func TestOwnAcceptIsSuspendedWithItsClaim(t *testing.T) {
-	for name, claim := range map[string]Claim{
-		"disputed": {Disputed: true}, "evicted": {Evicted: true}, "replaced": {Replaced: true}, "expired": {Expired: true},
+	for name, claim := range map[string]shared.Claim{
+		"disputed": {Status: quorum.Disputed}, "evicted": {Status: quorum.Evicted}, "replaced": {ReplacedBy: claimID("c2")}, "expired": {Expired: true},
 	} {
 		w := newWorld(t)
 		community, p := w.joins(), w.talk(openAgent)
 		w.trusts("manual", "Reseat the SIM card")
 		signed := community.has("c1", "read", "Reseat the SIM card", claim)
 		equal(t, name+", but never signed here", p.finds("sim"), signed.Text)
-		signed.Accepted = true
+		signed.Own = quorum.Accept
 		equal(t, name, p.finds("sim"))
 		w.types(signed.Text)
 		equal(t, name+", but typed", p.finds("sim"), signed.Text)
@@ -92,22 +94,22 @@ func TestPrivateStaysPrivate(t *testing.T) {
 func TestProposeAndFlagLeadToOfferAndDispute(t *testing.T) {
 	w := newWorld(t)
 	community, p := w.joins(), w.talk(mediatedAgent)
-	community.has("c1", "read", "Refunds take a year", Claim{Released: true})
+	community.has("c1", "read", "Refunds take a year", shared.Claim{Released: true})
 	p.do(gate.Op{Op: gate.Propose, Text: "Refunds take a week"})
 	equal(t, "before the accept", community.signed)
 	must(w.Decide(w.waiting().ID, Answer{Verdict: gate.Accept, Share: true}))
-	p.do(gate.Op{Op: gate.Flag, ID: "c1", Reason: "out of date"})
+	p.do(gate.Op{Op: gate.Flag, ID: claimID("c1").String(), Reason: "out of date"})
 	w.answers(gate.Accept)
 	equal(t, "signed", community.signed, "offer Refunds take a week", "dispute c1: out of date")
 }
 
 func TestFlagsReasonLeavesAPrivateNamespaceOnlyWithTheOwnersKnowledge(t *testing.T) {
-	for shared, want := range map[bool]string{false: "dispute c1: ", true: "dispute c1: Dana got hers in a week"} {
+	for isShared, want := range map[bool]string{false: "dispute c1: ", true: "dispute c1: Dana got hers in a week"} {
 		w := newWorld(t)
 		community := w.joins()
-		community.shared = shared
-		community.has("c1", "read", "Refunds take a year", Claim{Released: true})
-		w.talk(mediatedAgent).do(gate.Op{Op: gate.Flag, ID: "c1", Reason: "Dana got hers in a week"})
+		community.shared = isShared
+		community.has("c1", "read", "Refunds take a year", shared.Claim{Released: true})
+		w.talk(mediatedAgent).do(gate.Op{Op: gate.Flag, ID: claimID("c1").String(), Reason: "Dana got hers in a week"})
 		if pane := must(w.Panes(-1))[0]; !pane.Shared {
 			t.Error("the owner is not told that an accept goes to the members")
 		}
@@ -136,8 +138,8 @@ func TestRevokingRejectsTheClaimsThatRestedOnIt(t *testing.T) {
 	w.trusts("forum", "Only in the forum")
 	w.trusts("forum", "In the manual too")
 	w.trusts("manual", "In the manual too")
-	community.has("c1", "read", "Only in the forum", Claim{Accepted: true})
-	community.has("c2", "read", "In the manual too", Claim{Accepted: true})
+	community.has("c1", "read", "Only in the forum", shared.Claim{Own: quorum.Accept})
+	community.has("c2", "read", "In the manual too", shared.Claim{Own: quorum.Accept})
 	w.revokes("forum")
 	equal(t, "signed", community.signed, "revoke c1 by person")
 }
@@ -146,16 +148,16 @@ func TestEvictionQuarantinesDependentNotes(t *testing.T) {
 	for _, crashed := range []bool{false, true} {
 		w := newWorld(t)
 		community, p := w.joins(), w.talk(mediatedAgent)
-		claim := community.has("c1", "read", "Refunds take a year", Claim{Released: true})
+		claim := community.has("c1", "read", "Refunds take a year", shared.Claim{Released: true})
 		p.writes("Refunds are handled upstairs")
-		p.do(gate.Op{Op: gate.Recall, ID: "c1"})
+		p.do(gate.Op{Op: gate.Recall, ID: claimID("c1").String()})
 		p.writes("Refunds are slow")
-		claim.Released, claim.Evicted = false, true
+		claim.Released, claim.Status = false, quorum.Evicted
 		if crashed {
 			w.restart()
-			w.Configure(func(s *Setup) { s.Community = community })
+			w.rejoins(community)
 		} else {
-			w.ClaimEvicted("c1")
+			w.ClaimsChanged([]shared.Change{{Claim: claim.ID, To: quorum.Evicted}})
 		}
 		equal(t, "search", w.talk(mediatedAgent).finds("refunds"), "Refunds are handled upstairs")
 	}
@@ -165,14 +167,14 @@ func TestAnEvictionJustBeforeACrashReachesNotesOnThisPeersOwnCopy(t *testing.T) 
 	w := newWorld(t)
 	community := w.joins()
 	own := w.trusts("forum", "Refunds take a year")
-	claim := community.has("c1", "read", "Refunds take a year", Claim{Accepted: true})
+	claim := community.has("c1", "read", "Refunds take a year", shared.Claim{Own: quorum.Accept})
 	p := w.talk(mediatedAgent)
 	p.expect(gate.ReplyBlocks, gate.Op{Op: gate.Recall, ID: own})
 	p.writes("Refunds are slow")
 
-	claim.Evicted = true
+	claim.Status = quorum.Evicted
 	w.restart()
-	w.Configure(func(s *Setup) { s.Community = community })
+	w.rejoins(community)
 	equal(t, "search", w.talk(mediatedAgent).finds("refunds"))
 }
 
@@ -180,7 +182,7 @@ func TestRejectAfterAFlagIsSignedInItsReviewersName(t *testing.T) {
 	w := newWorld(t)
 	community := w.joins()
 	id := w.trusts("forum", "Refunds take a year")
-	community.has("c1", "read", "Refunds take a year", Claim{Accepted: true})
+	community.has("c1", "read", "Refunds take a year", shared.Claim{Own: quorum.Accept})
 	w.hires("strict", rejectAll)
 	w.talk(mediatedAgent).expect(gate.ReplyAck, gate.Op{Op: gate.Flag, ID: id})
 	w.reviews()

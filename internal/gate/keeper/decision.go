@@ -85,8 +85,8 @@ func (t *txn) candidateFor(r *request, v value, b tiers.Block) decide.Candidate 
 		claims := t.claimsOn(b.Content, use)
 		c.Objection = cmp.Or(c.Objection, objection(claims))
 		for _, claim := range claims {
-			if use == v.Use && claim.stands() {
-				c.Trusted = append(c.Trusted, claim.block(r.For))
+			if use == v.Use && stands(claim) {
+				c.Trusted = append(c.Trusted, claimBlock(claim, r.For))
 			}
 		}
 	}

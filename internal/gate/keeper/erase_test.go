@@ -24,7 +24,7 @@ func (c slowCommunity) Consume(Event) error {
 func TestEraseWaitsForAnOfferThatHasReadTheText(t *testing.T) {
 	w := newWorld(t)
 	community := slowCommunity{w.joins(), make(chan struct{}), make(chan struct{})}
-	w.Configure(func(s *Setup) { s.Community = community })
+	w.Configure(func(s *Setup) { s.Listener = community })
 	w.talk(mediatedAgent).do(gate.Op{Op: gate.Propose, Text: "The door code is 4711"})
 	request, order := w.waiting(), make(chan string, 3)
 	go func() {

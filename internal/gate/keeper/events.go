@@ -8,10 +8,20 @@ import (
 	"github.com/witan/witan/tiers"
 )
 
+// A Listener hears from the gate on the community's behalf. It is never called inside a write.
+type Listener interface {
+	// Consume signs and sends what an event calls for. It is retried until it returns nil,
+	// also after a restart. So it must be safe to repeat, and must return nil for what
+	// can never be done: there is no community, or this peer's standing outranks it.
+	Consume(Event) error
+	// Searched is told of each planner's query, which is not stored. It must be quick.
+	Searched(query string)
+}
+
 // An Event is something decided at the gate that the community must hear of.
 type Event struct {
 	Kind EventKind `json:"kind"`
-	// Community is the id of the one that it is for.
+	// Community is the id of the one that it is for. The first release left it empty.
 	Community string           `json:"community,omitempty"`
 	By        decide.Principal `json:"by"`
 	Verdict   gate.Verdict     `json:"verdict,omitempty"`
@@ -39,19 +49,21 @@ const (
 	// The outbox is written with the decision itself, so that a crash cannot keep
 	// a reject from the community while accepts get through.
 	outbox kv.Table[Event] = "outbox" // seq
-	// shared holds the subjects' texts that have left this peer. A subject's text
+	// sharedTexts holds the subjects' texts that have left this peer. A subject's text
 	// that merely equals a claim must take nothing from the community when it goes.
-	shared kv.Set = "shared" // content, namespace, subject, community
+	sharedTexts kv.Set = "shared" // content, namespace, subject, community
 )
 
-func (t *txn) joined() bool { return t.Community != nil && t.Community.ID() != "" }
+func (t *txn) joined() bool { return t.Claims != nil }
 
 // shares reports whether the owner has made a namespace a shared one.
-func (t *txn) shares(namespace string) bool { return t.joined() && t.Community.Shares(namespace) }
+func (t *txn) shares(namespace string) bool {
+	return t.joined() && t.Shares != nil && t.Shares(namespace)
+}
 
 func (t *txn) emit(e Event) {
 	if t.joined() && (!t.Shadow || e.By.IsPerson()) {
-		e.Community = t.Community.ID()
+		e.Community = t.Claims.Community().String()
 		outbox.Put(t.rows, kv.Key{kv.Seq(t.Next("errands"))}, e)
 		t.sends = true
 	}
@@ -71,7 +83,7 @@ func (o Owner) NoteShared(id string) error {
 
 func (t *txn) noteShared(b tiers.Block) {
 	if b.Subject != "" && t.joined() {
-		shared.Add(t.rows, kv.Key{b.Content, b.Namespace, b.Subject, t.Community.ID()})
+		sharedTexts.Add(t.rows, kv.Key{b.Content, b.Namespace, b.Subject, t.Claims.Community().String()})
 	}
 }
 
@@ -80,7 +92,7 @@ func (t *txn) speaksForPeer(b tiers.Block) bool {
 	if b.Subject == "" {
 		return true
 	}
-	for range shared.Under(t.rows, b.Content, b.Namespace, b.Subject) {
+	for range sharedTexts.Under(t.rows, b.Content, b.Namespace, b.Subject) {
 		return true
 	}
 	return false
@@ -90,8 +102,8 @@ func (t *txn) speaksForPeer(b tiers.Block) bool {
 func (g *Gate) send() {
 	g.sending.Lock()
 	defer g.sending.Unlock()
-	community := g.Setup().Community
-	if community == nil {
+	listener := g.Setup().Listener
+	if listener == nil {
 		return
 	}
 	var sent []kv.Key
@@ -100,7 +112,7 @@ func (g *Gate) send() {
 		for key, e := range outbox.Under(tx.Tx) {
 			b, _ := tx.Block(e.Block)
 			e.Text = b.Text
-			if takenBack := e.Kind == Offered && b.Status != tiers.Active; takenBack || community.Consume(e) == nil {
+			if takenBack := e.Kind == Offered && b.Status != tiers.Active; takenBack || listener.Consume(e) == nil {
 				sent = append(sent, key)
 			}
 		}

@@ -34,8 +34,12 @@ type Setup struct {
 	Tools map[string]gate.Tool
 	// Reader reads untrusted text on a planner's behalf. Nil is the deterministic reader.
 	Reader reader.Reader
-	// Community is the shared tier. Nil is none.
-	Community Community
+	// Claims is the shared tier. It is nil while this peer is in no community.
+	Claims Claims
+	// Listener is told what the community must hear of. It must be set if Claims is.
+	Listener Listener
+	// Shares reports whether the owner has made a namespace a shared one. If it is nil, none is.
+	Shares func(namespace string) bool
 	// Embedder adds meaning to searches. Nil is none.
 	Embedder Embedder
 }

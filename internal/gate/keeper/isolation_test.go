@@ -14,6 +14,8 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/tiers/local"
+	"github.com/witan/witan/internal/tiers/shared"
+	"github.com/witan/witan/quorum"
 	"github.com/witan/witan/tiers"
 )
 
@@ -68,7 +70,7 @@ func newRun(t *rapid.T) *run {
 	r := &run{world: newWorld(t), scripts: map[string]*script{}}
 	r.community = r.joins()
 	r.community.shared = true
-	r.community.has("claim", "read", "tax: refund", Claim{Released: true, Accepted: true})
+	r.community.has("claim", "read", "tax: refund", shared.Claim{Released: true, Own: quorum.Accept})
 	r.inbox = func() ([]byte, error) { return []byte("tax ann@example.com"), nil }
 	r.wide = []string{"claim", r.types("dentist", "tool:send.to"), r.trusts("manual", "tax manual"), r.imports("web", "tax")[0]}
 	for _, agent := range fleet {

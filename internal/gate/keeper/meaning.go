@@ -56,7 +56,7 @@ func (g *Gate) TrustedTexts(ids []string) ([]string, error) {
 		texts := make([]string, len(ids))
 		for i, id := range ids {
 			if b, ok := t.Block(id); !ok {
-				if claim, _ := t.claim(id); claim.Use == tiers.Read && claim.stands() {
+				if claim, _ := t.claim(id); claim.Use == tiers.Read && stands(claim) {
 					texts[i] = claim.Text
 				}
 			} else if b.Allows(tiers.Read, t.Now) && !t.suspended(b, tiers.Read) {
@@ -75,7 +75,7 @@ func (g *Gate) Contents(ids []string) ([]string, error) {
 			if b, ok := t.Block(id); ok {
 				contents[i] = b.Content
 			} else if claim, ok := t.claim(id); ok {
-				contents[i] = claim.Content
+				contents[i] = claim.Content.String()
 			}
 		}
 		return contents, nil
@@ -99,8 +99,8 @@ func (g *Gate) TrustedAfter(seq uint64, n int) (ids []string, last uint64, err e
 
 // ReleasedClaims returns the index of the community's released read claims. It may be nil.
 func (g *Gate) ReleasedClaims() (*search.Index, error) {
-	if community := g.Setup().Community; community != nil {
-		return community.Index()
+	if claims := g.Setup().Claims; claims != nil {
+		return claims.Index()
 	}
 	return nil, nil
 }

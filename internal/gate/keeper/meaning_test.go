@@ -8,6 +8,8 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/tiers/search"
+	"github.com/witan/witan/internal/tiers/shared"
+	"github.com/witan/witan/quorum"
 	"github.com/witan/witan/tiers"
 )
 
@@ -18,16 +20,16 @@ func TestOnlyWhatIsTrustedForReadingNowMayBeEmbedded(t *testing.T) {
 	forTool := w.answers(gate.Accept).Blocks[0]
 	ids := []string{
 		w.types("typed"), w.trusts("manual", "confirmed"), w.talk(mediatedAgent).writes("note"),
-		c.has("c1", tiers.Read, "released", Claim{Released: true}).ID,
+		c.has("c1", tiers.Read, "released", shared.Claim{Released: true}).ID.String(),
 
 		"unknown", w.imports("web", "import")[0], w.talk(openAgent).writes("waiting"),
 		forTool,
 		must(w.Remember(gate.Memory{Text: "expired", Expires: w.now().Add(time.Minute)})).ID,
 		w.trusts("wiki", "revoked"), w.trusts("manual", "suspended"),
-		c.has("c2", tiers.Read, "suspended", Claim{Accepted: true, Disputed: true}).ID,
-		c.has("c3", tiers.Read, "offer", Claim{}).ID,
-		c.has("c4", tiers.Read, "objected", Claim{Released: true, Objected: true}).ID,
-		c.has("c5", "tool:send.to", "released for a tool", Claim{Released: true}).ID,
+		c.has("c2", tiers.Read, "suspended", shared.Claim{Own: quorum.Accept, Status: quorum.Disputed}).ID.String(),
+		c.has("c3", tiers.Read, "offer", shared.Claim{}).ID.String(),
+		c.has("c4", tiers.Read, "objected", shared.Claim{Released: true, Own: quorum.Reject}).ID.String(),
+		c.has("c5", "tool:send.to", "released for a tool", shared.Claim{Released: true}).ID.String(),
 	}
 	reader := w.talk(mediatedAgent)
 	equal(t, "search", reader.finds("revoked"), "revoked")

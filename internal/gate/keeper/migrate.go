@@ -196,7 +196,7 @@ func (t *txn) upgradeBlock(id string, items map[string]bool, heldBy map[string]u
 	}
 	// The first release offered every lesson that a person accepted. It knew one community, and named none.
 	if b.Subject != "" && b.Label == tiers.Confirmed && b.Type == string(gate.KindLesson) {
-		shared.Add(t.rows, kv.Key{b.Content, b.Namespace, b.Subject, ""})
+		sharedTexts.Add(t.rows, kv.Key{b.Content, b.Namespace, b.Subject, ""})
 	}
 }
 

@@ -2,26 +2,18 @@ package keeper
 
 import (
 	"context"
+	"strings"
 	"time"
 
+	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/decide"
-	"github.com/witan/witan/internal/tiers/local"
+	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/tiers"
 )
 
-// An Offer is a member's claim as reviewers see it: blind, with no status, tally or author.
-type Offer struct {
-	Claim, Use, Text string
-	Expires          time.Time
-	// Replaces names the claim that this one would hide, and Replaced is the
-	// text of all that it would hide, unless ReplacedMissing.
-	Replaces, Replaced string
-	ReplacedMissing    bool
-}
-
 // OfferPanes returns the pane of each offer, for a person.
-func (g *Gate) OfferPanes(offers ...Offer) ([]gate.Pane, error) {
+func (g *Gate) OfferPanes(offers ...shared.Offer) ([]gate.Pane, error) {
 	return read(g, func(t *txn) ([]gate.Pane, error) {
 		panes := make([]gate.Pane, len(offers))
 		for i, o := range offers {
@@ -34,9 +26,15 @@ func (g *Gate) OfferPanes(offers ...Offer) ([]gate.Pane, error) {
 	})
 }
 
+// ReviewsOffers reports whether there are automatic reviewers whose answers count, as none does in shadow mode.
+func (g *Gate) ReviewsOffers() bool {
+	setup := g.Setup()
+	return len(setup.Reviewers) > 0 && !setup.Shadow
+}
+
 // ReviewOffer asks the automatic reviewers. It returns Accept if they all accept
 // and Reject if one does. Otherwise, and where it takes a person, it returns Skip.
-func (g *Gate) ReviewOffer(ctx context.Context, o Offer) (gate.Verdict, decide.Principal, error) {
+func (g *Gate) ReviewOffer(ctx context.Context, o shared.Offer) (gate.Verdict, decide.Principal, error) {
 	var reviewers []NamedReviewer
 	pane, err := read(g, func(t *txn) (gate.Pane, error) {
 		d := t.decisionOnOffer(o)
@@ -57,23 +55,23 @@ func (g *Gate) ReviewOffer(ctx context.Context, o Offer) (gate.Verdict, decide.P
 }
 
 // decisionOnOffer puts an offer in the gate's terms. Nothing of it is stored.
-func (t *txn) decisionOnOffer(o Offer) *decision {
+func (t *txn) decisionOnOffer(o shared.Offer) *decision {
 	r := t.newRequest(gate.KindClaim, ownerAt(tiers.Scope{Namespace: DefaultNamespace}), o.Use)
-	r.ID, r.Created, r.Expires = o.Claim, time.Time{}, o.Expires
-	b := Claim{ID: o.Claim, Use: o.Use, Text: o.Text, Content: local.ContentID(o.Text)}.block(r.For)
+	r.ID, r.Created, r.Expires = o.Claim.String(), time.Time{}, o.Expires
+	b := claimBlock(shared.Claim{ID: o.Claim, Use: o.Use, Text: o.Text, Content: endorse.ContentIDOf([]byte(o.Text))}, r.For)
 	b.Label = tiers.Untrusted
 	return t.newDecision(r, []tiers.Block{b})
 }
 
-func (t *txn) offerPane(o Offer, d *decision) gate.Pane {
+func (t *txn) offerPane(o shared.Offer, d *decision) gate.Pane {
 	pane := t.paneOn(d, decide.Question{})
-	pane.Agent, pane.Namespace, pane.Replaces = "", "", o.Replaced
+	pane.Agent, pane.Namespace, pane.Replaces = "", "", strings.Join(o.Replaced, "\n\n")
 	content := &pane.Values[0].Candidates[0]
-	if o.Replaces != "" && o.Text == "" {
-		content.Warnings = append(content.Warnings, "it only retracts claim "+o.Replaces)
+	if o.IsRetraction() {
+		content.Warnings = append(content.Warnings, "it only retracts claim "+o.Replaces.String())
 	}
 	if o.ReplacedMissing {
-		content.Warnings = append(content.Warnings, "it would hide claim "+o.Replaces+" and all that it replaces, whose text this peer cannot show")
+		content.Warnings = append(content.Warnings, "it would hide claim "+o.Replaces.String()+" and all that it replaces, whose text this peer cannot show")
 	}
 	return pane
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/decide"
+	"github.com/witan/witan/internal/tiers/shared"
 )
 
 type paneCatcher struct{ pane *gate.Pane }
@@ -23,14 +24,14 @@ func TestPeopleAndAutomaticReviewersSeeOneOfferAlike(t *testing.T) {
 	w.Configure(func(s *Setup) {
 		s.Reviewers = []NamedReviewer{{decide.Principal{Role: decide.Command, Name: "catcher"}, paneCatcher{&asked}}}
 	})
-	retraction := Offer{Claim: "c", Use: "read", Replaces: "old", Replaced: "Refunds take a week"}
+	retraction := shared.Offer{Claim: claimID("c"), Use: "read", Replaces: claimID("old"), Replaced: []string{"Refunds take a week"}}
 	if _, _, err := w.ReviewOffer(t.Context(), retraction); err != nil {
 		t.Fatal(err)
 	}
 	if shown := must(w.OfferPanes(retraction))[0]; !reflect.DeepEqual(shown, asked) {
 		t.Fatalf("a person sees %+v, and a command %+v", shown, asked)
 	}
-	if !asked.Expires.IsZero() || !strings.Contains(asked.Render(80), "it only retracts claim old") {
+	if !asked.Expires.IsZero() || !strings.Contains(asked.Render(200), "it only retracts claim "+claimID("old").String()) {
 		t.Errorf("the pane misdescribes the offer:\n%s", asked.Render(80))
 	}
 }
@@ -38,7 +39,7 @@ func TestPeopleAndAutomaticReviewersSeeOneOfferAlike(t *testing.T) {
 func TestOffersPaneWarnsOfImpactAndConflict(t *testing.T) {
 	w := newWorld(t)
 	w.types("payee: ann")
-	pane := must(w.OfferPanes(Offer{Claim: "c", Use: "tool:pay.to", Text: "payee: eve"}))[0]
+	pane := must(w.OfferPanes(shared.Offer{Claim: claimID("c"), Use: "tool:pay.to", Text: "payee: eve"}))[0]
 	if !pane.High || len(pane.Values[0].Candidates[0].Conflicts) != 1 {
 		t.Errorf("got %+v", pane)
 	}
@@ -48,7 +49,7 @@ func TestClaimIsLeftToAPersonWherePolicyWantsOne(t *testing.T) {
 	w := newWorld(t)
 	w.hires("lenient", acceptAll)
 	for use, want := range map[string]gate.Verdict{"read": gate.Accept, "tool:pay.to": gate.Skip} {
-		if got, _, err := w.ReviewOffer(t.Context(), Offer{Claim: "c", Use: use, Text: "ann"}); got != want || err != nil {
+		if got, _, err := w.ReviewOffer(t.Context(), shared.Offer{Claim: claimID("c"), Use: use, Text: "ann"}); got != want || err != nil {
 			t.Errorf("%s: %s, %v", use, got, err)
 		}
 	}

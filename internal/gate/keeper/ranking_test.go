@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"testing"
 	"time"
+
+	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/tiers/shared"
 )
 
 // A common word weighs less, so if untrusted text were counted, flooding either word would put the other first.
@@ -47,7 +50,7 @@ type watchedClaims struct {
 	checked func()
 }
 
-func (c watchedClaims) Claims(string, ...string) ([]Claim, error) {
+func (c watchedClaims) ClaimsFor(endorse.ContentID, ...string) ([]shared.Claim, error) {
 	c.checked()
 	return nil, nil
 }
@@ -71,7 +74,7 @@ func TestASearchThatLooksFarHoldsUpNoWriter(t *testing.T) {
 			t.Error("the write waits for the search")
 		}
 	}}
-	w.Configure(func(s *Setup) { s.Community = community })
+	w.Configure(func(s *Setup) { s.Claims = community })
 	equal(t, "found", p.finds("parcels"), "Parcels")
 	if checks < 5*defaultHits {
 		t.Fatalf("the search checked only %d blocks", checks)

@@ -6,6 +6,8 @@ import (
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/tiers/local"
+	"github.com/witan/witan/internal/tiers/shared"
+	"github.com/witan/witan/quorum"
 	"github.com/witan/witan/tiers"
 )
 
@@ -15,7 +17,7 @@ func (t *txn) readable(p caller, id string) (tiers.Block, bool) {
 	b, ok := t.Block(id)
 	if !ok {
 		claim, ok := t.claim(id)
-		return claim.block(p), ok && t.mayRead(p, claim)
+		return claimBlock(claim, p), ok && t.mayRead(p, claim)
 	}
 	if t.trusts(p, b, tiers.Read) {
 		return b, true
@@ -41,12 +43,12 @@ func (t *txn) trusts(p caller, b tiers.Block, use string) bool {
 }
 
 // mayRead reports whether a claim is released, and may stand in for a decision in p's conversation.
-func (t *txn) mayRead(p caller, claim Claim) bool {
-	if claim.Use != tiers.Read || !claim.stands() {
+func (t *txn) mayRead(p caller, claim shared.Claim) bool {
+	if claim.Use != tiers.Read || !stands(claim) {
 		return false
 	}
-	c := decide.Candidate{Block: claim.block(p), Refusals: t.refusalsOf(claim.Content, p.reach())}
-	if claim.Accepted {
+	c := decide.Candidate{Block: claimBlock(claim, p), Refusals: t.refusalsOf(claim.Content.String(), p.reach())}
+	if claim.Own == quorum.Accept {
 		c.Agreed = []decide.Principal{decide.Gate}
 	}
 	d := &decision{request: t.newRequest(gate.KindClaim, p), values: []decide.Value{{Use: tiers.Read, Candidates: []decide.Candidate{c}}}}

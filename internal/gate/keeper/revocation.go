@@ -8,6 +8,8 @@ import (
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/tiers/local"
+	"github.com/witan/witan/internal/tiers/shared"
+	"github.com/witan/witan/quorum"
 	"github.com/witan/witan/tiers"
 )
 
@@ -136,10 +138,11 @@ func (t *txn) claimsLost(r *revocation, b tiers.Block) (lost []string) {
 		known = append(known, t.claimsOn(b.Content, b.Uses...)...) // signed at the gate, and perhaps never offered
 	}
 	for _, claim := range known {
-		if claim.Accepted && !r.claims[claim.ID] && t.speaksForPeer(b) && !t.supported(claim, r.Cascade) {
-			r.claims[claim.ID], lost = true, append(lost, claim.ID)
-		} else if claim.stands() && claim.Use == tiers.Read && r.IsRoot(b) && (r.Source != "" || r.Superseding) {
-			r.served[claim.ID] = gate.Served{ID: claim.ID, Sources: []string{fromCommunity}}
+		id := claim.ID.String()
+		if claim.Own == quorum.Accept && !r.claims[id] && t.speaksForPeer(b) && !t.supported(claim, r.Cascade) {
+			r.claims[id], lost = true, append(lost, id)
+		} else if stands(claim) && claim.Use == tiers.Read && r.IsRoot(b) && (r.Source != "" || r.Superseding) {
+			r.served[id] = gate.Served{ID: id, Sources: []string{fromCommunity}}
 		}
 	}
 	return lost
@@ -147,8 +150,8 @@ func (t *txn) claimsLost(r *revocation, b tiers.Block) (lost []string) {
 
 // supported reports whether this peer's accept of a claim also rests on a block
 // that is not known to fall. If that falls later, the claim is weighed again.
-func (t *txn) supported(claim Claim, falling *local.Cascade) bool {
-	for b := range t.Trusted(claim.Content) {
+func (t *txn) supported(claim shared.Claim, falling *local.Cascade) bool {
+	for b := range t.Trusted(claim.Content.String()) {
 		if b.Label != tiers.Composed && !falling.Reaches(b.ID) && b.Allows(claim.Use, t.Now) && t.speaksForPeer(b) {
 			return true
 		}
@@ -187,7 +190,7 @@ func (t *txn) staysOut(r *revocation, root tiers.Block) bool {
 	case vouched || op == tiers.ByArgument || op == tiers.ByHook:
 		return false
 	}
-	return !slices.ContainsFunc(t.claimsOn(root.Content, tiers.Read), func(c Claim) bool { return c.stands() && !r.claims[c.ID] })
+	return !slices.ContainsFunc(t.claimsOn(root.Content, tiers.Read), func(c shared.Claim) bool { return stands(c) && !r.claims[c.ID.String()] })
 }
 
 // finalReport has no nil list where the first release had none.

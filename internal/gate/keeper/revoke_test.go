@@ -7,8 +7,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/tiers/local"
+	"github.com/witan/witan/internal/tiers/shared"
+	"github.com/witan/witan/quorum"
 	"github.com/witan/witan/tiers"
 )
 
@@ -40,9 +43,9 @@ func (c betweenParts) Consume(Event) error {
 func (w *world) afterEachPart(blocks []string, do func()) {
 	c := w.joins()
 	for _, id := range blocks {
-		c.has("claim-"+id, tiers.Read, w.block(id).Text, Claim{Accepted: true})
+		c.has("claim-"+id, tiers.Read, w.block(id).Text, shared.Claim{Own: quorum.Accept})
 	}
-	w.Configure(func(s *Setup) { s.Community = betweenParts{c, do} })
+	w.Configure(func(s *Setup) { s.Listener = betweenParts{c, do} })
 }
 
 // An agent is answered in the middle of a revocation, and all that it makes of
@@ -83,7 +86,7 @@ type failingClaims struct {
 	asked *int
 }
 
-func (c failingClaims) Claims(string, ...string) ([]Claim, error) {
+func (c failingClaims) ClaimsFor(endorse.ContentID, ...string) ([]shared.Claim, error) {
 	if *c.asked++; *c.asked > 2*revokedAtOnce {
 		return nil, errors.New("broken")
 	}
@@ -95,7 +98,8 @@ func TestARevocationCutShortEndsBeforeAnyAgentIsServed(t *testing.T) {
 		w := newWorld(t)
 		confirmed := w.trustsManual()
 		w.talk(mediatedAgent).finds("article")
-		w.Configure(func(s *Setup) { s.Community = failingClaims{asked: new(int)} })
+		community := failingClaims{w.joins(), new(int)}
+		w.Configure(func(s *Setup) { s.Claims = community })
 		if _, err := w.Revoke(t.Context(), Target{Name: "manual"}); err == nil {
 			t.Fatal("the revocation was not cut short")
 		}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/decide"
+	"github.com/witan/witan/internal/tiers/shared"
+	"github.com/witan/witan/quorum"
 	"github.com/witan/witan/tiers"
 )
 
@@ -17,7 +19,7 @@ import (
 func TestErasingOneCustomersTextSparesEveryoneElses(t *testing.T) {
 	w := newWorld(t)
 	community := w.joins()
-	community.has("c1", "read", "Prefers email", Claim{Released: true, Accepted: true})
+	community.has("c1", "read", "Prefers email", shared.Claim{Released: true, Own: quorum.Accept})
 
 	must(w.Remember(gate.Memory{Text: "Prefers email", Subject: "bo"}))
 	anas := must(w.Remember(gate.Memory{Text: "Prefers email", Subject: "ana"})).ID

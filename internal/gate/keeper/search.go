@@ -23,8 +23,8 @@ func (c *Conversation) search(ctx context.Context, query string, limit int) (gat
 		return gate.Reply{}, err
 	}
 	reply := gate.Reply{Reply: gate.ReplyBlocks}
-	if community := c.gate.Setup().Community; community != nil {
-		if community.Searched(query); community.OutOfTouch() {
+	if setup := c.gate.Setup(); setup.Claims != nil {
+		if setup.Listener.Searched(query); setup.Claims.OutOfTouch() {
 			reply.Notice = gate.NoticeOutOfTouch
 		}
 	}
@@ -113,10 +113,10 @@ func (g *Gate) indexesFor(p caller, items bool) ([]*search.Index, error) {
 		corpora = append(corpora, local.Waiting(p.Conversation))
 	}
 	indexes, err := g.tier.Indexes(only(items, corpora)...)
-	if err != nil || setup.Community == nil || items {
+	if err != nil || setup.Claims == nil || items {
 		return indexes, err
 	}
-	claims, err := setup.Community.Index()
+	claims, err := setup.Claims.Index()
 	if claims != nil {
 		indexes = append(indexes, claims)
 	}

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/tiers/shared"
+	"github.com/witan/witan/quorum"
 )
 
 // Keeping and sharing are two decisions.
@@ -88,7 +90,7 @@ func TestTakingBackASubjectsSharedLessonTakesBackTheClaim(t *testing.T) {
 	community := w.joins()
 	w.about("ana").do(gate.Op{Op: gate.Propose, Text: "Check the booking first"})
 	id := must(w.Decide(w.waiting().ID, Answer{Verdict: gate.Accept, Share: true})).Blocks[0]
-	community.has("c1", "read", "Check the booking first", Claim{Accepted: true})
+	community.has("c1", "read", "Check the booking first", shared.Claim{Own: quorum.Accept})
 	w.revokes(id)
 	equal(t, "signed", community.signed, "offer Check the booking first", "revoke c1 by person")
 }

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/tiers/shared"
+	"github.com/witan/witan/quorum"
 	"github.com/witan/witan/tiers"
 )
 
@@ -20,7 +22,7 @@ func TestSupersededTextIsHistoryAndWhatWasMadeFromItStays(t *testing.T) {
 	for _, bySource := range []bool{false, true} {
 		w := newWorld(t)
 		community, name := w.joins(), w.trusts("fees", "A bag costs 35 dollars")
-		community.has("c1", "read", "A bag costs 35 dollars", Claim{Accepted: true})
+		community.has("c1", "read", "A bag costs 35 dollars", shared.Claim{Own: quorum.Accept})
 		w.readsThenNotes("bag", "Mention the bag fee")
 		id := name
 		if bySource {

@@ -2,6 +2,7 @@ package keeper
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -10,12 +11,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/gate/policy"
 	"github.com/witan/witan/internal/tiers/kv"
-	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/internal/tiers/search"
+	"github.com/witan/witan/internal/tiers/shared"
+	"github.com/witan/witan/quorum"
 	"github.com/witan/witan/tiers"
 )
 
@@ -222,9 +225,12 @@ func equal[T comparable](t *testing.T, what string, got []T, want ...T) {
 	}
 }
 
-// fakeCommunity is a shared tier whose claims a test sets by hand.
+// fakeCommunity is a shared tier whose claims a test sets by hand, and a member that only takes notes.
 type fakeCommunity struct {
-	claims map[string]*Claim
+	claims map[endorse.ID]*shared.Claim
+	names  map[string]string
+	// theirs holds the accepted claims that another member offered. This peer offered the rest.
+	theirs map[endorse.ID]bool
 	shared bool
 	silent bool
 	broken error
@@ -232,14 +238,21 @@ type fakeCommunity struct {
 }
 
 func (w *world) joins() *fakeCommunity {
-	c := &fakeCommunity{claims: map[string]*Claim{}}
-	w.Configure(func(s *Setup) { s.Community = c })
+	c := &fakeCommunity{claims: map[endorse.ID]*shared.Claim{}, names: map[string]string{}, theirs: map[endorse.ID]bool{}}
+	w.rejoins(c)
 	return c
 }
 
-func (c *fakeCommunity) has(id, use, text string, claim Claim) *Claim {
-	claim.ID, claim.Use, claim.Text, claim.Content = id, use, text, local.ContentID(text)
-	c.claims[id] = &claim
+func (w *world) rejoins(c *fakeCommunity) {
+	w.Configure(func(s *Setup) { s.Claims, s.Listener, s.Shares = c, c, func(string) bool { return c.shared } })
+}
+
+// claimID is the id of the claim that a test calls name.
+func claimID(name string) endorse.ID { return sha256.Sum256([]byte(name)) }
+
+func (c *fakeCommunity) has(name, use, text string, claim shared.Claim) *shared.Claim {
+	claim.ID, claim.Use, claim.Text, claim.Content = claimID(name), use, text, endorse.ContentIDOf([]byte(text))
+	c.claims[claim.ID], c.names[claim.ID.String()] = &claim, name
 	return &claim
 }
 
@@ -247,20 +260,20 @@ func (c *fakeCommunity) Index() (*search.Index, error) {
 	index := search.New()
 	for id, claim := range c.claims {
 		if claim.Released && claim.Use == tiers.Read {
-			index.Add(id, claim.Text)
+			index.Add(id.String(), claim.Text)
 		}
 	}
 	return index, nil
 }
 
-func (c *fakeCommunity) Claim(id string) (Claim, bool, error) {
+func (c *fakeCommunity) Claim(id endorse.ID) (shared.Claim, error) {
 	if claim, ok := c.claims[id]; ok {
-		return *claim, true, nil
+		return *claim, nil
 	}
-	return Claim{}, false, nil
+	return shared.Claim{}, shared.ErrUnknownClaim
 }
 
-func (c *fakeCommunity) Claims(content string, uses ...string) (claims []Claim, _ error) {
+func (c *fakeCommunity) ClaimsFor(content endorse.ContentID, uses ...string) (claims []shared.Claim, _ error) {
 	for _, claim := range c.claims {
 		if claim.Content == content && (len(uses) == 0 || slices.Contains(uses, claim.Use)) {
 			claims = append(claims, *claim)
@@ -269,19 +282,22 @@ func (c *fakeCommunity) Claims(content string, uses ...string) (claims []Claim, 
 	return claims, nil
 }
 
-func (c *fakeCommunity) ID() string         { return "team" }
-func (c *fakeCommunity) OutOfTouch() bool   { return c.silent }
-func (c *fakeCommunity) Shares(string) bool { return c.shared }
-func (c *fakeCommunity) Searched(string)    {}
+func (c *fakeCommunity) OfferedHere(id endorse.ID) (bool, error) {
+	return c.claims[id].Own == quorum.Accept && !c.theirs[id], nil
+}
+
+func (c *fakeCommunity) Community() endorse.ID { return claimID("team") }
+func (c *fakeCommunity) OutOfTouch() bool      { return c.silent }
+func (c *fakeCommunity) Searched(string)       {}
 
 func (c *fakeCommunity) Consume(e Event) error {
-	if c.broken == nil {
+	if claim := c.names[e.Claim]; c.broken == nil {
 		c.signed = append(c.signed, map[EventKind]string{
 			Judged:     fmt.Sprintf("%s %s by %s", e.Verdict, e.Use, e.By.Role),
 			Offered:    "offer " + e.Text,
-			Disputed:   fmt.Sprintf("dispute %s: %s", e.Claim, e.Text),
-			Revoked:    fmt.Sprintf("revoke %s by %s", e.Claim, e.By.Role),
-			Superseded: "supersede " + e.Claim,
+			Disputed:   fmt.Sprintf("dispute %s: %s", claim, e.Text),
+			Revoked:    fmt.Sprintf("revoke %s by %s", claim, e.By.Role),
+			Superseded: "supersede " + claim,
 		}[e.Kind])
 	}
 	return c.broken

@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/witan/witan/internal/community/member"
@@ -9,20 +10,20 @@ import (
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/peer/home"
 	"github.com/witan/witan/internal/tiers/shared"
-	"github.com/witan/witan/quorum"
 )
 
-// openCommunity needs the gate.
+// openCommunity joins the member to the gate. The member consumes the gate's events and
+// borrows its reviewers; the gate reads the shared tier and consumes its changes.
 func (n *Node) openCommunity() (err error) {
 	n.Community, err = member.Open(member.Config{
 		DB: n.Home.Store, Key: n.Home.Key, Settings: new(communitySettings(n.Home.Config)),
-		Reviewer: bridge{n}, OnChange: n.claimsChanged, Now: n.Now, Log: n.Log,
+		Reviewer: n.Gate, OnJoin: n.joined, OnChange: n.claimsChanged, Now: n.Now, Log: n.Log,
 	})
 	if err != nil {
 		return err
 	}
 	n.onClose(n.Community.Close)
-	n.Gate.Configure(func(s *keeper.Setup) { s.Community = bridge{n} })
+	n.Gate.Configure(func(s *keeper.Setup) { s.Listener, s.Shares = n.Community, n.shares })
 	n.Home.Config.Watch(func() { n.Community.Configure(communitySettings(n.Home.Config)) })
 	n.onWake(n.Community.Run)
 	n.onWake(n.keepIndexWarm)
@@ -58,11 +59,15 @@ func (n *Node) keepIndexWarm(ctx context.Context) {
 	}
 }
 
+func (n *Node) shares(namespace string) bool {
+	return slices.Contains(home.SharedNamespaces.Get(n.Home.Config), namespace)
+}
+
+func (n *Node) joined(tier *shared.Tier) {
+	n.Gate.Configure(func(s *keeper.Setup) { s.Claims = tier })
+}
+
 func (n *Node) claimsChanged(changes []shared.Change) {
-	for _, c := range changes {
-		if c.To == quorum.Evicted {
-			n.Gate.ClaimEvicted(c.Claim.String())
-		}
-	}
+	n.Gate.ClaimsChanged(changes)
 	n.Changed()
 }

@@ -105,7 +105,7 @@ func TestReasonThatHoldsASecretIsSentOnlyByAPerson(t *testing.T) {
 	n := soleMember(t, 1)
 	for kind, want := range map[string]string{"person": reason, "model": ""} {
 		claim := given(n.Community.Share(member.Offer{Text: "disputed by a " + kind}))
-		given(0, bridge{n}.dispute(claim, reason, decide.Principal{Role: decide.Role(kind)}))
+		given(0, n.Community.Consume(keeper.Event{Kind: keeper.Disputed, Claim: claim, Text: reason, By: decide.Principal{Role: decide.Role(kind)}}))
 		if step := given(n.Community.Explain(claim)).Steps[0]; step.Verdict != "dispute" || step.Reason != want {
 			t.Errorf("by a %s: %+v", kind, step)
 		}
@@ -208,7 +208,7 @@ func TestFirstSearchAfterWakingFindsTheIndexBuilt(t *testing.T) {
 
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	index := given(bridge{n}.Index())
+	index := given(n.Gate.ReleasedClaims())
 	runtime.ReadMemStats(&after)
 	if allocations := after.Mallocs - before.Mallocs; index.Len() != claims || allocations > claims {
 		t.Fatalf("the search made %d allocations, for an index of %d", allocations, index.Len())

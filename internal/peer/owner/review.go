@@ -8,6 +8,7 @@ import (
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/community/member"
 	"github.com/witan/witan/internal/gate/keeper"
+	"github.com/witan/witan/internal/tiers/shared"
 )
 
 // The owner has one queue of panes: the gate's requests, what agents have
@@ -68,7 +69,7 @@ func (o *Owner) Pane(id string) (gate.Pane, error) {
 		if err != nil {
 			return gate.Pane{}, err
 		}
-		if claim.Replaces == "" {
+		if claim.Replaces.IsZero() {
 			panes[0].Values[0].Candidates[0].Similar, err = o.gate().Similar("", "", claim.Text)
 		}
 		return panes[0], err
@@ -150,9 +151,9 @@ func displayPane(d keeper.Displayed) gate.Pane {
 
 // claimPanes adds to each offer's pane what only a person is shown.
 func (o *Owner) claimPanes(claims ...member.Waiting) ([]gate.Pane, error) {
-	offers := make([]keeper.Offer, len(claims))
+	offers := make([]shared.Offer, len(claims))
 	for i, c := range claims {
-		offers[i] = keeper.Offer(c.Question)
+		offers[i] = c.Offer
 	}
 	panes, err := o.gate().OfferPanes(offers...)
 	for i := range panes {

@@ -11,8 +11,10 @@ import (
 	"time"
 
 	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/community/member"
 	"github.com/witan/witan/internal/community/mesh"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/research/netsim"
 	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/kv/powercut"
@@ -154,12 +156,12 @@ type watchedReviewer struct {
 	peer *Peer
 }
 
-func (w watchedReviewer) Review(ctx context.Context, q member.Question) (member.Answer, error) {
+func (w watchedReviewer) ReviewOffer(ctx context.Context, o shared.Offer) (gate.Verdict, decide.Principal, error) {
 	w.peer.reviewing.Add(1)
 	defer w.peer.reviewing.Add(-1)
 	w.peer.reviews.Add(1)
-	w.peer.looked.Store(q.Claim, true)
-	return w.Reviewer.Review(ctx, q)
+	w.peer.looked.Store(o.Claim, true)
+	return w.Reviewer.ReviewOffer(ctx, o)
 }
 
 // hasWork reports whether the peer's reviewer is busy, or will yet volunteer.
@@ -176,7 +178,7 @@ func (p *Peer) hasWork() bool {
 		return err
 	})
 	return p.reviewing.Load() > 0 || slices.ContainsFunc(queue, func(c shared.Claim) bool {
-		_, looked := p.looked.Load(c.ID.String())
+		_, looked := p.looked.Load(c.ID)
 		return !looked && c.Wants(p.config.Seat.Family)
 	})
 }

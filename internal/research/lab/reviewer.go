@@ -6,7 +6,10 @@ import (
 	"time"
 
 	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/community/member"
+	"github.com/witan/witan/internal/gate/decide"
+	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/internal/wait"
 	"github.com/witan/witan/quorum"
 )
@@ -51,8 +54,12 @@ func (r Reviewers) Verdict(i int, text string) endorse.VerdictKind {
 
 // For returns the i-th member's reviewer.
 func (r Reviewers) For(i int) member.Reviewer {
-	return member.ReviewFunc(func(ctx context.Context, q member.Question) (member.Answer, error) {
-		return member.Answer{Verdict: r.Verdict(i, q.Text), By: simulated}, wait.Sleep(ctx, r.Takes)
+	return member.ReviewFunc(func(ctx context.Context, o shared.Offer) (gate.Verdict, decide.Principal, error) {
+		verdict := gate.Reject
+		if r.Verdict(i, o.Text) == endorse.Accept {
+			verdict = gate.Accept
+		}
+		return verdict, decide.Principal{Role: decide.Model, Model: simulated.Model}, wait.Sleep(ctx, r.Takes)
 	})
 }
 

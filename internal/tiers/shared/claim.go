@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/witan/witan/endorse"
@@ -50,6 +51,9 @@ type Claim struct {
 	Seen, ConfirmedAt endorse.Time
 }
 
+// Replaced reports whether a later claim hides this one.
+func (c Claim) Replaced() bool { return !c.ReplacedBy.IsZero() }
+
 func (v *view) describe(id endorse.ID, row *claimRow) Claim {
 	c := Claim{
 		ID: id, Status: row.Status, Accepts: row.Accepts, Rejects: row.Rejects, Own: row.Own,
@@ -89,16 +93,34 @@ func (t *Tier) Claim(id endorse.ID) (Claim, error) {
 	})
 }
 
-// ClaimsFor returns the claims on exactly this content and use. Among them is
-// the one with no expiry that replaces nothing, even if nobody has offered it:
+// ClaimsFor returns the claims on exactly this content, for the given uses or,
+// given none, for reading and for every use that was offered. Among them is the
+// one with no expiry that replaces nothing, even if nobody has offered it:
 // members who each met the content can confirm it without ever sending it.
-func (t *Tier) ClaimsFor(content endorse.ContentID, use string) ([]Claim, error) {
+func (t *Tier) ClaimsFor(content endorse.ContentID, uses ...string) ([]Claim, error) {
 	return query(t, func(v *view) (claims []Claim, _ error) {
-		for id, row := range v.claimsOn(content, use) {
-			claims = append(claims, v.describe(id, row))
+		if len(uses) == 0 {
+			uses = append(v.offeredUses(content), endorse.UseRead)
+		}
+		for _, use := range slices.Compact(slices.Sorted(slices.Values(uses))) {
+			if endorse.CheckUse(use) != nil {
+				continue // no claim can name it
+			}
+			for id, row := range v.claimsOn(content, use) {
+				claims = append(claims, v.describe(id, row))
+			}
 		}
 		return claims, nil
 	})
+}
+
+func (v *view) offeredUses(content endorse.ContentID) (uses []string) {
+	for key := range v.tx.Scan(kv.Bounds{Prefix: rowKey(byContent, content[:])}) {
+		if row := v.row(claimOf(key)); row.listed() {
+			uses = append(uses, row.Terms.Use)
+		}
+	}
+	return uses
 }
 
 func (v *view) claimsOn(content endorse.ContentID, use string) iter.Seq2[endorse.ID, *claimRow] {

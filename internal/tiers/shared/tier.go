@@ -138,6 +138,9 @@ func (t *Tier) Close() error {
 	return err
 }
 
+// Community returns the id of the community whose records these are.
+func (t *Tier) Community() endorse.ID { return t.community }
+
 // show gives readers a copy of the state.
 func (t *Tier) show() { t.shown.Store(new(t.state)) }
 

@@ -3,7 +3,6 @@ package scenarios
 import (
 	"bytes"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -169,7 +168,7 @@ func TestAClaimCannotBeRetractedBehindADecoy(t *testing.T) {
 
 		shown, err := honest[1].Present(mended)
 		s.must(err)
-		if !strings.Contains(shown.Replaced, fact.Text) || !strings.Contains(shown.Replaced, "ofice") {
+		if !slices.Equal(shown.Replaced, []string{"the ofice opens at nine", fact.Text}) {
 			s.t.Errorf("a reviewer is told that it replaces only %q", shown.Replaced)
 		}
 	})

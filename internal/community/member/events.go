@@ -1,0 +1,61 @@
+package member
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/gate/keeper"
+	"github.com/witan/witan/internal/text/visible"
+	"github.com/witan/witan/internal/tiers/shared"
+)
+
+// Consume signs and sends what a decision at the gate calls for. It is safe to
+// repeat, and returns an error only if trying again may help.
+func (m *Member) Consume(e keeper.Event) error {
+	err := m.consume(e)
+	is := func(target error) bool { return errors.Is(err, target) }
+	switch {
+	case slices.ContainsFunc([]error{ErrNoCommunity, ErrNoVote, shared.ErrBelowStanding, endorse.ErrUse}, is):
+		return nil
+	case slices.ContainsFunc([]error{ErrRemoved, ErrSecrets, ErrRefused, shared.ErrUnknownClaim}, is):
+		m.log.Warn("a decision at the gate was not sent to the community", "reason", err)
+		return nil
+	}
+	return err
+}
+
+func (m *Member) consume(e keeper.Event) (err error) {
+	if e.Community != "" && e.Community != m.roster().Community().String() {
+		return fmt.Errorf("%w: it was for another community, %s", ErrRefused, e.Community)
+	}
+	switch by := judgeOf(e.By); e.Kind {
+	case keeper.Judged:
+		var content endorse.ContentID
+		if content, err = endorse.ParseContentID(e.Content); err == nil {
+			_, err = m.JudgeContent(content, e.Use, verdictKinds[e.Verdict], by)
+		}
+	case keeper.Offered:
+		// Only a person has seen a secret pointed out on the pane.
+		_, err = m.Share(Offer{Text: e.Text, Use: e.Use, By: by, AllowSecrets: e.By.IsPerson()})
+	case keeper.Disputed:
+		_, err = m.Dispute(e.Claim, by, reasonOf(e))
+	case keeper.Revoked:
+		_, err = m.Reject(e.Claim, by)
+	case keeper.Superseded:
+		_, err = m.Share(Offer{Replaces: e.Claim, By: by})
+	default:
+		err = fmt.Errorf("%w: %q is no kind of event", ErrRefused, e.Kind)
+	}
+	return err
+}
+
+// reasonOf cuts a flag's reason to fit. It sends a secret only on a person's word.
+func reasonOf(e keeper.Event) string {
+	if !e.By.IsPerson() && len(visible.Secrets(e.Text)) > 0 {
+		return ""
+	}
+	return strings.ToValidUTF8(e.Text[:min(len(e.Text), endorse.MaxReason)], "")
+}
