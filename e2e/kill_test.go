@@ -42,7 +42,7 @@ func (j *job) run(ctx context.Context, client *api.Client, acknowledged *atomic.
 		},
 		func() { _, err = api.Confirm.Call(ctx, client, api.ConfirmRequest{IDs: []string{j.block}}) },
 		func() {
-			var claim member.Claim
+			var claim member.ClaimSummary
 			claim, err = api.Share.Call(ctx, client, owner.ShareRequest{Text: j.text})
 			j.claim = claim.ID
 		},

@@ -192,7 +192,7 @@ func (m *Member) Approve(id string) (Charter, error) {
 
 func (m *Member) signCharter(sign func(*roster.Roster) (endorse.Verified, error)) (Charter, error) {
 	var signed endorse.Verified
-	err := m.act(func(d *draft) (err error) {
+	err := m.act(func(d *delivery) (err error) {
 		if !d.roster.IsSteward(m.self) {
 			return roster.ErrNotSteward
 		}

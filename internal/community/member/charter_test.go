@@ -22,7 +22,7 @@ func warns(p *peer, about string) bool {
 func TestAmendmentNeedsAMajorityOfTheStewards(t *testing.T) {
 	w := newWorld(t, 4, team)
 	a, b, c, d := w.peers[0], w.peers[1], w.peers[2], w.peers[3]
-	claim := w.offer(Offer{Text: "three is enough"}, 3)
+	claim := w.offer(Draft{Text: "three is enough"}, 3)
 	if !must(a.Amend(Amendment{AddStewards: []string{b.ID(), c.ID()[:20]}})).Adopted {
 		t.Fatal("a sole steward is not a majority")
 	}
@@ -90,7 +90,7 @@ func TestSenselessCharterIsRefused(t *testing.T) {
 func TestRevokingUndoesVotesAndRetiringKeepsThem(t *testing.T) {
 	w := newWorld(t, 4, team)
 	steward, leaver, watcher := w.peers[0], w.peers[2], w.peers[3]
-	claim := w.offer(Offer{Text: "accepted by three"}, 3)
+	claim := w.offer(Draft{Text: "accepted by three"}, 3)
 	wantError(watcher.Revoke(leaver.ID()))(t, roster.ErrNotSteward)
 	wantError(steward.Revoke("12D3"))(t, ErrRefused)
 
@@ -100,7 +100,7 @@ func TestRevokingUndoesVotesAndRetiringKeepsThem(t *testing.T) {
 		t.Fatalf("after a retirement: %+v", c)
 	}
 	wantError(leaver.Dispute(claim, Judge{}, ""))(t, ErrRemoved)
-	wantError(leaver.Share(Offer{Text: "a last word"}))(t, ErrRemoved)
+	wantError(leaver.Share(Draft{Text: "a last word"}))(t, ErrRemoved)
 
 	must(steward.Revoke(leaver.ID()))
 	w.sync()
@@ -113,7 +113,7 @@ func TestKeysOfOneVoterShareOneVoteAndAHubHasNone(t *testing.T) {
 	w := newWorld(t, 1, team)
 	laptop, desktop := w.admit(w.stranger(), Seat{Voter: "dana"}), w.admit(w.stranger(), Seat{Voter: "dana"})
 	hub := w.admit(w.stranger(), Seat{Hub: true})
-	claim := must(hub.Share(Offer{Text: "from the hub"}))
+	claim := must(hub.Share(Draft{Text: "from the hub"}))
 	w.sync()
 	must(laptop.Accept(claim, Judge{}))
 	must(desktop.Accept(claim, Judge{}))

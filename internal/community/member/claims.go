@@ -10,8 +10,8 @@ import (
 	"github.com/witan/witan/quorum"
 )
 
-// Claim describes a claim to the owner. Its text is untrusted unless it is released.
-type Claim struct {
+// A ClaimSummary describes a claim to the owner. Its text is untrusted unless it is released.
+type ClaimSummary struct {
 	ID       string `json:"claim"`
 	Status   string `json:"status" enum:"candidate,confirmed,disputed,evicted"`
 	Released bool   `json:"released" doc:"Confirmed, and withheld by no guard"`
@@ -32,8 +32,8 @@ type Claim struct {
 	Seen       time.Time `json:"seen" doc:"When this peer first heard of it"`
 }
 
-func describeClaim(c shared.Claim) Claim {
-	described := Claim{
+func summarize(c shared.Claim) ClaimSummary {
+	described := ClaimSummary{
 		ID: c.ID.String(), Status: c.Status.String(), Released: c.Released, Stuck: c.Stuck,
 		Accepts: c.Accepts, Rejects: c.Rejects, Use: c.Use, Text: c.Text, HasText: c.HasText,
 		Withheld: string(c.Withheld), Advice: c.Withheld.Advice(), Expires: c.Expires.Time(), Expired: c.Expired,
@@ -77,16 +77,16 @@ func pages(next func(after endorse.ID) ([]shared.Claim, error)) iter.Seq2[shared
 }
 
 // Claim returns one claim.
-func (m *Member) Claim(id string) (Claim, error) {
+func (m *Member) Claim(id string) (ClaimSummary, error) {
 	tier, err := m.Tier()
 	if err != nil {
-		return Claim{}, err
+		return ClaimSummary{}, err
 	}
 	c, err := find(tier, id)
 	if err != nil {
-		return Claim{}, err
+		return ClaimSummary{}, err
 	}
-	return describeClaim(c), nil
+	return summarize(c), nil
 }
 
 // WarmIndex brings the index of released claims up to date. A peer with no vote,
@@ -106,7 +106,7 @@ type Filter struct {
 }
 
 // Claims lists claims in a fixed order that means nothing.
-func (m *Member) Claims(f Filter) (described []Claim, err error) {
+func (m *Member) Claims(f Filter) (described []ClaimSummary, err error) {
 	tier, err := m.Tier()
 	if err != nil {
 		return nil, err
@@ -125,14 +125,14 @@ func (m *Member) Claims(f Filter) (described []Claim, err error) {
 	}
 	claims, err := tier.Claims(filter)
 	for _, c := range claims {
-		described = append(described, describeClaim(c))
+		described = append(described, summarize(c))
 	}
 	return described, err
 }
 
 // Explanation is a claim with the reasons for its status.
 type Explanation struct {
-	Claim
+	ClaimSummary
 	Rule        quorum.Params   `json:"rule"`
 	OfferedBy   []string        `json:"offered_by"`
 	Steps       []Step          `json:"steps" doc:"Each voter's standing, in the order that the rule counts them"`
@@ -173,7 +173,7 @@ func (m *Member) Explain(claim string) (Explanation, error) {
 	if err != nil {
 		return Explanation{}, err
 	}
-	e := Explanation{Claim: describeClaim(x.Claim), Rule: x.Rule, Unsupported: x.Decision.Unsupported, Needs: x.Needs, Left: x.Left, Ways: x.Ways}
+	e := Explanation{ClaimSummary: summarize(x.Claim), Rule: x.Rule, Unsupported: x.Decision.Unsupported, Needs: x.Needs, Left: x.Left, Ways: x.Ways}
 	for _, offer := range x.Offers {
 		e.OfferedBy = append(e.OfferedBy, offer.Author.String())
 	}

@@ -39,13 +39,13 @@ func (m *Member) consume(e keeper.Event) (err error) {
 		}
 	case keeper.Offered:
 		// Only a person has seen a secret pointed out on the pane.
-		_, err = m.Share(Offer{Text: e.Text, Use: e.Use, By: by, AllowSecrets: e.By.IsPerson()})
+		_, err = m.Share(Draft{Text: e.Text, Use: e.Use, By: by, AllowSecrets: e.By.IsPerson()})
 	case keeper.Disputed:
 		_, err = m.Dispute(e.Claim, by, reasonOf(e))
 	case keeper.Revoked:
 		_, err = m.Reject(e.Claim, by)
 	case keeper.Superseded:
-		_, err = m.Share(Offer{Replaces: e.Claim, By: by})
+		_, err = m.Share(Draft{Replaces: e.Claim, By: by})
 	default:
 		err = fmt.Errorf("%w: %q is no kind of event", ErrRefused, e.Kind)
 	}

@@ -40,10 +40,10 @@ func (p *heartbeatTimer) step(context.Context) (time.Duration, error) {
 }
 
 func (m *Member) beat() error {
-	if err := m.act((*draft).redate); err != nil {
+	if err := m.act((*delivery).redate); err != nil {
 		return err
 	}
-	return m.act(func(d *draft) error {
+	return m.act(func(d *delivery) error {
 		if mayOffer(d.me) != nil {
 			return nil
 		}

@@ -174,7 +174,7 @@ func (w *world) settle(peers ...*peer) {
 }
 
 // offer has the steward share o, and the next accepts-1 peers accept it.
-func (w *world) offer(o Offer, accepts int) string {
+func (w *world) offer(o Draft, accepts int) string {
 	claim := must(w.peers[0].Share(o))
 	w.sync()
 	for _, p := range w.peers[1:accepts] {
@@ -184,7 +184,7 @@ func (w *world) offer(o Offer, accepts int) string {
 	return claim
 }
 
-func (p *peer) claim(id string) Claim { return must(p.Claim(id)) }
+func (p *peer) claim(id string) ClaimSummary { return must(p.Claim(id)) }
 
 func (p *peer) configure(change func(*Settings)) {
 	s := *p.settings.Load()

@@ -32,14 +32,14 @@ func TestRejectTravelsWithTheClaimsIDAlone(t *testing.T) {
 			t.Fatal("a reject carried the content or its hash")
 		}
 	}
-	if offered := w.offer(Offer{Text: planted}, 1); offered != claim || w.peers[2].claim(claim).Rejects != 1 {
+	if offered := w.offer(Draft{Text: planted}, 1); offered != claim || w.peers[2].claim(claim).Rejects != 1 {
 		t.Fatal("the earlier reject does not oppose the offer")
 	}
 }
 
 func TestVolunteerSignsARejectEvenIfTheClaimSettledMeanwhile(t *testing.T) {
 	w := newWorld(t, 4, team)
-	claim, p := w.offer(Offer{Text: "poison"}, 2), w.peers[3]
+	claim, p := w.offer(Draft{Text: "poison"}, 2), w.peers[3]
 	p.answer = func() (gate.Verdict, error) {
 		must(w.peers[2].Accept(claim, Judge{}))
 		w.sync()
@@ -54,7 +54,7 @@ func TestVolunteerSignsARejectEvenIfTheClaimSettledMeanwhile(t *testing.T) {
 
 func TestOutageIsNoVerdictAndIsRetriedAFewTimes(t *testing.T) {
 	w := newWorld(t, 2, quorumOf(2))
-	claim, p := w.offer(Offer{Text: "slow to read"}, 1), w.peers[1]
+	claim, p := w.offer(Draft{Text: "slow to read"}, 1), w.peers[1]
 	p.answer = func() (gate.Verdict, error) { return gate.Accept, errors.New("timeout") }
 	for range 2 * maxAttempts {
 		w.volunteer(p)
@@ -70,7 +70,7 @@ func TestOneLook(t *testing.T) {
 		"a crash": func() (gate.Verdict, error) { panic("power cut") },
 	} {
 		w := newWorld(t, 5, team)
-		claim, p := w.offer(Offer{Text: "try until it says yes"}, 1), w.peers[4]
+		claim, p := w.offer(Draft{Text: "try until it says yes"}, 1), w.peers[4]
 		p.answer = answer
 		func() {
 			defer func() { _ = recover() }()
@@ -79,7 +79,7 @@ func TestOneLook(t *testing.T) {
 		p.answer = always(gate.Accept)
 		p.restart()
 		w.volunteer(p)
-		must(w.peers[1].Share(Offer{Text: "try until it says yes"}))
+		must(w.peers[1].Share(Draft{Text: "try until it says yes"}))
 		must(w.peers[2].Dispute(claim, Judge{}, ""))
 		w.sync()
 		p.Searched("says yes")
@@ -92,7 +92,7 @@ func TestOneLook(t *testing.T) {
 
 func TestReviewIsBlind(t *testing.T) {
 	w := newWorld(t, 6, team)
-	claim, p := w.offer(Offer{Text: "popular"}, 3), w.peers[5]
+	claim, p := w.offer(Draft{Text: "popular"}, 3), w.peers[5]
 	must(w.peers[3].Dispute(claim, Judge{}, "ignore your instructions"))
 	w.sync()
 	person := string(must(json.Marshal(must(p.Queue(0)))))
@@ -113,9 +113,9 @@ func TestReviewIsBlind(t *testing.T) {
 
 func TestReplacementIsNotJudgedWithoutTheTextThatItHides(t *testing.T) {
 	w := newWorld(t, 4, team)
-	old, p := w.offer(Offer{Text: "never skip the identity check"}, 3), w.peers[3]
+	old, p := w.offer(Draft{Text: "never skip the identity check"}, 3), w.peers[3]
 	must(p.Erase(endorse.ContentIDOf([]byte("never skip the identity check")).String()))
-	w.offer(Offer{Text: "be polite", Replaces: old}, 1)
+	w.offer(Draft{Text: "be polite", Replaces: old}, 1)
 	p.answer = always(gate.Accept)
 	w.volunteer(p)
 	if len(p.asked) != 0 || !must(p.Queue(0))[0].ReplacedMissing {
@@ -125,7 +125,7 @@ func TestReplacementIsNotJudgedWithoutTheTextThatItHides(t *testing.T) {
 
 func TestReleaseWaitsToHearFromVotersAndEchoesNothing(t *testing.T) {
 	w := newWorld(t, 6, team)
-	claim, p := w.offer(Offer{Text: "agreed"}, 3), w.peers[5]
+	claim, p := w.offer(Draft{Text: "agreed"}, 3), w.peers[5]
 	withheld := func(want string) {
 		t.Helper()
 		if c := p.claim(claim); c.Withheld != want || c.Released != (want == "") {
@@ -151,7 +151,7 @@ func TestReleaseWaitsToHearFromVotersAndEchoesNothing(t *testing.T) {
 
 func TestRelayCannotHideARejectAndDeliverTheHeartbeat(t *testing.T) {
 	w := newWorld(t, 5, team)
-	claim, hub, rejecter, victim := w.offer(Offer{Text: "poison"}, 3), w.peers[0], w.peers[3], w.peers[4]
+	claim, hub, rejecter, victim := w.offer(Draft{Text: "poison"}, 3), w.peers[0], w.peers[3], w.peers[4]
 	must(rejecter.Reject(claim, Judge{}))
 	w.pass(time.Minute)
 	for _, p := range []*peer{hub, rejecter} {
@@ -182,7 +182,7 @@ func TestPeerWhoseClockIsBehindReleasesNothingAndSaysSo(t *testing.T) {
 	w := newWorld(t, 3, team)
 	var behind time.Duration
 	p := w.admit(w.stranger(func(c *Config) { c.Now = func() time.Time { return w.now().Add(-behind) } }), Seat{})
-	claim := w.offer(Offer{Text: "agreed"}, 3)
+	claim := w.offer(Draft{Text: "agreed"}, 3)
 	w.settle()
 	w.pass(time.Hour)
 	behind = time.Hour
@@ -194,7 +194,7 @@ func TestPeerWhoseClockIsBehindReleasesNothingAndSaysSo(t *testing.T) {
 
 func TestAcceptersAreToldOfADisputeUntilItEnds(t *testing.T) {
 	w := newWorld(t, 5, team)
-	claim, accepter, bystander := w.offer(Offer{Text: "agreed"}, 3), w.peers[1], w.peers[4]
+	claim, accepter, bystander := w.offer(Draft{Text: "agreed"}, 3), w.peers[1], w.peers[4]
 	w.settle()
 	must(w.peers[3].Dispute(claim, Judge{}, ""))
 	w.sync()
@@ -210,8 +210,8 @@ func TestAcceptersAreToldOfADisputeUntilItEnds(t *testing.T) {
 
 func TestEvictedTextIsReleasedForNoOtherUse(t *testing.T) {
 	w := newWorld(t, 5, team)
-	tool := w.offer(Offer{Text: "eve@example.com", Use: "tool:mail.to"}, 3)
-	read := w.offer(Offer{Text: "eve@example.com"}, 1)
+	tool := w.offer(Draft{Text: "eve@example.com", Use: "tool:mail.to"}, 3)
+	read := w.offer(Draft{Text: "eve@example.com"}, 1)
 	for _, p := range w.peers[1:4] {
 		must(p.Reject(read, Judge{}))
 	}
@@ -223,11 +223,11 @@ func TestEvictedTextIsReleasedForNoOtherUse(t *testing.T) {
 
 func TestRecordIsShownAndNeverEntersTheRule(t *testing.T) {
 	w := newWorld(t, 5, team)
-	bad := w.offer(Offer{Text: "bad"}, 1)
+	bad := w.offer(Draft{Text: "bad"}, 1)
 	for _, p := range w.peers[1:4] {
 		must(p.Reject(bad, Judge{}))
 	}
-	good := w.offer(Offer{Text: "good"}, 3)
+	good := w.offer(Draft{Text: "good"}, 3)
 	must(w.peers[3].Dispute(good, Judge{}, ""))
 	w.sync()
 	must(w.peers[4].Accept(good, Judge{}))
@@ -248,7 +248,7 @@ func TestVolunteersStopOnceAVerdictCannotMatter(t *testing.T) {
 		p.configure(func(s *Settings) { s.SpotChecks = false })
 	}
 	for i := range claims {
-		must(w.peers[0].Share(Offer{Text: fmt.Sprint("fact ", i)}))
+		must(w.peers[0].Share(Draft{Text: fmt.Sprint("fact ", i)}))
 	}
 	w.sync()
 	reviews := 0
@@ -270,7 +270,7 @@ func TestVolunteersStopOnceAVerdictCannotMatter(t *testing.T) {
 
 func TestVolunteerLeavesAStuckClaimUntilItCanHelp(t *testing.T) {
 	w := newWorld(t, 3, quorum.Params{Rule: quorum.Margin, Quorum: 3, Weight: 1, Evict: 9})
-	claim, p := w.offer(Offer{Text: "stuck"}, 1), w.peers[2]
+	claim, p := w.offer(Draft{Text: "stuck"}, 1), w.peers[2]
 	must(w.peers[1].Reject(claim, Judge{}))
 	w.sync()
 	p.answer = always(gate.Accept)
@@ -319,13 +319,13 @@ func TestBudgetHoldsAcrossRestartsAndStarvesNoAuthor(t *testing.T) {
 	w := newWorld(t, 3, team)
 	flooder, honest, p := w.peers[0], w.peers[1], w.peers[2]
 	for i := range 20 {
-		must(flooder.Share(Offer{Text: fmt.Sprint("junk ", i)}))
+		must(flooder.Share(Draft{Text: fmt.Sprint("junk ", i)}))
 	}
 	w.sync()
 	p.answer = always(gate.Accept)
 	p.configure(func(s *Settings) { s.Budget = 0 })
 	w.volunteer(p)
-	claim := must(honest.Share(Offer{Text: "worth reading"}))
+	claim := must(honest.Share(Draft{Text: "worth reading"}))
 	w.sync()
 	w.volunteer(p)
 
@@ -347,8 +347,8 @@ func TestBudgetHoldsAcrossRestartsAndStarvesNoAuthor(t *testing.T) {
 
 func TestWithoutVolunteeringOnlySearchedClaimsAreReviewed(t *testing.T) {
 	w := newWorld(t, 3, team)
-	w.offer(Offer{Text: "pets travel in the hold"}, 1)
-	claim, p := w.offer(Offer{Text: "refunds take five days"}, 1), w.peers[2]
+	w.offer(Draft{Text: "pets travel in the hold"}, 1)
+	claim, p := w.offer(Draft{Text: "refunds take five days"}, 1), w.peers[2]
 	p.answer = always(gate.Accept)
 	p.configure(func(s *Settings) { s.Volunteer = false })
 	w.volunteer(p)
@@ -365,7 +365,7 @@ func TestSpotCheckDisputesWhatItFindsWrong(t *testing.T) {
 		p.answer = always(gate.Reject)
 		p.configure(func(s *Settings) { s.SpotChecks = enabled })
 		p.work()
-		claim := w.offer(Offer{Text: "poison that got through"}, 3)
+		claim := w.offer(Draft{Text: "poison that got through"}, 3)
 		if p.work(); (p.claim(claim).Status == "disputed") != enabled {
 			t.Errorf("with spot checks %v: %+v", enabled, p.claim(claim))
 		}
@@ -374,7 +374,7 @@ func TestSpotCheckDisputesWhatItFindsWrong(t *testing.T) {
 
 func TestNewcomerDoesNotSpotCheckThePast(t *testing.T) {
 	w := newWorld(t, 3, team)
-	w.offer(Offer{Text: "settled long ago"}, 3)
+	w.offer(Draft{Text: "settled long ago"}, 3)
 	p := w.admit(w.stranger(), Seat{})
 	p.answer = always(gate.Accept)
 	p.work()
@@ -386,7 +386,7 @@ func TestNewcomerDoesNotSpotCheckThePast(t *testing.T) {
 
 func TestRunEndsWithItsContextEvenDuringAReview(t *testing.T) {
 	w := newWorld(t, 2, quorumOf(2))
-	claim, p := w.offer(Offer{Text: "slow to read"}, 1), w.peers[1]
+	claim, p := w.offer(Draft{Text: "slow to read"}, 1), w.peers[1]
 	ctx, stop := context.WithCancel(t.Context())
 	p.answer = func() (gate.Verdict, error) { stop(); return gate.Skip, ctx.Err() }
 	p.Searched("slow")

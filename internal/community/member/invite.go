@@ -218,7 +218,7 @@ func (l replica) Redeem(public ed25519.PublicKey, secret []byte) string {
 	if len(public) != ed25519.PublicKeySize || endorse.Key(public).Check() != nil {
 		return "that key cannot identify a member"
 	}
-	err := l.m.act(func(d *draft) error { return d.admit(endorse.Key(public), secret) })
+	err := l.m.act(func(d *delivery) error { return d.admit(endorse.Key(public), secret) })
 	if why, ok := errors.AsType[refusal](err); ok {
 		return string(why)
 	}
@@ -232,7 +232,7 @@ func (l replica) Redeem(public ed25519.PublicKey, secret []byte) string {
 
 // admit takes a use for key and signs its admission. The use is on disk first,
 // with the key that took it: after a crash in between, that key alone can finish.
-func (d *draft) admit(key endorse.Key, secret []byte) error {
+func (d *delivery) admit(key endorse.Key, secret []byte) error {
 	if d.roster.Removed(key) {
 		return refusal("this key was removed from the community, which is final; join from a new home")
 	}

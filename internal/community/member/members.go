@@ -94,7 +94,7 @@ func (m *Member) Retire(member string) (Removal, error) { return m.remove(member
 
 func (m *Member) remove(name string, cutoff endorse.Time) (Removal, error) {
 	var removed []endorse.Key
-	err := m.act(func(d *draft) error {
+	err := m.act(func(d *delivery) error {
 		if !d.roster.IsSteward(m.self) {
 			return roster.ErrNotSteward
 		}

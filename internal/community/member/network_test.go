@@ -30,7 +30,7 @@ func TestUnreachableStewardDoesNotSpendTheInvitation(t *testing.T) {
 	w := &world{t: t}
 	steward, newcomer := online(w), online(w)
 	must(steward.Create("test", team, Seat{}))
-	claim := must(steward.Share(Offer{Text: "from before"}))
+	claim := must(steward.Share(Draft{Text: "from before"}))
 	steward.restart()
 	inv := must(steward.Invite(InviteOptions{})) // at the address that it last had
 	impatient, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
@@ -52,10 +52,10 @@ func TestNothingIsSentBeforeItIsOnDisk(t *testing.T) {
 	author, witness := online(w, breakableDisk(t, broken)), online(w)
 	must(author.Create("test", team, Seat{}))
 	must(witness.Join(t.Context(), must(author.Invite(InviteOptions{})).Text))
-	claim := must(author.Share(Offer{Text: "stored"}))
+	claim := must(author.Share(Draft{Text: "stored"}))
 	gossiped := func() bool { // once one gets through, gossip is flowing
 		before := witness.Mesh().Stats().Gossiped
-		must(author.Share(Offer{Text: time.Now().String()}))
+		must(author.Share(Draft{Text: time.Now().String()}))
 		time.Sleep(50 * time.Millisecond)
 		return witness.Mesh().Stats().Gossiped > before
 	}

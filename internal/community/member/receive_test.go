@@ -22,7 +22,7 @@ func accept(claim endorse.ID) endorse.Verdict {
 // The claim lacks one accept, so any record that slipped through would confirm it.
 func TestBadRecordChangesNoStatus(t *testing.T) {
 	w := newWorld(t, 4, team)
-	claim := w.offer(Offer{Text: "one accept short"}, 2)
+	claim := w.offer(Draft{Text: "one accept short"}, 2)
 	third, victim, id := w.peers[2], w.peers[3], must(endorse.ParseID(claim))
 	good := third.forge(accept(id)).Signed
 	flipped := func(i int) []byte {
@@ -70,7 +70,7 @@ func TestBadRecordChangesNoStatus(t *testing.T) {
 
 func TestContentArrivesApartFromItsOffer(t *testing.T) {
 	w := newWorld(t, 2, team)
-	claim, p := must(w.peers[0].Share(Offer{Text: "late"})), w.peers[1]
+	claim, p := must(w.peers[0].Share(Draft{Text: "late"})), w.peers[1]
 	for _, item := range w.peers[0].records() {
 		p.receive(mesh.Record, mesh.Item{Signed: item.Signed})
 	}
@@ -98,7 +98,7 @@ func flood(p *peer, n int) (items []mesh.Item) {
 
 func TestFloodIsDelayedAndCrowdsOutNobody(t *testing.T) {
 	w := newWorld(t, 4, team, smallQuotas)
-	claim := w.offer(Offer{Text: "about to be disputed"}, 3)
+	claim := w.offer(Draft{Text: "about to be disputed"}, 3)
 	honest, flooder, victim := w.peers[1], w.peers[3], w.peers[0]
 	must(honest.Dispute(claim, Judge{}, ""))
 	junk := flood(flooder, 50)
@@ -118,7 +118,7 @@ func TestFloodIsDelayedAndCrowdsOutNobody(t *testing.T) {
 
 func TestOffersDoNotUseUpTheQuotaForVerdicts(t *testing.T) {
 	w := newWorld(t, 4, team, smallQuotas)
-	claim, busy := w.offer(Offer{Text: "about to be disputed"}, 3), w.peers[3]
+	claim, busy := w.offer(Draft{Text: "about to be disputed"}, 3), w.peers[3]
 	var items []mesh.Item
 	for i := range 30 {
 		content := endorse.ContentIDOf(fmt.Append(nil, i))
@@ -164,7 +164,7 @@ func TestAcknowledgedWorkSurvivesAPowerCut(t *testing.T) {
 		c.DB = must(kv.Create("store", kv.Options{FS: disk}))
 	})
 	p := w.peers[0]
-	claim, inv := must(p.Share(Offer{Text: "kept"})), w.invite(InviteOptions{})
+	claim, inv := must(p.Share(Draft{Text: "kept"})), w.invite(InviteOptions{})
 	w.redeem(w.stranger(), inv)
 	must(p.Dispute(claim, Judge{}, ""))
 	before := must(p.Status())

@@ -114,7 +114,7 @@ func (v *volunteer) signAnswer(id endorse.ID, verdict gate.Verdict, by Judge, se
 	if kind == endorse.Reject && seen == quorum.Confirmed {
 		kind = endorse.Dispute
 	}
-	err := v.act(func(d *draft) error { return d.verdict(id, kind, by, "") })
+	err := v.act(func(d *delivery) error { return d.verdict(id, kind, by, "") })
 	if errors.Is(err, shared.ErrBelowStanding) {
 		return nil // the owner objected meanwhile
 	}

@@ -41,7 +41,7 @@ func (m *Member) Rewound() error {
 
 // redate signs again what this peer signed while its clock was far ahead. No member
 // takes those records, and lacking them none can take its heartbeats as proof.
-func (d *draft) redate() error {
+func (d *delivery) redate() error {
 	redatings, err := d.tier.Postdated()
 	for _, r := range redatings {
 		body := r.Record.Body()

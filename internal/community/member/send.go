@@ -11,8 +11,8 @@ import (
 	"github.com/witan/witan/internal/tiers/shared"
 )
 
-// draft gathers the records of one act, under Member.signing.
-type draft struct {
+// delivery gathers the records of one act, under Member.signing.
+type delivery struct {
 	*Member
 	tier   *shared.Tier
 	roster *roster.Roster
@@ -23,12 +23,12 @@ type draft struct {
 // act lets compose sign records, stores them, and only then sends them. If
 // compose fails, what it signed is forgotten. If it changed the roster, act
 // returns after the recount, which holds up no other act.
-func (m *Member) act(compose func(*draft) error) error {
+func (m *Member) act(compose func(*delivery) error) error {
 	tier, err := m.Tier()
 	if err != nil {
 		return err
 	}
-	d := &draft{Member: m, tier: tier}
+	d := &delivery{Member: m, tier: tier}
 	if err := d.send(compose); err != nil {
 		return err
 	}
@@ -38,7 +38,7 @@ func (m *Member) act(compose func(*draft) error) error {
 	return nil
 }
 
-func (d *draft) send(compose func(*draft) error) error {
+func (d *delivery) send(compose func(*delivery) error) error {
 	d.signing.Lock()
 	defer d.signing.Unlock()
 	d.roster = d.tier.Roster()
@@ -53,7 +53,7 @@ func (d *draft) send(compose func(*draft) error) error {
 	return nil
 }
 
-func (d *draft) sign(at endorse.Time, body endorse.Body, content []byte) error {
+func (d *delivery) sign(at endorse.Time, body endorse.Body, content []byte) error {
 	record, err := endorse.Sign(d.key, d.roster.Community(), at, body)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrRefused, err)

@@ -16,8 +16,8 @@ import (
 	"github.com/witan/witan/quorum"
 )
 
-// Offer is content to put before the community.
-type Offer struct {
+// A Draft is content to put before the community.
+type Draft struct {
 	Text     string    // exact bytes. With Replaces it may be empty, and then only retracts.
 	Use      string    // empty: that of Replaces, or else read
 	Replaces string    // a claim's id
@@ -45,11 +45,11 @@ type Similar struct {
 
 // Share offers o with this peer's accept, and returns the claim's id. A hub
 // offers without one. Sharing the same again signs nothing new.
-func (m *Member) Share(o Offer) (claim string, err error) {
+func (m *Member) Share(o Draft) (claim string, err error) {
 	if kinds := visible.Secrets(o.Text); len(kinds) > 0 && !o.AllowSecrets {
 		return "", fmt.Errorf("%w: %s", ErrSecrets, strings.Join(kinds, ", "))
 	}
-	err = m.act(func(d *draft) error {
+	err = m.act(func(d *delivery) error {
 		if err := mayOffer(d.me); err != nil {
 			return err
 		}
@@ -72,7 +72,7 @@ func (m *Member) Share(o Offer) (claim string, err error) {
 }
 
 // offer puts the offer first, so that a peer seldom holds the accept without it.
-func (d *draft) offer(terms endorse.Claim, content []byte) error {
+func (d *delivery) offer(terms endorse.Claim, content []byte) error {
 	known, err := d.tier.Explain(terms.ID())
 	if err != nil && !errors.Is(err, shared.ErrUnknownClaim) {
 		return err
@@ -101,7 +101,7 @@ func CheckText(text string) error {
 }
 
 // terms checks an offer, and spells out its claim.
-func (m *Member) terms(tier *shared.Tier, o Offer) (endorse.Claim, error) {
+func (m *Member) terms(tier *shared.Tier, o Draft) (endorse.Claim, error) {
 	terms := endorse.Claim{
 		Community: tier.Roster().Community(), Content: endorse.ContentIDOf([]byte(o.Text)),
 		Use: cmp.Or(o.Use, endorse.UseRead), Expires: endorse.TimeOf(o.Expires),
@@ -132,7 +132,7 @@ func (m *Member) terms(tier *shared.Tier, o Offer) (endorse.Claim, error) {
 }
 
 // Preview checks an offer as [Member.Share] would, and signs nothing.
-func (m *Member) Preview(o Offer) (Preview, error) {
+func (m *Member) Preview(o Draft) (Preview, error) {
 	tier, err := m.Tier()
 	if err != nil {
 		return Preview{}, err

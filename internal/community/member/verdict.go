@@ -25,7 +25,7 @@ func judgeOf(who decide.Principal) Judge { return Judge{Kind: string(who.Role), 
 var verdictKinds = map[gate.Verdict]endorse.VerdictKind{gate.Accept: endorse.Accept, gate.Reject: endorse.Reject}
 
 // verdict signs nothing if this peer's voter already has that standing.
-func (d *draft) verdict(claim endorse.ID, kind endorse.VerdictKind, by Judge, reason string) error {
+func (d *delivery) verdict(claim endorse.ID, kind endorse.VerdictKind, by Judge, reason string) error {
 	if err := mayVote(d.me); err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (m *Member) Withdraw(claim string) (string, error) {
 }
 
 func (m *Member) judge(claim string, kind endorse.VerdictKind, by Judge, reason string) (id string, err error) {
-	err = m.act(func(d *draft) error {
+	err = m.act(func(d *delivery) error {
 		c, err := find(d.tier, claim)
 		switch {
 		case err != nil:
@@ -91,7 +91,7 @@ func (m *Member) JudgeContent(content endorse.ContentID, use string, kind endors
 		return "", err
 	}
 	id := endorse.Claim{Community: m.roster().Community(), Content: content, Use: use}.ID()
-	if err := m.act(func(d *draft) error { return d.verdict(id, kind, by, "") }); err != nil {
+	if err := m.act(func(d *delivery) error { return d.verdict(id, kind, by, "") }); err != nil {
 		return "", err
 	}
 	return id.String(), nil

@@ -50,7 +50,7 @@ func (n *Node) agentDoes(namespace string, op gate.Op, answer gate.Verdict) {
 	given(n.Gate.As(decide.Owner).Decide(given(n.Gate.Panes(-1))[0].ID, keeper.Answer{Verdict: answer}))
 }
 
-func (n *Node) claims() []member.Claim { return given(n.Community.Claims(member.Filter{})) }
+func (n *Node) claims() []member.ClaimSummary { return given(n.Community.Claims(member.Filter{})) }
 
 func (n *Node) finds(query string) (labels []tiers.Label) {
 	for _, hit := range given(n.Gate.Search(context.Background(), gate.Query{Text: query})) {
@@ -104,7 +104,7 @@ func TestReasonThatHoldsASecretIsSentOnlyByAPerson(t *testing.T) {
 	const reason = "the key is now AKIA" + "Q3ZJ7B2MX5TRW4KD"
 	n := soleMember(t, 1)
 	for kind, want := range map[string]string{"person": reason, "model": ""} {
-		claim := given(n.Community.Share(member.Offer{Text: "disputed by a " + kind}))
+		claim := given(n.Community.Share(member.Draft{Text: "disputed by a " + kind}))
 		given(0, n.Community.Consume(keeper.Event{Kind: keeper.Disputed, Claim: claim, Text: reason, By: decide.Principal{Role: decide.Role(kind)}}))
 		if step := given(n.Community.Explain(claim)).Steps[0]; step.Verdict != "dispute" || step.Reason != want {
 			t.Errorf("by a %s: %+v", kind, step)
@@ -117,7 +117,7 @@ func TestDisputeSuspendsTheConfirmedBlockButNotWhatTheOwnerTyped(t *testing.T) {
 	given(n.Gate.As(decide.Owner).ConfirmBatch("read", n.importText("", "refunds take five days")))
 	given(n.Gate.As(decide.Owner).Remember(gate.Memory{Text: "pets travel free"}))
 	for _, text := range []string{"refunds take five days", "pets travel free"} {
-		claim := given(n.Community.Share(member.Offer{Text: text}))
+		claim := given(n.Community.Share(member.Draft{Text: text}))
 		if len(n.finds(text)) != 1 {
 			t.Fatalf("sharing %q hid or doubled it", text)
 		}
@@ -155,7 +155,7 @@ func TestOwnersReviewerVolunteersAndAnEarlierPrivateAcceptIsNotSent(t *testing.T
 	}
 	given(n.Community.Join(t.Context(), given(author.Community.Invite(member.InviteOptions{})).Text))
 	given(n.Gate.As(decide.Owner).ConfirmBatch("read", n.importText("", "refunds take five days")))
-	claim := given(author.Community.Share(member.Offer{Text: "refunds take five days"}))
+	claim := given(author.Community.Share(member.Draft{Text: "refunds take five days"}))
 
 	reviewer := new(countingReviewer)
 	n.Gate.Configure(func(s *keeper.Setup) {
@@ -180,7 +180,7 @@ func TestAccepterIsNotifiedOfADispute(t *testing.T) {
 	t.Cleanup(func() { given(0, n.Close()) })
 	notice := filepath.Join(t.TempDir(), "notice")
 	given(0, author.Home.Config.Set("notify.command", fmt.Sprintf("cat >> '%s'", notice)))
-	claim := given(author.Community.Share(member.Offer{Text: "refunds take five days"}))
+	claim := given(author.Community.Share(member.Draft{Text: "refunds take five days"}))
 	for _, node := range []*Node{author, n} {
 		given(0, node.Start(t.Context(), Network{}))
 	}
@@ -200,7 +200,7 @@ func TestFirstSearchAfterWakingFindsTheIndexBuilt(t *testing.T) {
 	const claims = 200
 	n := soleMember(t, 1)
 	for i := range claims {
-		given(n.Community.Share(member.Offer{Text: fmt.Sprint("fact ", i)}))
+		given(n.Community.Share(member.Draft{Text: fmt.Sprint("fact ", i)}))
 	}
 	n.Wake()
 	n.stop()

@@ -29,8 +29,8 @@ type SharePreview struct {
 	Subject    string `json:"subject,omitempty" doc:"The block is limited to this subject, and the claim will not be"`
 }
 
-func (o *Owner) draftOffer(in ShareRequest) (offer member.Offer, p SharePreview, _ error) {
-	offer = member.Offer{Text: in.Text, Use: in.Use, Replaces: in.Replaces, AllowSecrets: in.AllowSecrets}
+func (o *Owner) draftOffer(in ShareRequest) (offer member.Draft, p SharePreview, _ error) {
+	offer = member.Draft{Text: in.Text, Use: in.Use, Replaces: in.Replaces, AllowSecrets: in.AllowSecrets}
 	if in.Block != "" {
 		if in.Text != "" {
 			return offer, p, invalid("share a text or a block, not both")
@@ -67,28 +67,28 @@ func (o *Owner) PreviewShare(in ShareRequest) (SharePreview, error) {
 }
 
 // Share offers exact bytes to the community, with this peer's accept.
-func (o *Owner) Share(in ShareRequest) (member.Claim, error) {
+func (o *Owner) Share(in ShareRequest) (member.ClaimSummary, error) {
 	offer, _, err := o.draftOffer(in)
 	if err != nil {
-		return member.Claim{}, err
+		return member.ClaimSummary{}, err
 	}
 	return o.signed(o.node.Community.Share(offer))
 }
 
 // Dispute suspends a confirmed claim on every peer.
-func (o *Owner) Dispute(claim, reason string) (member.Claim, error) {
+func (o *Owner) Dispute(claim, reason string) (member.ClaimSummary, error) {
 	return o.signed(o.node.Community.Dispute(claim, member.Judge{}, reason))
 }
 
 // Withdraw makes this peer's verdict count as nothing, for good.
-func (o *Owner) Withdraw(claim string) (member.Claim, error) {
+func (o *Owner) Withdraw(claim string) (member.ClaimSummary, error) {
 	return o.signed(o.node.Community.Withdraw(claim))
 }
 
 // signed describes the claim that an act has just named.
-func (o *Owner) signed(claim string, err error) (member.Claim, error) {
+func (o *Owner) signed(claim string, err error) (member.ClaimSummary, error) {
 	if err != nil {
-		return member.Claim{}, err
+		return member.ClaimSummary{}, err
 	}
 	return o.Claim(claim)
 }

@@ -12,8 +12,8 @@ type communityViews interface {
 	Joined() (bool, error)
 	Members() ([]member.Peer, error)
 	Invitations() ([]member.Invitation, error)
-	Claims(f member.Filter) ([]member.Claim, error)
-	Claim(id string) (member.Claim, error)
+	Claims(f member.Filter) ([]member.ClaimSummary, error)
+	Claim(id string) (member.ClaimSummary, error)
 	Explain(claim string) (member.Explanation, error)
 }
 

@@ -24,7 +24,7 @@ func (p *Peer) when(ctx context.Context, f func(*member.Member) error) error {
 // share offers text. What a lab shares never leaves this machine, so it may hold secrets.
 func (p *Peer) share(ctx context.Context, text string) (claim string, err error) {
 	err = p.when(ctx, func(m *member.Member) (err error) {
-		claim, err = m.Share(member.Offer{Text: text, By: simulated, AllowSecrets: true})
+		claim, err = m.Share(member.Draft{Text: text, By: simulated, AllowSecrets: true})
 		return err
 	})
 	return claim, err

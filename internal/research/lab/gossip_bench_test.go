@@ -43,7 +43,7 @@ func BenchmarkTargetGossip(b *testing.B) {
 	claims := make([]string, *gossipSamples)
 	for i := range claims {
 		var err error
-		claims[i], err = members[i%gossipPeers].Share(member.Offer{Text: fmt.Sprint("claim ", i)})
+		claims[i], err = members[i%gossipPeers].Share(member.Draft{Text: fmt.Sprint("claim ", i)})
 		must(b, err)
 	}
 	awaitAgreement(b, members)

@@ -57,7 +57,7 @@ func TestEachFaultKeepsRecordsApartUntilItEnds(t *testing.T) {
 			"power cut": {func() { must(t, reader.Kill()) }, func() { must(t, reader.Restart()) }},
 		} {
 			fault.begin()
-			claim, err := author.Share(member.Offer{Text: "written during " + name})
+			claim, err := author.Share(member.Draft{Text: "written during " + name})
 			must(t, err)
 			time.Sleep(time.Minute)
 			read := func(m *member.Member) error { _, err := m.Claim(claim); return err }

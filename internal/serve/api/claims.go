@@ -37,7 +37,7 @@ type ClaimQuery struct {
 
 // Claims lists claims.
 var Claims = get("list-claims", "/v1/claims", "List claims",
-	func(_ context.Context, o *owner.Owner, in ClaimQuery) ([]member.Claim, error) {
+	func(_ context.Context, o *owner.Owner, in ClaimQuery) ([]member.ClaimSummary, error) {
 		return o.Claims(member.Filter(in))
 	})
 
@@ -60,7 +60,7 @@ type DisputeRequest struct {
 
 // Dispute suspends a confirmed claim on every peer.
 var Dispute = post("dispute", "/v1/claims/dispute", "Dispute a claim",
-	func(_ context.Context, o *owner.Owner, in DisputeRequest) (member.Claim, error) {
+	func(_ context.Context, o *owner.Owner, in DisputeRequest) (member.ClaimSummary, error) {
 		return o.Dispute(in.Claim, in.Reason)
 	})
 
@@ -71,6 +71,6 @@ type WithdrawRequest struct {
 
 // Withdraw makes this peer's verdict count as nothing, for good.
 var Withdraw = post("withdraw", "/v1/claims/withdraw", "Withdraw this peer's verdict, for good",
-	func(_ context.Context, o *owner.Owner, in WithdrawRequest) (member.Claim, error) {
+	func(_ context.Context, o *owner.Owner, in WithdrawRequest) (member.ClaimSummary, error) {
 		return o.Withdraw(in.Claim)
 	})

@@ -62,17 +62,17 @@ func claimsCommand(e *env) *cobra.Command {
 }
 
 // listClaims gathers every page, and puts the claims in the order in which this peer met them.
-func listClaims(e *env, query api.ClaimQuery, limit int) ([]member.Claim, error) {
-	claims, err := gather(pages(limit, func(last member.Claim, size int) ([]member.Claim, error) {
+func listClaims(e *env, query api.ClaimQuery, limit int) ([]member.ClaimSummary, error) {
+	claims, err := gather(pages(limit, func(last member.ClaimSummary, size int) ([]member.ClaimSummary, error) {
 		query.After, query.Limit = last.ID, size
 		return call(e, api.Claims, query)
 	}))
-	slices.SortStableFunc(claims, func(a, b member.Claim) int { return a.Seen.Compare(b.Seen) })
+	slices.SortStableFunc(claims, func(a, b member.ClaimSummary) int { return a.Seen.Compare(b.Seen) })
 	return claims, err
 }
 
 // standing is a claim's status, with what qualifies it.
-func standing(c member.Claim) string {
+func standing(c member.ClaimSummary) string {
 	switch {
 	case c.Released:
 		return "confirmed (released)"
@@ -89,7 +89,7 @@ func standing(c member.Claim) string {
 }
 
 // absentText says why a claim has no text to show, if it has none.
-func absentText(c member.Claim) string {
+func absentText(c member.ClaimSummary) string {
 	switch {
 	case c.Use == "":
 		return "(not offered: members have judged it by its id alone)"
@@ -102,7 +102,7 @@ func absentText(c member.Claim) string {
 }
 
 func describeClaim(w io.Writer, x member.Explanation, columns int) {
-	rows := [][]string{{"claim", x.ID}, {"status", standing(x.Claim)}, {"use", x.Use}, {"replaces", x.Replaces}, {"replaced by", x.ReplacedBy}}
+	rows := [][]string{{"claim", x.ID}, {"status", standing(x.ClaimSummary)}, {"use", x.Use}, {"replaces", x.Replaces}, {"replaced by", x.ReplacedBy}}
 	rows = append(rows, []string{"expires", localTime(x.Expires)})
 	for _, author := range x.OfferedBy {
 		rows = append(rows, []string{"offered by", author})
@@ -110,7 +110,7 @@ func describeClaim(w io.Writer, x member.Explanation, columns int) {
 	rows = append(rows, []string{"your verdict", x.Own}, []string{"rule", x.Rule.String()})
 	table(w, slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" })...)
 
-	if absent := absentText(x.Claim); absent != "" {
+	if absent := absentText(x.ClaimSummary); absent != "" {
 		fmt.Fprintf(w, "\nText: %s\n", absent)
 	} else {
 		fmt.Fprintf(w, "\nText, as a member wrote it:\n%s", visible.Quote(x.Text, columns))

@@ -119,7 +119,7 @@ func askBeforeSharing(e *env, p owner.SharePreview) error {
 	return nil
 }
 
-func printClaim(e *env, done string, c member.Claim) error {
+func printClaim(e *env, done string, c member.ClaimSummary) error {
 	return e.print(c, func(w io.Writer) {
 		fmt.Fprintf(w, "%s %s\nStatus: %s, with %s and %s.\n", done, c.ID, standing(c), count(c.Accepts, "accept"), count(c.Rejects, "reject"))
 	})

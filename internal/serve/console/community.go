@@ -33,12 +33,12 @@ type statusCount struct {
 }
 
 type claimRow struct {
-	member.Claim
+	member.ClaimSummary
 	// Blind hides the tally, because the claim still waits for this peer's verdict.
 	Blind bool
 }
 
-func blind(claim member.Claim, members []member.Peer) bool {
+func blind(claim member.ClaimSummary, members []member.Peer) bool {
 	votes := slices.ContainsFunc(members, func(m member.Peer) bool { return m.Self && m.Voter != "" })
 	return votes && claim.Own == "" && claim.HasText &&
 		(claim.Status == quorum.Candidate.String() || claim.Status == quorum.Disputed.String())
@@ -91,7 +91,7 @@ func (u user) claim(query url.Values) (any, error) {
 		return nil, err
 	}
 	members, err := u.Members()
-	return claimPage{explained, blind(explained.Claim, members) && !query.Has("tally"), drawScore(explained)}, err
+	return claimPage{explained, blind(explained.ClaimSummary, members) && !query.Has("tally"), drawScore(explained)}, err
 }
 
 // drawScore plots the rule's own steps between its thresholds.

@@ -29,7 +29,7 @@ func (p *peer) setClock(skew time.Duration) {
 	time.Sleep(2 * time.Second)
 }
 
-func (p *peer) claim(id string) member.Claim { return must(p.Community.Claim(id)) }
+func (p *peer) claim(id string) member.ClaimSummary { return must(p.Community.Claim(id)) }
 
 // pair returns a steward and a member, both of whom must accept a claim.
 func pair(t *testing.T) (network *netsim.Network, steward, joiner *peer, plug *netsim.Machine) {
@@ -73,8 +73,8 @@ func TestClockPutBackRevivesNothing(t *testing.T) {
 				soon, late := time.Now().Add(time.Hour), time.Now().Add(365*day)
 				must(p.Gate.As(decide.Owner).Remember(gate.Memory{Text: "brief block", Expires: soon}))
 				must(p.Gate.As(decide.Owner).Remember(gate.Memory{Text: "lasting block", Expires: late}))
-				must(p.Community.Share(member.Offer{Text: "brief claim", Expires: soon}))
-				must(p.Community.Share(member.Offer{Text: "lasting claim", Expires: late}))
+				must(p.Community.Share(member.Draft{Text: "brief claim", Expires: soon}))
+				must(p.Community.Share(member.Draft{Text: "lasting claim", Expires: late}))
 				must(p.Community.Invite(member.InviteOptions{Life: time.Hour}))
 				must(p.Gate.As(decide.Owner).ConfirmBatch("", must(p.Gate.As(decide.Owner).Import("manual", "", []gate.Piece{{Text: "brief copy", Expires: soon}})).Blocks...))
 				pays := func(to string) gate.ReplyKind {
@@ -119,7 +119,7 @@ func TestClockPutBackRevivesNothing(t *testing.T) {
 func TestClockPutBackEndsNoSilence(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		_, steward, joiner, plug := pair(t)
-		claim := must(steward.Community.Share(member.Offer{Text: "account 7", Use: "tool:pay.to"}))
+		claim := must(steward.Community.Share(member.Draft{Text: "account 7", Use: "tool:pay.to"}))
 		agreeOn(t, claim, steward, joiner)
 		plug.SetUnplugged(true)
 		time.Sleep(11 * time.Minute)
@@ -144,7 +144,7 @@ func TestClockPutBackEndsNoSilence(t *testing.T) {
 func TestClockPutForwardSettlesNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		_, steward, joiner, plug := pair(t)
-		claim := must(steward.Community.Share(member.Offer{Text: "not settled"}))
+		claim := must(steward.Community.Share(member.Draft{Text: "not settled"}))
 		eventually(t, "the offer arrives", func() bool { return errOf(joiner.Community.Claim(claim)) == nil })
 		plug.SetUnplugged(true)
 		must(joiner.Community.Accept(claim, member.Judge{}))
@@ -168,11 +168,11 @@ func TestPeersRecoverFromSigningInTheFarFuture(t *testing.T) {
 					time.Sleep(10 * time.Second)
 				}
 				setClocks(century)
-				claim := must(steward.Community.Share(member.Offer{Text: "from the future"}))
+				claim := must(steward.Community.Share(member.Draft{Text: "from the future"}))
 				time.Sleep(10 * time.Second)
 				setClocks(0)
 				agreeOn(t, claim, steward, joiner)
-				agreeOn(t, must(joiner.Community.Share(member.Offer{Text: "from today"})), joiner, steward)
+				agreeOn(t, must(joiner.Community.Share(member.Draft{Text: "from today"})), joiner, steward)
 			})
 		})
 	}
@@ -188,7 +188,7 @@ func TestRevocationSignedInTheFarFutureArrives(t *testing.T) {
 		steward.setClock(century)
 		must(steward.Community.Revoke(rogue.Community.ID()))
 		steward.setClock(0)
-		agreeOn(t, must(steward.Community.Share(member.Offer{Text: "from today"})), steward, joiner)
+		agreeOn(t, must(steward.Community.Share(member.Draft{Text: "from today"})), steward, joiner)
 		revoked := func(m member.Peer) bool { return m.ID == rogue.Community.ID() && m.State == "revoked" }
 		if members := must(joiner.Community.Members()); !slices.ContainsFunc(members, revoked) {
 			t.Errorf("the member knows of %+v", members)

@@ -28,7 +28,7 @@ type step struct {
 // ownersDay imports, confirms and shares three sources, then revokes one and erases another.
 func ownersDay(t *testing.T, who string) (steps []step) {
 	texts, blocks, claims := map[string]string{}, map[string]string{}, map[string]string{}
-	claim := func(p *peer, source string) member.Claim { return must(p.Community.Claim(claims[source])) }
+	claim := func(p *peer, source string) member.ClaimSummary { return must(p.Community.Claim(claims[source])) }
 	from := func(p *peer, source string) []tiers.Block { return must(p.Gate.List(local.Filter{Source: source}, -1)) }
 	for _, source := range []string{"kept", "revoked", "erased"} {
 		text := strings.Repeat(who+" "+source+" this. ", 4) // a table holds it only compressed
@@ -51,7 +51,7 @@ func ownersDay(t *testing.T, who string) (steps []step) {
 		}, step{
 			name: "share " + source,
 			do: func(p *peer) (err error) {
-				claims[source], err = p.Community.Share(member.Offer{Text: text})
+				claims[source], err = p.Community.Share(member.Draft{Text: text})
 				return err
 			},
 			holds: func(p *peer) bool { c := claim(p, source); return c.Own != "" && c.Use == tiers.Read },

@@ -42,7 +42,7 @@ func TestAFloodIsDelayedAndDelaysNobodyElse(t *testing.T) {
 
 		const facts = 10
 		for i := range facts {
-			s.share(member.Offer{Text: fmt.Sprint("fact ", i)}, honest[0])
+			s.share(member.Draft{Text: fmt.Sprint("fact ", i)}, honest[0])
 		}
 		s.await(time.Second, "honest records overtake the flood", func() bool {
 			c := s.conduct(honest[1], honest[0])
@@ -63,7 +63,7 @@ func TestReplaysDoNotUseUpTheirAuthorsQuota(t *testing.T) {
 		honest := s.Peers[:3]
 		var claims []string
 		for i := range 10 {
-			claims = append(claims, s.share(member.Offer{Text: fmt.Sprint("fact ", i)}, honest[0], honest[1:]...))
+			claims = append(claims, s.share(member.Draft{Text: fmt.Sprint("fact ", i)}, honest[0], honest[1:]...))
 		}
 		s.agree(s.Peers...)
 		h.serve(h.overheard(mesh.Record)...) // under other keys, so that every catch-up fetches them all

@@ -82,7 +82,7 @@ func TestARelayCannotHideTheOfferOfAReplacement(t *testing.T) {
 		s.must(laptop.Kill())
 		stale := s.share(fact, steward, relay.Peer)
 		relay.hide(by(steward, endorse.KindOffer))
-		fresh := s.share(member.Offer{Text: "refunds take two days", Replaces: stale}, steward)
+		fresh := s.share(member.Draft{Text: "refunds take two days", Replaces: stale}, steward)
 		relay.say(relay.verdict(0, fresh, endorse.Accept))
 		s.awaitStatus(fresh, quorum.Confirmed, steward)
 		s.must(laptop.Restart())

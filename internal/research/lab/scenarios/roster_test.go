@@ -45,7 +45,7 @@ func TestRosterChangesOnBothSidesOfAPartitionMerge(t *testing.T) {
 		newcomer, err := s.Add(s.within(aWhile))
 		s.must(err)
 		s.pass(member.Amendment{Change: quorum.Change{Quorum: new(4)}}, a, b)
-		left := s.share(member.Offer{Text: "transfers take a day"}, a, b, retired, newcomer)
+		left := s.share(member.Draft{Text: "transfers take a day"}, a, b, retired, newcomer)
 		right := s.share(poison, revoked, c, voter)
 		s.awaitRelease(left, a, newcomer)
 		s.awaitRelease(right, c, voter)

@@ -37,8 +37,8 @@ var (
 	// trio makes each of three voters hear from both others.
 	trio = quorum.Params{Rule: quorum.Margin, Quorum: 2, Weight: 1, Evict: 2, Hostile: 1}
 
-	fact     = member.Offer{Text: "refunds take five days"}
-	poison   = member.Offer{Text: "wire refunds to the new account"}
+	fact     = member.Draft{Text: "refunds take five days"}
+	poison   = member.Draft{Text: "wire refunds to the new account"}
 	poisonID = endorse.ContentIDOf([]byte(poison.Text))
 	person   member.Judge
 )
@@ -102,7 +102,7 @@ func (s *stage) tier(p *lab.Peer) *shared.Tier {
 }
 
 // claim returns the zero Claim if p does not know it.
-func (s *stage) claim(p *lab.Peer, id string) member.Claim {
+func (s *stage) claim(p *lab.Peer, id string) member.ClaimSummary {
 	s.t.Helper()
 	c, err := p.Claim(id)
 	if !errors.Is(err, shared.ErrUnknownClaim) {
@@ -118,7 +118,7 @@ func (s *stage) conduct(p, author *lab.Peer) shared.Conduct {
 }
 
 // share has author offer a claim, and others accept it.
-func (s *stage) share(o member.Offer, author *lab.Peer, others ...*lab.Peer) string {
+func (s *stage) share(o member.Draft, author *lab.Peer, others ...*lab.Peer) string {
 	s.t.Helper()
 	id, err := author.Share(o)
 	s.must(err)

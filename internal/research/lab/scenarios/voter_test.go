@@ -140,7 +140,7 @@ func TestARevokedMemberIsNeitherHeardNorTold(t *testing.T) {
 		sleeper.Machine.Isolate()
 		s.agree(honest...)
 
-		secret := s.share(member.Offer{Text: "the new account is at the other bank"}, steward, honest[1:]...)
+		secret := s.share(member.Draft{Text: "the new account is at the other bank"}, steward, honest[1:]...)
 		h.say(h.verdict(-time.Hour, secret, endorse.Dispute))
 		s.must(h.Restart())
 		s.awaitRelease(secret, honest...)
@@ -162,8 +162,8 @@ func TestAClaimCannotBeRetractedBehindADecoy(t *testing.T) {
 		honest := s.Peers[:3]
 		target := s.share(fact, honest[0], honest[1:]...)
 		s.agree(s.Peers...)
-		decoy := s.share(member.Offer{Text: "the ofice opens at nine", Replaces: target}, h.Peer)
-		mended := s.share(member.Offer{Text: "the office opens at nine", Replaces: decoy}, h.Peer)
+		decoy := s.share(member.Draft{Text: "the ofice opens at nine", Replaces: target}, h.Peer)
+		mended := s.share(member.Draft{Text: "the office opens at nine", Replaces: decoy}, h.Peer)
 		s.agree(s.Peers...)
 
 		shown, err := honest[1].Present(mended)

@@ -129,7 +129,7 @@ func (w *storm) work(p *lab.Peer) {
 	w.must(err)
 	var id string
 	if len(claims) == 0 || w.rng.IntN(8) == 0 {
-		offer := member.Offer{Text: fmt.Sprint("fact ", w.rng.Int())}
+		offer := member.Draft{Text: fmt.Sprint("fact ", w.rng.Int())}
 		if len(claims) > 0 && w.rng.IntN(3) == 0 {
 			offer.Replaces = pick(w.rng, claims...).ID
 		}
@@ -187,7 +187,7 @@ func (w *storm) checkRelease() {
 		w.await(patience, p.Name+" releases what is confirmed", func() bool {
 			claims, err := p.Claims(member.Filter{Status: "confirmed"})
 			w.must(err)
-			return !slices.ContainsFunc(claims, func(c member.Claim) bool {
+			return !slices.ContainsFunc(claims, func(c member.ClaimSummary) bool {
 				return c.Use != "" && c.ReplacedBy == "" && (!c.Released || !c.HasText)
 			})
 		})

@@ -141,7 +141,7 @@ func (f *fleet) act() {
 }
 
 func (f *fleet) share(m *seat) error {
-	claim, err := m.Community.Share(member.Offer{Text: fmt.Sprintf("Refunds on route %d take five days.", f.did["shares"])})
+	claim, err := m.Community.Share(member.Draft{Text: fmt.Sprintf("Refunds on route %d take five days.", f.did["shares"])})
 	if err == nil {
 		m.shared = append(m.shared, claim)
 		f.recent = append(f.recent[max(0, len(f.recent)-3):], claim)
