@@ -28,6 +28,8 @@ type Outcome struct {
 	State State `json:"state"`
 	// Blocks are the confirmed blocks that an accept made.
 	Blocks []string `json:"blocks"`
+	// Skipped means that a batch left it out, and so recorded no accept.
+	Skipped bool `json:"skipped,omitempty"`
 	// Shared means that the text was offered to the community.
 	Shared bool `json:"shared,omitempty"`
 	// Revoked lists the trusted blocks that a reject took with it.

@@ -148,7 +148,7 @@ func (s *step) acceptAsPerson() {
 			s.effects = nil
 			return
 		}
-		if why, needed := s.needsPerson(v, c); needed && s.Batch && why != Held {
+		if why, alone := s.needsOwnLook(v, c); alone && s.Batch {
 			s.answer.Reasons, s.effects = []Reason{why}, nil
 			return
 		}
@@ -158,6 +158,16 @@ func (s *step) acceptAsPerson() {
 	}
 	s.values = agreed
 	s.settle()
+}
+
+// needsOwnLook says why a batch must leave a candidate waiting, if so. A batch
+// may restore a held note, but being held excuses it from no other rule.
+func (s *step) needsOwnLook(v Value, c Candidate) (Reason, bool) {
+	if why, private := s.private(c); private && s.Kind == gate.KindShare {
+		return why, true
+	}
+	c.Held = false
+	return s.needsPerson(v, c)
 }
 
 func (s *step) checkAccept(v Value, c Candidate) error {

@@ -37,7 +37,7 @@ func (o Owner) ConfirmBatch(use string, ids ...string) ([]gate.Outcome, error) {
 func (t *txn) confirm(who decide.Principal, id, use string, batch bool) (gate.Outcome, error) {
 	d, err := t.ownersDecision(id, use)
 	if batch && errors.Is(err, gate.ErrUnavailable) || err == nil && batch && !d.text(decide.Ref{}).Sound(t.Now) {
-		return gate.Outcome{State: gate.Rejected, Blocks: []string{}, Reason: "it was taken back or rejected, or has expired"}, nil
+		return gate.Outcome{State: gate.Rejected, Blocks: []string{}, Skipped: true, Reason: "it was taken back or rejected, or has expired"}, nil
 	}
 	if err != nil {
 		return gate.Outcome{}, err

@@ -21,3 +21,17 @@ func TestAnExpiryThatCannotBeStoredIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAnExpiredRequestIsListedUntilItIsRevived(t *testing.T) {
+	w := newWorld(t)
+	w.talk(openAgent).writes("Refunds take a week")
+	w.pass(noteLife + time.Hour)
+	expired := must(w.ExpiredPanes(0))
+	if len(expired) != 1 || expired[0].State != gate.Expired || expired[0].Text != "Refunds take a week" {
+		t.Fatalf("expired: %+v", expired)
+	}
+	must(w.Decide(expired[0].ID, Answer{Verdict: gate.Accept}))
+	if left, counted := must(w.ExpiredPanes(0)), must(w.Expiries()); len(left) != 0 || counted.Lately != 0 {
+		t.Errorf("still listed: %v, and counted: %+v", left, counted)
+	}
+}

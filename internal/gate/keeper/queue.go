@@ -113,13 +113,15 @@ func (t *txn) waiting(yield func(*request) bool) {
 // Panes returns what waits: calls, then flags, then the rest, with agents taking
 // turns. A limit of 0 is a page's worth, and a negative one is all.
 // Only [Gate.Pane] looks for near-duplicates.
-func (g *Gate) Panes(limit int) ([]gate.Pane, error) {
+func (g *Gate) Panes(limit int) ([]gate.Pane, error) { return g.panesOf(limit, (*txn).waiting) }
+
+func (g *Gate) panesOf(limit int, selected func(*txn, func(*request) bool)) ([]gate.Pane, error) {
 	if err := g.upkeep(); err != nil {
 		return nil, err
 	}
 	return read(g, func(t *txn) ([]gate.Pane, error) {
 		panes := []gate.Pane{}
-		for r := range take(t.waiting, limit) {
+		for r := range take(func(yield func(*request) bool) { selected(t, yield) }, limit) {
 			panes = append(panes, t.pane(t.decisionOn(r)))
 		}
 		return panes, nil
@@ -173,12 +175,26 @@ func (g *Gate) Expiries() (Expiries, error) {
 				n.Soon++
 			}
 		}
-		for e := range t.Entries(local.Entry{Event: local.EventRequest, Result: string(gate.Expired)}, 0) {
-			if t.Now.Sub(e.Time) > expiryNotice {
-				break
-			}
+		for range t.expiredLately {
 			n.Lately++
 		}
 		return n, nil
 	})
+}
+
+// ExpiredPanes returns those that [Expiries] counts under Lately, the latest first. The limit is as for [Gate.Panes].
+func (g *Gate) ExpiredPanes(limit int) ([]gate.Pane, error) {
+	return g.panesOf(limit, (*txn).expiredLately)
+}
+
+// expiredLately yields the requests that expired in the last week, and have not been revived.
+func (t *txn) expiredLately(yield func(*request) bool) {
+	for e := range t.Entries(local.Entry{Event: local.EventRequest, Result: string(gate.Expired)}, 0) {
+		if t.Now.Sub(e.Time) > expiryNotice {
+			return
+		}
+		if r, ok := t.request(e.Request); ok && r.State == gate.Expired && !yield(r) {
+			return
+		}
+	}
 }

@@ -83,11 +83,13 @@ func (t *txn) accept(who decide.Principal, d *decision, answer Answer) (gate.Out
 	d.outcome.Reason = strings.Join(inWords(result.Reasons), "; ")
 	switch agreed := slices.Contains(d.Values[0].Agreed[d.Values[0].Picked], who); {
 	case d.State != gate.Waiting:
-	case !agreed && d.ID == "": // a batch skipped it
-		d.State = gate.Rejected
+	case !agreed && d.ID == "":
+		d.State, d.outcome.Skipped = gate.Rejected, true
+	case !agreed:
+		d.outcome.Skipped = true
 	case d.ID == "":
 		t.enqueue(d.request)
-	case agreed:
+	default:
 		t.save(d.request)
 		t.askAutomatically(d.request)
 	}

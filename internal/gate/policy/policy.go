@@ -7,9 +7,11 @@ import (
 	_ "embed"
 	"encoding/hex"
 	"iter"
+	"slices"
 	"sync"
 
 	"github.com/cedar-policy/cedar-go"
+	"github.com/cedar-policy/cedar-go/x/exp/ast"
 )
 
 // Action is a question that the gate asks.
@@ -92,6 +94,28 @@ func (p *Policy) Decide(action Action, facts Facts) Decision {
 		return Decision{Reason: ReasonNoPermit}
 	}
 	return Decision{Allow: allow == cedar.Allow, Reason: string(why.Reasons[0].PolicyID)}
+}
+
+// CallRule lets agents call tools.
+const CallRule = `@id("calls-allowed") permit (principal, action == Action::"Call", resource);`
+
+// MayPermit reports whether any permit is about an action. If none is, the answer is always no.
+func (p *Policy) MayPermit(action Action) bool {
+	asked := cedar.NewEntityUID("Action", cedar.String(action))
+	return slices.ContainsFunc(p.rules, func(r rule) bool {
+		if r.Effect() != cedar.Permit {
+			return false
+		}
+		switch scope := r.AST().Action.(type) {
+		case ast.ScopeTypeEq:
+			return scope.Entity == asked
+		case ast.ScopeTypeIn:
+			return scope.Entity == asked
+		case ast.ScopeTypeInSet:
+			return slices.Contains(scope.Entities, asked)
+		}
+		return true
+	})
 }
 
 func (p *Policy) evaluate(action Action, facts Facts) (cedar.Decision, cedar.Diagnostic) {

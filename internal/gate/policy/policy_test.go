@@ -131,3 +131,18 @@ func TestTheManualsExamplesAreAccepted(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestAPolicyKnowsWhetherItCouldPermitACall(t *testing.T) {
+	for text, want := range map[string]bool{
+		CallRule: true,
+		`permit (principal, action, resource) when { principal.mediated };`:          true,
+		`permit (principal, action in [Action::"Write", Action::"Call"], resource);`: true,
+		`permit (principal, action in Action::"Write", resource);`:                   false,
+		`permit (principal, action == Action::"Write", resource);`:                   false,
+		`forbid (principal, action, resource);`:                                      false,
+	} {
+		if got := mustParse(t, text).MayPermit(Call); got != want {
+			t.Errorf("%s: got %t", text, got)
+		}
+	}
+}
