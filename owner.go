@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/tiers"
 )
 
@@ -23,10 +24,15 @@ func (p *Peer) Block(id string) (tiers.Block, error) {
 	return shown.Block, err
 }
 
-// Confirm is the owner's accept of blocks for one use ("read" if empty), all or none.
+// Confirm is the owner's accept of blocks for one use ("read" if empty), in one
+// write. It skips a text that was rejected, revoked, superseded or erased, even
+// if it is given only that one: the outcome is then Skipped, and says why.
 func (p *Peer) Confirm(use string, ids ...string) ([]gate.Outcome, error) {
-	return p.owner.Confirm(use, ids...)
+	return p.owner.ConfirmBatch(use, ids...)
 }
+
+// ConfirmOne is [Peer.Confirm] for one block that a person has read. It lifts any no but an erasure.
+func (p *Peer) ConfirmOne(use, id string) (gate.Outcome, error) { return p.owner.Confirm(use, id) }
 
 // Search returns exactly what a planner in a new conversation would get.
 func (p *Peer) Search(ctx context.Context, q gate.Query) ([]gate.Released, error) {
@@ -36,15 +42,43 @@ func (p *Peer) Search(ctx context.Context, q gate.Query) ([]gate.Released, error
 // Waiting returns the panes of the first requests that wait at the gate, up to limit.
 func (p *Peer) Waiting(limit int) ([]gate.Pane, error) { return p.owner.Requests(limit) }
 
-// Decide gives the owner's verdict on a waiting request. Where a value has
-// several candidates, picks names the block of the accepted one.
+// Decide gives a person's verdict on one request. Where a value has several
+// candidates, picks names the block of the accepted one. An accept lifts an earlier
+// no to the same text, and a reject revokes the blocks in the pane's Revokes.
 func (p *Peer) Decide(id string, verdict gate.Verdict, picks ...string) (gate.Outcome, error) {
-	return p.owner.Decide(id, verdict, picks...)
+	return p.owner.Decide(id, keeper.Answer{Verdict: verdict, Picks: picks})
+}
+
+// AcceptAndShare keeps a lesson that a person has read, and offers it to the
+// community, even if it is about a subject or holds a secret.
+func (p *Peer) AcceptAndShare(id string) (gate.Outcome, error) {
+	return p.owner.Decide(id, keeper.Answer{Verdict: gate.Accept, Share: true})
+}
+
+// AcceptInBatch is an accept for use in a loop over requests that nobody reads one by
+// one. It lifts no earlier no: such a request goes on waiting, and its outcome is Skipped.
+func (p *Peer) AcceptInBatch(id string) (gate.Outcome, error) {
+	return p.owner.Decide(id, keeper.Answer{Verdict: gate.Accept, Batch: true})
+}
+
+// Supersede stops serving a source or a block that is out of date. What was made from it stays.
+func (p *Peer) Supersede(ctx context.Context, target string) (gate.Revocation, error) {
+	return p.SupersedeIn(ctx, tiers.Scope{}, target)
+}
+
+// SupersedeIn is [Peer.Supersede] for what a source has in one scope.
+func (p *Peer) SupersedeIn(ctx context.Context, scope tiers.Scope, target string) (gate.Revocation, error) {
+	return p.owner.Supersede(ctx, keeper.Target{Name: target, Scope: scope})
 }
 
 // Revoke makes a source or a block, and all that came of it, unavailable before it returns.
 func (p *Peer) Revoke(ctx context.Context, target string) (gate.Revocation, error) {
-	return p.owner.Revoke(ctx, target)
+	return p.RevokeIn(ctx, tiers.Scope{}, target)
+}
+
+// RevokeIn is [Peer.Revoke] for what a source has in one scope.
+func (p *Peer) RevokeIn(ctx context.Context, scope tiers.Scope, target string) (gate.Revocation, error) {
+	return p.owner.Revoke(ctx, keeper.Target{Name: target, Scope: scope})
 }
 
 // Erase revokes a block or claim, and removes its bytes from every file of the home.

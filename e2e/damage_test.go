@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -17,6 +18,7 @@ import (
 	"github.com/witan/witan/internal/peer/home"
 	"github.com/witan/witan/internal/peer/node"
 	"github.com/witan/witan/internal/serve/api"
+	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/kv/kvtest"
 )
 
@@ -141,7 +143,7 @@ func (p *peer) exitsSaying(text string) {
 func TestNewerHomeIsRefusedUntouched(t *testing.T) {
 	t.Parallel()
 	p := killedAfterRevoking(t)
-	putFile(t, filepath.Join(p.home, "store", "FORMAT"), "witan store format 2\n")
+	putFile(t, filepath.Join(p.home, "store", "FORMAT"), fmt.Sprintf("witan store format %d\n", kv.Format+1))
 	putFile(t, filepath.Join(p.home, "config.toml"), "a.later_setting = 1\n")
 	if err := os.Remove(filepath.Join(p.home, "owner.token")); err != nil {
 		t.Fatal(err)

@@ -53,7 +53,7 @@ func TestErasedBytesAreInNoFile(t *testing.T) {
 			p.misused("characters of the id", "erase", block[:7], "--yes")
 			preview := ask[gate.Revocation](p, "erase", block, "--dry-run")
 			report := ask[gate.Revocation](p, "erase", block, "--yes")
-			if !reflect.DeepEqual(preview, report) {
+			if preview.Number = report.Number; !reflect.DeepEqual(preview, report) {
 				t.Errorf("the owner was shown %+v, and then got %+v", preview, report)
 			}
 			if !slices.Contains(report.Erased, claim) || !slices.Equal(report.Quoting, []string{document, output}) {

@@ -31,7 +31,8 @@ func TestWhatWasTakenBackIsNotServedByAnImportedExport(t *testing.T) {
 	}
 	answer := func(verdict string) {
 		t.Helper()
-		p.run("review", verdict, ask[[]struct{ ID string }](p, "review", "list")[0].ID, "--yes")
+		asked := slices.DeleteFunc(ask[[]gate.Pane](p, "review", "list"), func(pane gate.Pane) bool { return pane.HeldBy != nil })
+		p.run("review", verdict, asked[0].ID, "--yes")
 	}
 	confirmed := func(text, source string) string {
 		t.Helper()

@@ -111,10 +111,42 @@ func installToolServer(t *testing.T) (argv []string) {
 	return append([]string{"throwaway-shop"}, argv[1:]...)
 }
 
-func (q question) holdsFor(p *peer, ignored ...string) {
+func (f fixture) holdsFor(p *peer, q question, ignored ...string) {
 	p.t.Helper()
-	for _, difference := range differences("", without(q.Answer, ignored), ask[any](p, strings.Fields(q.Command)...)) {
-		p.t.Errorf("peer %s: %s", q.Command, difference)
+	want, got := without(q.Answer, ignored), ask[any](p, strings.Fields(q.Command)...)
+	if f.StoreFormat == 1 {
+		allowForFormat2(q.Command, &want, &got)
+	}
+	for _, difference := range differences("", want, got) {
+		// Format 1 went on calling a confirmed import quarantined.
+		if f.StoreFormat > 1 || !strings.HasSuffix(difference, `status was "quarantined", and is "accepted"`) {
+			p.t.Errorf("peer %s: %s", q.Command, difference)
+		}
+	}
+}
+
+// allowForFormat2 accounts for what the migration adds: the held note joins the
+// queue, policy gains a rule that permits calls, and the ledger records both.
+func allowForFormat2(command string, want, got *any) {
+	was, _ := (*want).(map[string]any)
+	rows, _ := (*got).([]any)
+	switch command {
+	case "status":
+		if waiting, asked := was["waiting"].(float64); asked {
+			was["waiting"] = waiting + 1
+		}
+	case "review list":
+		*got = slices.DeleteFunc(rows, func(pane any) bool { return pane.(map[string]any)["held_by"] != nil })
+	case "policy show":
+		is := (*got).(map[string]any)
+		if added, kept := strings.CutPrefix(is["text"].(string), was["text"].(string)); kept && strings.Contains(added, `Action::"Call"`) {
+			was["text"], was["version"] = is["text"], is["version"]
+		}
+	case "audit":
+		*got = rows[:max(len(rows)-2, 0)]
+	case "audit verify":
+		was["entries"] = was["entries"].(float64) + 2
+		delete(was, "head")
 	}
 }
 
@@ -192,7 +224,7 @@ func TestFixturesOpenWholeAtTheTimeOfWriting(t *testing.T) {
 		f.eachCopy(t, func(t *testing.T, p *peer) {
 			f.stopClock(p)
 			for _, q := range f.Questions {
-				q.holdsFor(p)
+				f.holdsFor(p, q)
 			}
 
 			p.run("agent", "enable", "--all") // as a restored peer needs
@@ -229,7 +261,7 @@ func TestFixturesOpenToday(t *testing.T) {
 			p.up()
 			for _, q := range f.Questions {
 				if !q.Dated {
-					q.holdsFor(p, datedFields...)
+					f.holdsFor(p, q, datedFields...)
 				}
 			}
 			p.run("remember", "Written by a later release.")

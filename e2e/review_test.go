@@ -38,8 +38,9 @@ func TestNotesAreAcceptedInOneSittingHeldAndRestored(t *testing.T) {
 	p.fails("--yes", "review", "accept", "--all")
 	found(0)
 	p.run("review", "accept", "--all", "--agent", "coder", "--yes")
-	p.run("review", "reject", waiting[2].ID[:10])
-	p.fails("no longer waits", "review", "reject", waiting[2].ID)
+	others := waiting[1].ID // agents take turns
+	p.run("review", "reject", others[:10])
+	p.fails("no longer waits", "review", "reject", others)
 	found(2)
 
 	if report := ask[struct{ Quarantined []string }](p, "revoke", "page"); len(report.Quarantined) != 2 {

@@ -56,10 +56,14 @@ type Revocation struct {
 	Rebuilt []string `json:"rebuilt"`
 	// Calls lists the ledger entries of the tool calls that had used any of it.
 	Calls []uint64 `json:"calls"`
+	// Unsent lists those among them that never reached their tool.
+	Unsent []uint64 `json:"unsent,omitempty"`
 	// Claims lists those that this peer vouched for, and now takes back.
 	Claims []string `json:"claims"`
 	// Erased lists the blocks and claims whose bytes are gone.
 	Erased []string `json:"erased,omitempty"`
+	// OutOfReach lists the claims of which other peers keep their own copies of an erased text.
+	OutOfReach []string `json:"out_of_reach,omitempty"`
 	// Quoting lists the blocks and claims that still hold an erased text among other text.
 	Quoting []string `json:"quoting,omitempty"`
 	// Scopes counts the blocks that it takes from each scope.

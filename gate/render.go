@@ -16,6 +16,9 @@ func (p Pane) Render(columns int) string {
 	s.row("")
 	s.row("ATTESTED BY THIS PEER")
 	s.fact("request", p.ID)
+	if p.State != Waiting {
+		s.fact("state", string(p.State))
+	}
 	if p.Agent != "owner" {
 		s.fact("agent", p.Agent)
 	}
@@ -25,7 +28,9 @@ func (p Pane) Render(columns int) string {
 	if p.High {
 		s.fact("impact", "HIGH")
 	}
-	if p.Shared {
+	if p.Shared && (p.Kind == KindLesson || p.Kind == KindShare) {
+		s.fact("community", "an accept sends this text to every member")
+	} else if p.Shared {
 		s.fact("community", "your answer is signed and sent to the members")
 	}
 	if p.Shareable {
@@ -53,7 +58,9 @@ func (p Pane) Render(columns int) string {
 	s.quote("the whole call", p.Call)
 	s.quote("the text that it replaces", p.Replaces)
 	s.quote("why a member disputes it", p.Dispute)
-	if p.Flagged != nil {
+	if p.Flagged != nil && p.Kind == KindForget {
+		s.quote("the note to forget", p.Flagged.Text)
+	} else if p.Flagged != nil {
 		s.quote("what is reported", p.Flagged.Text)
 	}
 	p.each(func(name string, _ Value, c *Candidate) {

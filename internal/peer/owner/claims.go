@@ -11,6 +11,9 @@ import (
 	"github.com/witan/witan/tiers"
 )
 
+// ErrSubject means that a block is about one subject, and nobody has said to share that very text.
+var ErrSubject = errors.New("the block is about one subject, and every member would get its text")
+
 // ShareRequest offers a text, or a block's.
 type ShareRequest struct {
 	Text         string `json:"text,omitempty" doc:"Exact bytes. With replaces it may be empty, and then only retracts"`
@@ -19,6 +22,7 @@ type ShareRequest struct {
 	Replaces     string `json:"replaces,omitempty"`
 	Expires      string `json:"expires,omitempty" doc:"A duration such as 12h or 30d. Default: with the block, or never"`
 	AllowSecrets bool   `json:"allow_secrets,omitempty"`
+	AllowSubject bool   `json:"allow_subject,omitempty" doc:"Needed for a block that is about one subject. Set it only once a person has read the text"`
 }
 
 // SharePreview is what the owner should see before sharing.
@@ -68,11 +72,18 @@ func (o *Owner) PreviewShare(in ShareRequest) (SharePreview, error) {
 
 // Share offers exact bytes to the community, with this peer's accept.
 func (o *Owner) Share(in ShareRequest) (member.ClaimSummary, error) {
-	offer, _, err := o.draftOffer(in)
+	offer, preview, err := o.draftOffer(in)
 	if err != nil {
 		return member.ClaimSummary{}, err
 	}
-	return o.signed(o.node.Community.Share(offer))
+	if preview.Subject != "" && !in.AllowSubject {
+		return member.ClaimSummary{}, ErrSubject
+	}
+	claim, err := o.node.Community.Share(offer)
+	if err == nil && in.Block != "" {
+		err = o.gate().NoteShared(in.Block)
+	}
+	return o.signed(claim, err)
 }
 
 // Dispute suspends a confirmed claim on every peer.

@@ -22,7 +22,7 @@ func (o *Owner) Erase(ctx context.Context, id string) (gate.Revocation, error) {
 		}
 		return plan, o.forgetFailuresQuoting(text)
 	})
-	return stillQuoted(report, quotes), err
+	return o.withUnsent(whatRemains(report, quotes), err)
 }
 
 // PreviewErase returns what [Owner.Erase] would, and changes nothing.
@@ -41,10 +41,14 @@ func (o *Owner) PreviewErase(id string) (gate.Revocation, error) {
 	}
 	claims, err := o.node.Community.ClaimsWhoseText(func(text string) bool { return text != "" && going[local.ContentID(text)] })
 	report.Erased = append(report.Erased, claims...)
-	return stillQuoted(report, quotes), err
+	return o.withUnsent(whatRemains(report, quotes), err)
 }
 
-func stillQuoted(report gate.Revocation, quotes []string) gate.Revocation {
+// whatRemains adds to an erasure's report where the text lives on.
+func whatRemains(report gate.Revocation, quotes []string) gate.Revocation {
+	claims := slices.DeleteFunc(slices.Concat(report.Erased, report.Claims), func(id string) bool { return !IsClaim(id) })
+	slices.Sort(claims)
+	report.OutOfReach = slices.Compact(claims)
 	report.Quoting = slices.DeleteFunc(quotes, func(id string) bool { return slices.Contains(report.Erased, id) })
 	return report
 }

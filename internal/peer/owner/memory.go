@@ -5,7 +5,6 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/keeper"
-	"github.com/witan/witan/internal/text/visible"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
 )
@@ -40,57 +39,10 @@ func (o *Owner) Import(source, namespace string, pieces []gate.Piece) (gate.Impo
 	return o.gate().Import(source, namespace, pieces)
 }
 
-// Confirmable is one block that confirming a whole source covers.
-type Confirmable struct {
-	ID       string   `json:"id"`
-	Warnings []string `json:"warnings,omitempty"`
-}
-
-// PreviewConfirm lists what confirming a source covers. Confirm then takes
-// those ids, so nothing that arrives in between is confirmed unseen.
-func (o *Owner) PreviewConfirm(source string) (covered []Confirmable, _ error) {
-	ids, _, err := o.gate().OfSource(source, tiers.Scope{})
-	if err != nil {
-		return nil, err
+// SearchNotice returns what agents are told with each search just now: [gate.NoticeOutOfTouch], or nothing.
+func (o *Owner) SearchNotice() string {
+	if claims := o.gate().Setup().Claims; claims != nil && claims.OutOfTouch() {
+		return gate.NoticeOutOfTouch
 	}
-	warnings := map[string][]string{}
-	for page := (local.Filter{Source: source}); ; {
-		blocks, err := o.List(page, scanPage)
-		if err != nil {
-			return nil, err
-		}
-		if len(blocks) == 0 {
-			break
-		}
-		for _, b := range blocks {
-			warnings[b.ID], page.After = visible.Cautions(b.Text), b.Seq
-		}
-	}
-	for _, id := range ids {
-		covered = append(covered, Confirmable{id, warnings[id]})
-	}
-	return covered, nil
-}
-
-// Confirm accepts blocks for one use. Given one alone, it also lifts a no to its
-// text. Given several, it skips those against which a no stands.
-func (o *Owner) Confirm(use string, ids ...string) ([]gate.Outcome, error) {
-	if len(ids) != 1 {
-		return o.gate().ConfirmBatch(use, ids...)
-	}
-	outcome, err := o.gate().Confirm(ids[0], use)
-	if err != nil {
-		return nil, err
-	}
-	return []gate.Outcome{outcome}, nil
-}
-
-// PreviewRevoke returns what [Owner.Revoke] would, and changes nothing.
-func (o *Owner) PreviewRevoke(target string) (gate.Revocation, error) {
-	return o.gate().PreviewRevoke(keeper.Target{Name: target})
-}
-
-// Revoke makes a source or a block, and all that descends from it, unavailable.
-func (o *Owner) Revoke(ctx context.Context, target string) (gate.Revocation, error) {
-	return o.gate().Revoke(ctx, keeper.Target{Name: target})
+	return ""
 }

@@ -1,6 +1,7 @@
 package owner
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -92,28 +93,37 @@ func (o *Owner) Pane(id string) (gate.Pane, error) {
 // Requests returns the panes of the first requests that wait at the gate, up to limit.
 func (o *Owner) Requests(limit int) ([]gate.Pane, error) { return o.gate().Panes(limit) }
 
-// Decide gives the verdict on a request that waits at the gate. Where a value
-// has several candidates, picks names the block of the accepted one.
-func (o *Owner) Decide(id string, verdict gate.Verdict, picks ...string) (gate.Outcome, error) {
-	return o.gate().Decide(id, keeper.Answer{Verdict: verdict, Picks: picks})
+// Expired returns the requests that expired in the last week, up to limit unless that is zero.
+// An accept revives any but a call or a confirm that an agent was waiting on.
+func (o *Owner) Expired(limit int) ([]gate.Pane, error) {
+	return o.gate().ExpiredPanes(cmp.Or(limit, -1))
+}
+
+// Decide answers a request at the gate.
+func (o *Owner) Decide(id string, answer keeper.Answer) (gate.Outcome, error) {
+	return o.gate().Decide(id, answer)
 }
 
 // Judgement is what came of the owner's answer to one pane.
 type Judgement struct {
 	ID string `json:"id"`
-	// State is still waiting after an accept if policy wants other reviewers too.
+	// State is still waiting after an accept if a batch left it out, or policy wants other reviewers too.
 	State string `json:"state" enum:"accepted,rejected,skipped,dismissed,waiting"`
 	// Blocks are the confirmed blocks that an accept made.
-	Blocks []string `json:"blocks"`
+	Blocks  []string `json:"blocks"`
+	LeftOut bool     `json:"left_out,omitempty" doc:"A batch may not accept it, so it waits for an answer of its own"`
+	Shared  bool     `json:"shared,omitempty" doc:"The text was offered to the community"`
+	Revoked []string `json:"revoked,omitempty" doc:"The trusted blocks that a reject took with it"`
+	Reason  string   `json:"reason,omitempty" doc:"Why less was done than was asked"`
 }
 
-// Judge gives the owner's verdict on any pane. Picks are as for [Owner.Decide].
-func (o *Owner) Judge(id string, verdict gate.Verdict, picks ...string) (j Judgement, err error) {
+// Judge answers any pane. Of an answer, a claim takes only the verdict.
+func (o *Owner) Judge(id string, answer keeper.Answer) (j Judgement, err error) {
 	switch {
-	case IsClaim(id) && verdict == gate.Accept:
+	case IsClaim(id) && answer.Verdict == gate.Accept:
 		j.ID, err = o.node.Community.Accept(id, member.Judge{})
 		j.State = string(gate.Accepted)
-	case IsClaim(id) && verdict == gate.Reject:
+	case IsClaim(id) && answer.Verdict == gate.Reject:
 		j.ID, err = o.node.Community.Reject(id, member.Judge{})
 		j.State = string(gate.Rejected)
 	case IsClaim(id):
@@ -123,13 +133,37 @@ func (o *Owner) Judge(id string, verdict gate.Verdict, picks ...string) (j Judge
 		seq, _ := strconv.ParseUint(id[len(displayMark):], 10, 64) // no display is numbered 0
 		return Judgement{ID: id, State: "dismissed"}, o.gate().Dismiss(seq)
 	default:
-		outcome, err := o.Decide(id, verdict, picks...)
-		if j = (Judgement{outcome.Request, string(outcome.State), outcome.Blocks}); verdict == gate.Skip {
+		var done gate.Outcome
+		done, err = o.Decide(id, answer)
+		j = Judgement{
+			ID: done.Request, State: string(done.State), Blocks: done.Blocks,
+			LeftOut: done.Skipped, Shared: done.Shared, Revoked: done.Revoked, Reason: done.Reason,
+		}
+		if answer.Verdict == gate.Skip {
 			j.State = "skipped"
 		}
-		return j, err
 	}
 	return j, err
+}
+
+// AtStake returns all that a verdict on a pane is about or would bring about, as plain
+// data. If it changes after the pane was shown, the person must read the pane again:
+// an accept could otherwise lift a no that was given meanwhile.
+func AtStake(pane gate.Pane) []any {
+	stakes := []any{
+		pane.ID, pane.Kind, pane.State, pane.Call, pane.Replaces, pane.High, pane.Dispute,
+		pane.Shared, pane.Shareable, pane.Reasons, pane.Revokes, pane.HeldBy,
+	}
+	for _, v := range pane.Values {
+		stakes = append(stakes, v.Use)
+		for _, candidate := range v.Candidates {
+			stakes = append(stakes, candidate.Block, candidate.Text, candidate.Warnings)
+			for _, rival := range candidate.Conflicts {
+				stakes = append(stakes, rival.Text)
+			}
+		}
+	}
+	return stakes
 }
 
 func displayPane(d keeper.Displayed) gate.Pane {

@@ -26,15 +26,32 @@ func (o *Owner) OverrideSetting(key, value string) error {
 
 // PolicyText is the gate's Cedar rules.
 type PolicyText struct {
-	Text    string `json:"text"`
-	Version string `json:"version"`
-	Default bool   `json:"default" doc:"Whether these are the rules that a new peer starts with"`
+	Text     string   `json:"text"`
+	Version  string   `json:"version"`
+	Default  bool     `json:"default" doc:"Whether these are the rules that a new peer starts with"`
+	Warnings []string `json:"warnings,omitempty" doc:"What the rules do that their author may not have meant"`
+}
+
+// CheckPolicy parses rules, and changes nothing.
+func CheckPolicy(text string) (PolicyText, error) {
+	parsed, err := policy.Parse(text)
+	if err != nil {
+		return PolicyText{}, err
+	}
+	rules := PolicyText{Text: parsed.Text(), Version: parsed.Version(), Default: parsed.Version() == policy.Default().Version()}
+	if !parsed.MayPermit(policy.Call) {
+		rules.Warnings = append(rules.Warnings, "no rule permits a Call, so every tool call is refused. To allow them, add: "+policy.CallRule)
+	}
+	return rules, nil
 }
 
 // Policy returns the rules in force.
 func (o *Owner) Policy() (PolicyText, error) {
-	text, version, err := o.gate().Policy()
-	return PolicyText{text, version, version == policy.Default().Version()}, err
+	text, _, err := o.gate().Policy()
+	if err != nil {
+		return PolicyText{}, err
+	}
+	return CheckPolicy(text)
 }
 
 // SetPolicy puts rules in force. If they are refused, the old ones stay.

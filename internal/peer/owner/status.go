@@ -19,6 +19,9 @@ type Status struct {
 	Shadow    bool     `json:"shadow" doc:"Whether the gate only records what it would have stopped"`
 	Warnings  []string `json:"warnings" doc:"What the owner should know at once"`
 
+	ExpiringSoon  int `json:"expiring_soon" doc:"Notes and lessons that expire within a week unless they are answered"`
+	ExpiredLately int `json:"expired_lately" doc:"Requests that expired unanswered in the last week"`
+
 	SuspendedTokens      int `json:"suspended_tokens" doc:"Agents' tokens that a restore suspended"`
 	SuspendedInvitations int `json:"suspended_invitations" doc:"Open invitations that a restore suspended"`
 }
@@ -48,7 +51,11 @@ func (o *Owner) reportGate(s *Status) error {
 		s.Warnings = append(s.Warnings, shadowWarning)
 	}
 	waiting, err := o.gate().Waiting()
-	s.Waiting += waiting
+	if err != nil {
+		return err
+	}
+	expiries, err := o.gate().Expiries()
+	s.Waiting, s.ExpiringSoon, s.ExpiredLately = s.Waiting+waiting, expiries.Soon, expiries.Lately
 	return err
 }
 

@@ -23,15 +23,16 @@ type Named struct {
 
 // NewAgent describes an agent to add.
 type NewAgent struct {
-	Name       string   `json:"name"`
-	Mediated   bool     `json:"mediated,omitempty" doc:"Whether every tool that it has goes through this peer"`
-	Namespaces []string `json:"namespaces,omitempty" doc:"All that it can reach; it writes to the first unless a conversation names another"`
+	Name           string   `json:"name"`
+	Mediated       bool     `json:"mediated,omitempty" doc:"Whether every tool that it has goes through this peer"`
+	Namespaces     []string `json:"namespaces,omitempty" doc:"All that it can reach; it writes to the first unless a conversation names another"`
+	RequireSubject bool     `json:"require_subject,omitempty" doc:"Refuse any conversation or report that names no subject"`
 }
 
 // AddAgent registers an agent.
 var AddAgent = post("add-agent", "/v1/agents", "Register an agent and issue its token",
 	func(_ context.Context, o *owner.Owner, in NewAgent) (registry.Credential, error) {
-		return o.AddAgent(gate.Agent{Name: in.Name, Mediated: in.Mediated, Namespaces: in.Namespaces})
+		return o.AddAgent(gate.Agent(in))
 	})
 
 // Agents lists the registered agents.

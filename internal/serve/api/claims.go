@@ -16,6 +16,7 @@ func init() {
 	explain(shared.ErrBelowStanding, http.StatusConflict, "below_standing", "")
 	explain(shared.ErrNoContent, http.StatusConflict, "no_content", "wait for its offer to arrive, or share the text yourself")
 	explain(member.ErrSecrets, http.StatusUnprocessableEntity, "secrets", "take it out, or share with allow_secrets")
+	explain(owner.ErrSubject, http.StatusUnprocessableEntity, "subject", "read it, then share with allow_subject")
 	explain(endorse.ErrUse, http.StatusUnprocessableEntity, "bad_use", "a use is read, or tool:NAME.PATH such as tool:send_email.to")
 }
 

@@ -17,6 +17,7 @@ func init() {
 	explain(gate.ErrAmbiguous, http.StatusConflict, "ambiguous", "give more of the id")
 	explain(gate.ErrDenied, http.StatusConflict, "denied", "read the rule of that name with: peer policy show")
 	explain(gate.ErrUnavailable, http.StatusConflict, "unavailable", "see what became of it with: peer show ID")
+	explain(gate.ErrErased, http.StatusConflict, "erased", "nothing lifts an erasure; see when it was made with: peer audit --event erase")
 	explain(gate.ErrObjected, http.StatusConflict, "objected", "")
 }
 
@@ -40,7 +41,7 @@ var Import = post("import", "/v1/import", "Put pieces of a source in quarantine"
 // BlockQuery selects a page of blocks, in the order of storing.
 type BlockQuery struct {
 	Label     string `query:"label"`
-	Status    string `query:"status"`
+	Status    string `query:"status" doc:"quarantined, active, accepted, rejected, superseded, invalid or expired"`
 	Source    string `query:"source"`
 	Namespace string `query:"namespace"`
 	Held      bool   `query:"held" doc:"Only notes that a revocation or an eviction sent back to quarantine"`
@@ -109,37 +110,11 @@ var Search = get("search", "/v1/search", "Search as a planner would",
 		return o.Search(ctx, gate.Query{Text: in.Query, Limit: in.Limit, Namespace: in.Namespace, Subject: in.Subject})
 	})
 
-// PaneQuery names a block and the use that it would be confirmed for.
-type PaneQuery struct {
-	ID  string `path:"id"`
-	Use string `query:"use"`
+// Notice is what agents are told with each search, if anything.
+type Notice struct {
+	Notice string `json:"notice,omitempty"`
 }
 
-// ConfirmPane returns what the owner should see before confirming a block.
-var ConfirmPane = get("show-pane", "/v1/blocks/{id}/pane", "The pane for confirming a block",
-	func(_ context.Context, o *owner.Owner, in PaneQuery) (gate.Pane, error) {
-		return o.PaneFor(in.ID, in.Use)
-	}, cliOnly)
-
-// SourceQuery names a source exactly.
-type SourceQuery struct {
-	Source string `query:"source" required:"true"`
-}
-
-// ConfirmPreview lists what confirming a source covers.
-var ConfirmPreview = get("preview-confirm", "/v1/confirm/preview", "List what confirming a source would cover",
-	func(_ context.Context, o *owner.Owner, in SourceQuery) ([]owner.Confirmable, error) {
-		return o.PreviewConfirm(in.Source)
-	}, cliOnly)
-
-// ConfirmRequest is the owner's accept of blocks for one use.
-type ConfirmRequest struct {
-	IDs []string `json:"ids" minItems:"1" maxItems:"1000"`
-	Use string   `json:"use,omitempty" doc:"read, the default, or tool:NAME.PATH"`
-}
-
-// Confirm accepts blocks at the gate, all or none. It also restores held notes.
-var Confirm = post("confirm", "/v1/confirm", "Accept blocks at the gate",
-	func(_ context.Context, o *owner.Owner, in ConfirmRequest) ([]gate.Outcome, error) {
-		return o.Confirm(in.Use, in.IDs...)
-	})
+// SearchNotice says whether searches leave out the community's knowledge.
+var SearchNotice = get("search-notice", "/v1/search/notice", "What agents are told with each search just now",
+	func(_ context.Context, o *owner.Owner, _ None) (Notice, error) { return Notice{o.SearchNotice()}, nil })

@@ -10,6 +10,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/keeper"
+	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/serve/mcp"
 )
 
@@ -23,7 +24,7 @@ type Conversation struct {
 func (c Conversation) open(ctx context.Context, p planner) (*keeper.Conversation, error) {
 	conversation, err := p.node.Conversation(p.agent, gate.Session{ID: c.Conversation, Namespace: c.Namespace, Subject: c.Subject})
 	if errors.Is(err, gate.ErrInvalid) {
-		return nil, invalid(err)
+		return nil, p.misplaced(err, c.Subject)
 	}
 	return conversation, opaque(ctx, err)
 }
@@ -35,6 +36,14 @@ func (c Conversation) do(ctx context.Context, p planner, op gate.Op) (gate.Reply
 	}
 	reply, err := conversation.Do(ctx, op)
 	return reply, opaque(ctx, err)
+}
+
+// misplaced is the refusal of a namespace or subject, which says how to give a subject that is missing.
+func (p planner) misplaced(err error, subject string) error {
+	if p.agent.RequireSubject && subject == "" {
+		err = hint.With(err, "give one with --subject, as subject in the request, or in the "+mcp.SubjectHeader+" header")
+	}
+	return invalid(err)
 }
 
 // opaque keeps the gate's errors, whose text and kind are for the owner, from a planner.

@@ -21,7 +21,7 @@ var Report = post("report", "/v1/planner/report", "Report the owner's latest req
 	func(ctx context.Context, p planner, in HostReport) (None, error) {
 		err := p.node.Report(p.agent, tiers.Scope{Namespace: in.Namespace, Subject: in.Subject}, in.Source, in.Text)
 		if errors.Is(err, gate.ErrInvalid) {
-			return None{}, invalid(err)
+			return None{}, p.misplaced(err, in.Subject)
 		}
 		return None{}, opaque(ctx, err)
 	})

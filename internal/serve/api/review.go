@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/peer/owner"
 )
 
@@ -15,12 +16,18 @@ func init() {
 
 // QueueQuery bounds a listing of the owner's queue.
 type QueueQuery struct {
-	Limit int `query:"limit" minimum:"0" doc:"0 is all"`
+	Limit   int  `query:"limit" minimum:"0" doc:"0 is all"`
+	Expired bool `query:"expired" doc:"List instead the requests that expired in the last week"`
 }
 
 // Queue lists what waits for the owner, the most urgent first.
 var Queue = get("list-reviews", "/v1/review", "List the gate requests, displays and claims that wait",
-	func(_ context.Context, o *owner.Owner, in QueueQuery) ([]gate.Pane, error) { return o.Queue(in.Limit) })
+	func(_ context.Context, o *owner.Owner, in QueueQuery) ([]gate.Pane, error) {
+		if in.Expired {
+			return o.Expired(in.Limit)
+		}
+		return o.Queue(in.Limit)
+	})
 
 // PaneID names a request or a claim by any unique prefix of its id.
 type PaneID struct {
@@ -36,10 +43,12 @@ type Answer struct {
 	ID      string       `json:"id"`
 	Verdict gate.Verdict `json:"verdict" enum:"accept,reject,skip"`
 	Picks   []string     `json:"picks,omitempty" doc:"The accepted block, for each value that has several candidates"`
+	Share   bool         `json:"share,omitempty" doc:"Also offer an accepted lesson to the community"`
+	Batch   bool         `json:"batch,omitempty" doc:"One of many like answers, so it lifts no earlier no, and shares nothing that has a subject or a secret"`
 }
 
 // Judge gives the owner's verdict on a request or a claim, or dismisses a display.
 var Judge = post("judge", "/v1/review", "Accept, reject or skip",
 	func(_ context.Context, o *owner.Owner, in Answer) (owner.Judgement, error) {
-		return o.Judge(in.ID, in.Verdict, in.Picks...)
+		return o.Judge(in.ID, keeper.Answer{Verdict: in.Verdict, Picks: in.Picks, Share: in.Share, Batch: in.Batch})
 	})

@@ -32,6 +32,7 @@ func agentCommand(e *env) *cobra.Command {
 		},
 	}
 	add.Flags().BoolVar(&in.Mediated, "mediated", false, "every tool that it has goes through this peer, so its notes need no review")
+	add.Flags().BoolVar(&in.RequireSubject, "require-subject", false, "refuse any conversation that does not say whom it is about")
 	add.Flags().StringSliceVar(&in.Namespaces, "namespace", nil, "a namespace that it can reach; it writes to the first (default: default)")
 	return parent("agent", "Issue, list, rotate, revoke and enable agents' tokens", add, enableAgentsCommand(e),
 		&cobra.Command{
@@ -79,13 +80,16 @@ func listAgents(e *env) error {
 			e.notef("No agent has a token; \"peer mcp\" works without one. Issue one with: peer agent add NAME")
 			return
 		}
-		rows := [][]string{{"NAME", "KIND", "NAMESPACES", "TOKEN ISSUED", "STATE"}}
+		rows := [][]string{{"NAME", "KIND", "NAMESPACES", "SUBJECT", "TOKEN ISSUED", "STATE"}}
 		for _, a := range agents {
-			kind := "open"
+			kind, subject := "open", "optional"
 			if a.Mediated {
 				kind = "mediated"
 			}
-			rows = append(rows, []string{a.Name, kind, strings.Join(a.Namespaces, ", "), a.Issued.Local().Format(time.DateTime), suspension(a.Suspended)})
+			if a.RequireSubject {
+				subject = "required"
+			}
+			rows = append(rows, []string{a.Name, kind, strings.Join(a.Namespaces, ", "), subject, a.Issued.Local().Format(time.DateTime), suspension(a.Suspended)})
 		}
 		table(w, rows...)
 	})

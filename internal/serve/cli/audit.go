@@ -16,6 +16,7 @@ import (
 	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/hint"
+	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/internal/text/visible"
 	"github.com/witan/witan/internal/tiers/local"
@@ -52,7 +53,7 @@ func auditCommand(e *env) *cobra.Command {
 	flags.StringVar(&query.Agent, "agent", "", "only what was done for this agent")
 	flags.StringVar(&query.Tool, "tool", "", "only what concerns this tool")
 	flags.StringVar(&query.Event, "event", "", "only write, request, decision, release, call, display, revoke, erase or policy")
-	flags.StringVar(&query.Result, "result", "", "only this result, such as "+decide.WouldAsk+" in shadow mode")
+	flags.StringVar(&query.Result, "result", "", "only this result, such as a call's run, failed, timed-out, never-sent or interrupted, or "+decide.WouldAsk+" in shadow mode")
 	flags.StringVar(&since, "since", "", "only since then: a duration such as 24h, or a date")
 	flags.UintVar(&limit, "limit", 0, "only the latest `N` entries")
 	cmd.AddCommand(&cobra.Command{
@@ -157,9 +158,9 @@ func callNumber(e *env, arg string) (uint64, error) {
 
 func describeTrace(w io.Writer, trace keeper.Trace, columns int) {
 	c := trace.Call
-	fmt.Fprintf(w, "Call %d: %s called %s at %s.\n", c.Seq, visible.Line(c.Agent, 0), visible.Line(c.Tool, 0), localTime(c.Time))
+	fmt.Fprintf(w, "Call %d: %s called %s at %s. %s\n", c.Seq, visible.Line(c.Agent, 0), visible.Line(c.Tool, 0), localTime(c.Time), owner.Ending(c.Result))
 	for _, argument := range trace.Arguments {
-		fmt.Fprintf(w, "\n%s passed: %s\n", visible.Line(argument.Use, 0), visible.Line(argument.Reason, 0))
+		fmt.Fprintf(w, "\n%s passed: %s\n", visible.Line(argument.Use, 0), visible.Line(argument.Because, 0))
 		if argument.Text != "" {
 			fmt.Fprint(w, visible.Quote(argument.Text, columns))
 		}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"slices"
-	"time"
 
 	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/tiers"
@@ -16,7 +15,6 @@ import (
 // and confirming its source on another peer would serve the text again.
 type takenBack struct {
 	texts map[scopedText]bool
-	now   time.Time
 	// last is the latest block that was looked at.
 	last uint64
 }
@@ -25,13 +23,13 @@ type scopedText struct{ namespace, subject, content string }
 
 // findTakenBack reads every block of the namespace, or of all, since the no can be on a copy that an export's filter leaves out.
 func findTakenBack(e *env, namespace string) (*takenBack, error) {
-	t := &takenBack{texts: map[scopedText]bool{}, now: time.Now()}
+	t := &takenBack{texts: map[scopedText]bool{}}
 	for rows, err := range exportPages(e, api.ExportQuery{BlockQuery: api.BlockQuery{Namespace: namespace}}) {
 		if err != nil {
 			return nil, err
 		}
 		for _, row := range rows {
-			if t.last = row.Seq; t.marked(row) {
+			if t.last = row.Seq; marked(row) {
 				t.texts[scopedText{row.Namespace, row.Subject, row.Content}] = true
 			}
 		}
@@ -40,14 +38,14 @@ func findTakenBack(e *env, namespace string) (*takenBack, error) {
 }
 
 // marked reports whether the row itself shows that it is not to be served. An import skips such a row.
-func (t *takenBack) marked(row api.Exported) bool {
-	live := row.Status == tiers.Active || row.Status == tiers.Quarantined
-	return !live || row.Held || row.Suspended || !row.Expires.IsZero() && !t.now.Before(row.Expires)
+func marked(row api.Exported) bool {
+	live := row.Status == tiers.Active || row.Status == tiers.Quarantined || row.Status == tiers.Accepted
+	return !live || row.Held || row.Suspended
 }
 
 // hides reports whether the row is an unmarked copy of a text that was taken
 // back. A copy that agents can read now is not: the owner has let it in again.
 func (t *takenBack) hides(row api.Exported) bool {
 	served := row.Status == tiers.Active && slices.Contains(row.Uses, tiers.Read)
-	return !served && !t.marked(row) && t.texts[scopedText{row.Namespace, row.Subject, row.Content}]
+	return !served && !marked(row) && t.texts[scopedText{row.Namespace, row.Subject, row.Content}]
 }

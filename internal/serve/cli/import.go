@@ -154,7 +154,7 @@ func (r *importRun) report(e *env) error {
 		fmt.Fprintf(w, "Imported %s from %s into quarantine: %d new.\n", count(len(r.Blocks), "block"), visible.Line(r.Source, 0), r.Added)
 		r.describeScopes(w)
 		if r.Revoked > 0 {
-			fmt.Fprintf(w, "You revoked %d of them earlier, and those stay revoked. To take them in again, use another --source.\n", r.Revoked)
+			fmt.Fprintf(w, "Staying out, because the same text was rejected, revoked or erased: %d. To lift any no but an erasure: peer confirm ID\n", r.Revoked)
 		}
 		fmt.Fprintf(w, "Read them:    peer list --source %s\nConfirm them: peer confirm --source %[1]s\n", shellWord(r.Source))
 	})

@@ -5,7 +5,6 @@ import (
 	"io"
 	"iter"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -26,8 +25,8 @@ func shortBlockID(id string) string { return id[:min(len(id), shortIDLength)] }
 func declareBlockFilter(cmd *cobra.Command, q *api.BlockQuery) {
 	flags := cmd.Flags()
 	flags.StringVar(&q.Label, "label", "", "only untrusted, typed, confirmed or composed blocks")
-	flags.StringVar(&q.Status, "status", "", "only quarantined, active, rejected or invalid blocks")
-	check(flags.Lookup("status"), oneOf("quarantined", "active", "rejected", "invalid"))
+	flags.StringVar(&q.Status, "status", "", "only quarantined, active, accepted, rejected, superseded, invalid or expired blocks")
+	check(flags.Lookup("status"), oneOf("quarantined", "active", "accepted", "rejected", "superseded", "invalid", "expired"))
 	flags.StringVar(&q.Source, "source", "", "only what came from this source")
 	flags.StringVar(&q.Namespace, "namespace", "", "only this namespace")
 }
@@ -91,10 +90,8 @@ func blockState(b tiers.Block) string {
 	switch {
 	case b.Erased:
 		return "erased"
-	case b.Held:
+	case b.Held && b.Status == tiers.Quarantined:
 		return "held"
-	case b.Status != tiers.Invalid && !b.ExpiresAt.IsZero() && b.ExpiresAt.Before(time.Now()):
-		return "expired"
 	}
 	return string(b.Status)
 }
@@ -125,6 +122,13 @@ func searchCommand(e *env) *cobra.Command {
 			hits, err := call(e, api.Search, query)
 			if err != nil {
 				return err
+			}
+			told, err := call(e, api.SearchNotice, api.None{})
+			if err != nil {
+				return err
+			}
+			if told.Notice != "" {
+				e.notef("warning: agents are told: %s See: peer status", told.Notice)
 			}
 			return e.print(hits, func(w io.Writer) {
 				if len(hits) == 0 {

@@ -74,13 +74,15 @@ func checkPolicy(e *env, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	parsed, err := policy.Parse(rules.Text)
-	if err != nil {
+	if rules, err = owner.CheckPolicy(rules.Text); err != nil {
 		return hint.With(err, "see what a rule can look at with: peer policy schema")
 	}
-	return e.print(map[string]string{"version": parsed.Version()}, func(w io.Writer) {
-		fmt.Fprintf(w, "The rules are valid, as version %s.\n", parsed.Version())
-	})
+	e.warn(rules.Warnings)
+	result := struct {
+		Version  string   `json:"version"`
+		Warnings []string `json:"warnings,omitempty"`
+	}{rules.Version, rules.Warnings}
+	return e.print(result, func(w io.Writer) { fmt.Fprintf(w, "The rules are valid, as version %s.\n", rules.Version) })
 }
 
 func setPolicy(e *env, args []string) error {
@@ -96,6 +98,7 @@ func enforce(e *env, text string) error {
 	if err != nil {
 		return err
 	}
+	e.warn(current.Warnings)
 	return e.print(current, func(w io.Writer) { fmt.Fprintf(w, "Policy %s is in force.\n", current.Version) })
 }
 

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -19,10 +18,12 @@ func init() { register(groupMemory, reviewCommand) }
 type queueFilter struct {
 	kind, agent string
 	limit       uint
+	expired     bool
 }
 
 var paneKinds = []gate.Kind{
-	gate.KindCall, gate.KindConfirm, gate.KindNote, gate.KindLesson, gate.KindFlag, gate.KindRebuilt, gate.KindClaim, owner.KindDisplay,
+	gate.KindCall, gate.KindConfirm, gate.KindNote, gate.KindLesson, gate.KindShare, gate.KindFlag, gate.KindForget,
+	gate.KindRebuilt, gate.KindClaim, owner.KindDisplay,
 }
 
 func (f *queueFilter) declare(cmd *cobra.Command) *cobra.Command {
@@ -34,12 +35,12 @@ func (f *queueFilter) declare(cmd *cobra.Command) *cobra.Command {
 
 func (f queueFilter) panes(e *env) ([]gate.Pane, error) {
 	if f.kind == "" && f.agent == "" {
-		return call(e, api.Queue, api.QueueQuery{Limit: int(f.limit)})
+		return call(e, api.Queue, api.QueueQuery{Limit: int(f.limit), Expired: f.expired})
 	}
 	if f.kind != "" && !slices.Contains(paneKinds, gate.Kind(f.kind)) {
 		return nil, usagef("--kind is one of %v, not %q", paneKinds, f.kind)
 	}
-	panes, err := call(e, api.Queue, api.QueueQuery{})
+	panes, err := call(e, api.Queue, api.QueueQuery{Expired: f.expired})
 	panes = slices.DeleteFunc(panes, func(p gate.Pane) bool {
 		return f.kind != "" && string(p.Kind) != f.kind || f.agent != "" && p.Agent != f.agent
 	})
@@ -63,11 +64,12 @@ func reviewCommand(e *env) *cobra.Command {
 			return listQueue(e, filter)
 		},
 	})
-	cmd.AddCommand(
-		filter.declare(&cobra.Command{
-			Use: "list", Short: "List what waits", Args: cobra.NoArgs,
-			RunE: func(*cobra.Command, []string) error { return listQueue(e, filter) },
-		}),
+	list := filter.declare(&cobra.Command{
+		Use: "list", Short: "List what waits", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return listQueue(e, filter) },
+	})
+	list.Flags().BoolVar(&filter.expired, "expired", false, "list instead what expired unanswered in the last week")
+	cmd.AddCommand(list,
 		&cobra.Command{
 			Use: "show ID", Short: "Show the pane of a request or of any claim", Args: cobra.ExactArgs(1),
 			RunE: func(_ *cobra.Command, args []string) error {
@@ -90,21 +92,38 @@ func listQueue(e *env, filter queueFilter) error {
 		return err
 	}
 	return e.print(panes, func(w io.Writer) {
+		empty, next := "nothing waits", "read one in full with: peer review show ID"
+		if filter.expired {
+			empty, next = "nothing expired in the last week", "revive one with: peer review accept ID; for a call or a confirm, the agent must ask again"
+		}
 		if len(panes) == 0 {
-			e.notef("nothing waits")
+			e.notef("%s", empty)
 			return
 		}
-		rows := [][]string{{"ID", "KIND", "AGENT", "USE", "UNTRUSTED TEXT"}}
+		rows := [][]string{{"ID", "KIND", "AGENT", "USE", "WAITS", "UNTRUSTED TEXT"}}
 		for _, p := range panes {
 			kind, text := string(p.Kind), p.Text
 			if p.Kind == gate.KindClaim && text == "" {
 				kind, text = "retraction", p.Replaces
 			}
-			rows = append(rows, []string{shortPaneID(p.ID), kind, p.Agent, p.Use, gist(text, e.columns()-60)})
+			rows = append(rows, []string{shortPaneID(p.ID), kind, p.Agent, p.Use, waitOf(p), gist(text, e.columns()-70)})
 		}
 		table(w, rows...)
-		e.notef("read one in full with: peer review show ID")
+		e.notef("%s", next)
 	})
+}
+
+// waitOf says under which revocation a request waits, or for how long.
+func waitOf(p gate.Pane) string {
+	switch {
+	case p.State != gate.Waiting:
+		return string(p.State)
+	case len(p.HeldBy) > 0:
+		return "held by " + firstFew(p.HeldBy)
+	case p.Expires.IsZero():
+		return "-"
+	}
+	return "until " + p.Expires.Local().Format("Jan 2")
 }
 
 // shortPaneID keeps more of a claim's id, whose first letters are always the same.
@@ -113,111 +132,4 @@ func shortPaneID(id string) string {
 		return short(id)
 	}
 	return shortBlockID(id)
-}
-
-func verdictCommand(e *env, verdict gate.Verdict, summary string) *cobra.Command {
-	var (
-		filter queueFilter
-		all    bool
-		picks  []string
-	)
-	cmd := filter.declare(&cobra.Command{
-		Use:   string(verdict) + " ID... | --all",
-		Short: summary,
-		RunE: func(_ *cobra.Command, ids []string) (err error) {
-			var panes []gate.Pane
-			switch {
-			case all && len(ids) == 0:
-				panes, err = batchOf(e, filter, verdict)
-			case !all && len(ids) > 0 && filter == queueFilter{}:
-				panes, err = panesNamed(e, ids)
-			default:
-				return usagef("name what to %s by its ids, or by --all and its filters", verdict)
-			}
-			if err != nil {
-				return err
-			}
-			return judgeAll(e, panes, verdict, picks)
-		},
-	})
-	cmd.Flags().BoolVar(&all, "all", false, "everything that waits, after showing it")
-	if verdict == gate.Accept {
-		cmd.Flags().StringArrayVar(&picks, "pick", nil, "the `BLOCK` to accept, where a value has several candidates")
-	}
-	return cmd
-}
-
-// panesNamed finds them all first, so that a mistyped id changes nothing.
-func panesNamed(e *env, ids []string) (panes []gate.Pane, _ error) {
-	for _, id := range ids {
-		pane, err := call(e, api.Review, api.PaneID{ID: id})
-		if err != nil {
-			return nil, err
-		}
-		panes = append(panes, pane)
-	}
-	return panes, nil
-}
-
-// batchOf shows the owner a batch and asks once. What arrives meanwhile is no
-// part of it, and an accept leaves out what needs a look of its own.
-func batchOf(e *env, filter queueFilter, verdict gate.Verdict) ([]gate.Pane, error) {
-	waiting, err := filter.panes(e)
-	if err != nil {
-		return nil, err
-	}
-	var batch []gate.Pane
-	for _, pane := range waiting {
-		choice := slices.ContainsFunc(pane.Values, func(v gate.Value) bool { return len(v.Candidates) != 1 })
-		if verdict == gate.Accept && (pane.High || choice) {
-			e.notef("left out %s, which is of high impact or needs a pick: judge it by its id", pane.ID)
-			continue
-		}
-		if batch = append(batch, pane); !e.yes && e.interactive() {
-			if err := e.show(pane.Render(e.columns())); err != nil {
-				return nil, err
-			}
-		}
-	}
-	if len(batch) == 0 {
-		return nil, nil
-	}
-	return batch, e.agree(fmt.Sprintf("Answer %s to all %d?", verdict, len(batch)))
-}
-
-// judgeAll goes on past a refusal, and fails at the end if there was one.
-func judgeAll(e *env, panes []gate.Pane, verdict gate.Verdict, picks []string) error {
-	var (
-		done    []owner.Judgement
-		refused []error
-	)
-	for _, pane := range panes {
-		judgement, err := call(e, api.Judge, api.Answer{ID: pane.ID, Verdict: verdict, Picks: picks})
-		if err == nil {
-			done = append(done, judgement)
-		} else if refused = append(refused, fmt.Errorf("%s: %w", shortPaneID(pane.ID), err)); !isRefusal(err) {
-			break
-		}
-	}
-	return errors.Join(append(refused, e.print(done, func(w io.Writer) {
-		if len(panes) == 0 {
-			e.notef("nothing to %s", verdict)
-		}
-		for _, judgement := range done {
-			fmt.Fprintln(w, describeJudgement(judgement))
-		}
-	}))...)
-}
-
-// isRefusal reports whether the peer turned down one request, and is otherwise well.
-func isRefusal(err error) bool {
-	refusal, ok := errors.AsType[*api.Error](err)
-	return ok && refusal.Status < 500
-}
-
-func describeJudgement(j owner.Judgement) string {
-	if j.State == string(gate.Waiting) {
-		return j.ID + " has your accept, and still waits: policy wants other reviewers too"
-	}
-	return j.ID + " " + j.State
 }

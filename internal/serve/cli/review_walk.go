@@ -59,13 +59,19 @@ func judgeOne(e *env, id string) error {
 	if err != nil || answer.Verdict == "" {
 		return err
 	}
+	if err := unchanged(e, pane, api.Review, api.PaneID{ID: id}); errors.Is(err, errChanged) || isRefusal(err) {
+		e.notef("%v", errChanged)
+		return judgeOne(e, id)
+	} else if err != nil {
+		return err
+	}
 	judgement, err := call(e, api.Judge, answer)
 	if isRefusal(err) { // say, an automatic reviewer was quicker
 		e.notef("%v\n%s", err, hint.Of(err))
 		return nil
 	}
 	if err == nil {
-		e.notef("%s\n", describeJudgement(judgement))
+		e.notef("%s\n", describeJudgement(pane, judgement))
 	}
 	return err
 }
@@ -75,10 +81,13 @@ func judgeOne(e *env, id string) error {
 func answerFor(e *env, pane gate.Pane) (answer api.Answer, err error) {
 	question := "[a]ccept, [r]eject, [l]ater or [q]uit?"
 	verdicts := map[string]gate.Verdict{"accept": gate.Accept, "reject": gate.Reject, "later": ""}
-	switch pane.Kind {
-	case gate.KindClaim:
+	const share = "publish" // s is taken: a habit of skipping must not send a text out
+	switch {
+	case pane.Shareable:
+		question, verdicts[share], verdicts["skip"] = "[a]ccept and keep here, [p]ublish (accept and share), [r]eject, [l]ater or [q]uit?", gate.Accept, ""
+	case pane.Kind == gate.KindClaim:
 		question, verdicts["skip"] = "[a]ccept, [r]eject, [s]kip (not mine to judge), [l]ater or [q]uit?", gate.Skip
-	case owner.KindDisplay:
+	case pane.Kind == owner.KindDisplay:
 		question, verdicts = "[d]ismiss, [l]ater or [q]uit?", map[string]gate.Verdict{"dismiss": gate.Skip, "later": ""}
 	default:
 		verdicts["skip"] = ""
@@ -95,7 +104,7 @@ func answerFor(e *env, pane gate.Pane) (answer api.Answer, err error) {
 			if typed != word && typed != word[:1] {
 				continue
 			}
-			if answer = (api.Answer{ID: pane.ID, Verdict: verdict}); verdict == gate.Accept {
+			if answer = (api.Answer{ID: pane.ID, Verdict: verdict, Share: word == share}); verdict == gate.Accept {
 				answer.Picks, err = askPicks(e, pane)
 			}
 			return answer, err

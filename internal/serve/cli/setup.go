@@ -20,8 +20,8 @@ func init() { register(groupAgents, setupCommand, hookCommand) }
 
 type setupFlags struct {
 	hosts.Options
-	project, dryRun bool
-	namespace       string
+	project, dryRun    bool
+	namespace, subject string
 }
 
 func setupCommand(e *env) *cobra.Command {
@@ -50,6 +50,7 @@ func setupCommand(e *env) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&f.project, "project", false, "for the project in this folder (default: for all your projects)")
 	cmd.Flags().StringVar(&f.namespace, "namespace", "", "where the agent writes; it also reads the default namespace")
+	cmd.Flags().StringVar(&f.subject, "subject", "", "whom the agent's conversations are about; what they store stays with that subject")
 	cmd.Flags().BoolVar(&f.NoHooks, "no-hooks", false, "do not report prompts and tool output")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "only show the change")
 	cmd.Flags().BoolVar(&f.Undo, "undo", false, "take out what was set up")
@@ -80,6 +81,9 @@ func (f *setupFlags) complete(e *env) (err error) {
 	}
 	if f.namespace != "" {
 		f.Flags = append(f.Flags, "--namespace", f.namespace)
+	}
+	if f.subject != "" {
+		f.Flags = append(f.Flags, "--subject", f.subject)
 	}
 	return nil
 }

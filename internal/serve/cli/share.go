@@ -25,8 +25,8 @@ func shareCommand(e *env) *cobra.Command {
 		Use:   "share TEXT | --file PATH | --block ID | --retract CLAIM",
 		Short: "Offer exact bytes to the community, with this peer's accept",
 		Long: "Offer exact bytes to the community, with this peer's accept. Every member gets a copy, and that cannot\n" +
-			"be undone: so it first points out secrets and near-duplicates. A text with a secret, and a block that was\n" +
-			"neither typed nor confirmed here, need your answer or --yes.",
+			"be undone: so it first points out secrets and near-duplicates. A text with a secret, and a block that has\n" +
+			"a subject or was neither typed nor confirmed here, need your answer or --yes.",
 		Example: "  peer share \"Refunds over $500 need a supervisor.\"\n  peer share --file refunds.md --replaces bafyrei... --expires 90d\n" +
 			"  peer share billing@example.com --use tool:send_email.to",
 		Args: cobra.MaximumNArgs(1),
@@ -81,10 +81,10 @@ func share(e *env, in owner.ShareRequest) error {
 	if err != nil {
 		return err
 	}
-	if err := askBeforeSharing(e, preview); err != nil {
+	if err := askBeforeSharing(e, preview, in.Block != ""); err != nil {
 		return err
 	}
-	in.AllowSecrets = len(preview.Secrets) > 0
+	in.AllowSecrets, in.AllowSubject = len(preview.Secrets) > 0, preview.Subject != ""
 	claim, err := call(e, api.Share, in)
 	if err != nil {
 		return err
@@ -92,9 +92,15 @@ func share(e *env, in owner.ShareRequest) error {
 	return printClaim(e, "Shared", claim)
 }
 
-func askBeforeSharing(e *env, p owner.SharePreview) error {
-	if p.Unreviewed {
-		if err := e.show("Nobody here has reviewed this block. Its untrusted text:\n" + visible.Quote(p.Text, e.columns())); err != nil {
+func askBeforeSharing(e *env, p owner.SharePreview, byBlock bool) error {
+	risky := len(p.Secrets) > 0 || p.Unreviewed || p.Subject != ""
+	// Whoever names a block has not typed its text, and may never have read it.
+	if risky && byBlock {
+		title := "Every member would get this text:\n"
+		if p.Unreviewed {
+			title = "Nobody here has reviewed this block. Its untrusted text:\n"
+		}
+		if err := e.show(title + visible.Quote(p.Text, e.columns())); err != nil {
 			return err
 		}
 	}
@@ -111,7 +117,7 @@ func askBeforeSharing(e *env, p owner.SharePreview) error {
 	}
 	const question = "Send it to every member, with your accept?"
 	switch {
-	case len(p.Secrets) > 0 || p.Unreviewed || p.Subject != "":
+	case risky:
 		return e.agree(question)
 	case len(p.Similar) > 0:
 		return e.confirmAtTerminal(question)

@@ -35,6 +35,9 @@ func showCommand(e *env) *cobra.Command {
 
 func describeBlock(w io.Writer, b keeper.Shown, columns int) {
 	state := blockState(b.Block)
+	if len(b.HeldBy) > 0 {
+		state += " by revocation " + firstFew(b.HeldBy)
+	}
 	if b.Suspended {
 		state += ", but suspended: the claim that this peer signed for it is no longer confirmed"
 	}

@@ -58,5 +58,12 @@ func describeStatus(w io.Writer, s owner.Status) {
 	if s.Waiting > 0 {
 		waiting += " (see: peer review)"
 	}
-	table(w, append(rows, []string{"waiting", waiting})...)
+	rows = append(rows, []string{"waiting", waiting})
+	if s.ExpiringSoon > 0 {
+		rows = append(rows, []string{"expiring", fmt.Sprintf("%d within a week (see when: peer review list)", s.ExpiringSoon)})
+	}
+	if s.ExpiredLately > 0 {
+		rows = append(rows, []string{"expired", fmt.Sprintf("%d in the last week (see: peer review list --expired; revive: peer review accept ID)", s.ExpiredLately)})
+	}
+	table(w, rows...)
 }

@@ -42,14 +42,14 @@ func New(n *node.Node, changes http.Handler) *Console {
 	c.private("POST", "sign-out", http.HandlerFunc(c.signOut))
 
 	for name, show := range map[string]page{
-		"review": user.review, "memory": user.memory, "block": user.block, "revoke": user.revocation,
+		"review": user.review, "memory": user.memory, "block": user.block, "revoke": revoking.preview, "supersede": superseding.preview,
 		"community": user.community, "claim": user.claim, "member": user.member,
 		"activity": user.activity, "why": user.why, "safety": user.safety,
 	} {
 		c.private("GET", name, c.servePage(name, show))
 	}
 	for name, do := range map[string]action{
-		"decide": user.decide, "revoke": user.revoke, "restore": user.restore,
+		"decide": user.decide, "revoke": revoking.perform, "supersede": superseding.perform, "restore": user.restore,
 		"dispute": user.dispute, "replace": user.replace, "invite": user.invite, "remove": user.remove,
 	} {
 		c.private("POST", name, c.serveAction(do))

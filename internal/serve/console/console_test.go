@@ -49,10 +49,14 @@ func newSite(t testing.TB) *site {
 		web.Close()
 		_ = s.node.Close()
 	})
+	s.signIn(t)
+	return s
+}
+
+func (s *site) signIn(t testing.TB) {
 	landed := must(s.browser.Get(s.link(t)))
 	defer landed.Body.Close()
 	s.base = strings.TrimSuffix(landed.Request.URL.String(), "review")
-	return s
 }
 
 func (s *site) link(t testing.TB) string {

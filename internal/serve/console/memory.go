@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/keeper"
+	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
 )
@@ -18,8 +18,12 @@ type memoryPage struct {
 	Blocks              []tiers.Block
 	Older               string // the next page's address
 	Sources, Namespaces []string
-	Held                []tiers.Block
-	Displays            []keeper.Displayed
+	// Notice is what agents are told with a search.
+	Notice string
+	Held   owner.HeldNotes
+	// MoreHeld counts the notes of that revocation for which the page has no room.
+	MoreHeld int
+	Displays []keeper.Displayed
 }
 
 func (u user) memory(query url.Values) (_ any, err error) {
@@ -28,6 +32,7 @@ func (u user) memory(query url.Values) (_ any, err error) {
 		Status: tiers.Status(query.Get("status")), Newest: true, After: number(query, "after"),
 	}}
 	if p.Query != "" {
+		p.Notice = u.SearchNotice()
 		p.Blocks, err = u.Find(p.Query, p.Filter, pageRows)
 	} else if p.Blocks, err = u.List(p.Filter, pageRows+1); len(p.Blocks) > pageRows {
 		p.Blocks = p.Blocks[:pageRows]
@@ -42,11 +47,14 @@ func (u user) memory(query url.Values) (_ any, err error) {
 	if p.Namespaces, err = u.Namespaces(); err != nil {
 		return nil, err
 	}
-	if len(query) > 0 {
+	if len(query) > 0 && !query.Has("held") {
 		return p, nil // held notes would push what was asked for off the screen
 	}
-	if p.Held, err = u.List(local.Filter{Held: true}, pageRows); err != nil {
+	if p.Held, err = u.Held(number(query, "held")); err != nil {
 		return nil, err
+	}
+	if p.MoreHeld = max(len(p.Held.Notes)-pageRows, 0); p.MoreHeld > 0 {
+		p.Held.Notes = p.Held.Notes[:pageRows]
 	}
 	p.Displays, err = u.Displays(queueRows)
 	return p, err
@@ -65,11 +73,19 @@ func (u user) restore(r *http.Request) (outcome, error) {
 			return outcome{}, stale{"One of those notes is no longer held, so nothing was restored.", "memory"}
 		}
 	}
-	outcomes, err := u.Confirm(tiers.Read, ids...)
-	if slices.ContainsFunc(outcomes, func(o gate.Outcome) bool { return o.State == gate.Waiting }) {
-		return outcome{Message: othersWanted, Next: "memory"}, err
+	outcomes, err := u.ConfirmBatch(tiers.Read, ids...)
+	states := map[gate.State]int{}
+	for _, o := range outcomes {
+		states[o.State]++
 	}
-	return outcome{Message: fmt.Sprintf("Restored %s.", count(len(ids), "note")), Next: "memory"}, err
+	message := fmt.Sprintf("Restored %s.", count(states[gate.Accepted], "note"))
+	if skipped := states[gate.Rejected]; skipped > 0 {
+		message += fmt.Sprintf(" Skipped %d whose text was rejected or taken back: answer each under Review.", skipped)
+	}
+	if waiting := states[gate.Waiting]; waiting > 0 {
+		message += fmt.Sprintf(" For %d, policy wants other reviewers too.", waiting)
+	}
+	return outcome{Message: message, Next: "memory"}, err
 }
 
 type blockPage struct {
@@ -83,61 +99,4 @@ func (u user) block(query url.Values) (any, error) {
 		return nil, err
 	}
 	return blockPage{shown, drawLineage(shown.Lineage)}, nil
-}
-
-type revocationPage struct {
-	Target string
-	gate.Revocation
-	Seal string
-	// Rows is one page of all that will go.
-	Rows []affectedBlock
-	More string
-}
-
-type affectedBlock struct {
-	tiers.Block
-	Becomes string
-}
-
-func (u user) revocation(query url.Values) (any, error) {
-	target := query.Get("target")
-	preview, err := u.PreviewRevoke(target)
-	if err != nil {
-		return nil, err
-	}
-	p := revocationPage{Target: target, Revocation: preview, Seal: seal(preview)}
-	// Notes first: they are what an owner is least likely to expect.
-	all := slices.Concat(preview.Quarantined, preview.Invalidated)
-	from := int(min(number(query, "from"), uint64(len(all))))
-	to := min(from+pageRows, len(all))
-	if to < len(all) {
-		p.More = with("revoke", query, "from", to)
-	}
-	for i := from; i < to; i++ {
-		shown, err := u.Show(all[i])
-		if err != nil {
-			return nil, err
-		}
-		row := affectedBlock{shown.Block, "invalid"}
-		if i < len(preview.Quarantined) {
-			row.Becomes = "held"
-		}
-		p.Rows = append(p.Rows, row)
-	}
-	return p, nil
-}
-
-func (u user) revoke(r *http.Request) (outcome, error) {
-	target := r.PostFormValue("target")
-	preview, err := u.PreviewRevoke(target)
-	if err != nil {
-		return outcome{}, err
-	}
-	if seal(preview) != r.PostFormValue("seal") {
-		return outcome{}, stale{"What would go has changed since it was shown, so nothing was revoked.", link("revoke", "target", target)}
-	}
-	done, err := u.Revoke(r.Context(), target)
-	message := fmt.Sprintf("Revoked: %s invalid, %s held, %d rebuilt.",
-		count(len(done.Invalidated), "block"), count(len(done.Quarantined), "note"), len(done.Rebuilt))
-	return outcome{Message: message, Next: "memory"}, err
 }

@@ -49,7 +49,7 @@ type frame struct {
 var sections = []string{"review", "memory", "community", "activity", "safety"}
 
 // parents gives the section of each page that is not one.
-var parents = map[string]string{"block": "memory", "revoke": "memory", "claim": "community", "member": "community", "why": "activity"}
+var parents = map[string]string{"block": "memory", "revoke": "memory", "supersede": "memory", "claim": "community", "member": "community", "why": "activity"}
 
 func (c *Console) servePage(name string, show page) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -149,6 +149,7 @@ var functions = template.FuncMap{
 	"list":     func(items ...any) []any { return items },
 	"is":       func(a, b any) bool { return fmt.Sprint(a) == fmt.Sprint(b) },
 	"isClaim":  owner.IsClaim,
+	"ending":   owner.Ending,
 	"add":      func(a, b int) int { return a + b },
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/tiers"
 )
@@ -18,7 +19,7 @@ const othersWanted = "Your accept is recorded. Policy wants other reviewers too.
 var errAllReviewed = errors.New("nothing from this source is left to review")
 
 type reviewPage struct {
-	Queue []gate.Pane
+	Queue, Expired []gate.Pane
 	// Pane is nil if nothing waits.
 	Pane *gate.Pane
 	// Block is set instead of the pane's id when the owner reviews a quarantined block unasked.
@@ -26,6 +27,8 @@ type reviewPage struct {
 	Seal  string
 	// Settled says what became of the pane, if it no longer waits.
 	Settled string
+	// Caution says what an accept would undo.
+	Caution string
 	// Self is this page's own address, so that a live update asks about the same pane.
 	Self string
 }
@@ -37,6 +40,9 @@ func (u user) review(query url.Values) (any, error) {
 		return nil, err
 	}
 	p := reviewPage{Queue: queue, Block: query.Get("block")}
+	if p.Expired, err = u.Expired(queueRows); err != nil {
+		return nil, err
+	}
 	// Finding a source's next block can pass many confirmed ones, so it is done only on request.
 	if source := query.Get("source"); source != "" {
 		if p.Block, err = u.NextUnconfirmed(source, 0); err != nil || p.Block == "" {
@@ -50,87 +56,118 @@ func (u user) review(query url.Values) (any, error) {
 		}
 		id = queue[0].ID
 	}
-	pane, settled, err := u.pane(id, p.Block)
-	p.Pane, p.Settled, p.Seal, p.Self = &pane, settled, sealPane(pane), link("review", "id", pane.ID, "block", p.Block)
+	pane, err := u.pane(id, p.Block)
+	p.Pane, p.Settled, p.Caution, p.Seal = &pane.Pane, pane.settled, pane.caution, pane.seal
+	p.Self = link("review", "id", pane.ID, "block", p.Block)
 	return p, err
 }
 
-// pane returns a pane, and what became of it if it no longer waits.
-func (u user) pane(id, block string) (pane gate.Pane, settled string, err error) {
-	if block != "" {
-		if pane, err = u.PaneFor(block, tiers.Read); err != nil {
-			return pane, "", err
-		}
-		confirmed, err := u.Confirmed(block, tiers.Read)
-		if confirmed {
-			settled = "This block was already confirmed, in another tab or by someone else."
-		}
-		return pane, settled, err
-	}
-	if pane, err = u.Pane(id); err != nil {
-		return pane, "", err
-	}
-	if owner.IsClaim(id) {
-		claim, err := u.Claim(id)
-		if claim.Own != "" {
-			settled = fmt.Sprintf("This peer has already given its verdict on this claim: %s.", claim.Own)
-		}
-		return pane, settled, err
-	}
-	if pane.State == gate.Expired {
-		settled = "This request has expired."
-	} else if pane.State != gate.Waiting {
-		settled = fmt.Sprintf("This request was already %s, in another tab or by someone else.", pane.State)
-	}
-	return pane, settled, nil
+// A sealedPane is a pane as it stands now.
+type sealedPane struct {
+	gate.Pane
+	seal string
+	// settled says what became of it, if it can no longer be answered.
+	settled string
+	// caution says what an accept would undo.
+	caution string
 }
 
-// sealPane covers all that a verdict is about, and leaves out what may change meanwhile without mattering.
-func sealPane(pane gate.Pane) string {
-	displayed := []any{pane.ID, pane.Kind, pane.Call, pane.Replaces, pane.Shared, pane.High, pane.Dispute}
-	for _, v := range pane.Values {
-		displayed = append(displayed, v.Use)
-		for _, candidate := range v.Candidates {
-			displayed = append(displayed, candidate.Block, candidate.Text, candidate.Warnings)
-			for _, rival := range candidate.Conflicts {
-				displayed = append(displayed, rival.Text)
-			}
-		}
+func (u user) pane(id, block string) (sealedPane, error) {
+	if block != "" {
+		return u.blockPane(block)
 	}
-	return seal(displayed...)
+	pane, err := u.Pane(id)
+	p := sealedPane{Pane: pane, seal: seal(owner.AtStake(pane)...)}
+	switch {
+	case err != nil:
+	case owner.IsClaim(id):
+		claim, err := u.Claim(id)
+		if claim.Own != "" {
+			p.settled = fmt.Sprintf("This peer has already given its verdict on this claim: %s.", claim.Own)
+		}
+		return p, err
+	case pane.State == gate.Expired && pane.Kind == gate.KindCall:
+		p.settled = "This request has expired."
+	case pane.State == gate.Expired:
+		p.caution = "This request has expired. An accept revives it, unless an agent was waiting for the answer."
+	case pane.State != gate.Waiting:
+		p.settled = fmt.Sprintf("This request was already %s, in another tab or by someone else.", pane.State)
+	}
+	return p, err
+}
+
+// blockPane seals the block's status too: an accept would undo a superseding that the pane did not show.
+func (u user) blockPane(block string) (sealedPane, error) {
+	pane, err := u.PaneFor(block, tiers.Read)
+	if err != nil {
+		return sealedPane{}, err
+	}
+	shown, err := u.Show(block)
+	if err != nil {
+		return sealedPane{}, err
+	}
+	p := sealedPane{Pane: pane, seal: seal(owner.AtStake(pane), shown.Status)}
+	switch shown.Status {
+	case tiers.Invalid:
+		p.caution = "This block was revoked. An accept lifts that."
+	case tiers.Rejected, tiers.Superseded:
+		p.caution = fmt.Sprintf("This block was %s. An accept lifts that.", shown.Status)
+	}
+	confirmed, err := u.Confirmed(block, tiers.Read)
+	if confirmed {
+		p.settled = "This block was already confirmed, in another tab or by someone else."
+	}
+	return p, err
+}
+
+// answers holds what each of a pane's buttons means.
+var answers = map[string]keeper.Answer{
+	"accept": {Verdict: gate.Accept},
+	"share":  {Verdict: gate.Accept, Share: true},
+	"reject": {Verdict: gate.Reject},
+	"skip":   {Verdict: gate.Skip},
 }
 
 func (u user) decide(r *http.Request) (outcome, error) {
-	id, block, verdict := r.PostFormValue("id"), r.PostFormValue("block"), gate.Verdict(r.PostFormValue("verdict"))
-	if !slices.Contains([]gate.Verdict{gate.Accept, gate.Reject, gate.Skip}, verdict) {
-		return outcome{}, fmt.Errorf("%w: a verdict is accept, reject or skip", gate.ErrInvalid)
+	id, block := r.PostFormValue("id"), r.PostFormValue("block")
+	answer, ok := answers[r.PostFormValue("verdict")]
+	if !ok {
+		return outcome{}, fmt.Errorf("%w: a verdict is accept, share, reject or skip", gate.ErrInvalid)
 	}
-	pane, settled, err := u.pane(id, block)
+	pane, err := u.pane(id, block)
 	switch {
 	case errors.Is(err, gate.ErrUnavailable) || errors.Is(err, gate.ErrNotFound):
 		return outcome{}, stale{"This is gone: it was dismissed, rejected or revoked elsewhere, or has expired. Your answer changed nothing.", "review"}
 	case err != nil:
 		return outcome{}, err
-	case settled != "":
-		return outcome{}, stale{settled + " Your answer changed nothing.", "review"}
-	case sealPane(pane) != r.PostFormValue("seal"):
+	case pane.settled != "":
+		return outcome{}, stale{pane.settled + " Your answer changed nothing.", "review"}
+	case pane.seal != r.PostFormValue("seal"):
 		return outcome{}, stale{"This changed after it was shown, so nothing was decided. Please read it again.", link("review", "id", id, "block", block)}
 	case block != "":
-		return u.decideBlock(r, pane, verdict)
+		return u.decideBlock(r, pane.Pane, answer.Verdict)
 	}
 	next, err := u.after(pane.ID)
 	if err != nil {
 		return outcome{}, err
 	}
-	var picks []string
 	for i := range pane.Values {
-		picks = append(picks, r.PostFormValue(fmt.Sprint("pick-", i)))
+		answer.Picks = append(answer.Picks, r.PostFormValue(fmt.Sprint("pick-", i)))
 	}
-	judgement, err := u.Judge(pane.ID, verdict, picks...)
-	if judgement.State == string(gate.Waiting) {
-		return outcome{Message: othersWanted, Next: next}, err
+	judgement, err := u.Judge(pane.ID, answer)
+	return outcome{Message: describeJudgement(judgement), Next: next}, err
+}
+
+func describeJudgement(j owner.Judgement) string {
+	switch {
+	case j.State == string(gate.Waiting):
+		return othersWanted
+	case j.Shared:
+		return "Accepted, and offered to the community."
+	case len(j.Revoked) > 0:
+		return fmt.Sprintf("Rejected. That revoked %s with the same text.", count(len(j.Revoked), "trusted block"))
 	}
-	return outcome{Message: capital(judgement.State) + ".", Next: next}, err
+	return capital(j.State) + "."
 }
 
 // after returns the address of the pane that follows id in the queue, so that a skip moves on.
@@ -151,8 +188,8 @@ func (u user) decideBlock(r *http.Request, pane gate.Pane, verdict gate.Verdict)
 	}
 	switch result.Message = "Skipped."; verdict {
 	case gate.Accept:
-		var outcomes []gate.Outcome
-		if outcomes, err = u.Confirm(tiers.Read, shown.ID); err == nil && outcomes[0].State == gate.Waiting {
+		var done gate.Outcome
+		if done, err = u.Confirm(tiers.Read, shown.ID); done.State == gate.Waiting {
 			result.Message = othersWanted
 		} else {
 			result.Message = "Confirmed."
@@ -160,10 +197,10 @@ func (u user) decideBlock(r *http.Request, pane gate.Pane, verdict gate.Verdict)
 	case gate.Reject:
 		// Revoking takes descendants too and can sign a reject, and those have not been shown.
 		var preview gate.Revocation
-		if preview, err = u.PreviewRevoke(shown.ID); len(preview.Invalidated)+len(preview.Quarantined)+len(preview.Claims) > 1 {
+		if preview, err = u.PreviewRevoke(keeper.Target{Name: shown.ID}); len(preview.Invalidated)+len(preview.Quarantined)+len(preview.Claims) > 1 {
 			return outcome{Next: link("revoke", "target", shown.ID)}, err
 		} else if err == nil {
-			_, err = u.Revoke(r.Context(), shown.ID)
+			_, err = u.Revoke(r.Context(), keeper.Target{Name: shown.ID})
 			result.Message = "Rejected."
 		}
 	}

@@ -89,6 +89,7 @@ var replySchema = mustJSON(schema{"type": "object", "required": []string{"reply"
 	"id":     schema{"type": "string"},
 	"handle": schema{"type": "string"},
 	"error":  schema{"type": "string"},
+	"notice": schema{"type": "string"},
 	"blocks": schema{"type": "array", "items": schema{"type": "object", "properties": schema{
 		"id": schema{"type": "string"}, "label": schema{"type": "string"}, "text": schema{"type": "string"},
 	}}},

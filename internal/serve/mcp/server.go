@@ -14,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/peer/version"
 	"github.com/witan/witan/internal/toolname"
 )
@@ -166,6 +167,9 @@ func (s *server) call(ctx context.Context, request *mcp.CallToolRequest) (*mcp.C
 	reply, err := s.peer.Call(ctx, in, request.Params.Name, request.Params.Arguments)
 	if err != nil {
 		reply = gate.Reply{Reply: gate.ReplyFail, Error: err.Error()}
+		if next := hint.Of(err); next != "" {
+			reply.Error += "; " + next
+		}
 	}
 	encoded := mustJSON(reply)
 	return &mcp.CallToolResult{

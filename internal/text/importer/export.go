@@ -56,7 +56,7 @@ var itemHeading = regexp.MustCompile(`^Filed under \[".*"\]\n`)
 // withheld says why an exported block must not become text that a search can find, or "".
 func withheld(r record, text string) string {
 	// A status of a later release counts as a no.
-	if status := r.text("status"); !slices.Contains([]string{"", "quarantined", "active"}, status) {
+	if status := r.text("status"); !slices.Contains([]string{"", "quarantined", "active", "accepted"}, status) {
 		return fmt.Sprintf("was %.40s when it was exported", status)
 	}
 	for _, mark := range []string{"held", "suspended"} {
