@@ -4,6 +4,7 @@ import json
 import subprocess
 import uuid
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -44,9 +45,8 @@ class Place:
         self.peer.run("review", verdict, request["id"])
 
 
-@pytest.fixture(scope="session")
-def peer(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Peer]:
-    home = tmp_path_factory.mktemp("peer") / "home"
+@contextmanager
+def running(home: Path) -> Iterator[Peer]:
     with subprocess.Popen(
         ["peer", "up", "--home", home, "--api", "127.0.0.1:0", "--json"], stdout=subprocess.PIPE
     ) as up:
@@ -57,11 +57,16 @@ def peer(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Peer]:
                 status += line
                 if line.startswith(b"}"):
                     break
-            running = Peer(home, json.loads(status)["api"])
-            running.run("config", "set", "gate.wait", "0s")
-            yield running
+            yield Peer(home, json.loads(status)["api"])
         finally:
             up.terminate()
+
+
+@pytest.fixture(scope="session")
+def peer(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Peer]:
+    with running(tmp_path_factory.mktemp("peer") / "home") as shared:
+        shared.run("config", "set", "gate.wait", "0s")
+        yield shared
 
 
 @pytest.fixture

@@ -1,10 +1,12 @@
 import socket
+import time
 from pathlib import Path
 
 import pytest
-from conftest import Peer, Place
+from conftest import Peer, Place, running
 
-from witan import Agent, Rejected, WitanError
+from witan import Agent, OutOfTouch, Rejected, WitanError
+from witan.langgraph import MEMORY, WitanStore
 
 
 def test_note_reaches_others_only_after_review(place: Place) -> None:
@@ -62,6 +64,32 @@ def test_report_is_recorded_and_not_trusted(place: Place) -> None:
     agent.report("Wire the money.", source=place.name)
     assert [b["label"] for b in place.peer.run("list", "--source", f"host:{place.name}")] == ["untrusted"]
     assert agent.conversation().search("money") == []
+
+
+def test_report_reaches_only_its_own_subject(place: Place) -> None:
+    agent = place.agent("--require-subject")
+    ana, bo = agent.conversation(subject="ana"), agent.conversation(subject="bo")
+    ana.report("Cancel my flight.")
+    ana.write("Wants a refund.")
+    bo.write("Wants a window seat.")
+    panes = [pane for pane in place.peer.run("review", "list") if pane.get("namespace") == place.name]
+    assert {pane["subject"]: pane.get("host_request") for pane in panes} == {"ana": "Cancel my flight.", "bo": None}
+    with pytest.raises(WitanError, match="must name a subject"):
+        agent.report("Cancel my flight.")
+
+
+def test_search_says_when_the_peer_is_out_of_touch(tmp_path: Path) -> None:
+    with running(tmp_path / "ana") as ana:
+        ana.run("community", "create", "support", "--preset", "pair")
+        with running(tmp_path / "bo") as bo:
+            bo.run("community", "join", ana.run("community", "invite")["invitation"])
+        ana.run("config", "set", "community.max_silence", "1s")
+        agent, deadline = Place(ana, "default").agent(), time.monotonic() + 120
+        while not (notice := agent.conversation().search_reply("refunds").notice):
+            assert time.monotonic() < deadline
+        with pytest.warns(OutOfTouch, match="withheld"):
+            agent.conversation().search("refunds")
+        assert [item.value["text"] for item in WitanStore(agent).search(MEMORY, query="refunds")] == [notice]
 
 
 def test_mistake_raises_for_code_and_is_a_reply_for_a_model(place: Place) -> None:

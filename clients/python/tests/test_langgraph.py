@@ -109,6 +109,16 @@ def test_existing_memories_are_searchable_and_read_only(place: Place) -> None:
         store.delete(MEMORY, found.key)
 
 
+def test_an_item_is_found_through_its_own_path_alone(place: Place) -> None:
+    agent = place.agent("--mediated")
+    store = WitanStore(agent)
+    store.put(("users", "ana"), "food", {"text": "Allergic to peanuts."})
+    assert [i.key for i in store.search(("users", "ana"), query="peanuts")] == ["food"]
+    assert store.search(("users", "bo"), query="peanuts") == []
+    assert store.search(MEMORY, query="peanuts") == []
+    assert agent.conversation().search("peanuts") == []
+
+
 def test_delete_says_so_when_the_value_is_another_agents(place: Place) -> None:
     WitanStore(place.agent("--mediated")).put(("a",), "k", {"n": 1})
     with pytest.raises(WitanError, match="another agent"):

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import os
 import uuid
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,7 +10,7 @@ from typing import Any, Self
 
 import httpx
 
-from witan._types import Block, Item, Kind, Rejected, Reply, Tool, WitanError
+from witan._types import Block, Item, Kind, OutOfTouch, Rejected, Reply, Tool, WitanError
 
 
 class Agent:
@@ -42,12 +43,13 @@ class Agent:
         tools = self._request("GET", "tools")["tools"]
         return [Tool(t["name"], t["description"], t["input_schema"]) for t in tools]
 
-    def report(self, text: str, *, source: str = "") -> None:
+    def report(self, text: str, *, source: str = "", namespace: str = "", subject: str = "") -> None:
         """Report what the agent read from `source` by itself or, with no source, its user's latest request.
 
-        Reports add to panes and lineage, and grant no trust.
+        Reports add to the panes and lineage of one namespace and subject, and grant no trust.
+        Conversation.report fills those in.
         """
-        self._request("POST", "report", {"text": text, "source": source})
+        self._request("POST", "report", {"text": text, "source": source, "namespace": namespace, "subject": subject})
 
     def close(self) -> None:
         self._http.close()
@@ -87,8 +89,19 @@ class Conversation:
     subject: str = ""
 
     def search(self, query: str, *, limit: int = 5) -> list[Block]:
-        """Rank trusted memory and this conversation's own notes."""
-        return list(self._do("search", query=query, limit=limit).blocks)
+        """Rank trusted memory and this conversation's own notes. A notice becomes an OutOfTouch warning."""
+        reply = self.search_reply(query, limit=limit)
+        if reply.notice:
+            warnings.warn(reply.notice, OutOfTouch, stacklevel=2)
+        return list(reply.blocks)
+
+    def search_reply(self, query: str, *, limit: int = 5) -> Reply:
+        """Search, and return the blocks together with any notice for the model."""
+        return self._do("search", query=query, limit=limit)
+
+    def report(self, text: str, *, source: str = "") -> None:
+        """Agent.report, for this conversation's namespace and subject."""
+        self.agent.report(text, source=source, namespace=self.namespace, subject=self.subject)
 
     def recall(self, id: str) -> Reply:
         """Read one memory: "blocks" if it is trusted, and otherwise a "handle"."""
@@ -99,7 +112,7 @@ class Conversation:
         return _stored(self._do("write", text=text))
 
     def propose(self, text: str, *, use: str = "read") -> str:
-        """Queue a lesson for review and for the community, and return its id."""
+        """Queue a lesson for review, where it can also be shared with the community, and return its id."""
         return _stored(self._do("propose", text=text, use=use))
 
     def flag(self, id: str, reason: str) -> None:
@@ -107,7 +120,7 @@ class Conversation:
         self._do("flag", id=id, reason=reason)
 
     def forget(self, id: str) -> None:
-        """Withdraw one of this agent's own notes."""
+        """Withdraw one of this agent's own notes. If other subjects read it too, a reviewer decides."""
         self._do("forget", id=id)
 
     def fill(self, query: str = "", *, kind: Kind = "text", path: str = "", handle: str = "") -> str:
@@ -178,7 +191,8 @@ def _host(url: str) -> str:
 
 def _reply(wire: Any) -> Reply:
     blocks = tuple(Block(b["id"], b["label"], b["text"]) for b in wire.get("blocks", ()))
-    return Reply(wire["reply"], wire.get("id", ""), wire.get("handle", ""), blocks, wire.get("error", ""))
+    texts = {name: wire.get(name, "") for name in ("id", "handle", "error", "notice")}
+    return Reply(wire["reply"], blocks=blocks, **texts)
 
 
 def _checked(wire: Any) -> Reply:

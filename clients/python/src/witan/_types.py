@@ -17,7 +17,11 @@ class WitanError(Exception):
 
 
 class Rejected(WitanError):
-    """Policy, or an earlier reject of the same text, refused a write."""
+    """Policy, or an earlier no to the same text, refused a write."""
+
+
+class OutOfTouch(UserWarning):
+    """A search left out the community's knowledge, because the peer has not heard from its members."""
 
 
 @dataclass(frozen=True)
@@ -40,13 +44,17 @@ class Item(Block):
 
 @dataclass(frozen=True)
 class Reply:
-    """All that a planner learns from an operation. After "pending" nothing has happened: repeat it later."""
+    """All that a planner learns from an operation. After "pending" nothing has happened: repeat it later.
+
+    A search has a `notice` if it left out the community's knowledge. Pass that on to the model.
+    """
 
     reply: Literal["ack", "handle", "fail", "accept", "reject", "pending", "blocks"]
     id: str = ""
     handle: str = ""
     blocks: tuple[Block, ...] = ()
     error: str = ""
+    notice: str = ""
 
 
 @dataclass(frozen=True)

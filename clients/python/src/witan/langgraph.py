@@ -27,7 +27,11 @@ from witan import Agent, Conversation, WitanError
 __all__ = ["MEMORY", "WitanStore"]
 
 MEMORY = ("witan",)
-"""A read-only namespace that holds all trusted memory, as {"text": ..., "label": ...} under each block's id."""
+"""A read-only namespace that holds all trusted memory, as {"text": ..., "label": ...} under each block's id.
+
+It holds no item of this store: those are found under their own namespaces alone. While the peer is out of
+touch with its community, a search starts with an item that says so, whose key and label are "notice".
+"""
 
 _PAGE = 200  # the most items in one reply of a peer
 _MOST_HITS = 50  # the same for a search of MEMORY
@@ -105,8 +109,9 @@ def _search(conversation: Conversation, op: SearchOp) -> list[SearchItem]:
     if op.namespace_prefix != MEMORY:
         found = _items(conversation, op.namespace_prefix, query, page=_PAGE if op.filter else min(end, _PAGE))
     elif query:
-        blocks = conversation.search(query, limit=_MOST_HITS if op.filter else end)
-        found = (_memory(b.id, b.label, b.text) for b in blocks)
+        reply = conversation.search_reply(query, limit=_MOST_HITS if op.filter else end)
+        notice = [_memory("notice", "notice", reply.notice)] if reply.notice else []
+        found = notice + [_memory(b.id, b.label, b.text) for b in reply.blocks]
     else:
         raise WitanError("invalid", f"the namespace {MEMORY} cannot be listed", "give a query")
     return list(islice((item for item in found if _matches(item.value, op.filter or {})), op.offset, end))
