@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"encoding/json"
+	"flag"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -80,7 +82,6 @@ func referenceHolding(b *testing.B, held []entry) *memoryServer {
 // ticket, a customer and a phrase. The agents are mediated, but for an open one,
 // each of whose notes is also queued for review.
 func BenchmarkTargetMCP(b *testing.B) {
-	const rounds, perRound = 30, 4
 	source := newEntries(b)
 	held := source.take(10 * *smallStore)
 	few := held[:*smallStore]
@@ -89,23 +90,7 @@ func BenchmarkTargetMCP(b *testing.B) {
 	large, alone := witanHolding(mediated(newPeer(b)), held), witanHolding(mediated(newPeer(b)), few)
 	attached, open := witanHolding(mediated(newPeer(b).up()), few), witanHolding(newPeer(b).mcp(""), few)
 
-	for range rounds {
-		fresh, sought := source.take(3*perRound), make([]entry, 3*perRound)
-		for i := range sought {
-			sought[i] = pick(source.Rand, few)
-		}
-		sought[0] = fresh[0] // which shows that the timed writes are stored
-		for _, s := range []*memoryServer{reference, alone, attached, open, large} {
-			for _, e := range fresh {
-				s.write(e)
-			}
-			for e := range slices.Chunk(sought, 3) {
-				s.mustFind(e[0].ticket, e[0].ticket)
-				s.mustFind(e[1].customer, e[1].customer)
-				s.mustFind(e[2].phrase, "-1") // any ticket: many entries share a phrase
-			}
-		}
-	}
+	takeTurns(source, few, 30, reference, alone, attached, open, large)
 	report := func(work string, of func(*memoryServer) []time.Duration) {
 		median := func(s *memoryServer) float64 { return quantileMS(of(s), 0.5) }
 		b.ReportMetric(median(alone), work+"-ms")
@@ -117,6 +102,53 @@ func BenchmarkTargetMCP(b *testing.B) {
 	}
 	report("write", func(s *memoryServer) []time.Duration { return s.writes })
 	report("search", func(s *memoryServer) []time.Duration { return s.searches })
+	b.ReportMetric(0, "ns/op")
+}
+
+// takeTurns has each server write and search alike, a few calls at a time.
+func takeTurns(source *entries, held []entry, rounds int, servers ...*memoryServer) {
+	const perRound = 4
+	for range rounds {
+		fresh, sought := source.take(3*perRound), make([]entry, 3*perRound)
+		for i := range sought {
+			sought[i] = pick(source.Rand, held)
+		}
+		sought[0] = fresh[0] // which shows that the timed writes are stored
+		for _, s := range servers {
+			for _, e := range fresh {
+				s.write(e)
+			}
+			for e := range slices.Chunk(sought, 3) {
+				s.mustFind(e[0].ticket, e[0].ticket)
+				s.mustFind(e[1].customer, e[1].customer)
+				s.mustFind(e[2].phrase, "-1") // any ticket: many entries share a phrase
+			}
+		}
+		slices.Reverse(servers) // so that none always goes first
+	}
+}
+
+var otherBinary = flag.String("against", "", "the peer `binary` that BenchmarkAgainstAnotherBuild compares with")
+
+// BenchmarkAgainstAnotherBuild gives this build's median time for warm writes and
+// searches on stdio, over that of another, such as the last release. Below 1 is faster.
+func BenchmarkAgainstAnotherBuild(b *testing.B) {
+	if *otherBinary == "" {
+		b.Skip("name the other build with -against")
+	}
+	for _, kind := range []string{"open", "mediated"} {
+		source := newEntries(b)
+		held := source.take(*smallStore)
+		serving := func(program string) *memoryServer {
+			p := newPeer(b)
+			p.program = program
+			return witanHolding(p.mcp(p.agentToken("bot", fmt.Sprintf("--mediated=%t", kind == "mediated"))), held)
+		}
+		ours, theirs := serving(binary), serving(*otherBinary)
+		takeTurns(source, held, 200, ours, theirs)
+		b.ReportMetric(quantileMS(ours.writes, 0.5)/quantileMS(theirs.writes, 0.5), "write-"+kind+"-x")
+		b.ReportMetric(quantileMS(ours.searches, 0.5)/quantileMS(theirs.searches, 0.5), "search-"+kind+"-x")
+	}
 	b.ReportMetric(0, "ns/op")
 }
 
