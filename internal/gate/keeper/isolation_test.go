@@ -36,10 +36,10 @@ var (
 		{Name: "mediated", Mediated: true, Namespaces: []string{DefaultNamespace, "team"}},
 	}
 	// Few texts, so that the subjects often hold the same one.
-	fewTexts = rapid.SampledFrom([]string{"tax", "ann@example.com", "tax: refund", "tax: dentist"})
+	fewTexts = rapid.SampledFrom([]string{"tax", "ann@example.com", "tax: refund", "tax: dentist", "tax manual"})
 	acts     = []string{
 		"op", "op", "op", "op", "op", "op", "write", "write", "search", "search", "answer", "answer", "answer", "review",
-		"put", "delete", "items", "report", "report request", "remember", "import", "confirm", "supersede", "revoke", "revoke source", "erase",
+		"guess", "put", "delete", "items", "report", "report request", "remember", "import", "confirm", "supersede", "revoke", "revoke source", "erase",
 	}
 )
 
@@ -126,6 +126,10 @@ func (r *run) play(m move) {
 		r.tell(m.subject, s.play(s.prepare(m.step)))
 	case "write", "search":
 		r.tell(m.subject, s.play(gate.Op{Op: gate.Operation(m.what), Text: m.op.Text, Query: m.op.Query}))
+	case "guess":
+		for _, op := range []gate.Operation{gate.Recall, gate.Flag, gate.Forget} {
+			r.tell(m.subject, s.play(gate.Op{Op: op, ID: m.op.ID}))
+		}
 	case "put":
 		r.tell(m.subject, must(s.PutItem(path, m.op.Text)))
 	case "delete":
@@ -175,12 +179,17 @@ func (r *run) answerOne(m move) {
 	r.tell(m.subject, decideFirst(r.world, pane, m.verdict))
 }
 
-func (r *run) ownerActs(m move, scope tiers.Scope) {
-	id := "none"
-	own := slices.DeleteFunc(must(r.List(local.Filter{}, -1)), func(b tiers.Block) bool { return b.Subject != m.subject })
-	if len(own) > 0 {
-		id = own[len(own)-1-m.nth%len(own)].ID
+// nthBlock returns the id of one of a subject's blocks, counting back from its latest.
+func (r *run) nthBlock(subject string, n int) string {
+	own := slices.DeleteFunc(must(r.List(local.Filter{}, -1)), func(b tiers.Block) bool { return b.Subject != subject })
+	if len(own) == 0 {
+		return "none"
 	}
+	return own[len(own)-1-n%len(own)].ID
+}
+
+func (r *run) ownerActs(m move, scope tiers.Scope) {
+	id := r.nthBlock(m.subject, m.nth)
 	var err error
 	switch ctx := context.Background(); m.what {
 	case "remember":
@@ -207,6 +216,9 @@ func TestIsolation(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		with, without := newRun(t), newRun(t)
 		for _, m := range rapid.SliceOfN(movesUnder("A", "B"), 60, 120).Draw(t, "moves") {
+			if m.what == "guess" { // B learns an id of A's, which in the other run names nothing
+				m.op.ID = with.nthBlock("A", m.nth)
+			}
 			if with.play(m); m.subject == "A" {
 				continue
 			}

@@ -198,3 +198,11 @@ func TestOnlyAPersonActsAsTheOwner(t *testing.T) {
 	must(w.As(decide.Principal{Role: decide.Person, Name: "dana"}).Confirm(id, ""))
 	equal(t, "the ledger names", []string{must(w.Audit(AuditFilter{}, 1))[0].Actor}, "dana")
 }
+
+func TestRejectForOneCustomerRevokesNothingWider(t *testing.T) {
+	w := newWorld(t)
+	w.trusts("docs", "Refunds need a manager")
+	w.about("ana").do(gate.Op{Op: gate.Propose, Text: "Refunds need a manager"})
+	equal(t, "revoked", w.answers(gate.Reject).Revoked)
+	equal(t, "served", w.about("bo").finds("refunds"), "Refunds need a manager")
+}
