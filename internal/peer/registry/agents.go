@@ -180,7 +180,8 @@ func (r *Registry) Authenticate(token string) (a gate.Agent, err error) {
 		}
 		return gate.Agent{Name: LocalAgent, Namespaces: slices.Compact([]string{namespace, keeper.DefaultNamespace})}, nil
 	}
-	err = r.space.View(func(tx *kv.Tx) error {
+	// Every call of an agent reads these two rows, and only an Update keeps rows in memory.
+	err = r.space.Update(func(tx *kv.Tx) error {
 		name, _ := agentTokens.Get(tx, kv.Key{hashToken(token)})
 		row, ok := agents.Get(tx, kv.Key{name})
 		switch {

@@ -162,13 +162,15 @@ func (tx *Tx) key(key []byte) []byte {
 // Get returns a copy of the value at key.
 func (tx *Tx) Get(key []byte) ([]byte, bool) {
 	if value, ok := tx.hot[string(key)]; ok {
-		return bytes.Clone(value), true
+		return bytes.Clone(value), value != nil
 	}
 	value, closer, err := tx.reader.Get(tx.key(key))
+	if errors.Is(err, pebble.ErrNotFound) {
+		tx.hot.keepMissing(key)
+		return nil, false
+	}
 	if err != nil {
-		if !errors.Is(err, pebble.ErrNotFound) {
-			tx.Fail(tx.db.unreadable(err))
-		}
+		tx.Fail(tx.db.unreadable(err))
 		return nil, false
 	}
 	defer closer.Close()
