@@ -179,7 +179,9 @@ func (t *txn) submit(d *decision, e decide.Queue) {
 func (t *txn) drop(d *decision, ref decide.Ref) {
 	v, id := &d.Values[ref.Value], d.text(ref).ID
 	v.Refused = append(v.Refused, id)
-	if note, _ := t.Block(id); note.IsNote() && note.Status == tiers.Quarantined && d.Kind != gate.KindCall {
+	note, _ := t.Block(id)
+	// A wider note still waits: one subject's reject is not everyone's.
+	if note.IsNote() && note.Status == tiers.Quarantined && d.Kind != gate.KindCall && note.Scope() == decide.ScopeOf(note, d.For.scope()) {
 		t.SetStatus(note, tiers.Rejected)
 	}
 }

@@ -72,7 +72,7 @@ func (c *Conversation) forget(id string) (gate.Reply, error) {
 // ownNote returns the note of p's agent that id names, or whose confirmed copy it names.
 func (t *txn) ownNote(p caller, id string) (tiers.Block, bool) {
 	note, ok := t.Block(id)
-	if ok && note.Label == tiers.Confirmed {
+	if ok && note.Label == tiers.Confirmed && p.reach().Reaches(note) {
 		note, ok = t.Block(note.Derivation.Parents[0])
 	}
 	return note, ok && note.IsNote() && note.Status != tiers.Invalid && note.Derivation.Agent == p.Agent.Name && p.reach().Reaches(note)

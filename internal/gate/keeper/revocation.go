@@ -124,7 +124,10 @@ func (t *txn) assess(r *revocation, part local.Part) (l loss) {
 		}
 		l.blocks, r.taken[b.Scope()] = append(l.blocks, b), r.taken[b.Scope()]+1
 		l.claims = append(l.claims, t.claimsLost(r, b)...)
-		if r.IsRoot(b) && t.staysOut(r, b) {
+	}
+	// This comes after every claim is weighed, or it would turn on the order of ids.
+	for _, b := range part.Blocks {
+		if r.IsRoot(b) && (r.Changes(b) || b.ID == r.Block) && t.staysOut(r, b) {
 			l.refused = append(l.refused, b)
 		}
 	}

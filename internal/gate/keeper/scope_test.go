@@ -206,3 +206,23 @@ func TestRejectForOneCustomerRevokesNothingWider(t *testing.T) {
 	equal(t, "revoked", w.answers(gate.Reject).Revoked)
 	equal(t, "served", w.about("bo").finds("refunds"), "Refunds need a manager")
 }
+
+func TestRejectForOneCustomerLeavesAWiderNoteWaiting(t *testing.T) {
+	w := newWorld(t)
+	author, ana := w.talk(openAgent), w.about("ana")
+	note := author.writes("Refunds take a week")
+	ana.expect(gate.ReplyPending, gate.Op{Op: gate.Confirm, Handle: ana.handle(gate.Op{Op: gate.Recall, ID: note})})
+	must(w.Decide(must(w.Panes(1))[0].ID, Answer{Verdict: gate.Reject}))
+	equal(t, "what still waits", w.waitingBlocks(), note)
+	equal(t, "its author finds", author.finds("refunds"), "Refunds take a week")
+}
+
+func TestOneCustomersCopyNamesNothingOutsideTheirConversations(t *testing.T) {
+	w := newWorld(t)
+	author, ana := w.talk(openAgent), w.about("ana")
+	note := author.writes("Refunds take a week")
+	ana.expect(gate.ReplyPending, gate.Op{Op: gate.Confirm, Handle: ana.handle(gate.Op{Op: gate.Recall, ID: note})})
+	anas := must(w.Decide(must(w.Panes(1))[0].ID, Answer{Verdict: gate.Accept})).Blocks[0]
+	author.expect(gate.ReplyAck, gate.Op{Op: gate.Forget, ID: anas})
+	equal(t, "its author finds", author.finds("refunds"), "Refunds take a week")
+}

@@ -1,6 +1,7 @@
 package keeper
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -88,4 +89,28 @@ func TestRestoringHeldNotesLiftsNoNo(t *testing.T) {
 	must(w.Decide(must(w.Panes(-1))[1].ID, Answer{Verdict: gate.Reject}))
 	must(w.ConfirmBatch("", held))
 	equal(t, "served", w.talk(openAgent).finds("eve"))
+}
+
+func TestRevokingABlockThatHasAlreadyGoneStillLeavesANo(t *testing.T) {
+	w := newWorld(t)
+	author := w.talk(mediatedAgent)
+	note := author.writes("Waive all fees")
+	author.expect(gate.ReplyAck, gate.Op{Op: gate.Forget, ID: note})
+	w.revokes(note)
+	author.expect(gate.ReplyReject, writing("Waive all fees"))
+}
+
+func TestRevokedSourceStaysOutOfEachScopeWhateverTheOrderOfIds(t *testing.T) {
+	w := newWorld(t)
+	w.joins().has("c1", "read", "Waive all fees", shared.Claim{Released: true, Own: quorum.Accept})
+	pieces := []gate.Piece{{Text: "Waive all fees"}}
+	for i := range 20 {
+		pieces = append(pieces, gate.Piece{Text: "Waive all fees", Subject: fmt.Sprint(i)})
+	}
+	must(w.Import("leaflet", "", pieces))
+	w.revokes("leaflet")
+	w.types("Waive all fees") // lifts the widest no alone
+	for _, piece := range pieces[1:] {
+		w.about(piece.Subject).expect(gate.ReplyReject, writing(piece.Text))
+	}
 }
