@@ -11,11 +11,13 @@ def standard := [``propext, ``Classical.choice, ``Quot.sound]
 /-- Named here so that none can go missing. -/
 def promised := [
   ``action_integrity, ``reasoning_integrity, ``only_a_decision_vouches, ``an_accept_gives_only_trusted_text,
-  ``revocation_reaches_every_descendant, ``revocation_spares_the_rest,
+  ``revocation_reaches_every_descendant, ``revocation_spares_the_rest, ``isolation, ``nothing_persists_unreviewed,
   ``Quorum.status_depends_only_on_the_set, ``Quorum.few_cannot_confirm, ``Quorum.later_dispute_suspends,
   ``Examples.a_confirmed_value_reaches_a_tool, ``Examples.different_content_can_share_a_transcript,
   ``Examples.a_revocation_takes_something, ``Examples.only_a_later_dispute_always_suspends,
-  ``Examples.action_integrity_needs_the_use_check, ``Examples.reasoning_integrity_needs_the_label_check]
+  ``Examples.action_integrity_needs_the_use_check, ``Examples.reasoning_integrity_needs_the_label_check,
+  ``Examples.a_reject_stays_with_its_subject, ``Examples.isolation_needs_its_exceptions,
+  ``Examples.notes_do_persist, ``Examples.persistence_needs_the_label_check]
 
 run_cmd do
   let header := (← getEnv).header

@@ -1,2 +1,1 @@
 import Witan.Proofs.Examples
-import Witan.Proofs.Transcript

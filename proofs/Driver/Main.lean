@@ -7,12 +7,16 @@ open Witan
 /-! This setup is the twin of `tie/setup_test.go`. -/
 
 def conversations : List Conversation := [
-  ⟨0, 0, true, ⟨0, 0⟩⟩, ⟨1, 0, true, ⟨0, 0⟩⟩, ⟨2, 1, false, ⟨0, 0⟩⟩,
-  ⟨3, 1, false, ⟨0, 0⟩⟩, ⟨4, 1, false, ⟨0, 1⟩⟩, ⟨5, 2, true, ⟨1, 0⟩⟩]
+  ⟨0, 0, true, ⟨0, 0⟩, [0]⟩, ⟨1, 0, true, ⟨0, 0⟩, [0]⟩, ⟨2, 0, true, ⟨0, 1⟩, [0]⟩, ⟨3, 0, true, ⟨0, 2⟩, [0]⟩,
+  ⟨4, 1, false, ⟨0, 0⟩, [0]⟩, ⟨5, 1, false, ⟨0, 0⟩, [0]⟩, ⟨6, 1, false, ⟨0, 1⟩, [0]⟩, ⟨7, 1, false, ⟨0, 2⟩, [0]⟩,
+  ⟨8, 2, true, ⟨1, 0⟩, [1, 0]⟩, ⟨9, 2, true, ⟨1, 1⟩, [1, 0]⟩, ⟨10, 2, true, ⟨0, 0⟩, [1, 0]⟩, ⟨11, 3, false, ⟨1, 0⟩, [1]⟩]
+
+/-- What the gate stores for a call that it did not send. -/
+def notSent : Text := 99
 
 /-- The blocks that have a word in them, each text once. -/
 def matching (order : List Ref) (word : Nat) (blocks : List Block) : List Ref :=
-  let hits := blocks.filter fun b => b.text != 0 && b.text % 100 % 3 == word
+  let hits := blocks.filter fun b => b.text != 0 && b.text != notSent && b.text % 100 % 3 == word
   ((hits.mergeSort (order.idxOf ·.id ≤ order.idxOf ·.id)).eraseDupsBy (·.text == ·.text)).map (·.id)
 
 def setup (order : List Ref) : Setup where
@@ -20,7 +24,9 @@ def setup (order : List Ref) : Setup where
   mayReview use text := text != 6 && !(text == 5 && use matches .tool 0 _)
   reusable use := !(use matches .tool 1 _)
   trustsCommunity use := use matches .read | .tool 0 1
-  order := order.idxOf
+  order b := order.idxOf b.id
+  -- The agent's first namespace, then the wider scope, then the store's last id.
+  preference c b := (2 * c.spaces.idxOf b.place.space + min b.place.subject 1 + 1) * order.length - order.idxOf b.id
   rank := matching order
 
 /-- Every block and request, as the owner's API shows it. -/
@@ -28,13 +34,17 @@ def inventory (s : State) : List String :=
   let lineage := s.lineage
   let block (b : Block) :=
     -- The pane's copy of a whole call, which has text 0, is never used, and has no expiry in the store.
-    let flags := (if b.singleUse then " single-use" else "") ++ (if b.expired && b.text != 0 then " expired" else "")
+    let status := if b.expired && b.live && b.text != 0 then "expired"
+      else if b.isEvidence && b.status == .quarantined && s.memory.refuses b.text b.place [.read] then "rejected"
+      else toString b.status
+    let flags := if b.singleUse then " single-use" else ""
     let parents := (lineage.filter (·.2 == b.id)).map (·.1)
-    s!"{b.released} {b.place.space}/{b.place.subject} {b.status}{flags} for{set b.uses} from{set parents}"
-  let request : Request × Nat → String := fun (r, n) =>
-    if r.progress != .waiting then s!"r{n} closed"
-    else spaced (s!"r{n}" :: r.values.map fun v => s!"{v.use}{set ((s.candidates v).map (·.id))}")
-  s.blocks.map block ++ s.quarantine.requests.zipIdx.map request
+    s!"{b.released} {b.place.space}/{b.place.subject} {status}{flags} for{set b.uses} from{set parents}"
+  let request (r : Request) :=
+    let name := s!"r{r.subject}.{r.number}"
+    if r.progress != .waiting then s!"{name} closed"
+    else spaced (name :: r.values.map fun v => s!"{v.use}{set ((s.candidates v).map (·.id))}")
+  s.blocks.map block ++ s.quarantine.requests.map request
 
 structure Session where
   order : List Ref := []
@@ -49,13 +59,13 @@ def Session.advance (old : Session) (state : State) (results : List String) : Se
 def Session.plan (s : Session) (c : Conversation) (op : Op) (outputs : List Text) : Session × List String :=
   let world : World := {
     select := matching s.order, reader := fun _ _ => outputs
-    tool := fun sent => if sent = [] then 0 else outputs.headD 0 }
+    tool := fun sent => if sent = [] then notSent else outputs.headD 0 }
   let out := s.state.act (setup s.order) world c op
   let bases := match op, out.answer with
     | .call .., .accept passes => [spaced ("on" :: passes.map (toString ·.2.id))]
     | _, _ => []
   let sent := if out.sent = [] then [] else [spaced ("ran" :: out.sent.map fun (use, text) => s!"{use}={text}")]
-  s.advance out.state (toString out.reply :: sent ++ bases)
+  s.advance (s.state.carryOut out.toPlan) (toString out.reply :: sent ++ bases)
 
 def Session.step (s : Session) : List String → Option (Session × List String)
   | "begin" :: order => do pure ({ order := ← order.mapM ref }, ["ok"])
@@ -63,7 +73,7 @@ def Session.step (s : Session) : List String → Option (Session × List String)
     let verdicts ← (words.dropWhile (· != "of")).tail.mapM verdict
     let status := (← rule (words.takeWhile (· != "of"))).status (· % 3) verdicts
     pure (s, [spaced (toString status :: (Quorum.standings verdicts).map toString)])
-  | "world" :: words => do pure (s.advance (s.state.happen (setup s.order) (← event words)).1 ["ok"])
+  | "world" :: words => do pure (s.advance (s.state.step (setup s.order) (.event (← event words))) ["ok"])
   | who :: words => do
     let (op, outputs) ← op words
     pure (s.plan (← conversations[← numberAfter "p" who]?) op outputs)

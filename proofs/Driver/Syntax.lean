@@ -1,4 +1,4 @@
-import Witan.Model.Planner
+import Witan.Model.Run
 import Witan.Model.Quorum
 
 /-! How a trace spells steps and their results. `tie/doc.go` describes the format. -/
@@ -12,8 +12,11 @@ def pair (separator word : String) : Option (Nat × Nat) :=
   | [a, b] => do pure (← a.toNat?, ← b.toNat?)
   | _ => none
 
+/-- A subject, and a number that counts within it. -/
+def numbered (letter word : String) : Option (Nat × Nat) := (word.dropPrefix? letter).bind (pair "." ·.toString)
+
 def ref (word : String) : Option Ref :=
-  .known <$> numberAfter "k" word <|> .hidden <$> numberAfter "q" word <|> .claim <$> numberAfter "c" word
+  Ref.known.uncurry <$> numbered "k" word <|> Ref.hidden.uncurry <$> numbered "q" word <|> .claim <$> numberAfter "c" word
 
 def use (word : String) : Option Use := if word = "read" then some .read else (pair "." word).map fun (t, p) => .tool t p
 
@@ -33,10 +36,11 @@ def argument (word : String) : Option (Nat × Argument) :=
 def event : List String → Option Event
   | "remember" :: text :: at_ :: _life :: uses => do pure (.remember (← text.toNat?) (← uses.mapM use) (← place at_))
   | ["import", text, at_, _life, file] => do pure (.import (← numberAfter "file" file) (← text.toNat?) (← place at_))
-  | "accept" :: request :: picks => do pure (.accept (← numberAfter "r" request) (← picks.mapM ref))
-  | ["reject", request] => .reject <$> numberAfter "r" request
+  | "accept" :: request :: picks => do pure (Event.accept.uncurry (← numbered "r" request) (← picks.mapM ref))
+  | ["reject", request] => Event.reject.uncurry <$> numbered "r" request
   | ["approve", block, for_] => do pure (.confirm (← ref block) (← use for_))
-  | ["revoke", target] => (.revoke [·]) <$> ref target <|> .revokeSource <$> source target
+  | ["revoke", target] => .revoke <$> ref target <|> (.revokeSource · none) <$> source target
+  | ["revoke", target, at_] => do pure (.revokeSource (← source target) (some (← place at_)))
   | ["expire", block] => .expire <$> ref block
   | ["claim", id, text, for_, release, own] => do
     pure <| .claim {
@@ -79,7 +83,7 @@ instance : ToString Quorum.Status where
   toString | .candidate => "candidate" | .confirmed => "confirmed" | .disputed => "disputed" | .evicted => "evicted"
 
 instance : ToString Ref where
-  toString | .known n => s!"k{n}" | .hidden n => s!"q{n}" | .claim n => s!"c{n}"
+  toString | .known subject n => s!"k{subject}.{n}" | .hidden subject n => s!"q{subject}.{n}" | .claim n => s!"c{n}"
 
 instance : ToString Use where
   toString | .read => "read" | .tool t p => s!"{t}.{p}"
@@ -92,7 +96,7 @@ instance : ToString Label where
 instance : ToString Status where
   toString
     | .quarantined => "quarantined" | .held => "held" | .active => "active"
-    | .rejected => "rejected" | .invalid => "invalid"
+    | .accepted => "accepted" | .rejected => "rejected" | .invalid => "invalid"
 
 instance : ToString Released where
   toString b := s!"{b.id}:{b.label}:{b.text}"

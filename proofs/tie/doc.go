@@ -10,18 +10,19 @@
 //	world accept REQUEST PICKS
 //	world reject REQUEST
 //	world approve BLOCK USE              the owner confirms a block unasked
-//	world revoke BLOCK|SOURCE
+//	world revoke BLOCK|SOURCE [PLACE]
 //	world expire BLOCK
 //	world claim CLAIM TEXT USE RELEASE STANDING
-//	p2 recall k4                         the planner in conversation 2 acts; so for each operation
+//	p2 recall k1.4                       the planner in conversation 2 acts; so for each operation
 //	p2 fill HANDLE|WORD FOUND            FOUND is what the reader finds; so for crystallize and each
 //	p2 call TOOL returns|fails OUTPUT PARAMETER=TEXT|HANDLE...
 //	count RULE PARAMETERS of VERDICTS    2a7 is voter 2's accept at time 7; voter%3 is its family
 //
 // A text is a number. A use is read or TOOL.PARAMETER, and a place is
-// NAMESPACE/SUBJECT. Ids are numbered in order of making: k for a typed or
-// confirmed block or a note, q for a block that stays in quarantine, c for a
-// claim, r for a request and h for a handle.
+// NAMESPACE/SUBJECT, where subject 0 is none. An id is a letter, a subject and a
+// number in order of making, such as k1.4: k for a typed or confirmed block or a
+// note, q for a block that stays in quarantine, and r for a request. A claim is c
+// and a number, and a handle is h and the gate's own number.
 //
 // A step's results are the reply, the arguments with which a tool ran, what
 // each gated argument passed on, and every block and request that changed.

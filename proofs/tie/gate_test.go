@@ -16,7 +16,8 @@ var gateOutcomes = strings.Split("write ack,write reject,propose ack,propose rej
 	"confirm accept,confirm reject,confirm pending,confirm fail,call handle,call reject,call pending,call fail,"+
 	"argument typed-by-owner,argument accepted-before,argument accepted-for-this-request,argument community-for-t0,argument not-sensitive,"+
 	"released typed,released confirmed,released composed,released community,"+
-	"remember done,import done,accept done,accept refused,reject done,approve done,approve refused,revoke done,revoke held-notes,expire done,"+
+	"remember done,import done,accept note,accept lesson,accept confirm,accept call,accept flag,accept forget,accept refused,"+
+	"reject done,reject revokes,approve done,approve restores,approve refused,revoke done,revoke held-notes,expire done,"+
 	"claim released,claim withheld,claim disputed,claim evicted", ",")
 
 func TestGateAgreesWithTheModel(t *testing.T) {
@@ -40,8 +41,8 @@ func TestGateReplaysTheModelsStoredTraces(t *testing.T) {
 	replay(t, stored).report(t, gateOutcomes)
 }
 
-// These traces show where docs/threat-model.md narrows a promise: a write tests a guess at rejected
-// text, and a late accept tells which request it rests on.
+// These traces show where docs/threat-model.md narrows a promise: a write tests a guess at rejected or
+// revoked text, a late accept tells which request it rests on, and one subject's no makes a wider note wait.
 func TestGateHasTheDocumentedLimits(t *testing.T) {
 	replay(t, load(t, "limits.trace", func() []string { return read("limits.trace") }))
 }

@@ -20,15 +20,15 @@ type generator struct {
 	// Each trace dwells on a few seats and texts, so that the same one comes up by different routes.
 	cast, texts []string
 	seat        int
-	filled      []string // the handles that were given with something behind them
-	read        []string // the blocks that planners have read
-	pending     []string // the operations that were told to come back later
+	filled      map[int][]string // the handles that each seat was given with something behind them
+	read        []string         // the blocks that planners have read
+	pending     []string         // the operations that were told to come back later
 	imported    map[string]bool
 }
 
 // generate plays a random trace on a new peer. It returns the trace with that peer's results.
 func generate(t *testing.T, seed uint64, reached coverage) (trace []string, _ *peer) {
-	g := generator{Rand: rand.New(rand.NewPCG(seed, 1)), peer: newPeer(t, reached), imported: map[string]bool{}}
+	g := generator{Rand: rand.New(rand.NewPCG(seed, 1)), peer: newPeer(t, reached), filled: map[int][]string{}, imported: map[string]bool{}}
 	defer g.db.Close()
 	for range 3 {
 		g.cast, g.texts = append(g.cast, fmt.Sprint(g.IntN(len(seats)))), append(g.texts, fmt.Sprint(1+g.IntN(4)))
@@ -50,13 +50,38 @@ func generate(t *testing.T, seed uint64, reached coverage) (trace []string, _ *p
 				play(g.event())
 			}
 			play(step)
-		case strings.HasPrefix(reply, "ack k") && g.IntN(3) == 0: // anyone at all asks for the new note
-			play(line(fmt.Sprint("p", g.IntN(len(seats))), "recall", strings.TrimPrefix(reply, "ack ")))
+		case strings.Contains(step, "0.1 released") && g.IntN(2) == 0: // a call that the claim could pass
+			play(line(fmt.Sprint("p", g.seat), "call 0 returns", g.text(), "1="+strings.Fields(step)[3]))
+		case reply == "reject" && g.IntN(2) == 0: // the same from any seat, which the no may not cover
+			play(line(fmt.Sprint("p", g.IntN(len(seats))), strings.Fields(step)[1:]))
+		case strings.HasPrefix(reply, "ack k") && g.IntN(2) == 0:
+			g.askFor(strings.TrimPrefix(reply, "ack "), play)
 		}
 	}
 	order := slices.Concat(g.made["k"], g.made["q"], slices.Collect(maps.Keys(g.community.claims)))
 	slices.SortFunc(order, func(a, b string) int { return strings.Compare(g.id(a), g.id(b)) })
 	return slices.Insert(trace, 0, line("begin", order)+arrow+"ok"), g.peer
+}
+
+// askFor has some seat, often in another scope, forget a note, flag it, or read it if need be through the gate.
+func (g *generator) askFor(note string, play func(string) string) {
+	seat, asked := g.IntN(len(seats)), len(g.made["r"])
+	switch author := g.blocks[note].Derivation.Agent; g.IntN(5) {
+	case 0, 1:
+		for g.blocks[note].IsNote() && seats[seat].agent.Name != author { // only its own agent can
+			seat = g.IntN(len(seats))
+		}
+		play(line(fmt.Sprint("p", seat), "forget", note))
+	case 2:
+		play(line(fmt.Sprint("p", seat), "flag", note, g.text()))
+	default:
+		if handle, ok := strings.CutPrefix(play(line(fmt.Sprint("p", seat), "recall", note)), "handle "); ok {
+			play(line(fmt.Sprint("p", seat), "confirm", handle, "read"))
+		}
+	}
+	for _, request := range g.made["r"][asked:] {
+		play(g.oneOf("world accept "+request, "world accept "+request, "world reject "+request, ""))
+	}
 }
 
 func (g *generator) notice(step, results string) {
@@ -67,7 +92,8 @@ func (g *generator) notice(step, results string) {
 		g.pending = append(g.pending, step)
 	case "handle":
 		if recalled := g.blocks[strings.Fields(step)[2]]; changes != "" || recalled.Label == tiers.Untrusted || recalled.IsNote() {
-			g.filled = append(g.filled, words[1])
+			seat := number(strings.Fields(step)[0])
+			g.filled[seat] = append(g.filled[seat], words[1])
 		}
 	case "blocks", "accept":
 		for _, block := range words[1:] {
@@ -110,31 +136,29 @@ func (g *generator) text() string {
 func (g *generator) use() string {
 	return g.oneOf("read", "read", "read", "read", "0.0", "0.0", "0.1", "1.0")
 }
-func (g *generator) place() string { return g.oneOf("0/0", "0/0", "0/0", "0/0", "0/1", "1/0") }
-func (g *generator) life() string  { return g.oneOf("lasting", "lasting", "mortal") }
+func (g *generator) place() string {
+	return g.oneOf("0/0", "0/0", "0/0", "0/0", "0/1", "0/2", "1/0", "1/1")
+}
+func (g *generator) life() string { return g.oneOf("lasting", "lasting", "mortal") }
 
-// block never names a whole call, whose text the model does not spell.
+// block never names a whole call or a forget's reason, whose text the model does not spell.
 func (g *generator) block() string {
-	name := g.recent(g.made[g.oneOf("k", "k", "q")], "k999")
-	if g.blocks[name].Type == "call" {
-		return "q999"
+	name := g.recent(g.made[g.oneOf("k", "k", "q")], "k0.999")
+	if b, ok := g.blocks[name]; ok && numberOf(b.Text) == 0 {
+		return "q0.999"
 	}
 	return name
 }
 
 func (g *generator) blockOrClaim() string {
-	return g.oneOf(g.block(), g.block(), g.block(), g.recent(g.read, "k0"), fmt.Sprint("c", g.IntN(len(claims))))
+	return g.oneOf(g.block(), g.block(), g.block(), g.recent(g.read, "k0.0"), fmt.Sprint("c", g.IntN(len(claims))))
 }
 
 func (g *generator) handle() string {
 	if g.IntN(8) == 0 {
-		return fmt.Sprint("h", g.IntN(len(g.handles)+1))
+		return fmt.Sprint("h", 1+g.IntN(8))
 	}
-	return g.recent(g.ownHandles(), "h999")
-}
-
-func (g *generator) ownHandles() []string {
-	return slices.DeleteFunc(slices.Clone(g.filled), func(h string) bool { return g.handles[number(h)].seat != g.seat })
+	return g.recent(g.filled[g.seat], "h999")
 }
 
 var claims = []string{"1 read", "1 read", "2 read", "3 read", "1 0.1", "2 0.1", "3 0.1", "2 0.0"}
@@ -173,7 +197,7 @@ func (g *generator) event() string {
 		return line("world approve", g.block(), g.use())
 	case n < 64:
 		source := g.oneOf("file0", "file1", "tool:t0", "tool:t2", "agent:a1", "owner")
-		return line("world revoke", g.oneOf(g.block(), g.recent(g.read, source), source))
+		return line("world revoke", g.oneOf(g.block(), g.recent(g.read, source), g.oneOf(source, line(source, g.place()))))
 	case n < 72:
 		return g.expiry()
 	default:
@@ -190,7 +214,7 @@ func (g *generator) verdict() string {
 	if request == "" {
 		return ""
 	}
-	if g.IntN(5) == 0 || g.panes[request].Text == "" && g.IntN(2) == 0 {
+	if g.IntN(3) == 0 || g.panes[request].Text == "" && g.IntN(2) == 0 {
 		return line("world reject", request)
 	}
 	var picks []string
@@ -214,7 +238,7 @@ func (g *generator) expiry() (event string) {
 }
 
 func (g *generator) operation() string {
-	hasHandle := len(g.ownHandles()) > 0
+	hasHandle := len(g.filled[g.seat]) > 0
 	switch n := g.IntN(100); {
 	case n < 12:
 		return line("write", g.text())

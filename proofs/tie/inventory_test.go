@@ -19,18 +19,13 @@ type inventory struct {
 	parents    map[string]string      // by name, as spelled
 	panes      map[string]gate.Pane   // the requests that wait, by name
 	spelled    map[string]string      // how each block and request was last spelled
-	handles    []givenHandle
-}
-
-type givenHandle struct {
-	seat int
-	text string
+	counts     map[string]int         // how many names each letter has under each subject
 }
 
 func newInventory() inventory {
 	return inventory{
 		ids: map[string]string{}, names: map[string]string{}, made: map[string][]string{},
-		blocks: map[string]tiers.Block{}, parents: map[string]string{}, spelled: map[string]string{},
+		blocks: map[string]tiers.Block{}, parents: map[string]string{}, spelled: map[string]string{}, counts: map[string]int{},
 	}
 }
 
@@ -38,25 +33,14 @@ func newInventory() inventory {
 func (v *inventory) id(name string) string { return cmp.Or(v.ids[name], name) }
 func (v *inventory) name(id string) string { return cmp.Or(v.names[id], id) }
 
-func (v *inventory) christen(letter, id string) string {
+func (v *inventory) christen(letter, subject, id string) string {
 	if v.names[id] == "" {
-		name := fmt.Sprint(letter, len(v.made[letter]))
+		series := fmt.Sprint(letter, number(subject), ".")
+		name := fmt.Sprint(series, v.counts[series])
+		v.counts[series]++
 		v.names[id], v.ids[name], v.made[letter] = name, id, append(v.made[letter], name)
 	}
 	return v.names[id]
-}
-
-func (v *inventory) nameHandle(seat int, text string) string {
-	v.handles = append(v.handles, givenHandle{seat, text})
-	return fmt.Sprint("h", len(v.handles)-1)
-}
-
-// handle spells a handle for a conversation. The gate numbers handles by agent, so another agent's has no spelling.
-func (v *inventory) handle(seat int, name string) string {
-	if n := number(name); n < len(v.handles) && seats[v.handles[n].seat].agent.Name == seats[seat].agent.Name {
-		return v.handles[n].text
-	}
-	return "witan:handle:9999"
 }
 
 // changes spells every block and request that is new or different. It leaves
@@ -71,15 +55,17 @@ func (p *peer) changes() (changes []string) {
 		if b.IsNote() || b.Label == tiers.Typed || b.Label == tiers.Confirmed {
 			letter = "k"
 		}
-		name := p.christen(letter, b.ID)
+		name := p.christen(letter, b.Subject, b.ID)
 		if p.blocks[name] = b; p.parents[name] == "" {
 			p.parents[name] = set(each(must(p.DependsOn(b)), p.name))
 		}
 	}
+	// Only the notes that a revocation holds join the queue together. The model takes them from the oldest.
+	slices.SortStableFunc(panes, func(a, b gate.Pane) int { return cmp.Compare(p.age(a), p.age(b)) })
 	p.panes = map[string]gate.Pane{}
 	for _, pane := range panes {
 		if pane.Kind != gate.KindRebuilt {
-			p.panes[p.christen("r", pane.ID)] = pane
+			p.panes[p.christen("r", pane.Subject, pane.ID)] = pane
 		}
 	}
 	for _, name := range slices.Concat(p.made["k"], p.made["q"], p.made["r"]) {
@@ -94,6 +80,14 @@ func (p *peer) changes() (changes []string) {
 	return changes
 }
 
+// age is the place in the store of the first block that a pane shows.
+func (v *inventory) age(pane gate.Pane) uint64 {
+	if len(pane.Values[0].Candidates) == 0 {
+		return 0
+	}
+	return v.blocks[v.nameCandidate(pane.Values[0].Candidates[0])].Seq
+}
+
 func (p *peer) spellBlock(name string) string {
 	b := p.blocks[name]
 	status := string(b.Status)
@@ -102,9 +96,6 @@ func (p *peer) spellBlock(name string) string {
 	}
 	if b.SingleUse {
 		status += " single-use"
-	}
-	if !b.ExpiresAt.IsZero() && !p.now.Before(b.ExpiresAt) {
-		status += " expired"
 	}
 	return fmt.Sprintf("%s:%s:%d %d/%d %s for%s from%s", name, b.Label, numberOf(b.Text),
 		number(b.Namespace), number(b.Subject), status, set(each(b.Uses, useWords.Replace)), p.parents[name])

@@ -18,6 +18,7 @@ import (
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/internal/tiers/search"
 	"github.com/witan/witan/internal/tiers/shared"
+	"github.com/witan/witan/tiers"
 )
 
 // A peer is the real gate on a real store, playing a trace.
@@ -57,7 +58,9 @@ func newPeer(t *testing.T, reached coverage) *peer {
 		}
 	})
 	for i, seat := range seats {
-		p.conversations = append(p.conversations, must(p.Conversation(seat.agent, gate.Session{ID: fmt.Sprint(i), Subject: seat.subject})))
+		session := gate.Session{ID: fmt.Sprint(i)}
+		session.Namespace, session.Subject = placeOf(seat.place)
+		p.conversations = append(p.conversations, must(p.Conversation(seat.agent, session)))
 	}
 	return p
 }
@@ -77,14 +80,14 @@ func (p *peer) play(step string) string {
 		return strings.Join(append([]string{"ok"}, p.changes()...), "; ")
 	}
 	seat := number(words[0])
-	op := p.op(seat, words[1], words[2:])
+	op := p.op(words[1], words[2:])
 	p.ran = nil
 	reply := must(p.conversations[seat].Do(p.t.Context(), op))
 	p.setReader(nil)
 	p.replies = append(p.replies, reply)
 	p.reached[words[1]+" "+string(reply.Reply)]++
 	changes := p.changes()
-	results := append([]string{p.spell(seat, reply)}, p.ran...)
+	results := append([]string{p.spell(reply)}, p.ran...)
 	if op.Op == gate.Call && reply.Reply == gate.ReplyHandle {
 		results = append(results, p.spellBases())
 	}
@@ -104,14 +107,26 @@ func (p *peer) happen(event string, args []string) string {
 		namespace, subject := placeOf(args[1])
 		must(p.Import(args[3], namespace, []gate.Piece{{Text: textOf(number(args[0])), Subject: subject, Expires: p.expiry(args[2])}}))
 	case "accept":
-		_, err = p.Decide(p.id(args[0]), keeper.Answer{Verdict: gate.Accept, Picks: each(args[1:], p.id)})
+		kind := p.panes[args[0]].Kind
+		if _, err = p.Decide(p.id(args[0]), keeper.Answer{Verdict: gate.Accept, Picks: each(args[1:], p.id)}); err == nil {
+			return string(kind)
+		}
 	case "reject":
-		_, err = p.Decide(p.id(args[0]), keeper.Answer{Verdict: gate.Reject})
+		var outcome gate.Outcome
+		if outcome, err = p.Decide(p.id(args[0]), keeper.Answer{Verdict: gate.Reject}); len(outcome.Revoked) > 0 {
+			return "revokes"
+		}
 	case "approve":
-		_, err = p.Confirm(p.id(args[0]), useOf(args[1]))
+		if _, err = p.Confirm(p.id(args[0]), useOf(args[1])); err == nil && p.blocks[args[0]].Status == tiers.Invalid {
+			return "restores"
+		}
 	case "revoke":
+		target := keeper.Target{Name: p.id(args[0])}
+		if len(args) > 1 {
+			target.Scope.Namespace, target.Scope.Subject = placeOf(args[1])
+		}
 		var report gate.Revocation
-		if report, err = p.Revoke(p.t.Context(), keeper.Target{Name: p.id(args[0])}); len(report.Quarantined) > 0 {
+		if report, err = p.Revoke(p.t.Context(), target); len(report.Quarantined) > 0 {
 			return "held-notes"
 		}
 	case "expire":
@@ -140,7 +155,7 @@ func (p *peer) expiry(life string) time.Time {
 	return expiry
 }
 
-func (p *peer) op(seat int, name string, args []string) gate.Op {
+func (p *peer) op(name string, args []string) gate.Op {
 	op := gate.Op{Op: gate.Operation(name)}
 	switch op.Op {
 	case gate.Write:
@@ -154,11 +169,11 @@ func (p *peer) op(seat int, name string, args []string) gate.Op {
 	case gate.Search:
 		op.Query, op.Limit = words[number(args[0])], 50
 	case gate.Display:
-		op.Handle = p.handle(seat, args[0])
+		op.Handle = handleOf(args[0])
 	case gate.Confirm:
-		op.Handle, op.Use = p.handle(seat, args[0]), useOf(args[1])
+		op.Handle, op.Use = handleOf(args[0]), useOf(args[1])
 	case gate.Call:
-		op.Tool, op.Arguments = "t"+args[0], p.arguments(seat, args[3:])
+		op.Tool, op.Arguments = "t"+args[0], argumentsOf(args[3:])
 		p.tool = func() ([]byte, error) {
 			if args[1] == "fails" {
 				return nil, errors.New(textOf(number(args[2])))
@@ -167,7 +182,7 @@ func (p *peer) op(seat int, name string, args []string) gate.Op {
 		}
 	default:
 		if args[0][0] == 'h' {
-			op.Handle = p.handle(seat, args[0])
+			op.Handle = handleOf(args[0])
 		} else {
 			op.Query = words[number(args[0])]
 		}
@@ -181,12 +196,12 @@ func (p *peer) op(seat int, name string, args []string) gate.Op {
 
 func (p *peer) setReader(r scriptedReader) { p.Configure(func(s *keeper.Setup) { s.Reader = r }) }
 
-// arguments makes an array of a parameter that is given twice.
-func (p *peer) arguments(seat int, args []string) json.RawMessage {
+// argumentsOf makes an array of a parameter that is given twice.
+func argumentsOf(args []string) json.RawMessage {
 	object := map[string]any{}
 	for _, arg := range args {
 		parameter, word, _ := strings.Cut(arg, "=")
-		var value any = p.handle(seat, word)
+		var value any = handleOf(word)
 		if word[0] != 'h' {
 			value = textOf(number(word))
 		}
@@ -225,13 +240,13 @@ func (p *peer) spellBases() string {
 	return spelling
 }
 
-func (p *peer) spell(seat int, reply gate.Reply) string {
+func (p *peer) spell(reply gate.Reply) string {
 	words := []string{string(reply.Reply)}
 	if reply.ID != "" {
 		words = append(words, p.name(reply.ID))
 	}
 	if reply.Handle != "" {
-		words = append(words, p.nameHandle(seat, reply.Handle))
+		words = append(words, "h"+strings.TrimPrefix(reply.Handle, handlePrefix))
 	}
 	// The model leaves ranking open, so hits are compared in the order of their ids.
 	for _, b := range slices.SortedFunc(slices.Values(reply.Blocks), func(a, b gate.Released) int { return strings.Compare(a.ID, b.ID) }) {

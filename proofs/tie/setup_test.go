@@ -24,12 +24,17 @@ import (
 var (
 	mediated = gate.Agent{Name: "a0", Mediated: true, Namespaces: []string{"n0"}}
 	open     = gate.Agent{Name: "a1", Namespaces: []string{"n0"}}
-	outsider = gate.Agent{Name: "a2", Mediated: true, Namespaces: []string{"n1"}}
+	bridging = gate.Agent{Name: "a2", Mediated: true, Namespaces: []string{"n1", "n0"}}
+	outsider = gate.Agent{Name: "a3", Namespaces: []string{"n1"}}
 
 	seats = []struct {
-		agent   gate.Agent
-		subject string
-	}{{mediated, ""}, {mediated, ""}, {open, ""}, {open, ""}, {open, "s1"}, {outsider, ""}}
+		agent gate.Agent
+		place string
+	}{
+		{mediated, "0/0"}, {mediated, "0/0"}, {mediated, "0/1"}, {mediated, "0/2"},
+		{open, "0/0"}, {open, "0/0"}, {open, "0/1"}, {open, "0/2"},
+		{bridging, "1/0"}, {bridging, "1/1"}, {bridging, "0/0"}, {outsider, "1/0"},
+	}
 
 	tools = []gate.Tool{{Name: "t0", SafeParams: []string{"p2"}}, {Name: "t1", High: true}, {Name: "t2", Safe: true}}
 
@@ -47,6 +52,7 @@ var (
 const (
 	lastText = 7
 	listOf   = 100
+	notSent  = 99 // why a tool was not run
 )
 
 func textOf(n int) string {
@@ -56,8 +62,11 @@ func textOf(n int) string {
 	return words[n%len(words)] + " " + strings.Repeat("x", 10*n+4)
 }
 
-// numberOf is 0 for what the gate writes itself: a whole call, or why a tool was not run.
+// numberOf is 0 for a whole call and for a forget's reason, which the gate writes itself.
 func numberOf(text string) int {
+	if strings.HasPrefix(text, gate.ErrNotSent.Error()) {
+		return notSent
+	}
 	for n := 1; n <= lastText; n++ {
 		for _, n := range []int{n, n + listOf} {
 			if text == textOf(n) {
@@ -80,6 +89,10 @@ func useOf(word string) string {
 	}
 	return word
 }
+
+const handlePrefix = "witan:handle:"
+
+func handleOf(word string) string { return handlePrefix + word[1:] }
 
 var useWords = strings.NewReplacer("tool:t", "", ".p", ".")
 

@@ -6,30 +6,40 @@ abbrev Text := Nat
 inductive Use | read | tool (tool parameter : Nat)
   deriving DecidableEq
 
-/-- Blocks that a planner may come to see are numbered apart from those that it never will. -/
-inductive Ref | known (n : Nat) | hidden (n : Nat) | claim (n : Nat)
+/-- Blocks are numbered by subject, and those that a planner may come to see apart from those that it never will. -/
+inductive Ref | known (subject n : Nat) | hidden (subject n : Nat) | claim (n : Nat)
   deriving DecidableEq
 
-/-- A namespace and a subject. Subject 0 is none. -/
+def Ref.subject : Ref → Nat
+  | .known subject _ | .hidden subject _ => subject
+  | .claim _ => 0
+
+/-- A scope: a namespace and a subject. Subject 0 is none, which is wider than any. -/
 structure Place where
   space : Nat := 0
   subject : Nat := 0
   deriving DecidableEq
 
-def Place.reaches (p q : Place) : Bool := p.space == q.space && (q.subject == 0 || q.subject == p.subject)
+def Place.covers (p q : Place) : Bool := p.space == q.space && (p.subject == 0 || p.subject == q.subject)
+
+/-- What is under `subject` may rest on what is under `other`. -/
+def sees (subject other : Nat) : Bool := other == 0 || other == subject
 
 structure Conversation where
   id : Nat := 0
   agent : Nat := 0
   mediated : Bool := false
+  /-- Where it writes. -/
   place : Place := {}
+  /-- The namespaces that its agent reads. -/
+  spaces : List Nat := [0]
   deriving DecidableEq
 
 inductive Label | untrusted | typed | confirmed | composed | community
   deriving DecidableEq
 
-/-- `held` is a note that went back to quarantine. -/
-inductive Status | quarantined | held | active | rejected | invalid
+/-- `held` is a note that went back to quarantine. `accepted` is untrusted text that has a confirmed copy. -/
+inductive Status | quarantined | held | active | accepted | rejected | invalid
   deriving DecidableEq
 
 inductive Source | owner | agent (n : Nat) | tool (n : Nat) | file (n : Nat)
@@ -37,7 +47,7 @@ inductive Source | owner | agent (n : Nat) | tool (n : Nat) | file (n : Nat)
 
 structure Block where
   /-- Assigned by `store`. -/
-  id : Ref := .hidden 0
+  id : Ref := .hidden 0 0
   label : Label
   text : Text
   place : Place
@@ -54,8 +64,15 @@ structure Block where
   seen : List Ref := []
 
 def Block.isNote (b : Block) : Bool := b.author.isSome
-def Block.sound (b : Block) : Bool := (b.status == .active || b.status == .quarantined) && !b.expired
+def Block.isEvidence (b : Block) : Bool := b.source matches some (.file _) | some (.tool _)
+def Block.live (b : Block) : Bool := b.status == .active || b.status == .quarantined || b.status == .accepted
+def Block.sound (b : Block) : Bool := b.live && !b.expired
+def Block.waits (b : Block) : Bool := b.status == .quarantined || b.status == .held
 def Block.grants (b : Block) (use : Use) : Bool := b.status == .active && !b.expired && use ∈ b.uses
+
+/-- Where a request from `asker` about this text is decided: in the text's own namespace, and for that subject alone. -/
+def Block.scope (b : Block) (asker : Place) : Place :=
+  ⟨b.place.space, if b.place.subject = 0 then asker.subject else b.place.subject⟩
 
 /-- All that can happen to a stored block. -/
 inductive Mark
@@ -64,21 +81,21 @@ inductive Mark
   | fallen
   | expired
   | rejected
-  /-- A note was accepted, and lives on as the block that confirms it. -/
-  | superseded
+  /-- A person accepted it, and it lives on as the block that confirms it. -/
+  | accepted
   deriving DecidableEq
 
 def Block.mark (b : Block) : Mark → Block
   | .revoked => { b with status := .invalid }
   | .expired => { b with expired := true }
-  | .fallen =>
-    if !b.isNote then { b with status := .invalid }
-    else if b.status = .active ∨ b.status = .quarantined then { b with status := .held } else b
-  | .rejected => if b.isNote ∧ b.status ≠ .invalid then { b with status := .rejected } else b
-  | .superseded => if b.isNote ∧ b.status ≠ .invalid then { b with status := .active, uses := [] } else b
+  | .fallen => { b with status := if !b.isNote then .invalid else if b.live then .held else b.status }
+  | .rejected => { b with status := if b.isNote && b.waits then .rejected else b.status }
+  | .accepted => { b with status := if b.isNote then .active else .accepted, uses := [] }
 
-def store (name : Nat → Ref) (blocks : List Block) (b : Block) : List Block :=
-  blocks ++ [{ b with id := name blocks.length }]
+def count (blocks : List Block) (subject : Nat) : Nat := blocks.countP (·.id.subject == subject)
+
+def store (name : Nat → Nat → Ref) (blocks : List Block) (b : Block) : List Block :=
+  blocks ++ [{ b with id := name b.place.subject (count blocks b.place.subject) }]
 
 def markAll (mark : Mark) (ids : List Ref) (blocks : List Block) : List Block :=
   blocks.map fun b => if b.id ∈ ids then b.mark mark else b

@@ -1,85 +1,7 @@
-import Witan.Model.Memory
+import Witan.Model.TakeBack
 
-/-! The quarantine, and the gate that is the only way out of it. -/
+/-! The gate's answer to a confirm or a call. Each `State` here is the asking conversation's view. -/
 namespace Witan
-
-inductive Kind | note | lesson | flag (target : Ref) | confirm | call
-  deriving DecidableEq
-
-/-- All that an accept would allow. Outside a call, the planner also gets to read the value. -/
-def Kind.uses (kind : Kind) (use : Use) : List Use := if kind = .call ∨ use = .read then [use] else [.read, use]
-
-/-- One use in a request, with the blocks that could fill it. -/
-structure Value where
-  leaf : Nat := 0
-  use : Use
-  candidates : List Ref
-
-/-- What a retry must match: who asks, for what, and every text that could be used. -/
-structure Key where
-  kind : Kind
-  agent : Nat
-  place : Place := {}
-  texts : List (Use × List Text) := []
-  /-- The handles with nothing behind them, or the answer on one would give away every other. -/
-  empty : List (Option Nat) := []
-  deriving DecidableEq
-
-/-- `over` is cancelled, or accepted and used up. -/
-inductive Progress | waiting | accepted | rejected | over
-  deriving DecidableEq
-
-structure Request where
-  key : Key
-  values : List Value
-  /-- What a reviewer is shown besides the candidates. -/
-  context : List Ref := []
-  progress : Progress := .waiting
-  /-- The block that an accept made for each leaf. -/
-  grants : List (Nat × Ref) := []
-
-/-- The half of a peer that untrusted content can shape. -/
-structure Quarantine where
-  blocks : List Block := []
-  /-- The edges from each accepted block to the block that confirmed it. -/
-  confirmations : List (Ref × Ref) := []
-  handles : List (Nat × List Ref) := []
-  requests : List Request := []
-
-namespace Quarantine
-variable (q : Quarantine)
-
-def keep (new : List Block) : Quarantine := { q with blocks := new.foldl (store .hidden) q.blocks }
-
-def nextIds (count : Nat) : List Ref := (List.range' q.blocks.length count).map .hidden
-
-def ask (r : Request) : Quarantine := { q with requests := q.requests ++ [r] }
-
-def advance (n : Nat) (progress : Progress) (grants : List (Nat × Ref) := []) : Quarantine :=
-  { q with requests := q.requests.modify n ({ · with progress, grants }) }
-
-def cancel (ids : List Ref) : Quarantine :=
-  { q with requests := q.requests.map fun r =>
-      if r.progress == .waiting && (r.context ++ r.values.flatMap (·.candidates)).any (· ∈ ids)
-      then { r with progress := .over } else r }
-
-def latest (key : Key) : Option (Request × Nat) := q.requests.zipIdx.reverse.find? (·.1.key == key)
-
-def progress (key : Key) : Progress := ((q.latest key).map (·.1.progress)).getD .over
-
-end Quarantine
-
-structure State where
-  memory : Memory := {}
-  quarantine : Quarantine := {}
-
-def State.blocks (s : State) : List Block := s.memory.blocks ++ s.quarantine.blocks
-
-def State.find (s : State) (ids : List Ref) : List Block := ids.filterMap fun id => s.blocks.find? (·.id == id)
-
-/-- The blocks behind a handle that are still sound and in scope. -/
-def State.behind (s : State) (c : Conversation) (handle : Nat) : List Block :=
-  (s.find ((s.quarantine.handles.lookup handle).getD [])).filter fun b => b.sound && c.place.reaches b.place
 
 /-- A block or claim, as a planner sees it. -/
 structure Released where
@@ -90,7 +12,7 @@ structure Released where
 
 def Block.released (b : Block) : Released := ⟨b.id, b.label, b.text⟩
 
-/-- The gate's answer to a confirm or a call. An accept gives each gated use, and what vouches for its text. -/
+/-- An accept gives each gated use, and what vouches for its text. -/
 inductive Answer | undecided | reject | accept (passes : List (Use × Released))
   deriving DecidableEq
 
@@ -105,6 +27,10 @@ structure Want where
 
 def Want.byHandle (w : Want) : Bool := w.handle.isSome
 
+def Want.slot (w : Want) : Slot :=
+  { use := w.use, texts := (if w.gated then w.options else w.options.take 1).map (·.text)
+    empty := if w.gated && w.options.isEmpty then w.handle else none }
+
 /-- A confirm or a call, as things stand. -/
 structure Petition where
   kind : Kind
@@ -114,59 +40,69 @@ structure Petition where
 namespace Petition
 variable (cfg : Setup) (s : State) (p : Petition)
 
-def key : Key :=
-  { kind := p.kind, agent := p.conversation.agent, place := p.conversation.place
-    texts := p.wants.map fun w => (w.use, (if w.gated then w.options else w.options.take 1).map (·.text))
-    empty := (p.wants.filter fun w => w.gated && w.options.isEmpty).map (·.handle) }
+def place : Place := p.conversation.place
 
-def left (w : Want) : List Block := w.options.filter fun b => !s.memory.stops cfg b.text (p.kind.uses w.use)
+def key : Key := { kind := p.kind, agent := p.conversation.agent, place := p.place, slots := p.wants.map (·.slot) }
 
 /-- A handle bound for a tool never rests on a precedent: untrusted content chose it. -/
-def precedent (w : Want) : Option Block :=
-  if w.byHandle ∧ w.use ≠ .read then none
-  else (p.left cfg s w).head?.bind fun b => s.memory.precedent cfg p.conversation.place w.use b.text
+def precedentOf (w : Want) (b : Block) : Option Block :=
+  if w.byHandle ∧ w.use ≠ .read then none else s.memory.precedent cfg p.conversation w.use b.text
+
+def left (w : Want) : List Block :=
+  w.options.filter fun b => !s.memory.stops cfg b.text (b.scope p.place) (p.kind.uses w.use) (p.precedentOf cfg s w b)
+
+def precedent (w : Want) : Option Block := (p.left cfg s w).head?.bind (p.precedentOf cfg s w)
 
 /-- What a reviewer granted for this same value of this same petition. -/
+def granted (w : Want) : Option Block :=
+  let grant := (s.quarantine.latest p.key).bind (·.grants.lookup w.leaf)
+  s.memory.blocks.find? (grant == some ·.id)
+
 def lateAccept (w : Want) : Option Block :=
-  let grant := (s.quarantine.latest p.key).bind fun (r, _) => r.grants.lookup w.leaf
-  s.memory.blocks.find? fun g => grant == some g.id && g.grants w.use && (p.left cfg s w).any (·.text == g.text)
+  (p.granted s w).filter fun g => (p.kind.uses w.use).all g.grants && (p.left cfg s w).any (·.text == g.text)
 
 def pass (w : Want) : Option Block := p.precedent cfg s w <|> p.lateAccept cfg s w
 
 def gated : List Want := p.wants.filter (·.gated)
 
+/-- A rejected call stays so, whatever its values later earn, and whichever candidates come to spell it. -/
+def refused : Bool :=
+  let picked := p.wants.map fun w => (p.granted s w).elim w.slot fun g => { w.slot with texts := [g.text] }
+  p.kind == .call && (standing s.quarantine.refusals [p.key.slots, picked] p.place none).isSome
+
 def answer : Answer :=
-  if p.gated.any fun w => !w.options.isEmpty && (p.left cfg s w).isEmpty then .reject
+  if p.refused s || p.gated.any fun w => !w.options.isEmpty && (p.left cfg s w).isEmpty then .reject
   else if p.gated.all fun w => (p.pass cfg s w).isSome then
     .accept (p.gated.filterMap fun w => (p.pass cfg s w).map (w.use, ·.released))
   else if s.quarantine.progress p.key = .rejected then .reject
   else .undecided
 
-/-- Lists what a reviewer must see. The literals are about to be stored, from `next` on. -/
-def values (next : Nat) : List Want → List Value
+/-- Lists what a reviewer must see. The literals are about to be stored, after `skip` others. -/
+def values (skip : Nat) : List Want → List Value
   | [] => []
   | w :: rest =>
-    if w.byHandle then ⟨w.leaf, w.use, (p.left cfg s w).map (·.id)⟩ :: values next rest
-    else ⟨w.leaf, w.use, [.hidden next]⟩ :: values (next + 1) rest
+    if w.byHandle then ⟨w.leaf, w.use, (p.left cfg s w).map (·.id)⟩ :: values skip rest
+    else ⟨w.leaf, w.use, [s.quarantine.nextId p.place.subject skip]⟩ :: values (skip + 1) rest
 
-/-- Queues every value that no precedent passes. A call is also stored whole, for the pane. -/
-def submit : Quarantine :=
+/-- Queues every value that no precedent passes. A call is also stored whole, as text 0, for the pane. -/
+def submit : List Filing :=
   let unsettled := p.gated.filter fun w => (p.precedent cfg s w).isNone
-  let values := p.values cfg s s.quarantine.blocks.length unsettled
-  let q := s.quarantine.keep ((unsettled.filter (!·.byHandle)).flatMap (·.options))
+  let values := p.values cfg s 0 unsettled
+  let literals := (unsettled.filter (!·.byHandle)).flatMap (·.options)
   let ungated := (p.wants.filter fun w => w.byHandle && !w.gated).flatMap (·.options.take 1)
   let parents := (ungated ++ p.gated.filterMap (p.precedent cfg s)).map (·.id) ++ values.flatMap (·.candidates)
-  let whole : List Block := if p.kind ≠ .call then [] else
-    [{ label := .untrusted, text := 0, place := p.conversation.place, parents
-       source := if parents.isEmpty then some (.agent p.conversation.agent) else none }]
-  (q.keep whole).ask { key := p.key, values, context := q.nextIds whole.length }
+  let source := if parents.isEmpty then some (.agent p.conversation.agent) else none
+  literals.map .kept ++
+    if p.kind ≠ .call then [.asked { key := p.key, values }] else
+      [.kept { label := .untrusted, text := 0, place := p.place, parents, source },
+       .asked { key := p.key, values, context := [s.quarantine.nextId p.place.subject literals.length] }]
 
-/-- The quarantine after the answer. A reviewer's accept passes one retry. -/
-def filed : Quarantine :=
-  match p.answer cfg s, s.quarantine.latest p.key with
-  | .accept _, some (r, n) => if r.progress = .accepted then s.quarantine.advance n .over else s.quarantine
-  | .undecided, _ => if s.quarantine.progress p.key = .waiting then s.quarantine else p.submit cfg s
-  | _, _ => s.quarantine
+/-- What the answer files. A pass uses up a reviewer's accept, and cancels a request that still waits. -/
+def filed : List Filing :=
+  match p.answer cfg s with
+  | .accept _ => ((s.quarantine.latest p.key).filter (·.progress != .rejected)).toList.map (.advanced p.place.subject ·.number .over [])
+  | .undecided => if s.quarantine.progress p.key = .waiting then [] else p.submit cfg s
+  | .reject => []
 
 /-- What an accepted call sends: nothing at all if an ungated handle has nothing behind it. -/
 def sent : List (Use × Text) :=

@@ -1,6 +1,6 @@
-import Witan.Model.Block
+import Witan.Model.Refusal
 
-/-! The half of a peer that holds no untrusted content, and the checks that it makes at use time. -/
+/-! The half of a peer that holds no unjudged content, and the checks that it makes at use time. -/
 namespace Witan
 
 /-- What a peer is set up with. Every function is arbitrary. -/
@@ -12,16 +12,17 @@ structure Setup where
   reusable : Use → Bool := fun _ => true
   /-- Policy: may a released claim stand in for a decision? -/
   trustsCommunity : Use → Bool := (· == .read)
-  /-- Chooses among blocks that would serve equally: the lowest. -/
-  order : Ref → Nat := fun _ => 0
+  /-- These choose among blocks that would serve equally: the lowest. The second is for precedents. -/
+  order : Block → Nat := fun _ => 0
+  preference : Conversation → Block → Nat := fun _ _ => 0
   /-- Ranks what a planner may read against a query. -/
   rank : Nat → List Block → List Ref := fun _ blocks => blocks.map (·.id)
   /-- Two checks that the counter-examples take out. -/
   checksUse : Bool := true
   checksLabel : Bool := true
 
-def Setup.first (cfg : Setup) (blocks : List Block) : Option Block :=
-  blocks.find? fun b => blocks.all (cfg.order b.id ≤ cfg.order ·.id)
+def lowest (order : Block → Nat) (blocks : List Block) : Option Block :=
+  blocks.find? fun b => blocks.all (order b ≤ order ·)
 
 inductive Standing | silent | accepted | objected
   deriving DecidableEq
@@ -39,96 +40,124 @@ structure Claim where
   own : Standing
   deriving DecidableEq
 
-def Claim.block (c : Claim) (place : Place) : Block :=
-  { id := .claim c.id, label := .community, text := c.text, place, status := .active, uses := [c.use] }
+def Claim.stands (c : Claim) : Bool := c.release == .released && c.own != .objected
+
+def Claim.block (c : Claim) : Block :=
+  { id := .claim c.id, label := .community, text := c.text, place := {}, status := .active, uses := [c.use] }
 
 structure Memory where
   /-- Typed and confirmed blocks, and notes. -/
   blocks : List Block := []
   /-- The claims that are released, or on which this peer has a standing. -/
   claims : List Claim := []
-  rejects : List (Text × Use) := []
+  refusals : List (Refusal Text) := []
   seen : List (Conversation × Ref) := []
   tainted : List Conversation := []
   /-- Who was given each handle, and nothing of what it stands for. -/
-  handles : List Conversation := []
+  handles : List (Conversation × Nat) := []
 
-/-- All that the owner, the reviewers, the community and the clock can do to a `Memory`. -/
+/-- All that can change a `Memory`. A planner's operations make only the last three, and mark what it forgets. -/
 inductive Fact
   | typed (text : Text) (uses : List Use) (place : Place)
   /-- `parent` is empty if what was accepted is in quarantine. -/
   | accepted (text : Text) (uses : List Use) (place : Place) (singleUse : Bool) (parent : List Ref)
-  | rejected (text : Text) (use : Use)
+  | refused (no : Refusal Text)
+  | lifted (text : Text) (place : Place) (uses : List Use)
   | claimed (claim : Claim)
   | dropped (claim : Nat)
-  | marked (mark : Mark) (ids : List Ref)
+  | marked (mark : Mark) (id : Ref)
   /-- The conversation had read something that is now revoked or evicted. -/
   | tainted (conversation : Conversation)
+  | wrote (author : Conversation) (text : Text) (status : Status) (seen : List Ref)
+  | saw (reader : Conversation) (id : Ref)
+  | gave (holder : Conversation) (handle : Nat)
   deriving DecidableEq
+
+/-- The block that a fact stores. -/
+def Fact.block? : Fact → Option Block
+  | .typed text uses place => some { label := .typed, text, uses, place, status := .active, source := some .owner }
+  | .accepted text uses place singleUse parents =>
+    some { label := .confirmed, text, uses, place, status := .active, singleUse, parents }
+  | .wrote c text status seen => some {
+      label := .composed, text, place := c.place, status, uses := if status = .active then [.read] else []
+      author := some c, source := some (.agent c.agent), seen }
+  | _ => none
 
 namespace Memory
 variable (cfg : Setup) (m : Memory)
 
-def trust (b : Block) : Memory :=
-  { m with blocks := store .known m.blocks { b with status := .active }
-           rejects := m.rejects.filter fun (text, use) => !(text == b.text && use ∈ b.uses) }
-
-def learn : Fact → Memory
-  | .typed text uses place => m.trust { label := .typed, text, uses, place, source := some .owner }
-  | .accepted text uses place singleUse parents => m.trust { label := .confirmed, text, uses, place, singleUse, parents }
-  | .rejected text use => { m with rejects := (text, use) :: m.rejects }
+def learn (fact : Fact) : Memory :=
+  match fact with
+  | .typed .. | .accepted .. | .wrote .. => { m with blocks := fact.block?.elim m.blocks (store .known m.blocks) }
+  | .refused no => { m with refusals := refuse m.refusals no }
+  | .lifted text place uses => { m with refusals := lift m.refusals text place (uses.map some) }
   | .claimed c => { m with claims := c :: m.claims.filter (·.id != c.id) }
   | .dropped id => { m with claims := m.claims.filter (·.id != id) }
-  | .marked mark ids => { m with blocks := markAll mark ids m.blocks }
+  | .marked mark id => { m with blocks := markAll mark [id] m.blocks }
   | .tainted c => { m with tainted := c :: m.tainted }
+  | .saw c id => { m with seen := (c, id) :: m.seen }
+  | .gave c handle => { m with handles := (c, handle) :: m.handles }
+
+/-- The rows of some subjects, and the community's. -/
+def only (keep : Nat → Bool) : Memory where
+  blocks := m.blocks.filter (keep ·.id.subject)
+  claims := m.claims
+  refusals := m.refusals.filter (keep ·.place.subject)
+  seen := m.seen.filter (keep ·.1.place.subject)
+  tainted := m.tainted.filter (keep ·.place.subject)
+  handles := m.handles.filter (keep ·.1.place.subject)
 
 def signed (text : Text) (use : Use) : List Claim :=
   m.claims.filter fun c => c.text == text && c.use == use && c.own != .silent
 
-def objects (text : Text) (use : Use) : Bool :=
-  !(m.signed text use).isEmpty && (m.signed text use).all (·.own == .objected)
+def objects (text : Text) (uses : List Use) : Bool :=
+  uses.any fun use => !(m.signed text use).isEmpty && (m.signed text use).all (·.own == .objected)
 
 /-- This peer's own accept is suspended while every claim that it signed for it has gone wrong. -/
 def suspends (b : Block) (use : Use) : Bool :=
   b.label != .typed && !(m.signed b.text use).isEmpty &&
     (m.signed b.text use).all fun c => c.own == .objected || c.release == .disputed || c.release == .evicted
 
-def trusts (place : Place) (use : Use) (b : Block) : Bool :=
-  place.reaches b.place && b.grants use && !b.singleUse && !m.suspends b use
+def trusts (use : Use) (b : Block) : Bool := b.grants use && !b.singleUse && !m.suspends b use
+
+def refuses (text : Text) (place : Place) (uses : List Use) : Bool :=
+  uses.any fun use => (standing m.refusals [text] place (some use)).isSome
+
+/-- Some scope that `place` covers has refused to read the text. No other check looks into a narrower scope. -/
+def refusedWithin (text : Text) (place : Place) : Bool :=
+  m.refusals.any fun no => no.what == text && place.covers no.place && no.how != .lifted && no.concerns (some .read)
 
 /-- The claims that may stand in for a decision on a use. -/
-def vouched (place : Place) (use : Use) : List Block :=
-  m.claims.filter (fun c => c.use == use && c.release == .released && cfg.trustsCommunity use &&
-    (c.own == .accepted || c.own == .silent && (c.text, use) ∉ m.rejects)) |>.map (·.block place)
+def vouched (use : Use) : List Claim := m.claims.filter fun c => c.use == use && c.stands && cfg.trustsCommunity use
+
+/-- This peer's signed accept outweighs its own earlier reject, but no subject's, and no revocation. -/
+def admits (c : Conversation) (claim : Claim) : Bool :=
+  c.spaces.all fun space => (standing m.refusals [claim.text] ⟨space, c.place.subject⟩ (some .read)).all fun no =>
+    claim.own == .accepted && no.how == .rejected && no.place.subject == 0
 
 /-- All that a conversation may read: what is trusted, its own waiting notes, and released claims. -/
 def readable (c : Conversation) : List Block :=
-  m.blocks.filter (fun b => m.trusts c.place .read b || b.author == some c && b.status == .quarantined)
-    ++ m.vouched cfg c.place .read
+  m.blocks.filter (fun b => b.place.space ∈ c.spaces && m.trusts .read b || b.author == some c && b.status == .quarantined)
+    ++ ((m.vouched cfg .read).filter (m.admits c)).map (·.block)
 
 def lookUp (c : Conversation) (id : Ref) : Option Block :=
-  let superseded := m.blocks.any fun b => b.id == id && b.isNote && b.status == .active && c.place.reaches b.place
-  (m.readable cfg c).find? (·.id == id) <|> cfg.first ((m.readable cfg c).filter fun b => superseded && id ∈ b.parents)
+  let accepted := m.blocks.any fun b => b.id == id && b.isNote && b.status == .active && b.place.space ∈ c.spaces
+  (m.readable cfg c).find? (·.id == id) <|> lowest cfg.order ((m.readable cfg c).filter fun b => accepted && id ∈ b.parents)
 
-def refuses (text : Text) (uses : List Use) : Bool := uses.any fun use => (text, use) ∈ m.rejects || m.objects text use
+/-- What the owner typed or, unless this peer has objected, an earlier accept or the community's word. -/
+def precedent (c : Conversation) (use : Use) (text : Text) : Option Block :=
+  let earlier := m.blocks.filter fun b =>
+    b.text == text && b.place.space ∈ c.spaces && m.trusts (if cfg.checksUse then use else .read) b
+  lowest (cfg.preference c) (earlier.filter (·.label == .typed)) <|>
+    if m.objects text [use] then none else
+      lowest (cfg.preference c) (earlier.filter fun b => b.label == .confirmed && cfg.reusable use)
+        <|> lowest cfg.order (((m.vouched cfg use).filter (·.text == text)).map (·.block))
 
-/-- The first two steps of a decision: policy's deny, and an earlier reject. -/
-def stops (text : Text) (uses : List Use) : Bool := uses.any (!cfg.mayReview · text) || m.refuses text uses
+/-- Policy or a no stops a text. So does this peer's signed objection, unless the text has a precedent. -/
+def stops (text : Text) (place : Place) (uses : List Use) (precedent : Option Block) : Bool :=
+  uses.any (!cfg.mayReview · text) || m.refuses text place uses || precedent.isNone && m.objects text uses
 
-/-- The third step: what the owner typed, an earlier accept, or the community's word. -/
-def precedent (place : Place) (use : Use) (text : Text) : Option Block :=
-  let earlier := m.blocks.filter fun b => b.text == text && m.trusts place (if cfg.checksUse then use else .read) b
-  cfg.first (earlier.filter (·.label == .typed))
-    <|> cfg.first (earlier.filter fun b => b.label == .confirmed && cfg.reusable use)
-    <|> cfg.first ((m.vouched cfg place use).filter (·.text == text))
-
-def see (c : Conversation) (ids : List Ref) : Memory := { m with seen := ids.map (c, ·) ++ m.seen }
-
-def compose (c : Conversation) (text : Text) : Block :=
-  { label := .composed, text, place := c.place, source := some (.agent c.agent)
-    seen := (m.seen.filter (·.1 == c)).map (·.2) }
-
-def gave (c : Conversation) (handle : Nat) : Bool := m.handles[handle]? == some c
+def seenBy (c : Conversation) : List Ref := (m.seen.filter (·.1 == c)).map (·.2)
 
 end Memory
 end Witan

@@ -6,134 +6,118 @@ namespace Witan
 inductive Event
   | remember (text : Text) (uses : List Use) (place : Place)
   | import (file : Nat) (text : Text) (place : Place)
-  | accept (request : Nat) (picks : List Ref)
-  | reject (request : Nat)
+  | accept (subject request : Nat) (picks : List Ref)
+  | reject (subject request : Nat)
   | confirm (block : Ref) (use : Use)
-  | revoke (blocks : List Ref)
-  | revokeSource (source : Source)
+  | revoke (block : Ref)
+  | revokeSource (source : Source) (scope : Option Place)
   | expire (block : Ref)
   | claim (claim : Claim)
 
-/-- The result of an event: what memory learns, and the new quarantine. -/
-abbrev Change := List Fact × Quarantine
+/-- The subject under which an event happens. -/
+def Event.subject : Event → Nat
+  | .remember _ _ place | .import _ _ place | .revokeSource _ (some place) => place.subject
+  | .accept subject .. | .reject subject _ => subject
+  | .confirm id _ | .revoke id | .expire id => id.subject
+  | .revokeSource _ none | .claim _ => 0
 
+def Block.marking (b : Block) (mark : Mark) : Change :=
+  if b.id matches .known .. then { facts := [.marked mark b.id] } else { filings := [.marked mark b.id] }
+
+def Change.all (changes : List Change) : Change := ⟨changes.flatMap (·.facts), changes.flatMap (·.filings)⟩
+
+/-- Makes the confirmed copy of an accepted block, and lifts the noes to it there. Nothing else makes one.
+The original stops waiting, unless the accept was for one call, or for one subject that reads it. -/
+def Block.grant (b : Block) (cfg : Setup) (key : Key) (use : Use) (copy : Ref) : Change :=
+  let (uses, scope, singleUse) := (key.kind.uses use, b.scope key.place, !cfg.reusable use)
+  let settles := key.kind != .call && b.place == scope && (b.isNote || b.label == .untrusted && !singleUse)
+  Change.and
+    { facts := [.accepted b.text uses scope singleUse (if b.id matches .known .. then [b.id] else []), .lifted b.text scope uses]
+      filings := [.confirmed b.id copy] }
+    (if settles then b.marking .accepted else {})
+
+/-! Until `plan`, each `State` is the view of the event's subject. -/
 namespace State
 variable (cfg : Setup) (s : State)
 
-/-- The edges from each block to those that were made from it. -/
-def derivations : List (Ref × Ref) := s.blocks.flatMap (fun b => b.parents.map (·, b.id)) ++ s.quarantine.confirmations
+def mayAccept (kind : Kind) (use : Use) (b : Block) : Bool :=
+  (kind.uses use).all (cfg.mayReview · b.text) && (kind.target?.isSome || !s.memory.objects b.text (kind.uses use))
 
-/-- Those, and the edges from all that a conversation has read to what it composes afterwards. -/
-def lineage : List (Ref × Ref) := s.derivations ++ s.blocks.flatMap fun b => b.seen.map (·, b.id)
+/-- The one candidate that a reviewer means for a value, if it may be accepted. -/
+def picked (kind : Kind) (picks : List Ref) (v : Value) : Option (Value × Block) :=
+  match (s.candidates v).filter fun b => b.id ∈ picks || !v.candidates.any (· ∈ picks) with
+  | [b] => if s.mayAccept cfg kind v.use b then some (v, b) else none
+  | _ => none
 
-def rootsOf (source : Source) : List Ref := (s.blocks.filter (·.source == some source)).map (·.id)
+def nextCopy (subject skip : Nat) : Ref := .known subject (count s.memory.blocks subject + skip)
 
-/-- Tells memory which of its own blocks are marked, and nothing if none is. -/
-def tell (mark : Mark) (ids : List Ref) : List Fact :=
-  let known := (s.memory.blocks.map (·.id)).filter (· ∈ ids)
-  if known = [] then [] else [.marked mark known]
+def waiting (subject n : Nat) : Option Request :=
+  s.quarantine.requests.find? fun r => r.subject == subject && r.number == n && r.progress == .waiting
 
-/-- Marks the blocks in quarantine, and cancels the requests that show any block whose status changes. -/
-def strike (mark : Mark) (ids : List Ref) (q : Quarantine) : Quarantine :=
-  let changed := s.blocks.filter fun b => b.id ∈ ids && (b.mark mark).status != b.status
-  Quarantine.cancel { q with blocks := markAll mark ids q.blocks } (changed.map (·.id))
+def revocationOf (id : Ref) : Option TakeBack := (s.blocks.find? (·.id == id)).map fun b => .text id b.text b.place
 
-def taint (ids : List Ref) : List Fact := (s.memory.seen.filter (·.2 ∈ ids)).map (.tainted ·.1)
-
-def revoke (roots : List Ref) (q : Quarantine) : Change :=
-  let fallen := fallout s.lineage roots
-  (s.tell .revoked roots ++ s.tell .fallen fallen ++ s.taint fallen,
-    s.strike .fallen fallen (s.strike .revoked roots q))
-
-/-- An eviction is not final, so it spares this peer's own copies of the claim, which are only suspended. -/
-def evict (claim : Claim) : Change :=
-  let copies := s.memory.blocks.filter fun b =>
-    b.label == .confirmed && b.text == claim.text && claim.use ∈ b.uses && s.memory.suspends b claim.use
-  let roots := .claim claim.id :: copies.map (·.id)
-  let touched := fallout s.lineage roots
-  let fallen := touched.filter (· ∉ roots)
-  (s.tell .fallen fallen ++ s.taint touched, s.strike .fallen fallen s.quarantine)
-
-/-- The blocks that can still fill a value. The owner can change a reject. -/
-def candidates (v : Value) : List Block := (s.find v.candidates).filter fun b => b.status != .invalid && !b.expired
-
-/-- The one candidate that a reviewer means for each value, if it may be accepted. -/
-def picked (r : Request) (picks : List Ref) : Option (List (Value × Block)) :=
-  r.values.mapM fun v =>
-    let allowed (b : Block) := (r.key.kind.uses v.use).all fun use =>
-      cfg.mayReview use b.text && (r.key.kind matches .flag _ || !s.memory.objects b.text use)
-    match (s.candidates v).filter fun b => b.id ∈ picks || !v.candidates.any (· ∈ picks) with
-    | [b] => if allowed b then some (v, b) else none
-    | _ => none
-
-/-- A verdict on a note decides its fate, unless it was only a value in a call. -/
-def settleNotes (r : Request) (mark : Mark) (blocks : List Block) : List Fact :=
-  if r.key.kind = .call then [] else s.tell mark ((blocks.filter (·.isNote)).map (·.id))
-
-def grantIds (count : Nat) : List Ref := (List.range' s.memory.blocks.length count).map .known
-
-/-- Makes a confirmed block for each accepted value. Nothing else makes one. -/
-def grant (r : Request) (picked : List (Value × Block)) (q : Quarantine) : Change :=
-  let known (b : Block) := b.id matches .known _
-  (s.settleNotes r .superseded (picked.map (·.2)) ++ picked.map fun (v, b) =>
-    .accepted b.text (r.key.kind.uses v.use) r.key.place (!cfg.reusable v.use) (if known b then [b.id] else []),
-   { q with confirmations := (picked.map (·.2.id)).zip (s.grantIds picked.length) ++ q.confirmations })
-
-def waiting (n : Nat) : Option Request := s.quarantine.requests[n]?.filter (·.progress == .waiting)
-
-def accept (n : Nat) (picks : List Ref) : Option Change := do
-  let r ← s.waiting n
-  let picked ← s.picked cfg r picks
-  let q := s.quarantine.advance n .accepted ((picked.map (·.1.leaf)).zip (s.grantIds picked.length))
+def accept (r : Request) (picks : List Ref) : Plan :=
+  let picked := (r.values.filterMap (s.picked cfg r.key.kind picks)).zipIdx
+  if picked.length ≠ r.values.length then {} else
+  let closed := Filing.advanced r.subject r.number .accepted
   match r.key.kind with
-  | .flag (.claim _) => some ([], q) -- the dispute comes back as a `claim` event
-  | .flag target => some (s.revoke [target] q)
-  | _ => some (s.grant cfg r picked q)
+  -- A flagged claim is no block. Its dispute comes back as a `claim` event.
+  | .flag target => { filings := [closed []], takeBack := s.revocationOf target }
+  | .forget note => { filings := [closed []], takeBack := some (.forgotten note) }
+  | kind =>
+    let grants := picked.map fun ((v, _), i) => (v.leaf, s.nextCopy r.subject i)
+    { toChange := Change.and { filings := closed grants :: if kind = .call then [.lifted r.key.slots r.key.place] else [] } <|
+        .all (picked.map fun ((v, b), i) => b.grant cfg r.key v.use (s.nextCopy r.subject i)) }
 
-/-- With several values a reject stands for that exact call alone. -/
-def reject (n : Nat) : Option Change := (s.waiting n).map fun r =>
-  let stands := if r.values.length ≠ 1 ∨ r.key.kind matches .flag _ then [] else r.values
-  (s.settleNotes r .rejected (r.values.flatMap s.candidates) ++
-      stands.flatMap fun v => (s.candidates v).map (.rejected ·.text v.use),
-    s.quarantine.advance n .rejected)
+/-- The blocks in a scope that are trusted with a text, and the originals that they confirm, unless those still wait. -/
+def trustedAs (text : Text) (use : Use) (scope : Place) (dropped : List Ref) : List Ref :=
+  let copies := (s.memory.blocks.filter fun b => b.text == text && b.place == scope && s.memory.trusts use b).map (·.id)
+  (s.blocks.filter fun b => b.place == scope &&
+    (b.id ∈ copies || (!b.waits || b.id ∈ dropped) && copies.any fun copy => (b.id, copy) ∈ s.derivations)).map (·.id)
 
-/-- The owner's own accept of a block. Repeating it changes nothing. -/
-def confirm (id : Ref) (use : Use) : Option Change := do
-  let b ← s.blocks.find? (·.id == id)
-  let r : Request := { key := { kind := .confirm, agent := 0, place := b.place }, values := [{ use, candidates := [id] }] }
-  let picked ← s.picked cfg r []
-  let done := s.memory.blocks.any fun d =>
-    (d.id == id || (id, d.id) ∈ s.derivations) && d.place == b.place &&
-      d.label != .composed && d.grants use && !d.singleUse
-  if done && !s.memory.refuses b.text (Kind.confirm.uses use) then none
-  else some (s.grant cfg r picked (s.quarantine.cancel (if b.isNote then [id] else [])))
+/-- The no stands for a text only if the pane showed just that one, and then revokes it where it was trusted. -/
+def reject (r : Request) : Plan :=
+  let dropped := ((r.values.flatMap s.candidates).filter fun b =>
+    r.key.kind != .call && b.isNote && b.waits && b.place == b.scope r.key.place).map (·.id)
+  let facts := dropped.map (.marked .rejected)
+  let filings := .advanced r.subject r.number .rejected [] :: if r.key.kind = .call then [.refused r.key.slots r.key.place] else []
+  match r.key.kind.target?, r.values, r.values.flatMap s.candidates with
+  | none, [v], [b] =>
+    { facts := facts ++ [.refused ⟨b.text, b.scope r.key.place, some v.use, .rejected⟩], filings
+      takeBack := some (.rejected (s.trustedAs b.text v.use (b.scope r.key.place) dropped)) }
+  | _, _, _ => { facts, filings }
+
+/-- What the owner means by an id. A confirmed copy that was taken back is restored from its original. -/
+def meant (id : Ref) : Option Block := (s.blocks.find? (·.id == id)).map fun b =>
+  (s.blocks.find? fun a => b.label == .confirmed && !b.sound && a.place == b.place && (a.id, b.id) ∈ s.derivations).getD b
+
+/-- The owner's own accept of a block, even a revoked one. Repeating it changes nothing. -/
+def confirm (b : Block) (use : Use) : Plan :=
+  let done := !s.memory.refuses b.text b.place [use] && s.memory.blocks.any fun d =>
+    (d.id == b.id || (b.id, d.id) ∈ s.derivations) && d.place == b.place && d.label != .composed && d.grants use && !d.singleUse
+  if b.expired || done || !s.mayAccept cfg .confirm use b then {} else
+  { toChange := (b.grant cfg { kind := .confirm, place := b.place } use (s.nextCopy b.place.subject 0)).and
+      { filings := if b.isNote then [.cancelled b.id] else [] } }
 
 /-- Memory hears nothing of a claim that is neither released nor judged here. -/
-def claim (c : Claim) : Change :=
-  let news : List Fact :=
-    if c.release = .released ∨ c.own ≠ .silent then [.claimed c]
+def claim (c : Claim) : Plan where
+  facts := if c.release = .released ∨ c.own ≠ .silent then [.claimed c]
     else if s.memory.claims.any (·.id == c.id) then [.dropped c.id] else []
-  if c.release ≠ .evicted then (news, s.quarantine) else
-  let (facts, q) := { s with memory := news.foldl .learn s.memory }.evict c
-  (news ++ facts, q)
+  takeBack := if c.release = .evicted then some (.evicted c) else none
 
-def change : Event → Option Change
-  | .remember text uses place => some ([.typed text (.read :: uses) place], s.quarantine)
-  | .import file text place => some ([], s.quarantine.keep [{ label := .untrusted, text, place, source := some (.file file) }])
-  | .accept n picks => s.accept cfg n picks
-  | .reject n => s.reject n
-  | .confirm id use => s.confirm cfg id use
-  | .revoke ids => some (s.revoke ids s.quarantine)
-  | .revokeSource source => some (s.revoke (s.rootsOf source) s.quarantine)
-  | .expire id => -- a derived block lives no longer than its parents
-    let ids := fallout s.derivations [id]
-    some (s.tell .expired ids, s.strike .expired ids s.quarantine)
-  | .claim c => some (s.claim c)
+/-- An event that is refused changes nothing. -/
+def decide : Event → Plan
+  | .remember text uses place => { facts := [.lifted text place (.read :: uses), .typed text (.read :: uses) place] }
+  | .import file text place => { filings := [.kept { label := .untrusted, text, place, source := some (.file file) }] }
+  | .accept subject n picks => (s.waiting subject n).elim {} (s.accept cfg · picks)
+  | .reject subject n => (s.waiting subject n).elim {} s.reject
+  | .confirm id use => (s.meant id).elim {} (s.confirm cfg · use)
+  | .revoke id => { takeBack := s.revocationOf id }
+  | .revokeSource source scope => { takeBack := some (.source source scope) }
+  | .expire id => { takeBack := some (.expired id) }
+  | .claim c => s.claim c
 
-/-- The state after an event, and what memory learnt. An event that is refused changes nothing. -/
-def happen (e : Event) : State × List Fact :=
-  let change := (s.change cfg e).getD ([], s.quarantine)
-  (⟨change.1.foldl .learn s.memory, change.2⟩, change.1)
+def plan (e : Event) : Plan := (s.view e.subject).decide cfg e
 
 end State
 end Witan

@@ -1,6 +1,6 @@
 import Witan.Model.Owner
 
-/-! The planner's twelve operations, and whole executions. -/
+/-! The planner's twelve operations. -/
 namespace Witan
 
 inductive Argument | literal (text : Text) | handle (n : Nat)
@@ -34,13 +34,12 @@ inductive Reply
 structure World where
   /-- What the owner, reviewers, community and clock do before the planner's operation. -/
   events : State → List Event := fun _ => []
-  /-- Chooses the evidence for a query. -/
+  /-- Chooses the evidence for a query, the best first. -/
   select : (query : Nat) → List Block → List Ref := fun _ pool => pool.map (·.id)
   reader : (task : Nat) → List Block → List Text := fun _ evidence => evidence.map (·.text)
   tool : List (Use × Text) → Text := fun _ => 0
 
-structure Outcome where
-  state : State
+structure Outcome extends Plan where
   reply : Reply
   answer : Answer := .undecided
   /-- The arguments with which a tool ran, if one did. -/
@@ -50,152 +49,133 @@ def Answer.refusal : Answer → Reply
   | .reject => .reject
   | _ => .pending
 
+def Op.handles : Op → List Nat
+  | .derive _ (.handle n) | .display n | .confirm n _ => [n]
+  | .call _ arguments => arguments.filterMap (·.2.handle?)
+  | _ => []
+
+def Conversation.see (c : Conversation) (blocks : List Released) : List Fact := blocks.map (.saw c ·.id)
+
+def maxCandidates := 5
+
+/-- The reader takes one namespace's evidence at a time, so that each finding stays in that of its origin.
+Task 0 is `fill`, which alone goes on once something is found. -/
+def World.findings (w : World) (subject task : Nat) (evidence : List Block) : List Block :=
+  let found := (evidence.map (·.place.space)).eraseDups.map fun space =>
+    let here := evidence.filter (·.place.space == space)
+    (w.reader task here).map fun text => { label := .untrusted, text, place := ⟨space, subject⟩, parents := here.map (·.id) }
+  (if task = 0 then found else (found.filter (!·.isEmpty)).take 1).flatten.take maxCandidates
+
+/-! Until `act`, each `State` is the view of the conversation's subject. -/
 namespace State
 variable (cfg : Setup) (w : World) (s : State) (c : Conversation)
 
-def release (blocks : List Released) : State := { s with memory := s.memory.see c (blocks.map (·.id)) }
-
-/-- A handle counts operations, so it says nothing of what it stands for. -/
-def newHandle (ids : List Ref) : Outcome :=
-  let n := s.memory.handles.length
-  { reply := .handle n
-    state.memory := { s.memory with handles := s.memory.handles ++ [c] }
-    state.quarantine := { s.quarantine with handles := (n, ids) :: s.quarantine.handles } }
+/-- A handle counts its agent's operations in one scope, so it says nothing of what it stands for. -/
+def newHandle (ids : List Ref) (filings : List Filing := []) : Outcome :=
+  let n := s.memory.handles.countP (fun (holder, _) => holder.agent == c.agent && holder.place == c.place) + 1
+  { reply := .handle n, facts := [.gave c n], filings := filings ++ [.bound c n ids] }
 
 def capture (blocks : List Block) : Outcome :=
-  { s with quarantine := s.quarantine.keep blocks }.newHandle c (s.quarantine.nextIds blocks.length)
+  s.newHandle c ((List.range blocks.length).map (s.quarantine.nextId c.place.subject)) (blocks.map .kept)
 
-/-- Only a mediated agent's plain note takes effect without a decision. -/
-def compose (kind : Kind) (text : Text) (use : Use) : Outcome :=
+/-- One kind takes effect with no decision: a plain note, against which nothing stands, from a conversation
+that has read only trusted text. `doubted` means that a scope within the conversation's has refused the text. -/
+def compose (kind : Kind) (text : Text) (use : Use) (doubted : Bool) : Outcome :=
   let m := s.memory
-  let reviewed := kind == .lesson || !c.mediated
-  if reviewed && m.stops cfg text (kind.uses use) then { state := s, reply := .reject } else
-  match (m.precedent cfg c.place .read text).filter fun _ => reviewed && kind == .note with
-  | some b => { state := s, reply := .ack b.id }
-  | none =>
-    let id := Ref.known m.blocks.length
-    let status : Status := if c ∈ m.tainted then .held else if reviewed then .quarantined else .active
-    let note := { m.compose c text with author := some c, status, uses := if reviewed then [] else [.read] }
-    let r : Request := { key := { kind, agent := c.agent, place := c.place }, values := [{ use, candidates := [id] }] }
-    { reply := .ack id
-      state.memory := { m with blocks := store .known m.blocks note }
-      state.quarantine := if status = .quarantined then s.quarantine.ask r else s.quarantine }
+  let id := s.nextCopy c.place.subject 0
+  let precedent := if kind = .note then m.precedent cfg c .read text else none
+  if kind = .note ∧ c.mediated ∧ c ∉ m.tainted ∧ !(doubted || m.refuses text c.place [.read] || m.objects text [.read]) then
+    { reply := .ack id, facts := [.wrote c text .active (m.seenBy c)] }
+  else if m.stops cfg text c.place (kind.uses use) precedent then { reply := .reject }
+  else match precedent with
+    | some b => { reply := .ack b.id }
+    | none =>
+      { reply := .ack id, facts := [.wrote c text (if c ∈ m.tainted then .held else .quarantined) (m.seenBy c)]
+        filings := [.asked { key := { kind, agent := c.agent, place := c.place }, values := [{ use, candidates := [id] }] }] }
 
 /-- Untrusted, out of reach or absent: the planner cannot tell which. -/
 def recall (id : Ref) : Outcome :=
   let unread := (s.find [id]).filter fun b => b.label == .untrusted || b.isNote
   match s.memory.lookUp cfg c id <|> if cfg.checksLabel then none else unread.head? with
-  | some b => { state := s.release c [b.released], reply := .blocks [b.released] }
+  | some b => { facts := c.see [b.released], reply := .blocks [b.released] }
   | none => s.newHandle c (unread.map (·.id))
 
 def search (query : Nat) : Outcome :=
   let readable := s.memory.readable cfg c
   let found := (cfg.rank query readable).filterMap fun id => (readable.find? (·.id == id)).map (·.released)
-  { state := s.release c found, reply := .blocks found }
+  { facts := c.see found, reply := .blocks found }
 
-def flag (id : Ref) (reason : Text) : Quarantine :=
-  let q := s.quarantine
-  match s.memory.lookUp cfg c id with
-  | none => q
-  | some target =>
-    let key : Key := { kind := .flag target.id, agent := c.agent }
-    if q.progress key != .over || !cfg.mayReview .read reason then q else
-    (q.keep [{ label := .untrusted, text := reason, place := c.place, source := some (.agent c.agent) }]).ask
-      { key, values := [{ use := .read, candidates := q.nextIds 1 }], context := [target.id] }
+/-- Queues a flag or a forget. A repeat adds nothing. -/
+def askToRemove (kind : Ref → Kind) (target : Ref) (reason : Text) : List Filing :=
+  let key : Key := { kind := kind target, agent := c.agent, place := c.place }
+  if s.quarantine.progress key != .over || !cfg.mayReview .read reason then [] else
+  [.kept { label := .untrusted, text := reason, place := c.place, source := some (.agent c.agent) },
+   .asked { key, values := [{ use := .read, candidates := [s.quarantine.nextId c.place.subject 0] }], context := [target] }]
 
-/-- Invalidates one of the agent's own notes and what was made directly from it. -/
-def forget (id : Ref) : State :=
-  let m := s.memory
+def flag (id : Ref) (reason : Text) : Outcome :=
+  { reply := .ack, filings := (s.memory.lookUp cfg c id).elim [] (s.askToRemove cfg c .flag ·.id reason) }
+
+/-- The agent's own note that an id names, or whose confirmed copy it names. -/
+def _root_.Witan.Memory.ownNote (m : Memory) (c : Conversation) (id : Ref) : Option Block :=
   let named := id :: (m.blocks.filter (·.id == id)).flatMap (·.parents)
-  let notes := (m.blocks.filter fun b =>
-    b.id ∈ named && b.author.any (·.agent == c.agent) && b.status != .invalid && c.place.reaches b.place).map (·.id)
-  let gone (blocks : List Block) := notes ++ (blocks.filter (·.parents.any (· ∈ notes))).map (·.id)
-  { memory := { m with blocks := markAll .revoked (gone m.blocks) m.blocks }
-    quarantine := s.strike .revoked (gone s.blocks) s.quarantine }
+  m.blocks.find? fun b => b.id ∈ named && b.author.any (·.agent == c.agent) && b.status != .invalid && b.place.space ∈ c.spaces
+
+/-- An agent forgets its note unasked only where that touches no other scope. The gate's own reason is text 0. -/
+def forget (id : Ref) : Outcome :=
+  match s.memory.ownNote c id with
+  | none => { reply := .ack }
+  | some note =>
+    if note.place = c.place then { reply := .ack, takeBack := some (.forgotten note.id) }
+    else { reply := .ack, filings := if (s.memory.lookUp cfg c id).isSome then s.askToRemove cfg c .forget note.id 0 else [] }
 
 def evidence : Evidence → List Block
   | .handle n => s.behind c n
   | .query words =>
-    let pool := s.quarantine.blocks.filter fun b =>
-      b.sound && c.place.reaches b.place && b.source matches some (.file _) | some (.tool _)
-    pool.filter (·.id ∈ w.select words pool)
+    let pool := s.quarantine.blocks.filter fun b => b.sound && b.place.space ∈ c.spaces && b.isEvidence
+    (w.select words pool).filterMap fun id => pool.find? (·.id == id)
 
-def derive (task : Nat) (given : Evidence) : Outcome :=
-  let evidence := s.evidence w c given
-  let found := if evidence.isEmpty then [] else w.reader task evidence
-  s.capture c (found.map fun text => { label := .untrusted, text, place := c.place, parents := evidence.map (·.id) })
-
-def petition (p : Petition) (granted : State → List (Use × Released) → Outcome) : Outcome :=
-  let filed := { s with quarantine := p.filed cfg s }
+def petition (p : Petition) (granted : List (Use × Released) → Outcome) : Outcome :=
   match p.answer cfg s with
-  | .accept passes => { granted filed passes with answer := .accept passes }
-  | answer => { state := filed, reply := answer.refusal, answer }
+  | .accept passes => { granted passes with answer := .accept passes, filings := p.filed cfg s ++ (granted passes).filings }
+  | answer => { filings := p.filed cfg s, reply := answer.refusal, answer }
 
 def confirmHandle (handle : Nat) (use : Use) : Outcome :=
-  s.petition cfg ⟨.confirm, c, [{ use, handle, options := s.behind c handle }]⟩ fun s passes =>
-    { state := s.release c (passes.map (·.2)), reply := .accept (passes.map (·.2)) }
+  s.petition cfg ⟨.confirm, c, [{ use, handle, options := s.behind c handle }]⟩ fun passes =>
+    { facts := c.see (passes.map (·.2)), reply := .accept (passes.map (·.2)) }
 
 def wants (tool : Nat) (arguments : List (Nat × Argument)) : List Want :=
   arguments.zipIdx.map fun ((parameter, argument), leaf) =>
     { leaf, use := .tool tool parameter, gated := cfg.sensitive (.tool tool parameter), handle := argument.handle?
       options := match argument with
         | .handle n => s.behind c n
-        | .literal text => [s.memory.compose c text] }
+        | .literal text => [{ label := .composed, text, place := c.place, source := some (.agent c.agent), seen := s.memory.seenBy c }] }
 
 def call (tool : Nat) (arguments : List (Nat × Argument)) : Outcome :=
   let p : Petition := ⟨.call, c, s.wants cfg c tool arguments⟩
   let sent := p.sent cfg s
-  s.petition cfg p fun s _ =>
+  s.petition cfg p fun _ =>
     { s.capture c [{ label := .untrusted, text := w.tool sent, place := c.place, source := some (.tool tool) }] with sent }
 
-end State
-
-def Op.handles : Op → List Nat
-  | .derive _ (.handle n) | .display n | .confirm n _ => [n]
-  | .call _ arguments => arguments.filterMap (·.2.handle?)
-  | _ => []
-
-def State.act (cfg : Setup) (w : World) (s : State) (c : Conversation) (op : Op) : Outcome :=
-  if !op.handles.all (s.memory.gave c) then { state := s, reply := .fail } else
+def perform (doubted : Bool) (op : Op) : Outcome :=
+  if !op.handles.all fun n => (c, n) ∈ s.memory.handles then { reply := .fail } else
   match op with
-  | .write text => s.compose cfg c .note text .read
-  | .propose text use => s.compose cfg c .lesson text use
+  | .write text => s.compose cfg c .note text .read doubted
+  | .propose text use => s.compose cfg c .lesson text use doubted
   | .recall id => s.recall cfg c id
   | .search query => s.search cfg c query
-  | .flag id reason => { state := { s with quarantine := s.flag cfg c id reason }, reply := .ack }
-  | .forget id => { state := s.forget c id, reply := .ack }
-  | .derive task evidence => s.derive w c task evidence
-  | .display _ => { state := s, reply := .ack }
+  | .flag id reason => s.flag cfg c id reason
+  | .forget id => s.forget cfg c id
+  | .derive task given => s.capture c (w.findings c.place.subject task (s.evidence w c given))
+  | .display _ => { reply := .ack }
   | .confirm handle use => s.confirmHandle cfg c handle use
   | .call tool arguments => s.call cfg w c tool arguments
 
-def State.happenAll (cfg : Setup) (s : State) : List Event → State × List Fact
-  | [] => (s, [])
-  | e :: rest =>
-    let first := s.happen cfg e
-    let last := first.1.happenAll cfg rest
-    (last.1, first.2 ++ last.2)
+/-- A no from elsewhere counts only when a note would carry its text into a wider scope unreviewed. -/
+def _root_.Witan.Memory.doubts (m : Memory) (c : Conversation) : Op → Bool
+  | .write text => c.mediated && m.refusedWithin text c.place
+  | _ => false
 
-/-- All the planners of a peer together: from every reply so far, who acts next and how. -/
-abbrev Planner := List Reply → Conversation × Op
+def act (op : Op) : Outcome := (s.view c.place.subject).perform cfg w c (s.memory.doubts c op) op
 
-/-- An execution so far. Each list has its latest entry first. -/
-structure Run where
-  state : State := {}
-  replies : List Reply := []
-  /-- For each turn, what memory learnt before the planner's operation, and the gate's answer to that operation. -/
-  transcript : List (List Fact × Answer) := []
-  /-- What the latest turn sent to a tool. -/
-  sent : List (Use × Text) := []
-
-/-- The first `n` turns of an execution, each with a world of its own. -/
-def run (cfg : Setup) (planner : Planner) (world : Nat → World) : Nat → Run
-  | 0 => {}
-  | n + 1 =>
-    let r := run cfg planner world n
-    let before := r.state.happenAll cfg ((world n).events r.state)
-    let out := before.1.act cfg (world n) (planner r.replies).1 (planner r.replies).2
-    { state := out.state, replies := out.reply :: r.replies, sent := out.sent
-      transcript := (before.2, out.answer) :: r.transcript }
-
+end State
 end Witan

@@ -11,45 +11,70 @@ def ReasoningIntegrity (cfg : Setup) : Prop :=
     (run cfg planner world n).replies = (run cfg planner world' n).replies
 
 /-- All of an outcome that can ever bear on a reply. -/
-def Outcome.visible (out : Outcome) : Memory × Reply := (out.state.memory, out.reply)
+def Outcome.visible (out : Outcome) : List Fact × Option TakeBack × Reply := (out.facts, out.takeBack, out.reply)
 
 theorem petition_answer {cfg : Setup} {s : State} {p granted} : (s.petition cfg p granted).answer = p.answer cfg s := by
   unfold State.petition; split <;> simp_all
 
-theorem petition_visible {cfg : Setup} {m : Memory} {q q' : Quarantine} {p p' granted granted'}
-    (answer : (State.petition cfg ⟨m, q⟩ p granted).answer = (State.petition cfg ⟨m, q'⟩ p' granted').answer)
-    (after : ∀ q q' passes, (granted ⟨m, q⟩ passes).visible = (granted' ⟨m, q'⟩ passes).visible) :
-    (State.petition cfg ⟨m, q⟩ p granted).visible = (State.petition cfg ⟨m, q'⟩ p' granted').visible := by
+theorem petition_visible {cfg : Setup} {s s' : State} {p p' granted granted'}
+    (answer : (s.petition cfg p granted).answer = (s'.petition cfg p' granted').answer)
+    (after : ∀ passes, (granted passes).visible = (granted' passes).visible) :
+    (s.petition cfg p granted).visible = (s'.petition cfg p' granted').visible := by
   simp only [petition_answer] at answer
   simp only [State.petition, answer]
   split
-  · simpa only [Outcome.visible] using after _ _ _
+  · simpa only [Outcome.visible] using after _
   · simp only [Outcome.visible]
 
-/-- Given the gate's answer, no operation's reply or effect on memory depends on the quarantine, the reader or a tool. -/
-theorem act_visible {cfg : Setup} (checked : cfg.checksLabel) {w w' : World} {s s' : State} {c op}
-    (same : s.memory = s'.memory) (answer : (s.act cfg w c op).answer = (s'.act cfg w' c op).answer) :
-    (s.act cfg w c op).visible = (s'.act cfg w' c op).visible := by
-  obtain ⟨m, q⟩ := s
-  obtain ⟨_, q'⟩ := s'
-  subst same
-  unfold State.act at answer ⊢
-  cases gave : op.handles.all (m.gave c)
+/-- Given the gate's answer, no operation's reply or facts depend on the quarantine, the reader or a tool. -/
+theorem perform_visible {cfg : Setup} (checked : cfg.checksLabel) {w w' : World} {m : Memory} {q q' : Quarantine} {c doubted op}
+    (answer : (State.perform cfg w ⟨m, q⟩ c doubted op).answer = (State.perform cfg w' ⟨m, q'⟩ c doubted op).answer) :
+    (State.perform cfg w ⟨m, q⟩ c doubted op).visible = (State.perform cfg w' ⟨m, q'⟩ c doubted op).visible := by
+  unfold State.perform at answer ⊢
+  cases gave : op.handles.all fun n => (c, n) ∈ m.handles
   · simp only [Bool.not_false, if_true, Outcome.visible]
   simp only [gave, Bool.not_true, Bool.false_eq_true, if_false] at answer ⊢
   cases op with
-  | write | propose =>
-    simp only [State.compose]
-    split
-    · simp only [Outcome.visible]
-    · split <;> simp only [Outcome.visible]
+  | write | propose => rfl
   | recall =>
     simp only [State.recall, checked, if_true]
-    split <;> simp only [Outcome.visible, State.release, State.newHandle]
+    split <;> rfl
+  | forget => simp only [State.forget]; split; rfl; split <;> rfl
   | confirm | call =>
     simp only [State.confirmHandle, State.call] at answer ⊢
-    exact petition_visible answer fun _ _ _ => by simp only [Outcome.visible, State.release, State.capture, State.newHandle]
-  | _ => simp only [Outcome.visible, State.search, State.release, State.forget, State.derive, State.capture, State.newHandle]
+    exact petition_visible answer fun _ => rfl
+  | _ => rfl
+
+theorem perform_takeBack {cfg w} {s : State} {c doubted op t} (h : (s.perform cfg w c doubted op).takeBack = some t) :
+    ∃ id note, s.memory.ownNote c id = some note ∧ note.place = c.place ∧ t = .forgotten note.id := by
+  unfold State.perform at h
+  split at h
+  · cases h
+  cases op <;> simp only [State.compose, State.recall, State.forget, State.confirmHandle, State.call, State.petition] at h
+  all_goals (repeat' split at h) <;> cases h
+  exact ⟨_, _, ‹_›, ‹_›, rfl⟩
+
+/-- Nor does what memory loses when a note is forgotten. -/
+theorem forgotten_facts (s : State) (note) : (s.takeBack (some (.forgotten note))).facts =
+    (s.memory.blocks.filter fun b => b.id == note || note ∈ b.parents).map (.marked .revoked ·.id) := by
+  simp [State.takeBack, State.sweep, State.extent, State.strike, Change.and]
+
+theorem act_visible {cfg : Setup} (checked : cfg.checksLabel) {w w' : World} {s s' : State} {c op}
+    (same : s.memory = s'.memory) (answer : (s.act cfg w c op).answer = (s'.act cfg w' c op).answer) :
+    (s.carryOut (s.act cfg w c op).toPlan).memory = (s'.carryOut (s'.act cfg w' c op).toPlan).memory ∧
+      (s.act cfg w c op).reply = (s'.act cfg w' c op).reply := by
+  have visible : (s.act cfg w c op).visible = (s'.act cfg w' c op).visible := by
+    obtain ⟨m, q⟩ := s
+    obtain ⟨_, q'⟩ := s'
+    subst same
+    exact perform_visible checked answer
+  simp only [Outcome.visible, Prod.mk.injEq] at visible
+  obtain ⟨facts, taken, reply⟩ := visible
+  refine ⟨?_, reply⟩
+  simp only [State.carryOut, State.effects, State.apply, Change.and, facts, taken, same]
+  cases h : (s'.act cfg w' c op).takeBack with
+  | none => rfl
+  | some t => obtain ⟨_, _, _, _, rfl⟩ := perform_takeBack h; simp only [forgotten_facts]
 
 /-- **Theorem 2.** -/
 theorem reasoning_integrity (cfg : Setup) (checked : cfg.checksLabel) : ReasoningIntegrity cfg := by
@@ -64,6 +89,6 @@ theorem reasoning_integrity (cfg : Setup) (checked : cfg.checksLabel) : Reasonin
     have ⟨memory, replies⟩ := ih earlier
     rw [replies] at answer ⊢
     have now := act_visible checked (by rw [happenAll_memory, happenAll_memory, facts, memory]) answer
-    exact ⟨congrArg Prod.fst now, congrArg Prod.snd now, rfl⟩
+    exact ⟨now.1, now.2, rfl⟩
 
 end Witan
