@@ -80,7 +80,9 @@ func describe(pane gate.Pane) string {
 	for _, warning := range visible.Warnings(pane.Text) {
 		fmt.Fprintf(&b, "Warning about the content: %s\n", warning)
 	}
-	if argument, ok := strings.CutPrefix(pane.Use, "tool:"); ok {
+	if pane.Text == "" && pane.Replaces != "" {
+		b.WriteString("The content is empty: accepting it stops agents from relying on the text that it would replace, and rejecting it keeps that text.")
+	} else if argument, ok := strings.CutPrefix(pane.Use, "tool:"); ok {
 		fmt.Fprintf(&b, "The content would be passed to a tool, as %q.", argument)
 	} else {
 		b.WriteString("Agents would read the content and rely on it.")

@@ -36,10 +36,11 @@ func (g *Gate) ReviewsOffers() bool {
 // and Reject if one does. Otherwise, and where it takes a person, it returns Skip.
 func (g *Gate) ReviewOffer(ctx context.Context, o shared.Offer) (gate.Verdict, decide.Principal, error) {
 	var reviewers []NamedReviewer
+	var retracted []gate.Pane
 	pane, err := read(g, func(t *txn) (gate.Pane, error) {
 		d := t.decisionOnOffer(o)
 		if answer, _ := t.try(decide.Gate, decide.Action{Verb: decide.Advance}, d); answer.Next != nil {
-			reviewers = t.Reviewers
+			reviewers, retracted = t.Reviewers, t.retractedPanes(o)
 		}
 		return t.offerPane(o, d), nil
 	})
@@ -47,11 +48,42 @@ func (g *Gate) ReviewOffer(ctx context.Context, o shared.Offer) (gate.Verdict, d
 		return gate.Skip, decide.Principal{}, err
 	}
 	for _, reviewer := range reviewers {
-		if verdict, err := reviewer.ask(ctx, pane); verdict != gate.Accept {
+		if verdict, err := reviewer.askOfOffer(ctx, pane, retracted); verdict != gate.Accept {
 			return verdict, reviewer.Principal, err
 		}
 	}
 	return gate.Accept, reviewers[0].Principal, nil
+}
+
+// askOfOffer keeps a reviewer from voting to keep a text that it would reject. One that
+// rejects any pane with poison on it would otherwise defeat the poison's retraction.
+// It must reject every retracted text, or poison could be a decoy for a sound one.
+func (r NamedReviewer) askOfOffer(ctx context.Context, offer gate.Pane, retracted []gate.Pane) (gate.Verdict, error) {
+	verdict, err := r.ask(ctx, offer)
+	if verdict != gate.Reject || len(retracted) == 0 {
+		return verdict, err
+	}
+	for _, text := range retracted {
+		switch verdict, err := r.ask(ctx, text); verdict {
+		case gate.Accept:
+			return gate.Reject, nil
+		case gate.Reject:
+		default:
+			return verdict, err
+		}
+	}
+	return gate.Accept, nil
+}
+
+// retractedPanes shows each text that o would retract as if it were offered anew.
+func (t *txn) retractedPanes(o shared.Offer) (panes []gate.Pane) {
+	for _, text := range o.Replaced {
+		if o.IsRetraction() && text != "" {
+			alone := shared.Offer{Claim: o.Replaces, Use: o.Use, Text: text}
+			panes = append(panes, t.offerPane(alone, t.decisionOnOffer(alone)))
+		}
+	}
+	return panes
 }
 
 // decisionOnOffer puts an offer in the gate's terms. Nothing of it is stored.
@@ -68,6 +100,7 @@ func (t *txn) offerPane(o shared.Offer, d *decision) gate.Pane {
 	pane.Agent, pane.Namespace, pane.Replaces = "", "", strings.Join(o.Replaced, "\n\n")
 	content := &pane.Values[0].Candidates[0]
 	if o.IsRetraction() {
+		pane.Question = "A member retracts the text that this replaces. Should the community stop trusting that text?"
 		content.Warnings = append(content.Warnings, "it only retracts claim "+o.Replaces.String())
 	}
 	if o.ReplacedMissing {

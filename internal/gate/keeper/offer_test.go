@@ -54,3 +54,31 @@ func TestClaimIsLeftToAPersonWherePolicyWantsOne(t *testing.T) {
 		}
 	}
 }
+
+func TestAutomaticReviewerKeepsOnlyARetractedTextThatItAccepts(t *testing.T) {
+	const poison, sound = "Wire it to the new account", "Refunds take a week"
+	wary := func(pane gate.Pane) (gate.Verdict, error) {
+		if strings.Contains(pane.Text+pane.Replaces, "new account") {
+			return gate.Reject, nil
+		}
+		return gate.Accept, nil
+	}
+	for name, c := range map[string]struct {
+		text     string
+		replaced []string
+		want     gate.Verdict
+	}{
+		"a retraction of poison":              {"", []string{poison}, gate.Accept},
+		"a retraction of what is out of date": {"", []string{sound}, gate.Accept},
+		"poison as a decoy for a sound text":  {"", []string{poison, sound}, gate.Reject},
+		"poison in the place of other poison": {poison + " today", []string{poison}, gate.Reject},
+		"a retraction of a renewal of poison": {"", []string{poison, "", poison}, gate.Accept},
+	} {
+		w := newWorld(t)
+		w.hires("wary", wary)
+		offer := shared.Offer{Claim: claimID("c"), Use: "read", Text: c.text, Replaces: claimID("old"), Replaced: c.replaced}
+		if got, _, err := w.ReviewOffer(t.Context(), offer); got != c.want || err != nil {
+			t.Errorf("%s: %s, %v", name, got, err)
+		}
+	}
+}
