@@ -38,17 +38,29 @@ func (m *Member) consume(e keeper.Event) (err error) {
 			_, err = m.JudgeContent(content, e.Use, verdictKinds[e.Verdict], by)
 		}
 	case keeper.Offered:
-		// Only a person has seen a secret pointed out on the pane.
-		_, err = m.Share(Draft{Text: e.Text, Use: e.Use, By: by, AllowSecrets: e.By.IsPerson()})
+		err = m.offered(e)
 	case keeper.Disputed:
 		_, err = m.Dispute(e.Claim, by, reasonOf(e))
 	case keeper.Revoked:
-		_, err = m.Reject(e.Claim, by)
+		err = m.revoked(e.Claim, by)
 	case keeper.Superseded:
-		_, err = m.Share(Draft{Replaces: e.Claim, By: by})
+		err = m.superseded(e.Claim, by)
 	default:
 		err = fmt.Errorf("%w: %q is no kind of event", ErrRefused, e.Kind)
 	}
+	return err
+}
+
+// offered shares a lesson. Only a person can let a secret go, having seen it
+// pointed out on the pane, or bring back what this peer has retracted.
+func (m *Member) offered(e keeper.Event) (err error) {
+	d := Draft{Text: e.Text, Use: e.Use, By: judgeOf(e.By), AllowSecrets: e.By.IsPerson()}
+	if e.By.IsPerson() {
+		if d, err = m.renew(d); err != nil {
+			return err
+		}
+	}
+	_, err = m.Share(d)
 	return err
 }
 

@@ -1,6 +1,7 @@
 package member
 
 import (
+	"errors"
 	"sync"
 
 	"github.com/witan/witan/endorse"
@@ -57,8 +58,12 @@ func (in *inbox) takeChanges() (changed map[endorse.ID]struct{}) {
 
 // changed hears of every change to a claim, whoever caused it.
 func (m *Member) changed(changes []shared.Change) {
-	var disputed []endorse.ID
+	var disputed, returned []endorse.ID
 	for _, c := range changes {
+		// The status stops watching a claim that is gone, but an eviction or a replacement can be undone.
+		if c.Own == quorum.Dispute && c.To == quorum.Confirmed {
+			returned = append(returned, c.Claim)
+		}
 		if c.Own != quorum.Accept || c.From == c.To || c.To != quorum.Disputed && c.To != quorum.Evicted {
 			continue
 		}
@@ -67,7 +72,7 @@ func (m *Member) changed(changes []shared.Change) {
 			disputed = append(disputed, c.Claim)
 		}
 	}
-	if err := m.mark(disputedSet, disputed...); err != nil {
+	if err := errors.Join(m.mark(disputedSet, disputed...), m.mark(revokedSet, returned...)); err != nil {
 		m.log.Error("cannot note a dispute", "error", err)
 	}
 	m.inbox.post(changes)

@@ -14,6 +14,7 @@ import (
 type Waiting struct {
 	shared.Offer
 	Reasons  []string // what its disputers said: untrusted text
+	Warnings []string // fixed words, from the records alone
 	Searched bool     // an agent here searched for something like it
 	Seen     time.Time
 }
@@ -46,17 +47,33 @@ func offerOf(tier *shared.Tier, c shared.Claim) (shared.Offer, error) {
 
 func present(tier *shared.Tier, c shared.Claim) (Waiting, error) {
 	offer, err := offerOf(tier, c)
-	w := Waiting{Offer: offer, Seen: c.Seen.Time()}
-	if err != nil || c.Rejects == 0 {
-		return w, err
+	if err != nil {
+		return Waiting{}, err
 	}
-	x, err := tier.Explain(c.ID)
-	for _, v := range x.Verdicts {
-		if v.Kind == endorse.Dispute && v.Reason != "" {
-			w.Reasons = append(w.Reasons, v.Reason)
+	w := Waiting{Offer: offer, Seen: c.Seen.Time()}
+	if c.Rejects > 0 {
+		x, err := tier.Explain(c.ID)
+		if err != nil {
+			return Waiting{}, err
+		}
+		for _, v := range x.Verdicts {
+			if v.Kind == endorse.Dispute && v.Reason != "" {
+				w.Reasons = append(w.Reasons, v.Reason)
+			}
+		}
+		if disputedByOfferer(x) {
+			w.Warnings = append(w.Warnings, "a member that offered it has since disputed it")
 		}
 	}
-	return w, err
+	if !c.Replaces.IsZero() {
+		switch old, err := tier.Explain(c.Replaces); {
+		case err != nil && !errors.Is(err, shared.ErrUnknownClaim):
+			return Waiting{}, err
+		case disputedByOfferer(old):
+			w.Warnings = append(w.Warnings, "a member that offered the text that it replaces has since disputed that text")
+		}
+	}
+	return w, nil
 }
 
 // waits reports whether the tier's queue holds c.

@@ -21,6 +21,7 @@ const (
 	skippedSet  kv.Set = "member.skipped"  // the owner will not judge them
 	searchedSet kv.Set = "member.wanted"   // an agent searched for something like them
 	disputedSet kv.Set = "member.disputed" // since this peer accepted them
+	revokedSet  kv.Set = "member.revoked"  // this peer offered them, and then revoked or disputed them
 )
 
 // membership is written before the shared tier is made, so that no crash leaves
@@ -57,6 +58,9 @@ func write[T any](m *Member, table kv.Table[T], row T) error {
 func claimKey(id endorse.ID) kv.Key { return kv.Key{id.String()} }
 
 func (m *Member) mark(set kv.Set, claims ...endorse.ID) error {
+	if len(claims) == 0 {
+		return nil
+	}
 	return m.space.Update(func(tx *kv.Tx) error {
 		for _, id := range claims {
 			if !set.Has(tx, claimKey(id)) {

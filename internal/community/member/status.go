@@ -55,14 +55,20 @@ func (m *Member) Status() (Status, error) {
 	disputed, err := m.marked(tier, disputedSet, func(c shared.Claim) bool {
 		return c.Status == quorum.Disputed && c.Own == quorum.Accept && c.ReplacedBy.IsZero()
 	})
+	if err != nil {
+		return Status{}, err
+	}
 	for _, c := range disputed {
 		s.Disputed = append(s.Disputed, c.ID.String())
 	}
-	s.Warnings = m.warnings(r, summary, s.Disputed)
+	again, err := m.confirmedAgain(tier)
+	s.Warnings = m.warnings(r, summary, s.Disputed, again)
 	return s, err
 }
 
-func (m *Member) warnings(r *roster.Roster, summary shared.Summary, disputed []string) (warnings []string) {
+const retractAdvice = "other members' agents can read such a claim until those members dispute it or accept its retraction"
+
+func (m *Member) warnings(r *roster.Roster, summary shared.Summary, disputed, confirmedAgain []string) (warnings []string) {
 	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
 	switch me, _ := r.Member(m.self); {
 	case me.State != roster.Active && me.Steward:
@@ -94,6 +100,13 @@ func (m *Member) warnings(r *roster.Roster, summary shared.Summary, disputed []s
 		warn("a claim that this peer accepted is disputed: peer claims show %s", disputed[0])
 	default:
 		warn("%d claims that this peer accepted are disputed: peer claims --status disputed", len(disputed))
+	}
+	switch len(confirmedAgain) {
+	case 0:
+	case 1:
+		warn("a claim that this peer offered and took back is confirmed: peer claims show %s; %s", confirmedAgain[0], retractAdvice)
+	default:
+		warn("%d claims that this peer offered and took back are confirmed, such as %s; %s", len(confirmedAgain), confirmedAgain[0], retractAdvice)
 	}
 	return warnings
 }

@@ -41,8 +41,8 @@ const (
 	Judged     EventKind = "endorse"   // Verdict, Content, Use: a verdict that is signed without its text
 	Offered    EventKind = "offer"     // Text, Use: a lesson was shared
 	Disputed   EventKind = "dispute"   // Claim, and perhaps Text as the reason: a flag on it was upheld
-	Revoked    EventKind = "reject"    // Claim: this peer vouched for it, and has revoked or erased its text
-	Superseded EventKind = "supersede" // Claim: this peer vouched for it, and its text is out of date
+	Revoked    EventKind = "reject"    // Claim: this peer offered or accepted it, and has revoked or erased its text
+	Superseded EventKind = "supersede" // Claim: this peer offered it, and its text is out of date
 )
 
 const (

@@ -134,7 +134,7 @@ func (t *txn) assess(r *revocation, part local.Part) (l loss) {
 	return l
 }
 
-// claimsLost returns the claims that this peer accepted, and that nothing here supports without b.
+// claimsLost returns the claims that this peer vouched for, and that nothing here supports without b.
 func (t *txn) claimsLost(r *revocation, b tiers.Block) (lost []string) {
 	known := t.claimsOn(b.Content)
 	if slices.ContainsFunc(b.Uses, func(use string) bool { return use != tiers.Read }) {
@@ -142,13 +142,25 @@ func (t *txn) claimsLost(r *revocation, b tiers.Block) (lost []string) {
 	}
 	for _, claim := range known {
 		id := claim.ID.String()
-		if claim.Own == quorum.Accept && !r.claims[id] && t.speaksForPeer(b) && !t.supported(claim, r.Cascade) {
+		if !r.claims[id] && t.vouchedFor(r, claim) && t.speaksForPeer(b) && !t.supported(claim, r.Cascade) {
 			r.claims[id], lost = true, append(lost, id)
-		} else if stands(claim) && claim.Use == tiers.Read && r.IsRoot(b) && (r.Source != "" || r.Superseding) {
+		}
+		if stands(claim) && claim.Use == tiers.Read && r.IsRoot(b) && (r.Source != "" || r.Superseding) {
 			r.served[id] = gate.Served{ID: id, Sources: []string{fromCommunity}}
 		}
 	}
 	return lost
+}
+
+// vouchedFor reports whether this peer has signed anything for a claim that r would take
+// back. Its accept of another's offer was sound, and stays, if the text is only out of date.
+func (t *txn) vouchedFor(r *revocation, claim shared.Claim) bool {
+	offered, err := t.Claims.OfferedHere(claim.ID)
+	t.Fail(err)
+	if r.Superseding {
+		return offered && !claim.Replaced()
+	}
+	return offered || claim.Own == quorum.Accept
 }
 
 // supported reports whether this peer's accept of a claim also rests on a block
@@ -209,7 +221,8 @@ func (r *revocation) finalReport() gate.Revocation {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Subject, b.Subject))
 	})
 	for _, id := range slices.Sorted(maps.Keys(r.served)) {
-		if !r.Reaches(id) && !r.claims[id] {
+		// Superseding signs no objection, so a claim is served until its retraction stands.
+		if !r.Reaches(id) && (!r.claims[id] || r.Superseding) {
 			report.StillServed = append(report.StillServed, r.served[id])
 		}
 	}

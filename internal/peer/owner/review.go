@@ -192,6 +192,8 @@ func (o *Owner) claimPanes(claims ...member.Waiting) ([]gate.Pane, error) {
 	panes, err := o.gate().OfferPanes(offers...)
 	for i := range panes {
 		panes[i].Created, panes[i].Dispute = claims[i].Seen, strings.Join(claims[i].Reasons, "\n")
+		content := &panes[i].Values[0].Candidates[0]
+		content.Warnings = append(content.Warnings, claims[i].Warnings...)
 	}
 	return panes, err
 }
