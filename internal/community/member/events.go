@@ -33,10 +33,11 @@ func (m *Member) consume(e keeper.Event) (err error) {
 	}
 	switch by := judgeOf(e.By); e.Kind {
 	case keeper.Judged:
-		var content endorse.ContentID
-		if content, err = endorse.ParseContentID(e.Content); err == nil {
-			_, err = m.JudgeContent(content, e.Use, verdictKinds[e.Verdict], by)
+		content, malformed := endorse.ParseContentID(e.Content)
+		if malformed != nil {
+			return fmt.Errorf("%w: %w", ErrRefused, malformed)
 		}
+		_, err = m.JudgeContent(content, e.Use, verdictKinds[e.Verdict], by)
 	case keeper.Offered:
 		err = m.offered(e)
 	case keeper.Disputed:

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"testing"
 
+	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/quorum"
@@ -187,4 +188,18 @@ func TestRejectAfterAFlagIsSignedInItsReviewersName(t *testing.T) {
 	w.talk(mediatedAgent).expect(gate.ReplyAck, gate.Op{Op: gate.Flag, ID: id})
 	w.reviews()
 	equal(t, "signed", community.signed, "revoke c1 by model")
+}
+
+// The offer may be on its way even now, and would then stand with nothing signed against it.
+func TestRevokingTakesBackAnAcceptThatHasNotLeftYet(t *testing.T) {
+	w := newWorld(t)
+	community := w.joins()
+	community.shared, community.broken = true, errors.New("disk full")
+	w.trusts("forum", "Refunds take a year")
+	claim := endorse.Claim{Community: community.Community(), Content: endorse.ContentIDOf([]byte("Refunds take a year")), Use: "read"}
+	community.names[claim.ID().String()] = "its claim"
+	w.revokes("forum")
+	community.broken = nil
+	w.send()
+	equal(t, "signed", community.signed, "accept read by person", "revoke its claim by person")
 }

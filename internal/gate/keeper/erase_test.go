@@ -14,9 +14,11 @@ type slowCommunity struct {
 	begun, through chan struct{}
 }
 
-func (c slowCommunity) Consume(Event) error {
-	close(c.begun)
-	<-c.through
+func (c slowCommunity) Consume(e Event) error {
+	if e.Kind == Offered {
+		close(c.begun)
+		<-c.through
+	}
 	return nil
 }
 

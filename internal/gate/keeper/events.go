@@ -1,10 +1,12 @@
 package keeper
 
 import (
+	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
+	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/tiers"
 )
 
@@ -98,7 +100,28 @@ func (t *txn) speaksForPeer(b tiers.Block) bool {
 	return false
 }
 
-// send empties the outbox, in order. What fails stays for Run to try again.
+// unsentAccepts returns, by content, the claims that the outbox will have this peer accept or
+// offer. The shared tier may not show that yet, and a revocation must take them back too.
+func (t *txn) unsentAccepts() map[string][]shared.Claim {
+	if !t.joined() {
+		return nil
+	}
+	unsent := map[string][]shared.Claim{}
+	for _, e := range outbox.Under(t.rows) {
+		if e.Kind == Offered {
+			b, _ := t.Block(e.Block)
+			e.Content, e.Verdict = b.Content, gate.Accept
+		}
+		if content, err := endorse.ParseContentID(e.Content); err == nil && e.Verdict == gate.Accept {
+			id := endorse.Claim{Community: t.Claims.Community(), Content: content, Use: e.Use}.ID()
+			unsent[e.Content] = append(unsent[e.Content], shared.Claim{ID: id, Content: content, Use: e.Use, Offered: e.Kind == Offered})
+		}
+	}
+	return unsent
+}
+
+// send empties the outbox, in order, so that nothing is taken back before it is signed.
+// What fails stays, with all that follows it, for Run to try again.
 func (g *Gate) send() {
 	g.sending.Lock()
 	defer g.sending.Unlock()
@@ -112,9 +135,10 @@ func (g *Gate) send() {
 		for key, e := range outbox.Under(tx.Tx) {
 			b, _ := tx.Block(e.Block)
 			e.Text = b.Text
-			if takenBack := e.Kind == Offered && b.Status != tiers.Active; takenBack || listener.Consume(e) == nil {
-				sent = append(sent, key)
+			if takenBack := e.Kind == Offered && b.Status != tiers.Active; !takenBack && listener.Consume(e) != nil {
+				break
 			}
+			sent = append(sent, key)
 		}
 		return nil
 	})

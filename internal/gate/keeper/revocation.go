@@ -107,6 +107,7 @@ func (t *txn) assess(r *revocation, part local.Part) (l loss) {
 	if r.taken == nil {
 		r.taken, r.claims, r.served = map[tiers.Scope]int{}, map[string]bool{}, map[string]gate.Served{}
 	}
+	unsent := t.unsentAccepts()
 	for _, b := range part.Blocks {
 		if !r.Superseding {
 			r.report.Calls = append(r.report.Calls, t.CallsUsing(b.ID)...)
@@ -123,7 +124,7 @@ func (t *txn) assess(r *revocation, part local.Part) (l loss) {
 			r.report.Invalidated = append(r.report.Invalidated, b.ID)
 		}
 		l.blocks, r.taken[b.Scope()] = append(l.blocks, b), r.taken[b.Scope()]+1
-		l.claims = append(l.claims, t.claimsLost(r, b)...)
+		l.claims = append(l.claims, t.claimsLost(r, b, unsent[b.Content])...)
 	}
 	// This comes after every claim is weighed, or it would turn on the order of ids.
 	for _, b := range part.Blocks {
@@ -135,18 +136,27 @@ func (t *txn) assess(r *revocation, part local.Part) (l loss) {
 }
 
 // claimsLost returns the claims that this peer vouched for, and that nothing here supports without b.
-func (t *txn) claimsLost(r *revocation, b tiers.Block) (lost []string) {
+func (t *txn) claimsLost(r *revocation, b tiers.Block, unsent []shared.Claim) (lost []string) {
+	lose := func(claim shared.Claim) {
+		if id := claim.ID.String(); !r.claims[id] && t.speaksForPeer(b) && !t.supported(claim, r.Cascade) {
+			r.claims[id], lost = true, append(lost, id)
+		}
+	}
+	for _, claim := range unsent {
+		if claim.Offered || !r.Superseding {
+			lose(claim)
+		}
+	}
 	known := t.claimsOn(b.Content)
 	if slices.ContainsFunc(b.Uses, func(use string) bool { return use != tiers.Read }) {
 		known = append(known, t.claimsOn(b.Content, b.Uses...)...) // signed at the gate, and perhaps never offered
 	}
 	for _, claim := range known {
-		id := claim.ID.String()
-		if !r.claims[id] && t.vouchedFor(r, claim) && t.speaksForPeer(b) && !t.supported(claim, r.Cascade) {
-			r.claims[id], lost = true, append(lost, id)
+		if t.vouchedFor(r, claim) {
+			lose(claim)
 		}
 		if stands(claim) && claim.Use == tiers.Read && r.IsRoot(b) && (r.Source != "" || r.Superseding) {
-			r.served[id] = gate.Served{ID: id, Sources: []string{fromCommunity}}
+			r.served[claim.ID.String()] = gate.Served{ID: claim.ID.String(), Sources: []string{fromCommunity}}
 		}
 	}
 	return lost

@@ -57,10 +57,12 @@ func ownersDay(t *testing.T, who string) (steps []step) {
 			holds: func(p *peer) bool { c := claim(p, source); return c.Own != "" && c.Use == tiers.Read },
 		})
 	}
-	// A revocation and its reject are two writes, and the second waits for the peer to wake.
+	// A revocation, its dispute and its retraction are three writes, and the last two wait for the peer to wake.
 	revoked := func(p *peer, source string) bool {
 		p.Wake()
-		eventually(t, "the accept of what was "+source+" is taken back", func() bool { return claim(p, source).Own == "reject" })
+		eventually(t, "the offer of what was "+source+" is taken back", func() bool {
+			return claim(p, source).Own == "dispute" && p.replacement(claims[source]) != ""
+		})
 		return !p.releases(texts[source])
 	}
 	begun := func(p *peer, source string) bool {
