@@ -7,6 +7,7 @@ import (
 
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
+	"github.com/libp2p/go-libp2p/p2p/net/swarm"
 )
 
 // tend keeps this peer connected to enough members, and to nobody else.
@@ -136,5 +137,8 @@ func (m *Mesh) connect(ctx context.Context, to peer.AddrInfo) error {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	m.host.Peerstore().ClearAddrs(to.ID) // dial only what was signed or invited
-	return m.host.Connect(network.WithForceDirectDial(ctx, "the address book has its own backoff"), to)
+	// The address book has its own backoff. network.WithForceDirectDial would also
+	// skip libp2p's, but such a dial panics if the host closes at the wrong moment.
+	m.host.Network().(*swarm.Swarm).Backoff().Clear(to.ID)
+	return m.host.Connect(ctx, to)
 }
