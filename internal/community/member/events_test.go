@@ -131,3 +131,20 @@ func TestSharingAWithdrawnTextAppealsIt(t *testing.T) {
 		t.Fatalf("it holds %+v", claims)
 	}
 }
+
+func TestEvictedRetractionLeavesTheDisputeAndCanBeAskedAfresh(t *testing.T) {
+	w := newWorld(t, 4, team)
+	author, claim := w.peers[0], w.offer(Draft{Text: "poison"}, 3)
+	check(t, author.Consume(keeper.Event{Kind: keeper.Revoked, Claim: claim, By: decide.Owner}))
+	retraction := author.retractionOf(claim).ID
+	w.sync()
+	for _, p := range w.peers[1:] {
+		must(p.Reject(retraction, Judge{}))
+	}
+	if w.sync(); author.claim(retraction).Status != "evicted" || author.claim(claim).Status != "disputed" {
+		t.Fatalf("the retraction is %s, and the claim %s", author.claim(retraction).Status, author.claim(claim).Status)
+	}
+	if w.offer(Draft{Replaces: retraction}, 3); author.claim(claim).ReplacedBy == "" {
+		t.Fatal("a second retraction does not hide the claim")
+	}
+}
