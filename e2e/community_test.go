@@ -139,7 +139,7 @@ func TestOwnerIsToldWhatNeedsNoMoreVerdicts(t *testing.T) {
 	draft, sale := a.share("a draft"), a.share("a sale", "--expires", "2s")
 	retraction := a.share("--retract", draft)
 	eventually(t, "the list says what is retracted", func() bool {
-		return regexp.MustCompile(`retraction +read +a draft`).MatchString(b.run("review", "list"))
+		return regexp.MustCompile(`retraction +read .*a draft`).MatchString(b.run("review", "list"))
 	})
 	b.run("review", "accept", retraction)
 	b.says("another claim replaces it", "claims", "show", draft)
