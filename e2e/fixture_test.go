@@ -55,7 +55,14 @@ type question struct {
 }
 
 // datedFields change as time passes, in any answer.
-var datedFields = []string{"released", "withheld", "waiting", "heard_at"}
+var datedFields = []string{"released", "withheld", "waiting", "heard_at", "expiring_soon", "expired_lately"}
+
+// restoredFields are those that a restore changes, by command. They have a test of their own.
+var restoredFields = map[string][]string{
+	"status":                {"suspended_tokens", "suspended_invitations"},
+	"agent list":            {"suspended"},
+	"community invitations": {"suspended"},
+}
 
 func eachFixture(t *testing.T, test func(*testing.T, fixture)) {
 	paths, _ := filepath.Glob("../compat/v*/" + fixtureNotes)
@@ -113,7 +120,7 @@ func installToolServer(t *testing.T) (argv []string) {
 
 func (f fixture) holdsFor(p *peer, q question, ignored ...string) {
 	p.t.Helper()
-	want, got := without(q.Answer, ignored), ask[any](p, strings.Fields(q.Command)...)
+	want, got := without(q.Answer, slices.Concat(ignored, restoredFields[q.Command])), ask[any](p, strings.Fields(q.Command)...)
 	if f.StoreFormat == 1 {
 		allowForFormat2(q.Command, &want, &got)
 	}

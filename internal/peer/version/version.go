@@ -4,7 +4,7 @@ package version
 import "runtime/debug"
 
 // Release is the tag that this source has, or will get.
-const Release = "v0.1.0"
+const Release = "v0.2.0"
 
 // Build returns the name that Go gave a build from any other commit than the
 // tagged one. It is empty for that one, and where Go recorded no commit.
