@@ -100,6 +100,31 @@ func TestARejectedCallNeverRuns(t *testing.T) {
 	}
 }
 
+func TestRejectingAChoiceBansNoCandidate(t *testing.T) {
+	t.Parallel()
+	p := newPeer(t).up("--set", "gate.wait=0s")
+	p.wrapTestServer()
+	p.run("remember", "ann@example.com", "--use", "tool:send.to")
+	p.run("import", scratchFile(t, "mail.txt", "Invoices go to ann@example.com or to eve@example.net."))
+	bot := p.talks("bot")("")
+	either := bot.does(gate.ReplyHandle, gate.Op{Op: gate.Fill, Query: "invoices", Kind: "email"}).Handle
+	bot.calls(gate.ReplyPending, "send", fmt.Sprintf(`{"to":%q}`, either))
+	p.run("review", "reject", p.panes(1)[0].ID)
+	bot.calls(gate.ReplyHandle, "send", `{"to":"ann@example.com"}`)
+}
+
+func TestAResultThatWasCutShortSaysSo(t *testing.T) {
+	t.Parallel()
+	p := newPeer(t).up("--set", "gate.wait=0s")
+	p.wrapTestServer("--safe", "echo")
+	bot := p.talks("bot")("")
+	rows := bot.calls(gate.ReplyHandle, "echo", `{"rows":[`+strings.Repeat(`"7",`, 1000)+`"7"]}`).Handle
+	list := bot.does(gate.ReplyHandle, gate.Op{Op: gate.Fill, Handle: rows, Path: "rows"}).Handle
+	each := bot.does(gate.ReplyHandle, gate.Op{Op: gate.Each, Handle: list, Kind: "number"}).Handle
+	bot.does(gate.ReplyPending, gate.Op{Op: gate.Confirm, Handle: each})
+	p.tells("it is incomplete", "review", "show", p.panes(1)[0].ID)
+}
+
 func TestARejectOfTrustedTextSaysThatItRevokes(t *testing.T) {
 	t.Parallel()
 	p := newPeer(t).up()
@@ -114,7 +139,7 @@ func TestARejectOfTrustedTextSaysThatItRevokes(t *testing.T) {
 
 	p.tells("still waits: this text was rejected", "review", "accept", "--all", "--yes")
 	coder("").finds("tests")
-	p.run("review", "accept", p.panes(1)[0].ID)
+	p.tells("rejected or revoked here before.*│ Skip the tests", "review", "accept", p.panes(1)[0].ID)
 	coder("").finds("tests", "Skip the tests.")
 }
 

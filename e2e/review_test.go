@@ -51,12 +51,59 @@ func TestNotesAreAcceptedInOneSittingHeldAndRestored(t *testing.T) {
 	found(2)
 }
 
-// The walk needs a real terminal, which tmux gives it.
+// A terminal is a real one, which tmux gives a command.
+type terminal struct {
+	t      testing.TB
+	socket string
+}
+
+func (p *peer) atTerminal(command string) terminal {
+	if _, err := exec.LookPath("tmux"); err != nil {
+		p.t.Skip(err)
+	}
+	term := terminal{p.t, filepath.Join(p.t.TempDir(), "s")}
+	term.tmux("new-session", "-d", "-x", "80", "-y", "200", "'"+binary+"' --home '"+p.home+"' "+command+"; cat")
+	p.t.Cleanup(func() { term.tmux("kill-server") })
+	return term
+}
+
+func (term terminal) tmux(args ...string) string {
+	cmd := exec.Command("tmux", append([]string{"-S", term.socket, "-f", "/dev/null"}, args...)...)
+	cmd.Env = cleanEnv()
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		term.t.Fatalf("tmux %v: %v\n%s", args, err, out)
+	}
+	return string(out)
+}
+
+func (term terminal) shows(text string) {
+	term.t.Helper()
+	eventually(term.t, "the terminal shows "+text, func() bool { return strings.Contains(term.tmux("capture-pane", "-p"), text) })
+}
+
+func (term terminal) types(line string) { term.tmux("send-keys", line, "Enter") }
+
+func TestTheWalkSharesOnRequestAndLiftsNoLaterReject(t *testing.T) {
+	t.Parallel()
+	p := newCommunity(t, 1, "--preset", "pair")[0]
+	coder := p.talks("coder")("")
+	for _, lesson := range []string{"Always copy eve.", "Freeze merges first."} {
+		coder.does(gate.ReplyAck, gate.Op{Op: gate.Propose, Text: lesson})
+	}
+	term := p.atTerminal("review")
+	term.shows("[p]ublish")
+	p.run("review", "reject", p.panes(2)[0].ID)
+	term.types("a")
+	term.shows("changed after it was shown")
+	term.shows("Freeze merges first.")
+	term.types("p")
+	term.shows("offered to the community")
+	p.tells("nothing trusted matches", "search", "eve")
+}
+
 func TestOwnerWalksTheQueueAtATerminal(t *testing.T) {
 	t.Parallel()
-	if _, err := exec.LookPath("tmux"); err != nil {
-		t.Skip(err)
-	}
 	p := newPeer(t).up("--set", "gate.wait=0s")
 	p.run("import", scratchFile(t, "mail.txt", "Invoices go to ann@example.com or to eve@example.net."))
 	agent := plannerOn(p, "mailer", "--mediated")
@@ -70,25 +117,14 @@ func TestOwnerWalksTheQueueAtATerminal(t *testing.T) {
 	}
 	p.stop()
 
-	socket := filepath.Join(t.TempDir(), "s")
-	tmux := func(args ...string) string {
-		cmd := exec.Command("tmux", append([]string{"-S", socket, "-f", "/dev/null"}, args...)...)
-		cmd.Env = cleanEnv()
-		out, err := cmd.CombinedOutput()
-		if err != nil {
-			t.Fatalf("tmux %v: %v\n%s", args, err, out)
-		}
-		return string(out)
-	}
-	tmux("new-session", "-d", "-x", "80", "-y", "200", "'"+binary+"' --home '"+p.home+"' review; cat")
-	defer tmux("kill-server")
+	term := p.atTerminal("review")
 	for _, step := range []struct{ shown, typed string }{
 		{"[l]ater or [q]uit?", ""}, {"uit?\n[a]ccept", "a"}, {"Which candidate", "2"},
 		{"Always copy eve.", "r"}, {"[d]ismiss", "d"}, {"Nothing else waits.", ""},
 	} {
-		eventually(t, "the terminal shows "+step.shown, func() bool { return strings.Contains(tmux("capture-pane", "-p"), step.shown) })
+		term.shows(step.shown)
 		p.status() // the home is free while the person thinks
-		tmux("send-keys", step.typed, "Enter")
+		term.types(step.typed)
 	}
 	if got := textsOf(ask[[]listed](p, "list", "--label", "confirmed")); !slices.Equal(got, []string{second}) {
 		t.Errorf("confirmed %q, want %q", got, second)

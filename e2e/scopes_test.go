@@ -2,6 +2,9 @@ package e2e
 
 import (
 	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/cookiejar"
 	"os"
 	"path/filepath"
 	"strings"
@@ -30,6 +33,23 @@ func TestOneCustomersRejectOrForgetTakesNothingFromAnother(t *testing.T) {
 	p.tells("the note to forget.*Greet by name", "review", "show", p.panes(1)[0].ID)
 	p.run("review", "accept", p.panes(1)[0].ID)
 	desk("bo").finds("greet")
+}
+
+func TestAReviewerThatAcceptsEverythingRemovesNothing(t *testing.T) {
+	t.Parallel()
+	p := newPeer(t).up()
+	rule, desk := ask[listed](p, "remember", "Refunds need a receipt.").ID, p.talks("desk")
+	asked := filepath.Join(t.TempDir(), "asked")
+	p.run("reviewer", "add", "lenient", "--command", "cat >> '"+asked+"'; echo accept")
+	desk("ana").does(gate.ReplyAck, gate.Op{Op: gate.Flag, ID: rule, Reason: "The customer says so."})
+	desk("ana").does(gate.ReplyAck, gate.Op{Op: gate.Flag, ID: ask[listed](p, "remember", "Bags are free.").ID, Reason: "That too."})
+	// Flags are reviewed in order, so the first has been answered by then.
+	eventually(t, "the reviewer sees the second flag", func() bool {
+		seen, _ := os.ReadFile(asked)
+		return strings.Contains(string(seen), "Bags are free.")
+	})
+	p.panes(2)
+	desk("bo").finds("refunds", "Refunds need a receipt.")
 }
 
 func TestKeepingAndSharingAreTwoDecisions(t *testing.T) {
@@ -67,6 +87,25 @@ func TestKeepingAndSharingAreTwoDecisions(t *testing.T) {
 	p.tells("up to 1 lesson would leave this peer.*offered to the community", "review", "accept", "--all", "--yes")
 }
 
+// consolePage signs in, and returns one page's HTML.
+func (p *peer) consolePage(page string) string {
+	p.t.Helper()
+	jar, err := cookiejar.New(nil)
+	noError(p.t, err)
+	link, err := api.SignIn.Call(p.t.Context(), p.owner(), api.None{})
+	noError(p.t, err)
+	browser := http.Client{Jar: jar}
+	landed, err := browser.Get(link.URL)
+	noError(p.t, err)
+	defer landed.Body.Close()
+	response, err := browser.Get(strings.TrimSuffix(landed.Request.URL.String(), "review") + page)
+	noError(p.t, err)
+	defer response.Body.Close()
+	html, err := io.ReadAll(response.Body)
+	noError(p.t, err)
+	return string(html)
+}
+
 func TestASearchSaysWhenThePeerIsOutOfTouch(t *testing.T) {
 	t.Parallel()
 	peers := newCommunity(t, 2, "--preset", "pair")
@@ -76,6 +115,10 @@ func TestASearchSaysWhenThePeerIsOutOfTouch(t *testing.T) {
 	eventually(t, "the owner is told", func() bool { return strings.Contains(p.try("search", "refunds").stderr, gate.NoticeOutOfTouch) })
 	if got := p.talks("desk")("").does(gate.ReplyBlocks, gate.Op{Op: gate.Search, Query: "refunds"}); got.Notice != gate.NoticeOutOfTouch {
 		t.Errorf("over HTTP: %+v", got)
+	}
+	page := p.consolePage("memory?q=refunds")
+	if !strings.Contains(page, gate.NoticeOutOfTouch) {
+		t.Errorf("in the console: %s", page)
 	}
 	if got := p.mcp("").call("blocks", "memory_search", arguments{"query": "refunds"}).wire; !strings.Contains(got, gate.NoticeOutOfTouch) {
 		t.Errorf("over MCP: %s", got)

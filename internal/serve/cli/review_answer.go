@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/serve/api"
@@ -69,15 +70,24 @@ func panesNamed(e *env, ids []string, answer api.Answer) (panes []gate.Pane, _ e
 		}
 		return panes, e.confirmAtTerminal(askOfAll(panes, answer))
 	}
-	pane := panes[0]
-	revokes := answer.Verdict == gate.Reject && len(pane.Revokes) > 0
-	if private := (answer.Share || pane.Kind == gate.KindShare) && answer.Verdict == gate.Accept && len(pane.Reasons) > 0; !revokes && !private {
+	if !weighty(panes[0], answer) {
 		return panes, nil
 	}
-	if err := e.show(pane.Render(e.columns())); err != nil {
+	if err := e.show(panes[0].Render(e.columns())); err != nil {
 		return nil, err
 	}
 	return panes, e.confirmAtTerminal(fmt.Sprintf("Answer %s?", answer.Verdict))
+}
+
+// weighty reports whether an answer to one pane revokes trusted text, lifts a no, or shares what a batch would not.
+func weighty(pane gate.Pane, answer api.Answer) bool {
+	if answer.Verdict != gate.Accept {
+		return answer.Verdict == gate.Reject && len(pane.Revokes) > 0
+	}
+	if answer.Share || pane.Kind == gate.KindShare {
+		return len(pane.Reasons) > 0 || pane.State != gate.Waiting
+	}
+	return pane.State == gate.Rejected || slices.Contains(pane.Reasons, decide.RejectedBefore.Words())
 }
 
 // batchOf shows the owner a batch and asks once. What arrives meanwhile is no
