@@ -121,7 +121,7 @@ func waitOf(p gate.Pane) string {
 	case len(p.HeldBy) > 0:
 		return "held by " + firstFew(p.HeldBy)
 	case p.Expires.IsZero():
-		return "-"
+		return ""
 	}
 	return "until " + p.Expires.Local().Format("Jan 2")
 }
