@@ -18,6 +18,7 @@ import (
 	"github.com/witan/witan/internal/peer/attach"
 	"github.com/witan/witan/internal/peer/home"
 	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/version"
 	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/internal/tiers/kv"
 )
@@ -216,6 +217,11 @@ func (f fixture) eachCopy(t *testing.T, test func(*testing.T, *peer)) {
 }
 
 func TestFixturesCoverTodaysFormats(t *testing.T) {
+	changes, err := os.ReadFile("../CHANGELOG.md")
+	noError(t, err)
+	if !strings.Contains(string(changes), "\n## "+strings.TrimPrefix(version.Release, "v")) {
+		t.Skipf("%s is not released, so its formats may still change", version.Release)
+	}
 	covered := false
 	eachFixture(t, func(_ *testing.T, f fixture) {
 		covered = covered || f.StoreFormat == kv.Format && f.WireFormat == endorse.Format

@@ -57,9 +57,10 @@ func (s *step) attempt() {
 	switch {
 	case passed:
 		s.answer.Reply, s.effects = gate.ReplyAccept, effects
-		if s.Earlier == gate.Accepted {
+		switch s.Earlier {
+		case gate.Accepted:
 			s.do(Spend{})
-		} else if s.Earlier == gate.Waiting {
+		case gate.Waiting:
 			s.do(Close{gate.Cancelled, Gate}) // or a pane would ask about what has happened
 		}
 	case s.Earlier == gate.Rejected:

@@ -90,9 +90,10 @@ func (t *txn) inTurn(table kv.Table[string], l lane) iter.Seq[string] {
 		}
 		slices.SortFunc(turns, func(a, b turn) int { return cmp.Or(cmp.Compare(a.last, b.last), cmp.Compare(a.oldest, b.oldest)) })
 		for len(turns) > 0 && yield(turns[0].id) {
-			agent, more := turns[0], false
+			agent := turns[0]
 			turns = turns[1:]
-			if _, agent.id, more = agent.next(); more {
+			if _, id, more := agent.next(); more {
+				agent.id = id
 				turns = append(turns, agent)
 			}
 		}
