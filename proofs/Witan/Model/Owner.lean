@@ -36,7 +36,12 @@ def Block.grant (b : Block) (cfg : Setup) (key : Key) (use : Use) (copy : Ref) :
       filings := [.confirmed b.id copy] }
     (if settles then b.marking .accepted else {})
 
-/-! Until `plan`, each `State` is the view of the event's subject. -/
+/-- Where there is a pick for each value, each has its own, so values can share candidates. -/
+def Request.picksFor (r : Request) (v : Value) (picks : List Ref) : List Ref :=
+  let own := (r.values.zip picks).filter fun (value, pick) => value.leaf == v.leaf && pick ∈ v.candidates
+  if picks.length = r.values.length ∧ !own.isEmpty then own.map (·.2) else picks
+
+/-! Before `plan`, each `State` is the view of the event's subject. -/
 namespace State
 variable (cfg : Setup) (s : State)
 
@@ -44,9 +49,9 @@ def mayAccept (kind : Kind) (use : Use) (b : Block) : Bool :=
   (kind.uses use).all (cfg.mayReview · b.text) && (kind.target?.isSome || !s.memory.objects b.text (kind.uses use))
 
 /-- The one candidate that a reviewer means for a value, if it may be accepted. -/
-def picked (kind : Kind) (picks : List Ref) (v : Value) : Option (Value × Block) :=
-  match (s.candidates v).filter fun b => b.id ∈ picks || !v.candidates.any (· ∈ picks) with
-  | [b] => if s.mayAccept cfg kind v.use b then some (v, b) else none
+def picked (r : Request) (picks : List Ref) (v : Value) : Option (Value × Block) :=
+  match (s.candidates v).filter fun b => b.id ∈ r.picksFor v picks || !v.candidates.any (· ∈ r.picksFor v picks) with
+  | [b] => if s.mayAccept cfg r.key.kind v.use b then some (v, b) else none
   | _ => none
 
 def nextCopy (subject skip : Nat) : Ref := .known subject (count s.memory.blocks subject + skip)
@@ -57,7 +62,7 @@ def waiting (subject n : Nat) : Option Request :=
 def revocationOf (id : Ref) : Option TakeBack := (s.blocks.find? (·.id == id)).map fun b => .text id b.text b.place
 
 def accept (r : Request) (picks : List Ref) : Plan :=
-  let picked := (r.values.filterMap (s.picked cfg r.key.kind picks)).zipIdx
+  let picked := (r.values.filterMap (s.picked cfg r picks)).zipIdx
   if picked.length ≠ r.values.length then {} else
   let closed := Filing.advanced r.subject r.number .accepted
   match r.key.kind with

@@ -66,7 +66,7 @@ def World.findings (w : World) (subject task : Nat) (evidence : List Block) : Li
     (w.reader task here).map fun text => { label := .untrusted, text, place := ⟨space, subject⟩, parents := here.map (·.id) }
   (if task = 0 then found else (found.filter (!·.isEmpty)).take 1).flatten.take maxCandidates
 
-/-! Until `act`, each `State` is the view of the conversation's subject. -/
+/-! Before `act`, each `State` is the view of the conversation's subject. -/
 namespace State
 variable (cfg : Setup) (w : World) (s : State) (c : Conversation)
 

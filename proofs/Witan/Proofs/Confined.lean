@@ -1,5 +1,4 @@
 import Witan.Proofs.Scoped
-import Witan.Proofs.Reasoning
 
 /-! What a step decides is under that step's own subject. -/
 namespace Witan
@@ -75,7 +74,7 @@ theorem accept (v : View x s) {r : Request} (same : r.subject = x) (picks) : (s.
   · split
     · exact forall_mem_singleton.mpr ⟨same, trivial⟩
     · exact of_nil
-  have each p (mem : p ∈ (r.values.filterMap (s.picked cfg r.key.kind picks)).zipIdx) :
+  have each p (mem : p ∈ (r.values.filterMap (s.picked cfg r picks)).zipIdx) :
       (p.1.2.grant cfg r.key p.1.1.use (s.nextCopy r.subject p.2)).Under x := by
     obtain ⟨_, _, picked⟩ := mem_filterMap.mp (fst_mem_of_mem_zipIdx mem)
     rw [same]

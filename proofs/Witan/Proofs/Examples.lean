@@ -1,6 +1,7 @@
 import Witan.Proofs.Action
 import Witan.Proofs.Isolation
 import Witan.Proofs.Persistence
+import Witan.Proofs.Reasoning
 import Witan.Proofs.Revocation
 import Witan.Proofs.Quorum
 

@@ -45,15 +45,6 @@ theorem perform_visible {cfg : Setup} (checked : cfg.checksLabel) {w w' : World}
     exact petition_visible answer fun _ => rfl
   | _ => rfl
 
-theorem perform_takeBack {cfg w} {s : State} {c doubted op t} (h : (s.perform cfg w c doubted op).takeBack = some t) :
-    ∃ id note, s.memory.ownNote c id = some note ∧ note.place = c.place ∧ t = .forgotten note.id := by
-  unfold State.perform at h
-  split at h
-  · cases h
-  cases op <;> simp only [State.compose, State.recall, State.forget, State.confirmHandle, State.call, State.petition] at h
-  all_goals (repeat' split at h) <;> cases h
-  exact ⟨_, _, ‹_›, ‹_›, rfl⟩
-
 /-- Nor does what memory loses when a note is forgotten. -/
 theorem forgotten_facts (s : State) (note) : (s.takeBack (some (.forgotten note))).facts =
     (s.memory.blocks.filter fun b => b.id == note || note ∈ b.parents).map (.marked .revoked ·.id) := by

@@ -23,7 +23,7 @@ theorem State.find_mem {s : State} {ids b} (h : b ∈ s.find ids) : b ∈ s.bloc
 theorem State.candidates_mem {s : State} {v b} (h : b ∈ s.candidates v) : b ∈ s.blocks ∧ b.id ∈ v.candidates :=
   find_mem (mem_filter.mp h).1
 
-theorem State.picked_mem {cfg} {s : State} {kind picks v p} (h : s.picked cfg kind picks v = some p) :
+theorem State.picked_mem {cfg} {s : State} {r picks v p} (h : s.picked cfg r picks v = some p) :
     p.1 = v ∧ p.2 ∈ s.candidates v := by
   unfold picked at h
   split at h
@@ -91,6 +91,16 @@ theorem State.perform_facts {cfg w} {s : State} {c doubted op} :
 theorem State.act_facts {cfg w} {s : State} {c op fact} (h : fact ∈ (s.effects (s.act cfg w c op).toPlan).facts) :
     fact.ComesOf (s.view c.place.subject).memory c op ∨ fact.TakesBack :=
   (mem_append.mp h).imp (perform_facts fact) takeBack_facts
+
+/-- The only thing that an operation takes back unasked is a note of its own scope. -/
+theorem perform_takeBack {cfg w} {s : State} {c doubted op t} (h : (s.perform cfg w c doubted op).takeBack = some t) :
+    ∃ id note, s.memory.ownNote c id = some note ∧ note.place = c.place ∧ t = .forgotten note.id := by
+  unfold State.perform at h
+  split at h
+  · cases h
+  cases op <;> simp only [State.compose, State.recall, State.forget, State.confirmHandle, State.call, State.petition] at h
+  all_goals (repeat' split at h) <;> cases h
+  exact ⟨_, _, ‹_›, ‹_›, rfl⟩
 
 /-- Every block and claim in memory goes back to one of the facts, and has gained no use since. -/
 structure Explained (facts : Fact → Prop) (m : Memory) : Prop where

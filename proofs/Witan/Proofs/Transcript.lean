@@ -8,7 +8,7 @@ open List
 def Event.Vouches (cfg : Setup) (s : State) (text : Text) (use : Use) : Event → Prop
   | .remember t uses _ => t = text ∧ use ∈ Use.read :: uses
   | .accept subject n picks => ∃ r, (s.view subject).waiting subject n = some r ∧ ∃ v ∈ r.values,
-      ∃ b, (s.view subject).picked cfg r.key.kind picks v = some (v, b) ∧ b.text = text ∧ use ∈ r.key.kind.uses v.use
+      ∃ b, (s.view subject).picked cfg r picks v = some (v, b) ∧ b.text = text ∧ use ∈ r.key.kind.uses v.use
   | .confirm id u => ∃ b, (s.view id.subject).meant id = some b ∧ b.text = text ∧ use ∈ Kind.confirm.uses u
   | .claim c => (Fact.claimed c).Vouches cfg text use
   | _ => False
