@@ -1,5 +1,5 @@
 // Package tie holds the tests that compare the Lean model in the parent folder
-// with packages keeper, local and quorum. It exports nothing.
+// with packages keeper, decide, local and quorum. It exports nothing.
 //
 // Both sides play a trace: one step a line, then " => " and the results,
 // separated by "; ". The traces in testdata are the model's own output.
