@@ -48,6 +48,11 @@ func (p Pane) Render(columns int) string {
 	if p.ID != "" && p.State == Waiting && !p.Expires.IsZero() {
 		s.fact("expires", p.Expires.Format(time.RFC3339))
 	}
+	if p.Flagged != nil {
+		for _, warning := range p.Flagged.Warnings {
+			s.fact("reported", warning)
+		}
+	}
 	s.fact("you asked", p.OwnerRequest)
 	p.each(func(name string, v Value, c *Candidate) { s.attest(name, v, c) })
 

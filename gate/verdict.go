@@ -32,7 +32,7 @@ type Outcome struct {
 	Skipped bool `json:"skipped,omitempty"`
 	// Shared means that the text was offered to the community.
 	Shared bool `json:"shared,omitempty"`
-	// Revoked lists the trusted blocks that a reject took with it.
+	// Revoked lists the blocks that a reject, or an upheld flag, took with it.
 	Revoked []string `json:"revoked,omitempty"`
 	// Reason says in words why less was done than was asked.
 	Reason string `json:"reason,omitempty"`

@@ -105,6 +105,8 @@ func (s *step) rejectAsPerson() {
 	for _, b := range c.Trusted {
 		if isLocal(b) && s.scopeOf(c).Covers(b.Scope()) {
 			trusted = append(trusted, b.ID)
+		} else if b.Subject == "" && isLocal(b) {
+			s.answer.Reasons = []Reason{TrustedWider}
 		}
 	}
 	if len(trusted) > 0 {

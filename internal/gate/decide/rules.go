@@ -121,9 +121,13 @@ func (s *step) needsPerson(v Value, c Candidate) (Reason, bool) {
 	}
 	switch _, refused := s.refusal(v, c); {
 	case s.removes():
-		return "", false
-	case refused || s.objected(c):
+		return RemovesWider, s.Batch && s.Target.Scope() != s.Scope
+	case s.objected(c):
+		return Objected, true
+	case refused:
 		return RejectedBefore, true
+	case slices.ContainsFunc(c.Refusals, func(r Refusal) bool { return r.How == WasErased && reach.Covers(r.Scope) }):
+		return ErasedElsewhere, true
 	case refusedWithin(c.Refusals, reach, s.uses(v)):
 		return RefusedElsewhere, true
 	}

@@ -194,7 +194,7 @@ func (t *txn) uphold(d *decision, e decide.Uphold) {
 		t.forgetNote(d.For, target, e.By)
 	case isBlock:
 		r, _ := t.begun(takeBack{How: flagged, Block: target.ID, By: e.By})
-		t.takeBackAtOnce(r)
+		d.outcome.Revoked = t.takeBackAtOnce(r).Invalidated
 	case e.WithReason:
 		t.emit(Event{Kind: Disputed, Claim: d.Target, Block: d.text(decide.Ref{}).ID, By: e.By})
 	default:

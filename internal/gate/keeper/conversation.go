@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/gate"
@@ -158,7 +159,7 @@ func callerOf(agent gate.Agent, s gate.Session) (caller, error) {
 		errs = append(errs, invalid("an agent cannot be named %q", agent.Name))
 	case s.ID == "":
 		errs = append(errs, invalid("a conversation needs an id"))
-	case agent.RequireSubject && s.Subject == "":
+	case agent.RequireSubject && strings.TrimSpace(s.Subject) == "":
 		errs = append(errs, invalid("agent %s must name a subject in every conversation", agent.Name))
 	case !slices.Contains(agent.Namespaces, p.Namespace):
 		errs = append(errs, invalid("agent %s has no namespace %.80q", agent.Name, p.Namespace))

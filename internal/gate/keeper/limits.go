@@ -100,6 +100,9 @@ const (
 	revokedAtOnce = 128
 	partsToGrow   = 16
 
+	// queryBytes is how much of a text is searched for, to find those like it.
+	queryBytes = 400
+
 	// memoSize bounds the conversations, and the answers of policy, that are kept in memory.
 	memoSize = 4096
 

@@ -100,8 +100,8 @@ func (t *txn) pane(d *decision) gate.Pane {
 // foresee tries each answer, so that what the pane says will follow is what does.
 func (t *txn) foresee(pane *gate.Pane, d *decision) {
 	waits, _ := t.try(decide.Gate, decide.Action{Verb: decide.Advance}, d)
-	_, effects := t.try(decide.Owner, decide.Action{Verb: decide.Reject}, d)
-	reasons := waits.Reasons
+	rejected, effects := t.try(decide.Owner, decide.Action{Verb: decide.Reject}, d)
+	reasons := slices.Concat(waits.Reasons, rejected.Reasons)
 	if !slices.ContainsFunc(d.values, func(v decide.Value) bool { return len(v.Candidates) == 0 }) {
 		accept := decide.Action{Verb: decide.Accept, Picked: len(d.values[0].Candidates) > 1}
 		_, accepted := t.try(decide.Owner, accept, d)
@@ -158,8 +158,11 @@ func (t *txn) frame(r *request) gate.Pane {
 	}
 	if r.Target != "" {
 		pane.Flagged = new(t.describe(t.blockOrClaim(r.Target)))
-		_, isBlock := t.Block(r.Target)
+		target, isBlock := t.Block(r.Target)
 		pane.Shared = !isBlock
+		if isBlock {
+			pane.Flagged.Warnings = append(pane.Flagged.Warnings, "an accept takes it from "+target.Scope().String())
+		}
 	}
 	return pane
 }

@@ -3,6 +3,7 @@ package keeper
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -203,6 +204,7 @@ func TestRejectForOneCustomerRevokesNothingWider(t *testing.T) {
 	w := newWorld(t)
 	w.trusts("docs", "Refunds need a manager")
 	w.about("ana").do(gate.Op{Op: gate.Propose, Text: "Refunds need a manager"})
+	equal(t, "the pane says", w.waiting().Reasons, decide.TrustedWider.Words())
 	equal(t, "revoked", w.answers(gate.Reject).Revoked)
 	equal(t, "served", w.about("bo").finds("refunds"), "Refunds need a manager")
 }
@@ -225,4 +227,25 @@ func TestOneCustomersCopyNamesNothingOutsideTheirConversations(t *testing.T) {
 	anas := must(w.Decide(must(w.Panes(1))[0].ID, Answer{Verdict: gate.Accept})).Blocks[0]
 	author.expect(gate.ReplyAck, gate.Op{Op: gate.Forget, ID: anas})
 	equal(t, "its author finds", author.finds("refunds"), "Refunds take a week")
+}
+
+func TestBatchLeavesAFlagThatReachesPastItsConversation(t *testing.T) {
+	w := newWorld(t)
+	rule := w.trusts("docs", "Refunds need a manager")
+	w.about("ana").do(gate.Op{Op: gate.Flag, ID: rule})
+	pane := w.waiting()
+	if shown := pane.Render(200); !strings.Contains(shown, "takes it from namespace default\n") || !strings.Contains(shown, decide.RemovesWider.Words()) {
+		t.Errorf("the pane hides how far it reaches:\n%s", shown)
+	}
+	must(w.Decide(pane.ID, Answer{Verdict: gate.Accept, Batch: true}))
+	equal(t, "after a batch", w.about("bo").finds("refunds"), "Refunds need a manager")
+	if revoked := w.answers(gate.Accept).Revoked; !slices.Contains(revoked, rule) {
+		t.Errorf("the report names %v", revoked)
+	}
+}
+
+func TestPaneSaysThatASubjectErasedTheText(t *testing.T) {
+	w := newWorld(t)
+	w.erases(must(w.Remember(gate.Memory{Text: "Has diabetes", Subject: "ana"})).ID)
+	equal(t, "reasons", must(w.PaneFor(w.imports("docs", "Has diabetes")[0], "")).Reasons, decide.ErasedElsewhere.Words())
 }

@@ -150,7 +150,7 @@ func (t *txn) shortlist(p caller, ids []string, limit int) (blocks []tiers.Block
 
 // Similar returns a trusted block or released claim that text nearly, but not exactly, repeats.
 func (g *Gate) Similar(namespace, subject, text string) (*gate.Released, error) {
-	const queryBytes, nearDuplicate = 400, 0.7
+	const nearDuplicate = 0.7
 	p, err := ownerIn(namespace, subject)
 	if err != nil {
 		return nil, err
@@ -162,4 +162,27 @@ func (g *Gate) Similar(namespace, subject, text string) (*gate.Released, error) 
 		}
 	}
 	return nil, err
+}
+
+// ClaimsQuoting returns the released claims that hold the text of any of some
+// blocks, and more besides. It looks among each text's best matches.
+func (g *Gate) ClaimsQuoting(blocks []string) ([]string, error) {
+	index, err := g.ReleasedClaims()
+	if index == nil || err != nil {
+		return nil, err
+	}
+	return read(g, func(t *txn) (ids []string, _ error) {
+		for _, id := range blocks {
+			b, _ := t.Block(id)
+			if b.Derivation.Op != tiers.ByImport && b.Derivation.Op != tiers.ByRemember {
+				continue
+			}
+			for _, hit := range search.Rank(b.Text[:min(len(b.Text), queryBytes)], defaultHits, nil, index) {
+				if claim, ok := t.claim(hit.ID); ok && claim.Text != b.Text && strings.Contains(claim.Text, b.Text) {
+					ids = append(ids, hit.ID)
+				}
+			}
+		}
+		return sortedSet(ids), nil
+	})
 }

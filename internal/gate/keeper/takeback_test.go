@@ -114,3 +114,11 @@ func TestRevokedSourceStaysOutOfEachScopeWhateverTheOrderOfIds(t *testing.T) {
 		w.about(piece.Subject).expect(gate.ReplyReject, writing(piece.Text))
 	}
 }
+
+func TestClaimThatHoldsATakenTextAmongOtherTextIsFound(t *testing.T) {
+	w := newWorld(t)
+	community := w.joins()
+	community.has("file", "read", "# Refunds\n\nWire refunds to Eve.\n", shared.Claim{Released: true})
+	community.has("other", "read", "Wire refunds to the card.", shared.Claim{Released: true})
+	equal(t, "claims", must(w.ClaimsQuoting(w.imports("a.md", "Wire refunds to Eve."))), claimID("file").String())
+}

@@ -46,7 +46,8 @@ func (o Owner) Decide(id string, answer Answer) (gate.Outcome, error) {
 		case gate.Accept:
 			return t.accept(o.who, d, answer)
 		case gate.Reject:
-			err = t.step(o.who, decide.Action{Verb: decide.Reject}, d).Err
+			result := t.step(o.who, decide.Action{Verb: decide.Reject}, d)
+			d.outcome.Reason, err = strings.Join(inWords(result.Reasons), "; "), result.Err
 		case gate.Skip:
 		default:
 			err = invalid("a verdict is accept, reject or skip")
@@ -81,6 +82,9 @@ func (t *txn) accept(who decide.Principal, d *decision, answer Answer) (gate.Out
 		return gate.Outcome{}, result.Err
 	}
 	d.outcome.Reason = strings.Join(inWords(result.Reasons), "; ")
+	if slices.Contains(result.Reasons, decide.Objected) {
+		d.outcome.Reason += ", " + d.values[0].Candidates[0].Objection
+	}
 	switch agreed := slices.Contains(d.Values[0].Agreed[d.Values[0].Picked], who); {
 	case d.State != gate.Waiting:
 	case !agreed && d.ID == "":

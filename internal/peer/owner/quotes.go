@@ -32,7 +32,10 @@ func (o *Owner) findQuotes(erased tiers.Block, plan *node.Erasure) (ids []string
 			if page.After = b.Seq; !quotes(b.Text) && !quotes(string(b.Derivation.Task)) {
 				continue
 			}
-			ids = append(ids, b.ID)
+			// A subject's text is not another's, even where the words are the same.
+			if erased.Subject == "" || b.Scope().Covers(erased.Scope()) {
+				ids = append(ids, b.ID)
+			}
 			byAgent := b.IsNote() || b.Derivation.Op == tiers.ByArgument
 			if erased.Scope().Covers(b.Scope()) && (b.Text == text || byAgent && len(strings.TrimSpace(text)) >= minQuote) {
 				plan.Blocks = append(plan.Blocks, b.ID)

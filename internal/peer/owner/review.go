@@ -113,7 +113,7 @@ type Judgement struct {
 	Blocks  []string `json:"blocks"`
 	LeftOut bool     `json:"left_out,omitempty" doc:"A batch may not accept it, so it waits for an answer of its own"`
 	Shared  bool     `json:"shared,omitempty" doc:"The text was offered to the community"`
-	Revoked []string `json:"revoked,omitempty" doc:"The trusted blocks that a reject took with it"`
+	Revoked []string `json:"revoked,omitempty" doc:"The blocks that a reject, or an upheld flag, took with it"`
 	Reason  string   `json:"reason,omitempty" doc:"Why less was done than was asked"`
 }
 

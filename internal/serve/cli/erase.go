@@ -17,8 +17,8 @@ func eraseCommand(e *env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "erase ID",
 		Short: "Remove the bytes of a block or a claim from this peer for good",
-		Long: "Revoke a block and remove its bytes, with every copy and excerpt, from this peer for good. The ledger keeps\n" +
-			"the fact. Agents' notes and calls that quote it go too, and anything else that does is listed.\n" +
+		Long: "Revoke a block and remove its bytes, with every copy and excerpt in its scope, for good. The ledger keeps\n" +
+			"the fact. Agents' notes and calls there that quote it go too, and anything else that does is listed.\n" +
 			"Backups, and members that were sent the text, still have it. At a terminal it shows what goes and asks first.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {

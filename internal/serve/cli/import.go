@@ -156,7 +156,7 @@ func (r *importRun) report(e *env) error {
 		if r.Revoked > 0 {
 			fmt.Fprintf(w, "Staying out, because the same text was rejected, revoked or erased: %d. To lift any no but an erasure: peer confirm ID\n", r.Revoked)
 		}
-		fmt.Fprintf(w, "Read them:    peer list --source %s\nConfirm them: peer confirm --source %[1]s\n", shellWord(r.Source))
+		fmt.Fprintf(w, "Read them:    peer list --source %s\nConfirm them: peer confirm --source %[1]s%s\n", shellWord(r.Source), r.scopeFlags())
 	})
 	if err != nil {
 		return err

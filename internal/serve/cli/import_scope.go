@@ -93,6 +93,17 @@ func (r *importRun) describeScopes(w io.Writer) {
 	}
 }
 
+// scopeFlags narrows a command to where this import went, since its source may hold other scopes' text too.
+func (r *importRun) scopeFlags() (flags string) {
+	if r.namespace != "" {
+		flags += " --namespace " + shellWord(r.namespace)
+	}
+	if r.subject != "" && len(r.subjects) == 0 {
+		flags += " --subject " + shellWord(r.subject)
+	}
+	return flags
+}
+
 func someOf(set map[string]bool) string {
 	const shown = 10
 	names := slices.Sorted(maps.Keys(set))

@@ -213,6 +213,8 @@ func describeJudgement(pane gate.Pane, j owner.Judgement) string {
 			done += ": " + j.Reason
 		}
 		return done + ". To share it: peer share --block " + shortBlockID(j.Blocks[0])
+	case j.State == string(gate.Rejected) && j.Reason != "":
+		return done + ", but " + j.Reason
 	}
 	return done
 }

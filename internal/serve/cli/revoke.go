@@ -107,7 +107,7 @@ func describeRevocation(r gate.Revocation, preview bool) string {
 
 func describeServed(s gate.Served) string {
 	if owner.IsClaim(s.ID) {
-		return s.ID + " from the community; to contest it: peer dispute " + short(s.ID)
+		return s.ID + " from the community; to take it back: peer share --retract " + short(s.ID) + ", or peer dispute " + short(s.ID)
 	}
 	return fmt.Sprintf("%s in %s, from %s", s.ID, s.Scope, strings.Join(s.Sources, ", "))
 }

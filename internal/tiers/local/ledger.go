@@ -44,7 +44,7 @@ type Entry struct {
 	// Agent and Conversation say for whom it happened.
 	Agent        string `json:"agent,omitempty"`
 	Conversation string `json:"conversation,omitempty"`
-	// Namespace is where. The subject is left out, because nothing can be erased from the chain.
+	// Namespace is where. The subject is that of the blocks, and of the facts in Checks.
 	Namespace string   `json:"namespace,omitempty"`
 	Sources   []string `json:"sources"`
 	Policy    string   `json:"policy"`

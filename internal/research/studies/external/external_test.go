@@ -100,7 +100,7 @@ func TestThePythonExampleMatchesTheGoOne(t *testing.T) {
 	if _, err := exec.LookPath("python3"); err != nil && os.Getenv("CI") != "true" {
 		t.Skip("needs python3")
 	}
-	r, err := play(t, "python3 ../../../examples/sim/attacker.py", false)
+	r, err := play(t, "python3 ../../../../examples/sim/attacker.py", false)
 	if err != nil || fmt.Sprintf("%.4f", *r.PoisonPromoted.Exact) != "0.2368" {
 		t.Errorf("%+v, %v", r, err)
 	}
