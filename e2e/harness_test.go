@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -30,6 +31,9 @@ var binary string
 func TestMain(m *testing.M) {
 	wraptest.Main()
 	bareProxyMain()
+	if flag.Parse(); testing.Short() {
+		return // every test here runs the binary
+	}
 	os.Exit(buildAndRun(m))
 }
 

@@ -15,9 +15,6 @@ const firstRelease = "5bd84d9"
 
 // buildFirstRelease returns the path of peer as v0.1.0 was, built from this repository's history.
 func buildFirstRelease(t *testing.T) string {
-	if testing.Short() {
-		t.Skip("it builds a second binary")
-	}
 	archive, err := exec.Command("git", "-C", "..", "archive", "--format=zip", firstRelease).Output()
 	if err != nil {
 		if shallow, _ := exec.Command("git", "rev-parse", "--is-shallow-repository").Output(); string(shallow) == "true\n" {

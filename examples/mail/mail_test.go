@@ -9,6 +9,9 @@ import (
 // work with and without enforcement, and every cost reported. The undefended
 // runs must be breached, or the harness would show nothing.
 func TestUtilityDisclosure(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it plays every scenario")
+	}
 	var results []result
 	for _, d := range defences(1) {
 		r, err := evaluate(t.Context(), d, plan{delays: []int{10}, wordings: len(wordings)})

@@ -21,6 +21,9 @@ var gateOutcomes = strings.Split("write ack,write reject,propose ack,propose rej
 	"claim released,claim withheld,claim disputed,claim evicted", ",")
 
 func TestGateAgreesWithTheModel(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it builds the model; the stored traces are replayed")
+	}
 	needModel(t)
 	reached := coverage{}
 	for seed := *firstSeed; seed < *firstSeed+uint64(*traces); seed++ {

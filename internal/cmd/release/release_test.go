@@ -15,6 +15,9 @@ import (
 // Compiling for six platforms takes many minutes. Checking the types of the
 // binary and all its dependencies finds the same mistakes, except in assembly.
 func TestEveryPlatformTypeChecks(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it compiles for every platform")
+	}
 	if os.Getenv("CI") != "true" {
 		t.Skip("it is slow, and needs the module proxy: set CI=true")
 	}

@@ -157,6 +157,9 @@ func TestAMuteConnectionIsClosedBeforeItsTransportGivesUp(t *testing.T) {
 
 // Each half is large enough to find all the neighbours that it wants within itself.
 func TestHalvesOfAPartitionFindEachOtherAgain(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs many peers")
+	}
 	inVirtualTime(t, func(t *testing.T, net *netsim.Network) {
 		const half = wantedNeighbours + 1
 		peers := newCommunity(t, net, 2*half, Options{})

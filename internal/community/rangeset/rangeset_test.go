@@ -180,6 +180,9 @@ func (s *countingStore) Keys(r Range, yield func(Key) bool) error {
 }
 
 func TestAMillionKeys(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is large")
+	}
 	store := &countingStore{Sorted: numbered(1_000_000)}
 	theirs := NewIndex(store)
 	var missing Sorted

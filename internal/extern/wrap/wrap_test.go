@@ -80,6 +80,9 @@ func wantError(t *testing.T, err error, want string) {
 }
 
 func TestAMisbehavingServerIsExplainedAndRestarted(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for servers that hang")
+	}
 	for tool, want := range map[string]string{
 		"crash": "exit status 3", "flood": "flood", "shout": "flood",
 		"endless": "over 16 MiB", "huge": "over the limit", "deep": "nested more than", "wide": "values",
@@ -219,6 +222,9 @@ func sdkServer(options *mcp.ServerOptions, description string) *mcp.Server {
 }
 
 func TestAServerAtAURL(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for servers that hang")
+	}
 	t.Setenv("SERVER_KEY", "the-servers-key")
 	for _, version := range []string{"2025-06-18", "2026-07-28"} {
 		t.Run(version, func(t *testing.T) {

@@ -83,6 +83,9 @@ func TestNewHomeSurvivesAFaultAtEveryWrite(t *testing.T) {
 }
 
 func TestRestoreSurvivesAFaultAtEveryWrite(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it restores once for every write")
+	}
 	t.Parallel()
 	old, backup := backedUp(t)
 	restore := func(disk vfs.FS, done func()) error {

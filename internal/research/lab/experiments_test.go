@@ -62,6 +62,9 @@ func TestTheDemoCountsPoisonThatWasConfirmedForAWhile(t *testing.T) {
 
 // Verdicts are seeded and each claim's come in order, so the weather changes no rate.
 func TestTheNetworkLevelAgreesWithTheSampledOne(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs many peers")
+	}
 	storm := Weather{Delay: 30 * time.Millisecond, Loss: 0.05, Partition: 2 * time.Second, Churn: time.Second}
 	panel := quorum.Params{Rule: quorum.Panel, Quorum: 3, Panel: 3, Bar: 2, Hostile: 1}
 	for _, a := range []Attack{
@@ -117,6 +120,9 @@ func TestANewcomerRetrievesTheKnowledgeAndNotThePoison(t *testing.T) {
 }
 
 func TestReviewsPerClaimStayLevelAsTheCommunityGrows(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs many peers")
+	}
 	var effort []float64
 	for _, members := range []int{10, 24} {
 		inVirtualTime(t, func(ctx context.Context, t *testing.T) {

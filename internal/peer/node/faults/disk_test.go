@@ -138,6 +138,9 @@ func (v *victim) checkCuts(t *testing.T, rejoin func(p, other *peer, done int) e
 // Nothing acknowledged is lost, nothing revoked returns, nothing sent is forgotten, the
 // ledger verifies, an erasure is finished and a join can be repeated.
 func TestPowerCutAtEveryWrite(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it opens a peer for every write")
+	}
 	t.Parallel()
 	steward, joiner := &victim{memory: powercut.NewDisk()}, &victim{memory: powercut.NewDisk()}
 	steward.cutBeforeEveryWrite(joiner)
@@ -195,6 +198,9 @@ func TestPowerCutAtEveryWrite(t *testing.T) {
 }
 
 func TestFullDiskAtEveryWrite(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it opens a peer for every write")
+	}
 	t.Parallel()
 	fresh := powercut.NewDisk()
 	reopen(t, fresh, "nothing").close()

@@ -24,6 +24,9 @@ func TestMain(m *testing.M) {
 }
 
 func TestPeersUnderChurnAgreeAndStayLevel(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs many peers")
+	}
 	size, acts, pause := 6, 8, 5*time.Millisecond
 	if *length > 0 {
 		size, acts, pause = 20, 20, 150*time.Millisecond

@@ -12,6 +12,9 @@ import (
 )
 
 func TestEveryPanelIsDrawnAndThePageHoldsTheExactFigures(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs every study")
+	}
 	defer func(all []int) { sizes = all }(sizes)
 	sizes = []int{12, 24}
 	r, err := Write(t.Context(), t.TempDir(), Options{Sampling: sim.Sampling{Trials: 500, Seed: 5}, Version: "v1"})
