@@ -46,8 +46,13 @@ func Standing(refusals []Refusal, scope tiers.Scope, use string) (no Refusal, st
 	return no, no.How != "" && no.How != WasLifted
 }
 
-// yieldsToPrecedent is true of an automatic reviewer's reject, which never takes trust away.
-func (r Refusal) yieldsToPrecedent() bool { return r.How == WasRejected && r.By.IsAutomatic() }
+// IsFirm is false of an automatic reviewer's reject, which never takes trust away.
+func (r Refusal) IsFirm() bool { return r.How != WasRejected || !r.By.IsAutomatic() }
+
+// Replaces reports whether r takes the place of an older refusal of the same thing, use and scope.
+func (r Refusal) Replaces(old Refusal) bool {
+	return old.How != WasErased && (r.IsFirm() || !old.IsFirm() || old.How == WasLifted)
+}
 
 // refusedWithin reports whether a text was refused for one of uses in some scope that wide covers.
 func refusedWithin(refusals []Refusal, wide tiers.Scope, uses []string) bool {

@@ -60,7 +60,7 @@ func (s *step) screen(v Value, c Candidate) (r ruling) {
 		return r
 	}
 	no, refused := s.refusal(v, c)
-	if (!refused || no.yieldsToPrecedent()) && s.findPrecedent(&r, v, c, refused) {
+	if (!refused || !no.IsFirm()) && s.findPrecedent(&r, v, c, refused) {
 		return r
 	}
 	if r.reason = NeedsReview; refused || s.objected(c) {
@@ -75,7 +75,7 @@ func (s *step) refusal(v Value, c Candidate) (firmest Refusal, refused bool) {
 		return Refusal{}, false
 	}
 	for _, use := range s.uses(v) {
-		if no, ok := Standing(c.Refusals, s.scopeOf(c), use); ok && (!refused || firmest.yieldsToPrecedent()) {
+		if no, ok := Standing(c.Refusals, s.scopeOf(c), use); ok && (!refused || !firmest.IsFirm()) {
 			firmest, refused = no, true
 		}
 	}

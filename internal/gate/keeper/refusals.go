@@ -9,8 +9,12 @@ import (
 	"github.com/witan/witan/tiers"
 )
 
-// refusals holds every standing no, under a text's content id or a call's key. It holds no text.
-const refusals kv.Table[decide.Refusal] = "refusals" // what, namespace, subject, use
+const (
+	// refusals holds every standing no, under a text's content id or a call's key. It holds no text.
+	refusals kv.Table[decide.Refusal] = "refusals" // what, namespace, subject, use
+	// everRefused spares nearly every text a scan: one lookup can use the store's filters.
+	everRefused kv.Set = "ever-refused" // what
+)
 
 func refusalKey(what string, scope tiers.Scope, use string) kv.Key {
 	return kv.Key{what, scope.Namespace, scope.Subject, use}
@@ -20,6 +24,9 @@ func refusalKey(what string, scope tiers.Scope, use string) kv.Key {
 // of a reach. It adds a few from the rest of each namespace and of the peer,
 // which is enough to tell that there are some, however many subjects gave one.
 func (t *txn) refusalsOf(what string, reach local.Reach) (found []decide.Refusal) {
+	if !everRefused.Has(t.rows, kv.Key{what}) {
+		return nil
+	}
 	gather := func(under kv.Key, limit int) {
 		for _, no := range refusals.Under(t.rows, under...) {
 			if found = append(found, no); no.How != decide.WasLifted {
@@ -30,7 +37,7 @@ func (t *txn) refusalsOf(what string, reach local.Reach) (found []decide.Refusal
 		}
 	}
 	if gather(kv.Key{what}, refusalsSampled); len(found) < refusalsSampled {
-		return found // that was all, as it nearly always is
+		return found // that was all
 	}
 	gather(kv.Key{what, "", ""}, -1)
 	for scope := range reach.Scopes {
@@ -45,13 +52,13 @@ func (t *txn) standing(b tiers.Block) (decide.Refusal, bool) {
 	return decide.Standing(t.refusalsOf(b.Content, ownerAt(b.Scope()).reach()), b.Scope(), tiers.Read)
 }
 
-// refuse stores a no. A person's also ends the exceptions that were made within its scope.
+// refuse stores a no. A firm one also ends the exceptions that were made within its scope.
 func (t *txn) refuse(what string, no decide.Refusal) {
 	key := refusalKey(what, no.Scope, no.Use)
-	if old, ok := refusals.Get(t.rows, key); old.How == decide.WasErased || ok && no.How == decide.WasRejected && !no.By.IsPerson() && old.By.IsPerson() && old.How != decide.WasLifted {
-		return // a firmer one stands
+	if old, ok := refusals.Get(t.rows, key); ok && !no.Replaces(old) {
+		return
 	}
-	if no.How != decide.WasRejected || no.By.IsPerson() {
+	if no.IsFirm() {
 		for _, old := range refusals.Under(t.rows, local.Within(what, no.Scope)...) {
 			if old.How == decide.WasLifted && (no.Use == decide.AnyUse || no.Use == old.Use) {
 				refusals.Delete(t.rows, refusalKey(what, old.Scope, old.Use))
@@ -59,6 +66,7 @@ func (t *txn) refuse(what string, no decide.Refusal) {
 		}
 	}
 	refusals.Put(t.rows, key, no)
+	everRefused.Add(t.rows, kv.Key{what})
 }
 
 // lift ends the noes to something in one scope. A wider no stays, with an exception for that scope.

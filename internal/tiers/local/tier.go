@@ -71,10 +71,6 @@ func ContentID(text string) string { return endorse.ContentIDOf([]byte(text)).St
 
 // Add stores a block under its ID, which must be new, and returns it as stored.
 func (tx *Tx) Add(b tiers.Block) tiers.Block {
-	if blocks.Has(tx.Tx, kv.Key{b.ID}) {
-		tx.Fail(fmt.Errorf("block %s is already stored", b.ID))
-		return b
-	}
 	b.Seq, b.Version, b.ValidFrom = tx.Next("blocks"), max(b.Version, 1), tx.Now
 	if !b.Erased {
 		b.Content = ContentID(b.Text)
