@@ -142,7 +142,9 @@ func (t *txn) storeText(who decide.Principal, d *decision, e decide.Store) {
 	if len(e.Uses) > 0 {
 		text.Status, text.Uses = tiers.Active, e.Uses
 	}
-	text.ID, text.Conflicts = t.newID('m', text.Scope(), "written", who.Name), t.conflicts(d.request, *text)
+	if text.ID = t.newID('m', text.Scope(), "written", who.Name); d.values[0].Candidates[0].Conflict {
+		text.Conflicts = t.conflicts(d.request, *text)
+	}
 	entry := d.For.entry(local.EventWrite, string(text.Status), text.Sources...)
 	entry.Actor, entry.Reason, entry.Blocks, entry.Content = who.Name, string(text.Derivation.Op), []string{text.ID}, text.Content
 	if entry.Checks = asStored(e.Checks); len(e.Checks) > 0 {

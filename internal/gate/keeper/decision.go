@@ -96,6 +96,9 @@ func (t *txn) candidateFor(r *request, v value, b tiers.Block) decide.Candidate 
 
 // trustedCopies returns the blocks with b's bytes that p may rely on for a use, the typed first.
 func (t *txn) trustedCopies(p caller, b tiers.Block, use string, notesToo bool) (copies []tiers.Block) {
+	if !notesToo && !t.EverDecided(b.Content) {
+		return nil
+	}
 	for scope := range p.reach().Scopes {
 		for same := range t.TrustedAt(b.Content, scope) {
 			if same.Label == tiers.Composed && !notesToo {

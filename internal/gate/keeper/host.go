@@ -72,8 +72,12 @@ func (g *Gate) ReportOutput(agent gate.Agent, scope tiers.Scope, source, text st
 
 // dependOnReports counts what the host has reported, for p's subject or for none, as read in p's conversation.
 func (t *txn) dependOnReports(p caller) {
+	latest := t.Count("reports")
+	if latest == 0 {
+		return
+	}
 	state, _ := conversations.Get(t.rows, kv.Key{p.Conversation})
-	if state.Reports == t.Count("reports") {
+	if state.Reports == latest {
 		return
 	}
 	for _, subject := range slices.Compact([]string{"", p.Subject}) {
@@ -83,7 +87,7 @@ func (t *txn) dependOnReports(p caller) {
 			state.Mediated = false
 		}
 	}
-	state.Reports = t.Count("reports")
+	state.Reports = latest
 	conversations.Put(t.rows, kv.Key{p.Conversation}, state)
 }
 

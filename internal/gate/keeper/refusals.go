@@ -9,12 +9,8 @@ import (
 	"github.com/witan/witan/tiers"
 )
 
-const (
-	// refusals holds every standing no, under a text's content id or a call's key. It holds no text.
-	refusals kv.Table[decide.Refusal] = "refusals" // what, namespace, subject, use
-	// everRefused spares nearly every text a scan: one lookup can use the store's filters.
-	everRefused kv.Set = "ever-refused" // what
-)
+// refusals holds every standing no, under a text's content id or a call's key. It holds no text.
+const refusals kv.Table[decide.Refusal] = "refusals" // what, namespace, subject, use
 
 func refusalKey(what string, scope tiers.Scope, use string) kv.Key {
 	return kv.Key{what, scope.Namespace, scope.Subject, use}
@@ -24,7 +20,7 @@ func refusalKey(what string, scope tiers.Scope, use string) kv.Key {
 // of a reach. It adds a few from the rest of each namespace and of the peer,
 // which is enough to tell that there are some, however many subjects gave one.
 func (t *txn) refusalsOf(what string, reach local.Reach) (found []decide.Refusal) {
-	if !everRefused.Has(t.rows, kv.Key{what}) {
+	if !t.EverDecided(what) {
 		return nil
 	}
 	gather := func(under kv.Key, limit int) {
@@ -66,7 +62,7 @@ func (t *txn) refuse(what string, no decide.Refusal) {
 		}
 	}
 	refusals.Put(t.rows, key, no)
-	everRefused.Add(t.rows, kv.Key{what})
+	t.NoteDecided(what)
 }
 
 // lift ends the noes to something in one scope. A wider no stays, with an exception for that scope.

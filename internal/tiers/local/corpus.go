@@ -88,7 +88,9 @@ func (tx *Tx) index(b tiers.Block) {
 		statements.Add(tx.Tx, key)
 	}
 	if key, ok := trustedKey(b); ok {
-		trusted.Add(tx.Tx, key)
+		if trusted.Add(tx.Tx, key); b.Label != tiers.Composed {
+			tx.NoteDecided(b.Content)
+		}
 	}
 }
 

@@ -38,6 +38,16 @@ func trustedKey(b tiers.Block) (_ kv.Key, ok bool) {
 	return kv.Key{b.Content, b.Namespace, b.Subject, string(b.Label), b.ID}, b.Status == tiers.Active && !b.SingleUse && len(b.Uses) > 0
 }
 
+// decided holds each content that was ever typed, confirmed or refused. Nearly
+// every new text is in none of these, and one lookup tells so for less than a scan.
+const decided kv.Set = "ever-decided" // content
+
+// NoteDecided records that there is something to find about a content.
+func (tx *Tx) NoteDecided(content string) { decided.Add(tx.Tx, kv.Key{content}) }
+
+// EverDecided is false if a content has neither a precedent nor a no, in any scope.
+func (tx *Tx) EverDecided(content string) bool { return decided.Has(tx.Tx, kv.Key{content}) }
+
 // Within returns the start of the keys, after first, of the rows that a scope covers.
 func Within(first string, scope tiers.Scope) kv.Key {
 	return slices.DeleteFunc(kv.Key{first, scope.Namespace, scope.Subject}, func(part string) bool { return part == "" })
