@@ -2,7 +2,7 @@ package decide
 
 import "slices"
 
-// A Role says what kind of party a principal is.
+// A Role says what kind of actor a principal is.
 type Role string
 
 // The roles. Commands and models are the automatic reviewers.

@@ -10,44 +10,46 @@ import (
 	"github.com/witan/witan/internal/tiers/local"
 )
 
-// A lane keeps a conversation that is waiting, and a report of bad memory, from queueing behind notes.
-type lane string
+// A priority keeps a conversation that is waiting, and a report of bad memory, from queueing behind notes.
+type priority string
 
 const (
-	callLane lane = "calls"
-	flagLane lane = "flags"
-	noteLane lane = "notes"
+	callsFirst priority = "calls"
+	flagsNext  priority = "flags"
+	notesLast  priority = "notes"
 )
 
-var lanes = []lane{callLane, flagLane, noteLane}
+var priorities = []priority{callsFirst, flagsNext, notesLast}
 
-func (r *request) lane() lane {
+func (r *request) priority() priority {
 	switch {
 	case r.For.Conversation != "" && (r.Kind == gate.KindCall || r.Kind == gate.KindConfirm):
-		return callLane
+		return callsFirst
 	case r.Target != "":
-		return flagLane
+		return flagsNext
 	}
-	return noteLane
+	return notesLast
 }
 
 const (
-	queue   kv.Table[string] = "waiting"    // lane, agent, seq → id; all that wait
+	queue   kv.Table[string] = "waiting"    // priority, agent, seq → id; all that wait
 	unasked kv.Table[string] = "unreviewed" // the same, for those that automatic reviewers have yet to see
 	// Sizes go by scope, so that one subject's flood neither blocks another nor shows there.
-	queueSizes kv.Table[int]    = "waiting-counts" // lane, agent, namespace, subject
-	lastTurns  kv.Table[uint64] = "last-turns"     // lane, agent → the ledger entry after its last answer
+	queueSizes kv.Table[int]    = "waiting-counts" // priority, agent, namespace, subject
+	lastTurns  kv.Table[uint64] = "last-turns"     // priority, agent → the ledger entry after its last answer
 )
 
-func (r *request) place() kv.Key { return kv.Key{string(r.lane()), r.For.Agent.Name, kv.Seq(r.Seq)} }
+func (r *request) place() kv.Key {
+	return kv.Key{string(r.priority()), r.For.Agent.Name, kv.Seq(r.Seq)}
+}
 
 func (r *request) sizeKey() kv.Key {
-	return kv.Key{string(r.lane()), r.For.Agent.Name, r.For.Namespace, r.For.Subject}
+	return kv.Key{string(r.priority()), r.For.Agent.Name, r.For.Namespace, r.For.Subject}
 }
 
 func (t *txn) queueIsFull(r *request) bool {
 	size, _ := queueSizes.Get(t.rows, r.sizeKey())
-	if r.lane() == noteLane {
+	if r.priority() == notesLast {
 		return size >= maxWaitingNotes
 	}
 	return size >= maxWaitingOthers
@@ -70,9 +72,9 @@ func (t *txn) leave(r *request) {
 	}
 }
 
-// inTurn yields the ids in a lane: each agent's oldest, then each one's next, and so
+// inTurn yields the ids of one priority: each agent's oldest, then each one's next, and so
 // on. The agent that was answered longest ago goes first, so a flood delays nobody else.
-func (t *txn) inTurn(table kv.Table[string], l lane) iter.Seq[string] {
+func (t *txn) inTurn(table kv.Table[string], level priority) iter.Seq[string] {
 	type turn struct {
 		last   uint64
 		oldest string
@@ -81,10 +83,10 @@ func (t *txn) inTurn(table kv.Table[string], l lane) iter.Seq[string] {
 	}
 	return func(yield func(string) bool) {
 		var turns []turn
-		for agent := range local.Distinct(t.Tx, table, string(l)) {
-			next, stop := iter.Pull2(table.Under(t.rows, string(l), agent))
+		for agent := range local.Distinct(t.Tx, table, string(level)) {
+			next, stop := iter.Pull2(table.Under(t.rows, string(level), agent))
 			defer stop()
-			last, _ := lastTurns.Get(t.rows, kv.Key{string(l), agent})
+			last, _ := lastTurns.Get(t.rows, kv.Key{string(level), agent})
 			key, id, _ := next()
 			turns = append(turns, turn{last, key[0], id, next})
 		}
@@ -102,8 +104,8 @@ func (t *txn) inTurn(table kv.Table[string], l lane) iter.Seq[string] {
 
 // waiting yields the requests that wait, in the order in which they should be answered.
 func (t *txn) waiting(yield func(*request) bool) {
-	for _, l := range lanes {
-		for id := range t.inTurn(queue, l) {
+	for _, level := range priorities {
+		for id := range t.inTurn(queue, level) {
 			if r, ok := t.request(id); ok && t.waits(r) && !yield(r) {
 				return
 			}
@@ -146,9 +148,9 @@ func (g *Gate) Waiting() (int, error) {
 // the mark for the next call. The first mark is 0.
 func (g *Gate) WaitingAfter(mark uint64) (count int, next uint64, err error) {
 	next, err = read(g, func(t *txn) (uint64, error) {
-		for _, l := range lanes {
-			for agent := range local.Distinct(t.Tx, queue, string(l)) {
-				for range queue.Scan(t.rows, kv.Range{Under: kv.Key{string(l), agent}, From: kv.Seq(mark + 1)}) {
+		for _, level := range priorities {
+			for agent := range local.Distinct(t.Tx, queue, string(level)) {
+				for range queue.Scan(t.rows, kv.Range{Under: kv.Key{string(level), agent}, From: kv.Seq(mark + 1)}) {
 					count++
 				}
 			}
@@ -172,7 +174,7 @@ func (g *Gate) Expiries() (Expiries, error) {
 	}
 	return read(g, func(t *txn) (n Expiries, _ error) {
 		for key := range deadlines.Scan(t.rows, kv.Range{Before: kv.Seq(uint64(t.Now.Add(expiryNotice).Unix()))}) {
-			if r, ok := t.request(key[1]); ok && r.lane() != callLane {
+			if r, ok := t.request(key[1]); ok && r.priority() != callsFirst {
 				n.Soon++
 			}
 		}

@@ -91,7 +91,7 @@ func (t *txn) newRequest(kind gate.Kind, p caller, uses ...string) *request {
 
 // life is how long a request waits, and how long its answer covers a retry.
 func (r *request) life() time.Duration {
-	if r.lane() == callLane {
+	if r.priority() == callsFirst {
 		return urgentLife
 	}
 	return noteLife

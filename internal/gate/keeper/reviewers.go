@@ -53,10 +53,10 @@ func (g *Gate) Run(ctx context.Context) error {
 	}
 	running.Go(func() { _ = g.tier.Warm(ctx) }) // the search that needs an index reports its failure
 	work(func() (bool, error) { g.send(); return false, g.upkeep() })
-	work(func() (bool, error) { return g.reviewNext(ctx, flagLane) })
-	work(func() (bool, error) { return g.reviewNext(ctx, noteLane) })
+	work(func() (bool, error) { return g.reviewNext(ctx, flagsNext) })
+	work(func() (bool, error) { return g.reviewNext(ctx, notesLast) })
 	for range urgentWorkers {
-		work(func() (bool, error) { return g.reviewNext(ctx, callLane) })
+		work(func() (bool, error) { return g.reviewNext(ctx, callsFirst) })
 	}
 	running.Wait()
 	if err := context.Cause(ctx); !errors.Is(err, ctx.Err()) {
@@ -98,13 +98,13 @@ type question struct {
 	pane     gate.Pane
 }
 
-// reviewNext gets one answer on the next request in a lane that nobody else is working on.
-func (g *Gate) reviewNext(ctx context.Context, l lane) (busy bool, err error) {
-	if len(g.Setup().Reviewers) == 0 || !g.workers.free(string(l), g.now()) {
+// reviewNext gets one answer on the next request of one priority that nobody else is working on.
+func (g *Gate) reviewNext(ctx context.Context, level priority) (busy bool, err error) {
+	if len(g.Setup().Reviewers) == 0 || !g.workers.free(string(level), g.now()) {
 		return false, nil
 	}
 	id, err := read(g, func(t *txn) (string, error) {
-		for id := range t.inTurn(unasked, l) {
+		for id := range t.inTurn(unasked, level) {
 			if g.workers.take(id, t.Now) {
 				return id, nil
 			}
@@ -120,8 +120,8 @@ func (g *Gate) reviewNext(ctx context.Context, l lane) (busy bool, err error) {
 		return true, err
 	}
 	g.workers.leave(id, g.now().Add(retryAfter))
-	if l != callLane { // or a dead reviewer would be tried on the whole backlog
-		g.workers.leave(string(l), g.now().Add(retryAfter))
+	if level != callsFirst { // or a dead reviewer would be tried on the whole backlog
+		g.workers.leave(string(level), g.now().Add(retryAfter))
 	}
 	return true, err
 }

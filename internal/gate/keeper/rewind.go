@@ -47,7 +47,7 @@ func (g *Gate) Rewind(from, to time.Time) error {
 			}
 		}
 		for _, id := range queue.Under(t.rows) {
-			if r, ok := t.request(id); ok && (r.lane() == callLane || !r.Expires.IsZero() && !r.Expires.After(from)) {
+			if r, ok := t.request(id); ok && (r.priority() == callsFirst || !r.Expires.IsZero() && !r.Expires.After(from)) {
 				t.conclude(r, gate.Expired, decide.Gate)
 				retries.Delete(t.rows, kv.Key{r.Key})
 			}

@@ -34,7 +34,7 @@ func (o Owner) Decide(id string, answer Answer) (gate.Outcome, error) {
 		r := &found
 		lapsed := r.State == gate.Expired || r.State == gate.Waiting && !t.waits(r)
 		switch {
-		case answer.Verdict == gate.Accept && !answer.Batch && (r.State == gate.Rejected || lapsed && r.lane() != callLane):
+		case answer.Verdict == gate.Accept && !answer.Batch && (r.State == gate.Rejected || lapsed && r.priority() != callsFirst):
 			t.reopen(r, o.who)
 		case lapsed:
 			return gate.Outcome{}, fmt.Errorf("%w: it has expired", gate.ErrDecided)

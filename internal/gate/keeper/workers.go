@@ -10,7 +10,7 @@ type workers struct {
 	mu sync.Mutex
 	// taken holds the requests being worked on.
 	taken map[string]bool
-	// resting holds the requests and lanes to leave alone until some time, after an outage.
+	// resting holds the requests and priorities to leave alone until some time, after an outage.
 	resting map[string]time.Time
 	// looking holds the contents being looked at; each channel closes when that look ends.
 	looking map[string]chan struct{}

@@ -162,7 +162,7 @@ func (w *world) hires(name string, review reviewFunc) {
 
 // reviews lets the automatic reviewers work until they have nothing left.
 func (w *world) reviews() {
-	for slices.ContainsFunc(lanes, func(l lane) bool { return must(w.reviewNext(context.Background(), l)) }) {
+	for slices.ContainsFunc(priorities, func(level priority) bool { return must(w.reviewNext(context.Background(), level)) }) {
 	}
 }
 

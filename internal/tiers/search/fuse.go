@@ -89,6 +89,6 @@ func (p pool) has(id, key string) bool {
 	return slices.ContainsFunc(p, func(x *Index) bool {
 		at, held := x.places[id]
 		term, known := x.lexicon.ids[key]
-		return held && known && slices.Contains(x.shelves[at.shelf].docs[at.slot].terms, term)
+		return held && known && slices.Contains(x.buckets[at.bucket].docs[at.slot].terms, term)
 	})
 }

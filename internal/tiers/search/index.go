@@ -22,23 +22,23 @@ type Index struct {
 	serial uint64 // Rank locks indexes in this order
 
 	places  map[string]place
-	shelves []shelf
-	roomy   map[lengthClass][]uint32 // by length: the shelves that have a free slot
+	buckets []bucket
+	roomy   map[lengthClass][]uint32 // by length: the buckets that have a free slot
 	lexicon lexicon
 	length  int64 // of all documents together
 	vectors vectors
 }
 
-// A shelf holds up to 64 documents of one rounded length. One machine word then
+// A bucket holds up to 64 documents of one rounded length. One machine word then
 // says which of them have a term, and all that have the same terms score alike.
-type shelf struct {
+type bucket struct {
 	class lengthClass
 	used  uint64
-	least string // the smallest id here, which decides ties for the whole shelf
+	least string // the smallest id here, which decides ties for the whole bucket
 	docs  []document
 }
 
-const shelfSize = 64
+const bucketSize = 64
 
 type document struct {
 	id    string
@@ -46,20 +46,20 @@ type document struct {
 }
 
 type place struct {
-	shelf uint32
-	slot  uint8
+	bucket uint32
+	slot   uint8
 }
 
-// A posting names the documents of one shelf that have a term count times.
+// A posting names the documents of one bucket that have a term count times.
 type posting struct {
-	docs  uint64
-	shelf uint32
-	count uint8
-	class lengthClass // the shelf's, to save looking it up
+	docs   uint64
+	bucket uint32
+	count  uint8
+	class  lengthClass // the bucket's, to save looking it up
 }
 
 func comparePostings(a, b posting) int {
-	return cmp.Or(cmp.Compare(a.shelf, b.shelf), cmp.Compare(b.count, a.count))
+	return cmp.Or(cmp.Compare(a.bucket, b.bucket), cmp.Compare(b.count, a.count))
 }
 
 var serials atomic.Uint64
@@ -83,16 +83,16 @@ func (x *Index) Add(id, text string) {
 	defer x.mu.Unlock()
 	x.remove(id)
 	class := classOf(length)
-	at := x.shelve(id, class)
+	at := x.place(id, class)
 	terms := make([]termID, 0, len(counts))
 	for key, count := range counts {
 		term := x.lexicon.retain(key)
 		terms = append(terms, term)
 		if count > 0 {
-			x.lexicon.terms[term].post(posting{1 << at.slot, at.shelf, uint8(min(count, maxCount)), class})
+			x.lexicon.terms[term].post(posting{1 << at.slot, at.bucket, uint8(min(count, maxCount)), class})
 		}
 	}
-	x.shelves[at.shelf].docs[at.slot].terms = terms
+	x.buckets[at.bucket].docs[at.slot].terms = terms
 	x.vectors.expect(id)
 }
 
@@ -104,7 +104,7 @@ func (x *Index) Remove(id string) {
 }
 
 // A lengthClass is a length in words, rounded to its four leading bits so that
-// few shelves stand part empty. Longer documents have higher classes.
+// few buckets stand part empty. Longer documents have higher classes.
 type lengthClass uint8
 
 const lengthClasses = 128 // the last takes every document of a quarter of a million words or more
@@ -119,18 +119,18 @@ func (c lengthClass) length() int64 {
 	return (int64(c) - 8*drop) << drop
 }
 
-// shelve gives id a free slot among the documents of its length.
-func (x *Index) shelve(id string, class lengthClass) place {
+// place gives id a free slot among the documents of its length.
+func (x *Index) place(id string, class lengthClass) place {
 	if x.places == nil {
 		x.places, x.roomy = map[string]place{}, map[lengthClass][]uint32{}
 	}
 	if len(x.roomy[class]) == 0 {
-		x.roomy[class] = append(x.roomy[class], uint32(len(x.shelves)))
-		x.shelves = append(x.shelves, shelf{class: class})
+		x.roomy[class] = append(x.roomy[class], uint32(len(x.buckets)))
+		x.buckets = append(x.buckets, bucket{class: class})
 	}
 	roomy := x.roomy[class]
 	number := roomy[len(roomy)-1]
-	s := &x.shelves[number]
+	s := &x.buckets[number]
 	slot := bits.TrailingZeros64(^s.used)
 	if slot == len(s.docs) {
 		s.docs = append(s.docs, document{})
@@ -140,7 +140,7 @@ func (x *Index) shelve(id string, class lengthClass) place {
 	}
 	s.docs[slot].id = id
 	s.used |= 1 << slot
-	if bits.OnesCount64(s.used) == shelfSize {
+	if bits.OnesCount64(s.used) == bucketSize {
 		x.roomy[class] = roomy[:len(roomy)-1]
 	}
 	at := place{number, uint8(slot)}
@@ -154,13 +154,13 @@ func (x *Index) remove(id string) {
 	if !ok {
 		return
 	}
-	s := &x.shelves[at.shelf]
+	s := &x.buckets[at.bucket]
 	for _, term := range s.docs[at.slot].terms {
 		x.lexicon.terms[term].unpost(at)
 		x.lexicon.release(term)
 	}
-	if bits.OnesCount64(s.used) == shelfSize {
-		x.roomy[s.class] = append(x.roomy[s.class], at.shelf)
+	if bits.OnesCount64(s.used) == bucketSize {
+		x.roomy[s.class] = append(x.roomy[s.class], at.bucket)
 	}
 	s.used &^= 1 << at.slot
 	s.docs[at.slot] = document{}
@@ -187,8 +187,8 @@ func (t *term) post(p posting) {
 }
 
 func (t *term) unpost(at place) {
-	first, _ := slices.BinarySearchFunc(t.postings, posting{shelf: at.shelf, count: maxCount}, comparePostings)
-	for i := first; i < len(t.postings) && t.postings[i].shelf == at.shelf; i++ {
+	first, _ := slices.BinarySearchFunc(t.postings, posting{bucket: at.bucket, count: maxCount}, comparePostings)
+	for i := first; i < len(t.postings) && t.postings[i].bucket == at.bucket; i++ {
 		if t.postings[i].docs &^= 1 << at.slot; t.postings[i].docs == 0 {
 			t.postings = slices.Delete(t.postings, i, i+1)
 			return

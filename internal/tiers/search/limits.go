@@ -6,7 +6,7 @@ const (
 	// maxQueryBytes is how much of a query is read.
 	// Limit (bytes): a query, reason or id.
 	maxQueryBytes = 4096
-	// maxQueryTerms bounds the work done on each shelf. The rarest terms are kept.
+	// maxQueryTerms bounds the work done on each bucket. The rarest terms are kept.
 	// Limit: terms in a query. Past it: the rarest are used.
 	maxQueryTerms = 48
 	// maxCorrected is how many of a query's unknown words are looked up as typing mistakes.

@@ -60,7 +60,7 @@ func (x *Index) SetVector(id, model string, vector Vector) {
 	if !live || v.model != model || len(vector) == 0 || len(v.ids) > 0 && len(vector) != len(v.levels[0]) {
 		return
 	}
-	id = x.shelves[at.shelf].docs[at.slot].id // shares its bytes
+	id = x.buckets[at.bucket].docs[at.slot].id // shares its bytes
 	v.remove(id)
 	v.slots[id] = len(v.ids)
 	v.ids, v.levels, v.signs = append(v.ids, id), append(v.levels, vector), vector.appendSigns(v.signs)

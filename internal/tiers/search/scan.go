@@ -30,7 +30,7 @@ func damping(class lengthClass, mean float64) float64 {
 
 // A scan finds the best matches. It takes the documents of the heaviest term
 // first, which raises the bar early, and stops at the first term that cannot
-// reach the bar with all lighter ones together. Within a shelf it scores sets of
+// reach the bar with all lighter ones together. Within a bucket it scores sets of
 // documents at once.
 type scan struct {
 	best       podium
@@ -43,9 +43,9 @@ type scan struct {
 	tariffs [lengthClasses]*tariff // filled on demand
 	lead    int                    // documents that have an earlier term are done
 
-	// Of the current shelf:
+	// Of the current bucket:
 	number uint32
-	shelf  *shelf
+	bucket *bucket
 	*tariff
 }
 
@@ -55,11 +55,11 @@ type tariff struct {
 	ceiling []int64 // ceiling[i] is the most that cursors[i:] can add
 }
 
-// A batch is documents of one shelf with one score.
+// A batch is documents of one bucket with one score.
 type batch struct {
-	shelf *shelf
-	docs  uint64
-	score int64
+	bucket *bucket
+	docs   uint64
+	score  int64
 }
 
 // A cursor moves forward through a query term's postings.
@@ -88,7 +88,7 @@ func (s *scan) index(x *Index, terms []queryTerm) {
 		for _, p := range lead.postings {
 			t := s.tariffFor(p.class)
 			if score := points(lead.weight, p.count, t.damping); score+t.ceiling[s.lead+1] >= s.best.bar.score {
-				s.number, s.shelf, s.tariff = p.shelf, &x.shelves[p.shelf], t
+				s.number, s.bucket, s.tariff = p.bucket, &x.buckets[p.bucket], t
 				s.split(p.docs, score, s.lead+1)
 			}
 		}
@@ -113,7 +113,7 @@ func newTariff(cursors []cursor, class lengthClass, meanLength float64) *tariff 
 // split divides docs, which all have score so far, by how often they have each
 // term from next on. It drops every set that could not reach the podium.
 func (s *scan) split(docs uint64, score int64, next int) {
-	for ; docs != 0 && s.best.admits(score+s.ceiling[next], s.shelf.least); next++ {
+	for ; docs != 0 && s.best.admits(score+s.ceiling[next], s.bucket.least); next++ {
 		if next == len(s.cursors) {
 			s.offer(docs, score)
 			return
@@ -137,7 +137,7 @@ func (s *scan) offer(docs uint64, score int64) {
 	if len(s.tied) > 0 && s.tied[0].score < s.best.bar.score {
 		s.tied = s.tied[:0]
 	}
-	if b := (batch{s.shelf, docs, score}); score == s.best.bar.score && score < s.ceiling[s.lead] {
+	if b := (batch{s.bucket, docs, score}); score == s.best.bar.score && score < s.ceiling[s.lead] {
 		s.tied = append(s.tied, b)
 	} else {
 		s.place(b)
@@ -146,7 +146,7 @@ func (s *scan) offer(docs uint64, score int64) {
 
 func (s *scan) place(b batch) {
 	for docs := b.docs; docs != 0; docs &= docs - 1 {
-		if id := b.shelf.docs[bits.TrailingZeros64(docs)].id; s.best.admits(b.score, id) {
+		if id := b.bucket.docs[bits.TrailingZeros64(docs)].id; s.best.admits(b.score, id) {
 			s.best.add(match{id, b.score})
 		}
 	}
@@ -155,26 +155,26 @@ func (s *scan) place(b batch) {
 // finish returns the best matches of the indexes scanned.
 func (s *scan) finish() []match {
 	for _, b := range s.tied {
-		if s.best.admits(b.score, b.shelf.least) {
+		if s.best.admits(b.score, b.bucket.least) {
 			s.place(b)
 		}
 	}
 	return s.best.sorted()
 }
 
-// seek returns the postings of a shelf no earlier than the last one sought.
-func (c *cursor) seek(shelf uint32) []posting {
+// seek returns the postings of a bucket no earlier than the last one sought.
+func (c *cursor) seek(bucket uint32) []posting {
 	at, all := c.at, c.postings
 	for _, stride := range [...]int{512, 64, 8} {
-		for at+stride < len(all) && all[at+stride].shelf < shelf {
+		for at+stride < len(all) && all[at+stride].bucket < bucket {
 			at += stride
 		}
 	}
-	for at < len(all) && all[at].shelf < shelf {
+	for at < len(all) && all[at].bucket < bucket {
 		at++
 	}
 	end := at
-	for end < len(all) && all[end].shelf == shelf {
+	for end < len(all) && all[end].bucket == bucket {
 		end++
 	}
 	c.at = at

@@ -66,9 +66,9 @@ func TestTitlesOutrankHeadingsAndHeadingsTheBody(t *testing.T) {
 	}
 }
 
-func TestTiesGoToTheSmallestIDOnAnyShelf(t *testing.T) {
+func TestTiesGoToTheSmallestIDOnAnyBucket(t *testing.T) {
 	x := New()
-	for n := range 2*shelfSize + 1 {
+	for n := range 2*bucketSize + 1 {
 		x.Add(fmt.Sprint("n", n), "same text")
 	}
 	x.Add("a", "same text")

@@ -109,6 +109,6 @@ def follow : (fuel : Nat) → (edges : List (Ref × Ref)) → (found : List Ref)
     | some edge => follow fuel (edges.erase edge) (edge.2 :: found)
 
 /-- The roots and all their descendants. -/
-def fallout (edges : List (Ref × Ref)) (roots : List Ref) : List Ref := follow edges.length edges roots
+def affected (edges : List (Ref × Ref)) (roots : List Ref) : List Ref := follow edges.length edges roots
 
 end Witan

@@ -32,13 +32,13 @@ def Want.slot (w : Want) : Slot :=
     empty := if w.gated && w.options.isEmpty then w.handle else none }
 
 /-- A confirm or a call, as things stand. -/
-structure Petition where
+structure Attempt where
   kind : Kind
   conversation : Conversation
   wants : List Want
 
-namespace Petition
-variable (cfg : Setup) (s : State) (p : Petition)
+namespace Attempt
+variable (cfg : Setup) (s : State) (p : Attempt)
 
 def place : Place := p.conversation.place
 
@@ -53,7 +53,7 @@ def left (w : Want) : List Block :=
 
 def precedent (w : Want) : Option Block := (p.left cfg s w).head?.bind (p.precedentOf cfg s w)
 
-/-- What a reviewer granted for this same value of this same petition. -/
+/-- What a reviewer granted for this same value of this same attempt. -/
 def granted (w : Want) : Option Block :=
   let grant := (s.quarantine.latest p.key).bind (·.grants.lookup w.leaf)
   s.memory.blocks.find? (grant == some ·.id)
@@ -109,5 +109,5 @@ def sent : List (Use × Text) :=
   if p.wants.any (·.options.isEmpty) then []
   else p.wants.filterMap fun w => (if w.gated then p.pass cfg s w else w.options.head?).map (w.use, ·.text)
 
-end Petition
+end Attempt
 end Witan

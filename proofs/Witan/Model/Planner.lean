@@ -134,13 +134,13 @@ def evidence : Evidence → List Block
     let pool := s.quarantine.blocks.filter fun b => b.sound && b.place.space ∈ c.spaces && b.isEvidence
     (w.select words pool).filterMap fun id => pool.find? (·.id == id)
 
-def petition (p : Petition) (granted : List (Use × Released) → Outcome) : Outcome :=
+def attempt (p : Attempt) (granted : List (Use × Released) → Outcome) : Outcome :=
   match p.answer cfg s with
   | .accept passes => { granted passes with answer := .accept passes, filings := p.filed cfg s ++ (granted passes).filings }
   | answer => { filings := p.filed cfg s, reply := answer.refusal, answer }
 
 def confirmHandle (handle : Nat) (use : Use) : Outcome :=
-  s.petition cfg ⟨.confirm, c, [{ use, handle, options := s.behind c handle }]⟩ fun passes =>
+  s.attempt cfg ⟨.confirm, c, [{ use, handle, options := s.behind c handle }]⟩ fun passes =>
     { facts := c.see (passes.map (·.2)), reply := .accept (passes.map (·.2)) }
 
 def wants (tool : Nat) (arguments : List (Nat × Argument)) : List Want :=
@@ -151,9 +151,9 @@ def wants (tool : Nat) (arguments : List (Nat × Argument)) : List Want :=
         | .literal text => [{ label := .composed, text, place := c.place, source := some (.agent c.agent), seen := s.memory.seenBy c }] }
 
 def call (tool : Nat) (arguments : List (Nat × Argument)) : Outcome :=
-  let p : Petition := ⟨.call, c, s.wants cfg c tool arguments⟩
+  let p : Attempt := ⟨.call, c, s.wants cfg c tool arguments⟩
   let sent := p.sent cfg s
-  s.petition cfg p fun _ =>
+  s.attempt cfg p fun _ =>
     { s.capture c [{ label := .untrusted, text := w.tool sent, place := c.place, source := some (.tool tool) }] with sent }
 
 def perform (doubted : Bool) (op : Op) : Outcome :=

@@ -50,14 +50,14 @@ variable (s : State)
 def roots (t : TakeBack) : List Ref := (s.blocks.filter (t.startsFrom s.memory)).map (·.id)
 
 def cascade (roots : List Ref) : Extent :=
-  let touched := fallout s.lineage roots
+  let touched := affected s.lineage roots
   { revoked := (·.id ∈ roots), fallen := fun b => b.id ∈ touched && b.id ∉ roots, taints := (· ∈ touched) }
 
 /-- Revoking a source says nothing against a text that another source, or the community, still vouches for there.
 A claim does not count if this peer accepted it on the strength of what now falls, and nothing else. -/
 def stillVouched (source : Source) (scope : Option Place) : Block → Bool :=
   let e := s.cascade (s.roots (.source source scope))
-  let sourced := fallout s.derivations (s.roots (.source source none))
+  let sourced := affected s.derivations (s.roots (.source source none))
   fun root =>
     let copies := s.blocks.filter fun b => sees root.id.subject b.id.subject && b.text == root.text
     let (falling, left) := (copies.filter (e.taints ·.id), copies.filter fun b => !e.taints b.id && !b.singleUse)
@@ -76,7 +76,7 @@ def extent (t : TakeBack) : Extent :=
   -- An eviction is not final, so this peer's own copies are only suspended.
   | .evicted c => { s.cascade (.claim c.id :: roots) with revoked := fun _ => false }
   -- A derived block lives no longer than its parents.
-  | .expired _ => let ids := fallout s.derivations roots; { expired := (·.id ∈ ids) }
+  | .expired _ => let ids := affected s.derivations roots; { expired := (·.id ∈ ids) }
   -- It spares what was written after reading the note, or one agent could send another's notes to quarantine.
   | .forgotten note => { revoked := fun b => b.id == note || note ∈ b.parents }
 

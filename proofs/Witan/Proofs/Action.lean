@@ -31,7 +31,7 @@ theorem sent_is_backed {cfg : Setup} (checked : cfg.checksUse) {w} {s : State} {
   · cases sent
   cases op with
   | call tool arguments =>
-    simp only [State.call, State.petition, Petition.sent] at sent
+    simp only [State.call, State.attempt, Attempt.sent] at sent
     split at sent
     · dsimp only at sent
       split at sent
@@ -40,10 +40,10 @@ theorem sent_is_backed {cfg : Setup} (checked : cfg.checksUse) {w} {s : State} {
       obtain ⟨b, pass, h⟩ := Option.map_eq_some_iff.mp h
       cases h
       have gated : want.gated := by obtain ⟨_, _, rfl⟩ := mem_map.mp wanted; exact sensitive
-      exact ⟨b, rfl, Petition.pass_backs checked (if_pos gated ▸ pass)⟩
+      exact ⟨b, rfl, Attempt.pass_backs checked (if_pos gated ▸ pass)⟩
     · cases sent
   | write | propose | recall | confirm | forget =>
-    simp only [State.compose, State.recall, State.confirmHandle, State.petition, State.forget] at sent
+    simp only [State.compose, State.recall, State.confirmHandle, State.attempt, State.forget] at sent
     repeat' split at sent
     all_goals cases sent
   | _ => cases sent

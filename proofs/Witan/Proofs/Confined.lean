@@ -211,13 +211,13 @@ theorem askToRemove {kind target reason} (visible : sees c.place.subject target.
 def _root_.Witan.Want.Under (x : Nat) (w : Want) : Prop :=
   ∀ b ∈ w.options, if w.byHandle then sees x b.id.subject else (Filing.kept b).Under x
 
-theorem values {p : Petition} {skip wants} (h : ∀ w ∈ wants, Want.Under p.place.subject w) :
+theorem values {p : Attempt} {skip wants} (h : ∀ w ∈ wants, Want.Under p.place.subject w) :
     ∀ id ∈ (p.values cfg s skip wants).flatMap (·.candidates), sees p.place.subject id.subject := by
   induction wants generalizing skip with
   | nil => exact of_nil
   | cons w rest ih =>
     have ⟨first, others⟩ := forall_mem_cons.mp h
-    unfold Petition.values
+    unfold Attempt.values
     split
     · exact forall_mem_append.mpr ⟨forall_mem_map.mpr fun b mem => (if_pos ‹_›).mp (first b (mem_filter.mp mem).1), ih others⟩
     · exact forall_mem_cons.mpr ⟨sees_self _, ih others⟩
@@ -232,8 +232,8 @@ theorem behind {n} : ∀ b ∈ s.behind c n, sees c.place.subject b.id.subject :
   fun b mem => v.visible b (State.find_mem (mem_filter.mp mem).1).1
 
 theorem submit {kind wants} (h : ∀ w ∈ wants, Want.Under c.place.subject w) :
-    ∀ filing ∈ Petition.submit cfg s ⟨kind, c, wants⟩, filing.Under c.place.subject := by
-  unfold Petition.submit
+    ∀ filing ∈ Attempt.submit cfg s ⟨kind, c, wants⟩, filing.Under c.place.subject := by
+  unfold Attempt.submit
   extract_lets unsettled values literals ungated parents
   have asked w (mem : w ∈ unsettled) := h w (mem_filter.mp (mem_filter.mp mem).1).1
   have shown : ∀ id ∈ values.flatMap (·.candidates), sees c.place.subject id.subject := View.values (p := ⟨kind, c, wants⟩) asked
@@ -249,22 +249,22 @@ theorem submit {kind wants} (h : ∀ w ∈ wants, Want.Under c.place.subject w) 
     exact (if_pos (Bool.and_eq_true_iff.mp handle).1).mp (h w mem b (mem_of_mem_take option))
   · intro b mem
     obtain ⟨_, _, precedent⟩ := mem_filterMap.mp mem
-    obtain ⟨_, _, _, backs⟩ := Petition.precedent_backs precedent
+    obtain ⟨_, _, _, backs⟩ := Attempt.precedent_backs precedent
     exact v.backs backs
 
-theorem petition {kind wants granted} (h : ∀ w ∈ wants, Want.Under c.place.subject w)
+theorem attempt {kind wants granted} (h : ∀ w ∈ wants, Want.Under c.place.subject w)
     (after : ∀ passes, (∀ b ∈ passes.map (·.2), sees c.place.subject b.id.subject) → (granted passes : Outcome).Under c.place.subject) :
-    (s.petition cfg ⟨kind, c, wants⟩ granted).Under c.place.subject := by
-  have filed : ∀ filing ∈ Petition.filed cfg s ⟨kind, c, wants⟩, filing.Under c.place.subject := by
-    unfold Petition.filed
+    (s.attempt cfg ⟨kind, c, wants⟩ granted).Under c.place.subject := by
+  have filed : ∀ filing ∈ Attempt.filed cfg s ⟨kind, c, wants⟩, filing.Under c.place.subject := by
+    unfold Attempt.filed
     (repeat' split) <;> first | exact v.submit h | exact forall_mem_map.mpr fun _ _ => ⟨rfl, trivial⟩ | exact of_nil
-  unfold State.petition
+  unfold State.attempt
   split
   · rename_i passes answer
     have := after passes <| forall_mem_map.mpr fun ⟨_, _⟩ mem => by
-      obtain ⟨_, _, b, pass, _, rfl⟩ := Petition.answer_passes answer mem
-      rcases Petition.pass_cases pass with precedent | ⟨stored, _⟩
-      · obtain ⟨_, _, _, backs⟩ := Petition.precedent_backs precedent
+      obtain ⟨_, _, b, pass, _, rfl⟩ := Attempt.answer_passes answer mem
+      rcases Attempt.pass_cases pass with precedent | ⟨stored, _⟩
+      · obtain ⟨_, _, _, backs⟩ := Attempt.precedent_backs precedent
         exact v.backs backs
       · exact v.visible b (mem_append_left _ stored)
     exact ⟨this.1, forall_mem_append.mpr ⟨filed, this.2⟩⟩
@@ -323,9 +323,9 @@ theorem perform {w doubted op} : (s.perform cfg w c doubted op).Under c.place.su
     simp only [State.forget]
     (repeat' split) <;> first | exact Change.nothing_under | skip
     exact ⟨of_nil, askToRemove (v.visible _ (mem_append_left _ (mem_of_find?_eq_some ‹_›)))⟩
-  | confirm => exact v.petition (forall_mem_singleton.mpr v.behind) fun _ => see
+  | confirm => exact v.attempt (forall_mem_singleton.mpr v.behind) fun _ => see
   | call =>
-    refine v.petition (forall_mem_map.mpr fun ⟨⟨_, argument⟩, _⟩ _ => ?_) fun _ _ => capture (forall_mem_singleton.mpr ⟨rfl, of_nil⟩)
+    refine v.attempt (forall_mem_map.mpr fun ⟨⟨_, argument⟩, _⟩ _ => ?_) fun _ _ => capture (forall_mem_singleton.mpr ⟨rfl, of_nil⟩)
     cases argument with
     | handle => exact v.behind
     | literal => exact forall_mem_singleton.mpr ⟨rfl, v.seenBy⟩

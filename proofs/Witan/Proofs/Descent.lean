@@ -28,7 +28,7 @@ theorem follow_sound {all roots} (fuel edges found) (some : edges ⊆ all) (soun
     exact ih (erase_subset.trans some) <| forall_mem_cons.mpr
       ⟨.child (sound edge.1 (by simpa using find?_some h)) (some (mem_of_find?_eq_some h)), sound⟩
 
-theorem mem_fallout {edges roots id} : id ∈ fallout edges roots ↔ Descends edges roots id := by
+theorem mem_affected {edges roots id} : id ∈ affected edges roots ↔ Descends edges roots id := by
   refine ⟨follow_sound _ _ _ (Subset.refl _) (fun _ => .root) id, fun h => ?_⟩
   have ⟨grows, closed⟩ := follow_closed _ edges roots (Nat.le_refl _)
   induction h with

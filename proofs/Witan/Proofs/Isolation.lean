@@ -64,7 +64,7 @@ theorem takeBack_elsewhere (wide : keep 0) (h : s.Scoped) {x} {t : TakeBack} (ow
     have := kept b mem
     have := (filed b mem).1
     rcases t with _ | ⟨_, _ | _⟩ | _ | _ | _ | _ <;> grind [TakeBack.startsFrom, TakeBack.Under, Place.covers]
-  have barren edges id : id ∉ fallout edges [] := fun h => by induction mem_fallout.mp h <;> simp_all [mem_fallout]
+  have barren edges id : id ∉ affected edges [] := fun h => by induction mem_affected.mp h <;> simp_all [mem_affected]
   have strike mark hit (spared : ∀ b ∈ s.blocks, hit b = false) : s.strike mark hit = {} := by
     have := forall_mem_append.mp spared
     simp_all [State.strike]

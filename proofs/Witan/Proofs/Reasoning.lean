@@ -13,15 +13,15 @@ def ReasoningIntegrity (cfg : Setup) : Prop :=
 /-- All of an outcome that can ever bear on a reply. -/
 def Outcome.visible (out : Outcome) : List Fact × Option TakeBack × Reply := (out.facts, out.takeBack, out.reply)
 
-theorem petition_answer {cfg : Setup} {s : State} {p granted} : (s.petition cfg p granted).answer = p.answer cfg s := by
-  unfold State.petition; split <;> simp_all
+theorem attempt_answer {cfg : Setup} {s : State} {p granted} : (s.attempt cfg p granted).answer = p.answer cfg s := by
+  unfold State.attempt; split <;> simp_all
 
-theorem petition_visible {cfg : Setup} {s s' : State} {p p' granted granted'}
-    (answer : (s.petition cfg p granted).answer = (s'.petition cfg p' granted').answer)
+theorem attempt_visible {cfg : Setup} {s s' : State} {p p' granted granted'}
+    (answer : (s.attempt cfg p granted).answer = (s'.attempt cfg p' granted').answer)
     (after : ∀ passes, (granted passes).visible = (granted' passes).visible) :
-    (s.petition cfg p granted).visible = (s'.petition cfg p' granted').visible := by
-  simp only [petition_answer] at answer
-  simp only [State.petition, answer]
+    (s.attempt cfg p granted).visible = (s'.attempt cfg p' granted').visible := by
+  simp only [attempt_answer] at answer
+  simp only [State.attempt, answer]
   split
   · simpa only [Outcome.visible] using after _
   · simp only [Outcome.visible]
@@ -42,7 +42,7 @@ theorem perform_visible {cfg : Setup} (checked : cfg.checksLabel) {w w' : World}
   | forget => simp only [State.forget]; split; rfl; split <;> rfl
   | confirm | call =>
     simp only [State.confirmHandle, State.call] at answer ⊢
-    exact petition_visible answer fun _ => rfl
+    exact attempt_visible answer fun _ => rfl
   | _ => rfl
 
 /-- Nor does what memory loses when a note is forgotten. -/

@@ -108,11 +108,11 @@ theorem State.apply_only (wide : keep 0) {s : State} (h : s.Scoped) {change : Ch
 
 /-! ### Take-backs -/
 
-theorem fallout_only (wide : keep 0) {edges edges' roots roots' id} (inward : ∀ edge ∈ edges, sees edge.2.subject edge.1.subject)
+theorem affected_only (wide : keep 0) {edges edges' roots roots' id} (inward : ∀ edge ∈ edges, sees edge.2.subject edge.1.subject)
     (fewer : ∀ edge, edge ∈ edges' ↔ edge ∈ edges ∧ keep edge.2.subject)
     (same : ∀ id : Ref, keep id.subject → (id ∈ roots' ↔ id ∈ roots)) (kept : keep id.subject) :
-    id ∈ fallout edges' roots' ↔ id ∈ fallout edges roots := by
-  simp only [mem_fallout]
+    id ∈ affected edges' roots' ↔ id ∈ affected edges roots := by
+  simp only [mem_affected]
   constructor <;> intro h <;> induction h with
   | root h => first | exact .root ((same _ kept).mp h) | exact .root ((same _ kept).mpr h)
   | @child parent id _ edge ih =>
@@ -148,7 +148,7 @@ include wide h
 
 theorem cascade_only {roots roots'} (same : ∀ id : Ref, keep id.subject → (id ∈ roots' ↔ id ∈ roots)) :
     Agree keep ((s.only keep).cascade roots') (s.cascade roots) := by
-  have := @fallout_only keep wide _ _ _ _ (inward := h.lineage) (fewer := s.lineage_only) (same := same)
+  have := @affected_only keep wide _ _ _ _ (inward := h.lineage) (fewer := s.lineage_only) (same := same)
   constructor <;> simp +contextual [cascade, this, same]
 
 omit wide h in
@@ -158,7 +158,7 @@ omit wide h in
 theorem stillVouched_only {source scope root} (kept : keep root.id.subject) :
     (s.only keep).stillVouched source scope root = s.stillVouched source scope root := by
   have agree := cascade_only wide h (s.roots_only (.source source scope))
-  have sourced := @fallout_only keep wide _ _ _ _ (inward := h.derivations) (fewer := s.derivations_only) (same := s.roots_only (.source source none))
+  have sourced := @affected_only keep wide _ _ _ _ (inward := h.derivations) (fewer := s.derivations_only) (same := s.roots_only (.source source none))
   have visible (b : Block) (h : sees root.id.subject b.id.subject && b.text == root.text) : keep b.id.subject :=
     kept_of_sees wide kept (Bool.and_eq_true_iff.mp h).1
   simp only [stillVouched, only_blocks, filter_narrower visible]
@@ -179,7 +179,7 @@ theorem extent_only (t) : Agree keep ((s.only keep).extent t) (s.extent t) := by
       (roots' := .claim c.id :: (s.only keep).roots (.evicted c)) fun id kept => by rw [mem_cons, mem_cons, roots id kept]
     exact { agree with revoked := fun _ _ => rfl }
   | expired =>
-    have := @fallout_only keep wide _ _ _ _ (inward := h.derivations) (fewer := s.derivations_only) (same := roots)
+    have := @affected_only keep wide _ _ _ _ (inward := h.derivations) (fewer := s.derivations_only) (same := roots)
     constructor <;> simp +contextual [extent, this]
   | forgotten => constructor <;> exact fun _ _ => rfl
 

@@ -59,7 +59,7 @@ theorem strike_blocks (s t : State) (mark hit) :
       grind [Block.requeue, Quarantine.file]
 
 def Block.struck (edges : List (Ref × Ref)) (roots : List Ref) (b : Block) : Block :=
-  if b.id ∈ roots then b.mark .revoked else if b.id ∈ fallout edges roots then b.mark .fallen else b
+  if b.id ∈ roots then b.mark .revoked else if b.id ∈ affected edges roots then b.mark .fallen else b
 
 theorem mem_ids {blocks : List Block} {b} (stored : b ∈ blocks) (hit : Ref → Bool) :
     b.id ∈ (blocks.filter (hit ·.id)).map (·.id) ↔ hit b.id := by
@@ -79,7 +79,7 @@ theorem revoke_blocks (s : State) {t : TakeBack} (revokes : t.Revokes) :
   congr 1 <;> refine map_congr_left fun b stored => ?_
   all_goals
     have roots := mem_ids stored (· ∈ s.roots t)
-    have fallen := mem_ids stored fun id => id ∈ fallout s.lineage (s.roots t) && id ∉ s.roots t
+    have fallen := mem_ids stored fun id => id ∈ affected s.lineage (s.roots t) && id ∉ s.roots t
     have none := mem_ids stored fun _ => false
     simp only [Function.comp, apply_ite Block.id, Block.mark_id, ite_self, roots, fallen, none, Block.struck]
     by_cases root : b.id ∈ s.roots t <;> simp [root]
@@ -89,7 +89,7 @@ theorem revocation_spares_the_rest (s : State) (t : TakeBack) (revokes : t.Revok
     ∃ change : Block → Block, (s.apply (s.takeBack t)).blocks = s.blocks.map change ∧
       ∀ b, ¬ Descends s.lineage (s.roots t) b.id → change b = b := by
   refine ⟨_, revoke_blocks s revokes, fun b spared => ?_⟩
-  simp [Block.struck, mem_fallout, spared, show b.id ∉ s.roots t from fun h => spared (.root h)]
+  simp [Block.struck, mem_affected, spared, show b.id ∉ s.roots t from fun h => spared (.root h)]
 
 /-! ### Nothing undoes it -/
 
@@ -106,7 +106,7 @@ theorem Block.Dead.mark {b : Block} (h : b.Dead) (mark) : (b.mark mark).Dead := 
   cases mark <;> grind [Block.mark, Dead, Out, isNote, live]
 
 theorem Block.struck_out {b : Block} {edges roots} (h : Descends edges roots b.id) : (b.struck edges roots).Out := by
-  have := mem_fallout.mpr h
+  have := mem_affected.mpr h
   grind [struck, Block.mark, Out, isNote, live]
 
 /-- The later list comes from `old` by storing blocks, and by the marks that are allowed. -/
@@ -191,12 +191,12 @@ theorem perform_passes {cfg : Setup} (checked : cfg.checksUse) {w} {s : State} {
   unfold State.perform at h
   split at h
   · cases h
-  cases op <;> simp only [State.compose, State.recall, State.forget, State.confirmHandle, State.call, State.petition] at h
+  cases op <;> simp only [State.compose, State.recall, State.forget, State.confirmHandle, State.call, State.attempt] at h
   case confirm | call =>
     split at h
     · cases h
-      obtain ⟨_, _, b, pass, rfl, same⟩ := Petition.answer_passes ‹_› mem
-      exact ⟨b, same, Petition.pass_backs checked pass⟩
+      obtain ⟨_, _, b, pass, rfl, same⟩ := Attempt.answer_passes ‹_› mem
+      exact ⟨b, same, Attempt.pass_backs checked pass⟩
     · rename_i other; exact (other _ h).elim
   all_goals (repeat' split at h) <;> cases h
 

@@ -84,7 +84,7 @@ theorem State.perform_facts {cfg w} {s : State} {c doubted op} :
   unfold perform
   split
   · simp
-  cases op <;> simp only [compose, recall, search, flag, forget, capture, confirmHandle, call, petition, newHandle, Conversation.see]
+  cases op <;> simp only [compose, recall, search, flag, forget, capture, confirmHandle, call, attempt, newHandle, Conversation.see]
   all_goals (repeat' split) <;> simp_all [Fact.ComesOf, Op.Writes]
   all_goals grind
 
@@ -98,7 +98,7 @@ theorem perform_takeBack {cfg w} {s : State} {c doubted op t} (h : (s.perform cf
   unfold State.perform at h
   split at h
   · cases h
-  cases op <;> simp only [State.compose, State.recall, State.forget, State.confirmHandle, State.call, State.petition] at h
+  cases op <;> simp only [State.compose, State.recall, State.forget, State.confirmHandle, State.call, State.attempt] at h
   all_goals (repeat' split at h) <;> cases h
   exact ⟨_, _, ‹_›, ‹_›, rfl⟩
 
@@ -149,27 +149,27 @@ theorem Memory.precedent_backs {cfg : Setup} {m : Memory} {c use text b} (h : m.
   obtain ⟨_, mem, rfl⟩ := mem_map.mp (lowest_mem h)
   exact ⟨use, fun _ => rfl, vouched_backs (mem_filter.mp mem).1⟩
 
-theorem Petition.precedent_backs {cfg : Setup} {s} {p : Petition} {w b} (h : p.precedent cfg s w = some b) :
+theorem Attempt.precedent_backs {cfg : Setup} {s} {p : Attempt} {w b} (h : p.precedent cfg s w = some b) :
     (w.byHandle → w.use = .read) ∧ ∃ u, (cfg.checksUse → u = w.use) ∧ s.memory.Backs cfg u b := by
   obtain ⟨_, _, h⟩ := Option.bind_eq_some_iff.mp h
   obtain ⟨literal, h⟩ := Option.ite_none_left_eq_some.mp h
   exact ⟨by grind, Memory.precedent_backs h⟩
 
-theorem Petition.pass_cases {cfg : Setup} {s} {p : Petition} {w b} (h : p.pass cfg s w = some b) :
+theorem Attempt.pass_cases {cfg : Setup} {s} {p : Attempt} {w b} (h : p.pass cfg s w = some b) :
     p.precedent cfg s w = some b ∨ b ∈ s.memory.blocks ∧ ∀ use ∈ p.kind.uses w.use, b.grants use := by
   simp only [pass, Option.orElse_eq_orElse, Option.orElse_eq_or, Option.or_eq_some_iff] at h
   refine h.imp_right fun ⟨_, h⟩ => ?_
   have ⟨found, grants⟩ := Option.filter_eq_some_iff.mp h
   exact ⟨mem_of_find?_eq_some found, by grind⟩
 
-theorem Petition.pass_backs {cfg : Setup} (checked : cfg.checksUse) {s} {p : Petition} {w b}
+theorem Attempt.pass_backs {cfg : Setup} (checked : cfg.checksUse) {s} {p : Attempt} {w b}
     (h : p.pass cfg s w = some b) : s.memory.Backs cfg w.use b := by
   rcases pass_cases h with h | ⟨stored, grants⟩
   · obtain ⟨_, _, same, backs⟩ := precedent_backs h
     exact same checked ▸ backs
   · exact .inl ⟨stored, grants _ (by grind [Kind.uses])⟩
 
-theorem Petition.answer_passes {cfg s} {p : Petition} {passes use given} (h : p.answer cfg s = .accept passes)
+theorem Attempt.answer_passes {cfg s} {p : Attempt} {passes use given} (h : p.answer cfg s = .accept passes)
     (mem : (use, given) ∈ passes) : ∃ w ∈ p.wants, ∃ b, p.pass cfg s w = some b ∧ w.use = use ∧ b.released = given := by
   unfold answer at h
   (repeat' split at h) <;> cases h
@@ -214,22 +214,22 @@ theorem State.perform_shows {cfg : Setup} (use : cfg.checksUse) (label : cfg.che
     · exact fun _ h => ⟨_, (mem_singleton.mp h).symm, Memory.lookUp_shows ‹_›⟩
     · exact of_nil
   | confirm =>
-    simp only [confirmHandle, petition]
-    generalize answer : Petition.answer .. = given
+    simp only [confirmHandle, attempt]
+    generalize answer : Attempt.answer .. = given
     cases given with
     | accept =>
       intro r h
       obtain ⟨_, mem, rfl⟩ := mem_map.mp h
-      obtain ⟨_, only, b, pass, _, given⟩ := Petition.answer_passes answer mem
+      obtain ⟨_, only, b, pass, _, given⟩ := Attempt.answer_passes answer mem
       cases mem_singleton.mp only
       refine ⟨b, given, .inl ?_⟩
-      rcases Petition.pass_cases pass with h | ⟨stored, grants⟩
-      · exact (Petition.precedent_backs h).1 rfl ▸ Petition.pass_backs use pass
+      rcases Attempt.pass_cases pass with h | ⟨stored, grants⟩
+      · exact (Attempt.precedent_backs h).1 rfl ▸ Attempt.pass_backs use pass
       · exact .inl ⟨stored, grants _ (by grind [Kind.uses])⟩
     | _ => exact of_nil
   | call =>
-    simp only [call, petition]
-    generalize Petition.answer .. = given
+    simp only [call, attempt]
+    generalize Attempt.answer .. = given
     cases given <;> exact of_nil
   | write | propose | forget => simp only [compose, forget]; (repeat' split) <;> exact of_nil
   | _ => exact of_nil

@@ -62,9 +62,9 @@ theorem only_a_decision_vouches {cfg : Setup} {s : State} {fact : Fact} {text us
   (event_facts mem).2 _ _ vouches
 
 /-- An accept puts no text into the transcript, or a reply, but one that memory already holds for that use. -/
-theorem an_accept_gives_only_trusted_text {cfg : Setup} (checked : cfg.checksUse) {s : State} {p : Petition} {passes use given}
+theorem an_accept_gives_only_trusted_text {cfg : Setup} (checked : cfg.checksUse) {s : State} {p : Attempt} {passes use given}
     (h : p.answer cfg s = .accept passes) (mem : (use, given) ∈ passes) : ∃ b, b.released = given ∧ s.memory.Backs cfg use b := by
-  obtain ⟨_, _, b, pass, rfl, same⟩ := Petition.answer_passes h mem
-  exact ⟨b, same, Petition.pass_backs checked pass⟩
+  obtain ⟨_, _, b, pass, rfl, same⟩ := Attempt.answer_passes h mem
+  exact ⟨b, same, Attempt.pass_backs checked pass⟩
 
 end Witan
