@@ -165,8 +165,10 @@ func (s *step) acceptAsPerson() {
 // needsOwnLook says why a batch must leave a candidate waiting, if so. A batch
 // may restore a held note, but being held excuses it from no other rule.
 func (s *step) needsOwnLook(v Value, c Candidate) (Reason, bool) {
-	if why, private := s.private(c); private && s.Kind == gate.KindShare {
-		return why, true
+	if s.Kind == gate.KindShare {
+		if why, private := s.private(c); private {
+			return why, true
+		}
 	}
 	c.Held = false
 	return s.needsPerson(v, c)

@@ -184,29 +184,30 @@ func (t *txn) supported(claim shared.Claim, falling *local.Cascade) bool {
 	return false
 }
 
-// staysOut notes what will still serve a root's text, and reports whether a no
-// must keep that text out of the root's scope. Revoking a source says nothing
-// against a text that a second source, or the community, still vouches for there.
+// stillServed notes the blocks that will go on serving a root's text, and reports whether one does so in the root's scope.
+func (t *txn) stillServed(r *revocation, root tiers.Block) (here bool) {
+	note := func(b tiers.Block) {
+		fromSource := r.Source != "" && slices.Contains(b.Sources, r.Source) && r.Scope.Covers(b.Scope())
+		if b.Sound(t.Now) && !r.Reaches(b.ID) && !fromSource {
+			r.served[b.ID], here = gate.Served{ID: b.ID, Scope: b.Scope(), Sources: b.Sources}, here || b.Scope().Covers(root.Scope())
+		}
+	}
+	copies := slices.Collect(take(t.Trusted(root.Content), maxStillServed))
+	if len(copies) == maxStillServed { // there may be more, and those that cover it matter most
+		for scope := range ownerAt(root.Scope()).reach().Scopes {
+			copies = slices.AppendSeq(copies, t.TrustedAt(root.Content, scope))
+		}
+	}
+	for _, b := range copies {
+		note(b)
+	}
+	return here
+}
+
+// staysOut reports whether a no must keep a root's text out of its scope. Revoking a source
+// says nothing against a text that a second source, or the community, still vouches for there.
 func (t *txn) staysOut(r *revocation, root tiers.Block) bool {
-	vouched, listed := false, 0
-	note := func(b tiers.Block) (serves bool) {
-		serves = b.Sound(t.Now) && !r.Reaches(b.ID) && (r.Source == "" || !slices.Contains(b.Sources, r.Source) || !r.Scope.Covers(b.Scope()))
-		if serves {
-			r.served[b.ID] = gate.Served{ID: b.ID, Scope: b.Scope(), Sources: b.Sources}
-		}
-		return serves
-	}
-	for scope := range ownerAt(root.Scope()).reach().Scopes {
-		for b := range t.TrustedAt(root.Content, scope) {
-			vouched = note(b) || vouched
-		}
-	}
-	for b := range t.Trusted(root.Content) {
-		if note(b); listed == maxStillServed {
-			break
-		}
-		listed++
-	}
+	vouched := t.stillServed(r, root)
 	switch op := root.Derivation.Op; {
 	case r.How != revoked && r.How != flagged:
 		return false // a reject and an erasure leave their own
