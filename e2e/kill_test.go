@@ -80,7 +80,7 @@ func (j *job) check(t *testing.T, client *api.Client) (erased bool) {
 	case fell && (released || j.fate == "kept" || j.acknowledged < 3):
 		t.Errorf("%+v is invalid; released: %t", *j, released)
 	case fell:
-		want = "reject"
+		want = "dispute" // this peer offered it
 	case j.acknowledged == 4 && j.fate != "kept":
 		t.Errorf("%+v is back", *j)
 	case j.acknowledged >= 2 && !released:
