@@ -286,16 +286,17 @@ func (s *step) tellCommunity(a approval) {
 
 // share offers a lesson on an answer that says to. A batch leaves out whatever needs a look of its own.
 func (s *step) share(a approval, said bool) {
+	if !said {
+		return
+	}
 	v, c := s.at(a.Ref)
 	why, stays := s.private(c)
 	if !stays && refusedWithin(c.Refusals, tiers.Scope{}, s.uses(v)) {
 		why, stays = RefusedElsewhere, true
 	}
-	switch {
-	case !said:
-	case s.Batch && stays:
+	if s.Batch && stays {
 		s.answer.Reasons = append(s.answer.Reasons, why)
-	default:
-		s.do(Offer{a.Ref, a.by})
+		return
 	}
+	s.do(Offer{a.Ref, a.by})
 }

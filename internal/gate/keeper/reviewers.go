@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -187,7 +186,7 @@ func (t *txn) answer(id string, q question, verdict gate.Verdict, trouble error)
 			seen, v.Candidates = len(v.Candidates), append(v.Candidates, q.text)
 		}
 		answer := t.step(q.reviewer.Principal, decide.Action{Verb: decide.Verb(verdict), Seen: decide.Ref{Value: q.value, Candidate: seen}}, d)
-		if r.Trouble = strings.Join(inWords(answer.Reasons), "; "); r.Trouble != "" {
+		if r.Trouble = inOneLine(answer.Reasons); r.Trouble != "" {
 			unasked.Delete(t.rows, r.place())
 		} else {
 			defer t.nextQuestion(id)

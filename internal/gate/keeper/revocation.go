@@ -186,12 +186,6 @@ func (t *txn) supported(claim shared.Claim, falling *local.Cascade) bool {
 
 // stillServed notes the blocks that will go on serving a root's text, and reports whether one does so in the root's scope.
 func (t *txn) stillServed(r *revocation, root tiers.Block) (here bool) {
-	note := func(b tiers.Block) {
-		fromSource := r.Source != "" && slices.Contains(b.Sources, r.Source) && r.Scope.Covers(b.Scope())
-		if b.Sound(t.Now) && !r.Reaches(b.ID) && !fromSource {
-			r.served[b.ID], here = gate.Served{ID: b.ID, Scope: b.Scope(), Sources: b.Sources}, here || b.Scope().Covers(root.Scope())
-		}
-	}
 	copies := slices.Collect(take(t.Trusted(root.Content), maxStillServed))
 	if len(copies) == maxStillServed { // there may be more, and those that cover it matter most
 		for scope := range ownerAt(root.Scope()).reach().Scopes {
@@ -199,7 +193,11 @@ func (t *txn) stillServed(r *revocation, root tiers.Block) (here bool) {
 		}
 	}
 	for _, b := range copies {
-		note(b)
+		fromSource := r.Source != "" && slices.Contains(b.Sources, r.Source) && r.Scope.Covers(b.Scope())
+		if b.Sound(t.Now) && !r.Reaches(b.ID) && !fromSource {
+			r.served[b.ID] = gate.Served{ID: b.ID, Scope: b.Scope(), Sources: b.Sources}
+			here = here || b.Scope().Covers(root.Scope())
+		}
 	}
 	return here
 }

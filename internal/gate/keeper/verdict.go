@@ -47,7 +47,7 @@ func (o Owner) Decide(id string, answer Answer) (gate.Outcome, error) {
 			return t.accept(o.who, d, answer)
 		case gate.Reject:
 			result := t.step(o.who, decide.Action{Verb: decide.Reject}, d)
-			d.outcome.Reason, err = strings.Join(inWords(result.Reasons), "; "), result.Err
+			d.outcome.Reason, err = inOneLine(result.Reasons), result.Err
 		case gate.Skip:
 		default:
 			err = invalid("a verdict is accept, reject or skip")
@@ -81,7 +81,7 @@ func (t *txn) accept(who decide.Principal, d *decision, answer Answer) (gate.Out
 	if result.Err != nil {
 		return gate.Outcome{}, result.Err
 	}
-	d.outcome.Reason = strings.Join(inWords(result.Reasons), "; ")
+	d.outcome.Reason = inOneLine(result.Reasons)
 	if slices.Contains(result.Reasons, decide.Objected) {
 		d.outcome.Reason += ", " + d.values[0].Candidates[0].Objection
 	}
@@ -110,6 +110,8 @@ func (d *decision) report() gate.Outcome {
 	}
 	return o
 }
+
+func inOneLine(reasons []decide.Reason) string { return strings.Join(inWords(reasons), "; ") }
 
 func inWords(reasons []decide.Reason) (words []string) {
 	for _, reason := range reasons {
