@@ -61,13 +61,13 @@ func (s *Server) List(ctx context.Context) (Listing, error) {
 // Call runs a tool, unless it no longer matches its pin. Arguments and output
 // pass as raw JSON or text. A call is sent at most once: after a failure it may
 // or may not have run.
-func (s *Server) Call(ctx context.Context, tool Tool, arguments json.RawMessage) ([]byte, error) {
+func (s *Server) Call(ctx context.Context, tool Tool, arguments json.RawMessage) (Output, error) {
 	session, listing, err := s.ready(ctx, false)
 	if err == nil {
 		err = listing.Drift(tool)
 	}
 	if err != nil {
-		return nil, unsent{err}
+		return Output{}, unsent{err}
 	}
 	out, err := session.call(valueless{ctx}, tool.Name, arguments)
 	if _, reported := errors.AsType[*ToolError](err); err != nil && !reported {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -82,7 +81,11 @@ func (s *session) bounded(ctx context.Context, call func(context.Context) error)
 	case errors.Is(err, context.Canceled) && s.status.Load() != 0: // the SDK closed the link for it
 		return fmt.Errorf("the server answered HTTP %d %s", s.status.Load(), http.StatusText(int(s.status.Load())))
 	}
-	return errors.New(clip(child.Redact(err.Error(), s.secrets...), 600))
+	worded := errors.New(clip(child.Redact(err.Error(), s.secrets...), 600))
+	if message, ok := serversMessage(err); ok {
+		return errorAnswer{worded, clip(child.Redact(message, s.secrets...), maxOutput)}
+	}
+	return worded
 }
 
 // raw returns the result of an SDK call as the server sent it.
@@ -134,7 +137,7 @@ func (s *session) list(ctx context.Context) (Listing, error) {
 	return Listing{}, fmt.Errorf("the server lists more than %d tools", maxTools)
 }
 
-func (s *session) call(ctx context.Context, tool string, arguments json.RawMessage) ([]byte, error) {
+func (s *session) call(ctx context.Context, tool string, arguments json.RawMessage) (Output, error) {
 	if len(arguments) == 0 {
 		arguments = json.RawMessage("{}")
 	}
@@ -142,53 +145,10 @@ func (s *session) call(ctx context.Context, tool string, arguments json.RawMessa
 		_, err := s.client.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})
 		return err
 	})
-	if err != nil {
-		return nil, err
+	if answer, ok := errors.AsType[errorAnswer](err); ok {
+		return answer.output(), err
+	} else if err != nil {
+		return Output{}, err
 	}
 	return output(raw)
-}
-
-// ToolError is a failure that the tool itself reported. Its server is well.
-type ToolError struct{ Text string }
-
-func (e *ToolError) Error() string { return e.Text }
-
-// output is a result's structured content if it has any, and otherwise its
-// parts, one a line: text as it is, and anything else as its JSON.
-func output(raw json.RawMessage) ([]byte, error) {
-	var result struct {
-		Content           []json.RawMessage
-		StructuredContent json.RawMessage
-		IsError           bool
-		ResultType        string
-	}
-	if err := json.Unmarshal(raw, &result); err != nil {
-		return nil, fmt.Errorf("the server's answer is malformed: %w", err)
-	}
-	if result.ResultType == "input_required" {
-		return nil, errors.New("the server asked for more input, which a wrapped server cannot be given")
-	}
-	text := string(result.StructuredContent)
-	// Python's SDK boxes a plain string like this, which would hide its JSON from paths.
-	var boxed map[string]string
-	if json.Unmarshal(result.StructuredContent, &boxed) == nil && len(boxed) == 1 && boxed["result"] != "" {
-		text = boxed["result"]
-	}
-	if text == "" || text == "null" || result.IsError {
-		parts := make([]string, len(result.Content))
-		for i, content := range result.Content {
-			var part struct{ Type, Text string }
-			if parts[i] = string(content); json.Unmarshal(content, &part) == nil && part.Type == "text" {
-				parts[i] = part.Text
-			}
-		}
-		text = strings.Join(parts, "\n")
-	}
-	switch {
-	case len(text) > maxOutput:
-		return nil, fmt.Errorf("the tool's output is over the limit of %d MiB", maxOutput>>20)
-	case result.IsError:
-		return nil, &ToolError{text}
-	}
-	return []byte(text), nil
 }

@@ -16,14 +16,35 @@ import (
 	"github.com/witan/witan/internal/text/jsonshape"
 )
 
-// Tool is all that a planner ever learns from a wrapped server. Titles,
-// annotations, output schemas and the server's instructions are dropped.
+// Tool is a wrapped server's tool. A planner learns its name, description and
+// schema. Titles, output schemas and the server's instructions are dropped.
 type Tool struct {
 	Name        string          `json:"name"`
 	Description string          `json:"description"`
 	Schema      json.RawMessage `json:"input_schema"`
 	// Pin is the SHA-256 of the three, with the schema's keys in order.
-	Pin string `json:"pin"`
+	Pin   string `json:"pin"`
+	Hints Hints  `json:"hints,omitzero"`
+}
+
+// Hints are what a server claims of a tool, with nil where it is silent. They
+// are advice for the owner: they are not pinned, and no planner sees them.
+type Hints struct {
+	ReadOnly    *bool `json:"read_only,omitzero"`
+	Destructive *bool `json:"destructive,omitzero"`
+	OpenWorld   *bool `json:"open_world,omitzero"`
+}
+
+// parseHints passes over malformed annotations, which are no reason to lose a tool.
+func parseHints(annotations any) Hints {
+	members, _ := annotations.(map[string]any)
+	hint := func(name string) *bool {
+		if claim, ok := members[name].(bool); ok {
+			return &claim
+		}
+		return nil
+	}
+	return Hints{hint("readOnlyHint"), hint("destructiveHint"), hint("openWorldHint")}
 }
 
 // Refusal is a tool that cannot be wrapped.
@@ -80,9 +101,10 @@ func parseTool(entry json.RawMessage) (Tool, error) {
 	var wire struct {
 		Name, Description string
 		InputSchema       json.RawMessage
+		Annotations       any
 	}
 	err := json.Unmarshal(entry, &wire)
-	tool := Tool{Name: wire.Name, Description: wire.Description}
+	tool := Tool{Name: wire.Name, Description: wire.Description, Hints: parseHints(wire.Annotations)}
 	switch {
 	case err != nil:
 		return tool, fmt.Errorf("it is malformed: %w", err)
@@ -114,14 +136,20 @@ func canonicalSchema(raw json.RawMessage) (json.RawMessage, error) {
 	if decoder.Decode(&tree) != nil || tree["type"] != "object" {
 		return nil, errors.New(`it must be an object with "type": "object"`)
 	}
+	schema, err := marshal(tree)
+	if err != nil {
+		return nil, err
+	}
+	return schema, servable(schema)
+}
+
+// marshal leaves < and & as the server wrote them.
+func marshal(v any) (json.RawMessage, error) {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(tree); err != nil {
-		return nil, err
-	}
-	schema := bytes.TrimSpace(out.Bytes())
-	return schema, servable(schema)
+	err := encoder.Encode(v)
+	return bytes.TrimSpace(out.Bytes()), err
 }
 
 // servable tries the schema on a scratch server, since AddTool reports a bad

@@ -55,7 +55,7 @@ func (w wrapped) tool(name string) Tool {
 
 func (w wrapped) run(name, arguments string) (string, error) {
 	out, err := w.Call(w.t.Context(), w.tool(name), json.RawMessage(arguments))
-	return string(out), err
+	return out.Text, err
 }
 
 func (w wrapped) mustEcho() {
@@ -197,18 +197,6 @@ func TestACancelledCallIsNotSent(t *testing.T) {
 	w.mustEcho()
 	if calls := wraptest.Calls(w.dir); len(calls) != 1 {
 		t.Errorf("the server got %q", calls)
-	}
-}
-
-func TestOutputIsStructuredContentOrElseText(t *testing.T) {
-	for result, want := range map[string]string{
-		`{"content":[{"type":"text","text":"a"},{"type":"image","data":"AA"}]}`:   "a\n" + `{"type":"image","data":"AA"}`,
-		`{"content":[{"type":"text","text":"a"}],"structuredContent":{"n":1.10}}`: `{"n":1.10}`,
-		`{"structuredContent":{"result":"{\"n\":1}"}}`:                            `{"n":1}`,
-	} {
-		if got, err := output(json.RawMessage(result)); string(got) != want {
-			t.Errorf("%s: got %q, %v", result, got, err)
-		}
 	}
 }
 

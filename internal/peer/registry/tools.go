@@ -68,7 +68,7 @@ func (r *Registry) offerTools() error {
 					if err != nil && ctx.Err() == nil && !errors.As(err, new(*wrap.ToolError)) {
 						r.noteFailure(s.Name, ToolFailure{r.now().UTC(), pinned.As, err.Error()})
 					}
-					return output, err
+					return []byte(output.Text), err
 				},
 			}
 		}
