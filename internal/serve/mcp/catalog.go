@@ -49,32 +49,6 @@ func Offer(agent gate.Agent, wrapped map[string]gate.Tool) Catalog {
 	return c
 }
 
-// admitHandles lets a handle stand for a number, a flag or a constrained string.
-// Hosts that check arguments against the schema would otherwise refuse it.
-func admitHandles(schema json.RawMessage) json.RawMessage {
-	var whole, properties map[string]json.RawMessage
-	if json.Unmarshal(schema, &whole) != nil || whole == nil {
-		return json.RawMessage(`{"type":"object"}`)
-	}
-	if json.Unmarshal(whole["properties"], &properties) != nil || properties == nil {
-		return schema
-	}
-	for name, property := range properties {
-		var p struct {
-			Type, Format, Pattern string
-			Enum                  []any
-			Header                any `json:"x-mcp-header"` // which may not move into an anyOf
-		}
-		_ = json.Unmarshal(property, &p) // an unusual property is left as it is
-		narrow := p.Type == "string" && (p.Format != "" || p.Pattern != "" || p.Enum != nil)
-		if p.Header == nil && (narrow || p.Type == "number" || p.Type == "integer" || p.Type == "boolean") {
-			properties[name] = fmt.Appendf(nil, `{"anyOf":[%s,{"type":"string","pattern":"^witan:handle:[0-9]+$"}]}`, property)
-		}
-	}
-	whole["properties"] = mustJSON(properties)
-	return mustJSON(whole)
-}
-
 // ParseCall turns a planner's tool call into an operation. Its error is made
 // from the call alone, and may be shown to the planner.
 func ParseCall(name string, arguments json.RawMessage) (gate.Op, error) {
@@ -86,7 +60,7 @@ func ParseCall(name string, arguments json.RawMessage) (gate.Op, error) {
 		return gate.Op{Op: gate.Call, Tool: name, Arguments: arguments}, nil
 	}
 	var op gate.Op
-	decoder := json.NewDecoder(bytes.NewReader(arguments))
+	decoder := json.NewDecoder(bytes.NewReader(respellIntegers(operation, arguments)))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&op); err != nil {
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {

@@ -42,6 +42,8 @@ func newServer(peer Peer) *server {
 	s := &server{peer: peer, Server: mcp.NewServer(self, &mcp.ServerOptions{
 		Instructions: instructions,
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}},
+		// Agents are offered different tools, so no cache may serve one's list to another.
+		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 	})}
 	s.AddReceivingMiddleware(s.keepFresh)
 	return s
