@@ -25,6 +25,11 @@ const (
 	// A server made from a large API's description lists about a thousand tools.
 	// Limit: tools of a server.
 	maxTools = 2000
+	// Limit: characters in a tool's name on its server. Past it: the tool is left out.
+	maxToolName = 256
+	// Models take a name of 64 characters, of which a host uses up to 12 for "mcp__witan__".
+	// Limit: characters in a wrapped tool's name for agents. Past it: it is shortened.
+	maxPlannerName = 52
 	// Limit (bytes): a tool's description. Past it: the tool is left out.
 	maxDescription = 16 << 10
 	// Limit (bytes): a tool's schema. Past it: the tool is left out.

@@ -52,24 +52,22 @@ func output(raw json.RawMessage) (Output, error) {
 	}
 }
 
-// text is the structured content if there is any, and otherwise the parts, one
-// a line: text as it is, and anything else as its JSON.
+// text is the structured content if there is any, and otherwise the parts, one a line.
 func (r result) text() string {
-	text := string(r.StructuredContent)
-	// Python's SDK boxes a plain string like this, which would hide its JSON from paths.
-	var boxed map[string]string
-	if json.Unmarshal(r.StructuredContent, &boxed) == nil && len(boxed) == 1 && boxed["result"] != "" {
-		text = boxed["result"]
-	}
-	if text != "" && text != "null" && !r.IsError {
-		return text
+	structured := string(r.StructuredContent)
+	var members map[string]string
+	isObject := json.Unmarshal(r.StructuredContent, &members) == nil
+	switch {
+	case r.IsError, structured == "", structured == "null":
+	case isObject && len(members) == 0 && len(r.Content) > 0: // some servers always send {}
+	case isObject && len(members) == 1 && members["result"] != "":
+		return members["result"] // Python's SDK boxes a plain string, which would hide its JSON from paths
+	default:
+		return withoutMedia(structured, r.Content)
 	}
 	parts := make([]string, len(r.Content))
 	for i, content := range r.Content {
-		var part struct{ Type, Text string }
-		if parts[i] = string(content); json.Unmarshal(content, &part) == nil && part.Type == "text" {
-			parts[i] = part.Text
-		}
+		parts[i], _ = partText(content)
 	}
 	return strings.Join(parts, "\n")
 }

@@ -15,12 +15,31 @@ import (
 
 func TestOutputIsStructuredContentOrElseText(t *testing.T) {
 	for result, want := range map[string]string{
-		`{"content":[{"type":"text","text":"a"},{"type":"image","data":"AA"}]}`:   "a\n" + `{"type":"image","data":"AA"}`,
-		`{"content":[{"type":"text","text":"a"}],"structuredContent":{"n":1.10}}`: `{"n":1.10}`,
-		`{"structuredContent":{"result":"{\"n\":1}"}}`:                            `{"n":1}`,
+		`{"content":[{"type":"text","text":"a"},{"type":"image","data":"AA"}]}`:          "a\n[image, 1 byte]",
+		`{"content":[{"type":"text","text":"a"}],"structuredContent":{ }}`:               "a",
+		`{"content":[],"structuredContent":{}}`:                                          "{}",
+		`{"content":[{"type":"audio","mimeType":"audio/wav","data":"AAA="}]}`:            "[audio, audio/wav, 2 bytes]",
+		`{"content":[{"type":"resource","resource":{"uri":"file:///a","blob":"AAAA"}}]}`: "[resource, file:///a, 3 bytes]",
+		`{"content":[{"type":"resource","resource":{"uri":"file:///a","text":"b"}}]}`:    `{"type":"resource","resource":{"uri":"file:///a","text":"b"}}`,
+		`{"content":[{"type":"text","text":"a"}],"structuredContent":{"n":1.10}}`:        `{"n":1.10}`,
+		`{"structuredContent":{"result":"{\"n\":1}"}}`:                                   `{"n":1}`,
 	} {
 		if got, err := output(json.RawMessage(result)); got.Text != want {
 			t.Errorf("%s: got %q, %v", result, got.Text, err)
+		}
+	}
+}
+
+func TestALargeImageIsWholeOnlyInTheResult(t *testing.T) {
+	image := `{"type":"image","mimeType":"image/png","data":"` + strings.Repeat("AAAA", 1<<20+1) + `"}`
+	const description = "[image, image/png, 3145731 bytes]"
+	for structured, want := range map[string]string{
+		``: description,
+		`,"structuredContent":{"content":[` + image + `]}`: `{"content":[{"type":"image","mimeType":"image/png","data":"` + description + `"}]}`,
+	} {
+		raw := `{"content":[` + image + `]` + structured + `}`
+		if got, err := output(json.RawMessage(raw)); got.Text != want || string(got.Result) != raw {
+			t.Errorf("got %.200q, %v", got.Text, err)
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -34,22 +33,21 @@ type Pinned struct {
 	Trust      []gate.OutputRule `json:"trust,omitempty"`
 }
 
-var plannerName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
-
 // Apply returns the tools to wrap, and those that cannot be. A rule that matches
 // nothing is an error: a mistyped High would leave a payment tool ordinary.
-func (r Rules) Apply(l Listing) (tools []Pinned, refused []Refusal, err error) {
+// Stored are the tools as they were last wrapped, if they were.
+func (r Rules) Apply(l Listing, stored ...Pinned) (tools []Pinned, refused []Refusal, err error) {
 	wanted := func(name string) bool { return len(r.Only) == 0 || slices.Contains(r.Only, name) }
 	refused = slices.DeleteFunc(slices.Clone(l.Refused), func(t Refusal) bool { return !wanted(t.Name) })
 	for _, tool := range l.Tools {
-		if as := r.Prefix + strings.ReplaceAll(tool.Name, ".", "_"); !wanted(tool.Name) {
-			continue
-		} else if plannerName.MatchString(as) {
-			tools = append(tools, Pinned{Tool: tool, As: as})
-		} else {
-			return nil, nil, fmt.Errorf("with the prefix, %.80q is not 1 to 64 letters, digits, _ or -", as)
+		if wanted(tool.Name) {
+			tools = append(tools, Pinned{Tool: tool})
 		}
 	}
+	if notInName.MatchString(r.Prefix) {
+		return nil, nil, fmt.Errorf("the prefix %.80q may hold only letters, digits, _ and -", r.Prefix)
+	}
+	nameTools(tools, r.Prefix, stored)
 	if len(tools) == 0 && len(refused) > 0 {
 		return nil, nil, fmt.Errorf("none of its tools can be used; %q, for one: %s", refused[0].Name, refused[0].Why)
 	} else if len(l.Tools) == 0 {
@@ -68,7 +66,7 @@ func (r Rules) Apply(l Listing) (tools []Pinned, refused []Refusal, err error) {
 		for _, rule := range kind.rules {
 			tool, rest := find(tools, rule)
 			if tool == nil {
-				err = noSuchTool(l)
+				err = noSuchTool(l, rule)
 			} else {
 				err = kind.apply(tool, rest)
 			}
@@ -93,7 +91,12 @@ func find(tools []Pinned, rule string) (found *Pinned, rest string) {
 	return found, rest
 }
 
-func noSuchTool(l Listing) error {
+func noSuchTool(l Listing, rule string) error {
+	for _, refused := range l.Refused {
+		if strings.HasPrefix(rule+".", refused.Name+".") {
+			return fmt.Errorf("that tool is left out: %s; add the server without this rule", refused.Why)
+		}
+	}
 	var names []string
 	for _, tool := range l.Tools {
 		names = append(names, tool.Name)

@@ -68,7 +68,7 @@ func (l *Listing) add(entry json.RawMessage) {
 		err = errors.New("the server lists this name twice")
 	}
 	if err != nil {
-		l.Refused = append(l.Refused, Refusal{clip(tool.Name, 80), clip(err.Error(), 300)})
+		l.Refused = append(l.Refused, Refusal{clip(tool.Name, maxToolName), clip(err.Error(), 300)})
 		return
 	}
 	l.Tools = append(l.Tools, tool)
@@ -95,21 +95,24 @@ func (l Listing) Drift(pinned Tool) error {
 	return fmt.Errorf("the server no longer offers %s", pinned.Name)
 }
 
-var toolName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$`)
+var toolName = regexp.MustCompile(`^[ -~]+$`)
 
 func parseTool(entry json.RawMessage) (Tool, error) {
 	var wire struct {
-		Name, Description string
-		InputSchema       json.RawMessage
-		Annotations       any
+		Name, Description      string
+		InputSchema            json.RawMessage
+		Annotations, Execution any
 	}
 	err := json.Unmarshal(entry, &wire)
+	execution, _ := wire.Execution.(map[string]any)
 	tool := Tool{Name: wire.Name, Description: wire.Description, Hints: parseHints(wire.Annotations)}
 	switch {
 	case err != nil:
 		return tool, fmt.Errorf("it is malformed: %w", err)
-	case !toolName.MatchString(tool.Name):
-		return tool, errors.New("its name is not 1 to 64 letters, digits, dots, dashes and underscores")
+	case len(tool.Name) > maxToolName || !toolName.MatchString(tool.Name):
+		return tool, fmt.Errorf("its name is not 1 to %d printable ASCII characters", maxToolName)
+	case execution["taskSupport"] == "required":
+		return tool, errors.New("it runs only as an MCP task, which the peer cannot start")
 	case len(tool.Description) > maxDescription:
 		return tool, fmt.Errorf("its description is over %d KiB", maxDescription>>10)
 	}

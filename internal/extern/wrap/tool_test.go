@@ -18,3 +18,16 @@ func TestHintsAreKeptOutOfThePin(t *testing.T) {
 		}
 	}
 }
+
+func TestAToolThatRunsOnlyAsATaskIsLeftOutWithItsReason(t *testing.T) {
+	var l Listing
+	for _, support := range []string{"required", "optional", "forbidden"} {
+		l.add(json.RawMessage(`{"name":"` + support + `","inputSchema":{"type":"object"},"execution":{"taskSupport":"` + support + `"}}`))
+	}
+	tools, refused, err := Rules{}.Apply(l)
+	if err != nil || len(tools) != 2 || len(refused) != 1 || refused[0].Name != "required" {
+		t.Fatalf("got %v, %v, %v", tools, refused, err)
+	}
+	_, _, err = Rules{High: []string{"required"}}.Apply(l)
+	wantError(t, err, "only as an MCP task")
+}

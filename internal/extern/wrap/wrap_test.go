@@ -151,7 +151,7 @@ func TestBadToolsAreRefusedOneByOne(t *testing.T) {
 	schema := func(name, schema string) string { return fmt.Sprintf(`{"name":%q,"inputSchema":%s}`, name, schema) }
 	bad := []string{
 		`null`, `{"name":"no_schema"}`, `{"name":"numeric","description":5}`,
-		schema("array", `{"type":"array"}`), schema("bad name", `{"type":"object"}`),
+		schema("array", `{"type":"array"}`), schema("bad\nname", `{"type":"object"}`), schema(strings.Repeat("n", 257), `{"type":"object"}`),
 		schema("properties", `{"type":"object","properties":5}`),
 		schema("header", `{"type":"object","properties":{"a":{"type":"object","x-mcp-header":"a b"}}}`),
 		schema("deep", strings.Repeat(`{"type":"object","not":`, maxSchemaDepth)+"{}"+strings.Repeat("}", maxSchemaDepth)),

@@ -122,6 +122,15 @@ func (r *Registry) ToolServers() (list []ToolServer, err error) {
 	return list, err
 }
 
+// toolServer returns the server of that name, or the zero value.
+func (r *Registry) toolServer(name string) (s ToolServer, err error) {
+	err = r.space.View(func(tx *kv.Tx) error {
+		s, _ = toolServers.Get(tx, kv.Key{name})
+		return nil
+	})
+	return s, err
+}
+
 // CheckToolServers is ToolServers, after asking each whether it still offers what was confirmed.
 func (r *Registry) CheckToolServers(ctx context.Context) ([]ToolServer, error) {
 	r.toolbox.mu.Lock()
@@ -159,9 +168,13 @@ func (r *Registry) InspectToolServer(ctx context.Context, name string, spec wrap
 	if err := checkRegistered("server", name); err != nil {
 		return p, err
 	}
+	stored, err := r.toolServer(name)
+	if err != nil {
+		return p, err
+	}
 	listing, err := wrap.Inspect(ctx, spec)
 	if err == nil {
-		p.Tools, p.Refused, err = rules.Apply(listing)
+		p.Tools, p.Refused, err = rules.Apply(listing, stored.Tools...)
 	}
 	if err != nil {
 		return p, fmt.Errorf("%w: %w", ErrToolServer, err)

@@ -127,6 +127,7 @@ func wrapServer(e *env, in api.ToolServer, again bool) error {
 		confirmed.Pins = append(confirmed.Pins, tool.Pin)
 		showTool(e.stderr, tool, before.Tools)
 	}
+	explainNames(e.stderr, in.Name, proposal.Tools)
 	for _, refused := range proposal.Refused {
 		e.notef("Left out %q: %s", refused.Name, visible.Line(refused.Why, 0))
 	}
@@ -202,6 +203,7 @@ func listTools(e *env, check bool) error {
 				rows = append(rows, []string{"", tool.As, describeRules(tool), visible.Line(tool.Description, 60)})
 			}
 			table(w, rows...)
+			explainNames(w, s.Name, s.Tools)
 			for _, problem := range s.Problems {
 				fmt.Fprintln(w, "  PROBLEM:", visible.Line(problem, 0))
 			}
