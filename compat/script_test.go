@@ -52,6 +52,11 @@ func (s script) agents() {
 	s.run("tool add shop --only order --safe order --", wraptest.Command(".")...)
 	agent := &api.Client{URL: s.run("status")["api"].(string), Token: s.run("agent add helpdesk")["token"].(string)}
 	must(api.CallTool.Call(s.t.Context(), agent, api.ToolCall{Conversation: api.Conversation{Conversation: "1"}, Name: "order"}))
+	for name, value := range wraptest.Browser() {
+		s.t.Setenv(name, value)
+	}
+	s.run("tool add hosted --url", wraptest.NewHosted(s.t, wraptest.Habits{}).URL)
+	s.each("tool sign-in hosted", "tool remove hosted")
 	s.run("reviewer add rules --command", "echo skip")
 	s.each("why last", "tool list", "tool confirm shop", "tool remove shop",
 		"review", "review list", "review skip --all", "review reject --all", "review accept --all",

@@ -49,6 +49,14 @@ const (
 	// recheckAfter is how long a server that announces no change is believed.
 	recheckAfter = 10 * time.Second
 
+	// signInWait keeps a script from waiting for ever on a browser that nobody sees.
+	// Limit: the owner's sign-in to a server. Past it: the command fails.
+	signInWait = 5 * time.Minute
+	// Limit: a request to an authorization server. Past it: the sign-in or the call fails.
+	oauthTimeout = 15 * time.Second
+	// renewBefore keeps a token from expiring on its way to the server.
+	renewBefore = 10 * time.Second
+
 	// A server that keeps failing is restarted ever more slowly, up to this pause.
 	maxRestartPause = 30 * time.Second
 	// exitGrace is how long a server has to finish once its input is closed.

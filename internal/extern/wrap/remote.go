@@ -14,14 +14,18 @@ import (
 	"github.com/witan/witan/internal/extern/child"
 )
 
-// remote sends a URL server's requests with the owner's headers.
+// remote sends a URL server's requests with the owner's headers and sign-in.
 type remote struct {
 	header http.Header
+	send   func(*http.Request) (*http.Response, error)
 	link   *link
 }
 
 func dial(ctx context.Context, spec Spec, l *link) (mcp.Connection, error) {
-	r := remote{header: http.Header{}, link: l}
+	r := remote{header: http.Header{}, send: http.DefaultTransport.RoundTrip, link: l}
+	if spec.signIn != nil {
+		r.send = spec.signIn.send
+	}
 	for _, line := range spec.Headers {
 		name, value, ok := strings.Cut(line, ":")
 		if !ok {
@@ -63,7 +67,7 @@ func (r remote) RoundTrip(request *http.Request) (*http.Response, error) {
 	if version := r.link.version.Load(); version != nil && request.Header.Get(versionHeader) == "" {
 		request.Header.Set(versionHeader, *version)
 	}
-	response, err := http.DefaultTransport.RoundTrip(request)
+	response, err := r.send(request)
 	if err == nil {
 		if response.StatusCode >= http.StatusBadRequest && request.Method == http.MethodPost {
 			r.link.status.Store(int32(response.StatusCode))

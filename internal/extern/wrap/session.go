@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -56,7 +57,7 @@ func handshake(ctx context.Context, spec Spec, version string) (_ *session, refu
 	})
 	if err != nil {
 		s.Close()
-		return nil, s.fault() == nil && !errors.Is(err, errTimeout) && ctx.Err() == nil, err
+		return nil, s.fault() == nil && !errors.Is(err, errTimeout) && !errors.Is(err, ErrSignIn) && ctx.Err() == nil, err
 	}
 	return s, false, nil
 }
@@ -72,6 +73,9 @@ func (s *session) bounded(ctx context.Context, call func(context.Context) error)
 	switch err = call(ctx); {
 	case err == nil:
 		return nil
+	case errors.Is(err, ErrSignIn):
+		needed, _ := errors.AsType[signInError](err)
+		return needed
 	case s.fault() != nil:
 		err = s.fault()
 	case errors.Is(context.Cause(timed), errTimeout):
@@ -81,19 +85,23 @@ func (s *session) bounded(ctx context.Context, call func(context.Context) error)
 	case errors.Is(err, context.Canceled) && s.status.Load() != 0: // the SDK closed the link for it
 		return fmt.Errorf("the server answered HTTP %d %s", s.status.Load(), http.StatusText(int(s.status.Load())))
 	}
-	worded := errors.New(clip(child.Redact(err.Error(), s.secrets...), 600))
+	secrets := slices.Concat(s.secrets, s.spec.signIn.secrets())
+	worded := errors.New(clip(child.Redact(err.Error(), secrets...), 600))
 	if message, ok := serversMessage(err); ok {
-		return errorAnswer{worded, clip(child.Redact(message, s.secrets...), maxOutput)}
+		return errorAnswer{worded, clip(child.Redact(message, secrets...), maxOutput)}
 	}
 	return worded
 }
 
-// raw returns the result of an SDK call as the server sent it.
+// raw returns the result of an SDK call as the server sent it, but for any token that it echoed.
 func (s *session) raw(ctx context.Context, call func(context.Context) error) (json.RawMessage, error) {
 	result := make(chan json.RawMessage, 1)
 	err := s.bounded(context.WithValue(ctx, resultKey{}, result), call)
 	select {
 	case raw := <-result:
+		if tokens := s.spec.signIn.secrets(); len(tokens) > 0 {
+			raw = json.RawMessage(child.Redact(string(raw), tokens...))
+		}
 		return raw, nil
 	default:
 		return nil, cmp.Or(err, errors.New("the server's answer was empty"))
@@ -141,7 +149,7 @@ func (s *session) call(ctx context.Context, tool string, arguments json.RawMessa
 	if len(arguments) == 0 {
 		arguments = json.RawMessage("{}")
 	}
-	raw, err := s.raw(ctx, func(ctx context.Context) error {
+	raw, err := s.raw(context.WithValue(ctx, onceKey{}, true), func(ctx context.Context) error {
 		_, err := s.client.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})
 		return err
 	})

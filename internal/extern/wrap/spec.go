@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 )
@@ -23,8 +24,27 @@ type Spec struct {
 
 	URL     string   `json:"url,omitempty" doc:"A streamable HTTP endpoint."`
 	Headers []string `json:"headers,omitempty" doc:"Name: value, in which ${NAME} is read from the peer's environment."`
+	OAuth   OAuth    `json:"oauth,omitzero"`
 
 	Timeout time.Duration `json:"timeout_ns,omitempty" doc:"For a start or a call, in nanoseconds."`
+
+	signIn *SignIn
+}
+
+// With returns the spec of a server that is sent the tokens of a sign-in, if it takes one.
+func (s Spec) With(signIn *SignIn) Spec {
+	if s.signsIn() {
+		s.signIn = signIn
+	}
+	return s
+}
+
+// signsIn reports whether a 401 calls for a sign-in, and not for a better key.
+func (s Spec) signsIn() bool {
+	return s.URL != "" && !slices.ContainsFunc(s.Headers, func(line string) bool {
+		name, _, _ := strings.Cut(line, ":")
+		return strings.EqualFold(strings.TrimSpace(name), "Authorization")
+	})
 }
 
 // Validate checks what can be checked without contacting the server.
@@ -36,6 +56,8 @@ func (s Spec) Validate() error {
 		return errors.New("the time-out must be positive")
 	case s.URL == "" && len(s.Headers) > 0:
 		return errors.New("headers are for a server at a URL")
+	case s.OAuth.isSet() && !s.signsIn():
+		return errors.New("a sign-in is for a server at a URL, with no Authorization header")
 	case s.URL == "":
 		return nil
 	case len(s.Env) > 0:
@@ -48,7 +70,7 @@ func (s Spec) Validate() error {
 	if u.User != nil {
 		return errors.New("the URL holds a credential; send it in a header")
 	}
-	return nil
+	return s.OAuth.validate()
 }
 
 // String names the server's place, without a URL's query, which may hold a key.

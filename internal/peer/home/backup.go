@@ -15,7 +15,8 @@ import (
 )
 
 // A backup is a gzipped tar of the manifest, the key, the settings and a
-// checkpoint of the store. It leaves out the owner's token.
+// checkpoint of the store. It leaves out the owner's token, and wrapped servers'
+// sign-ins: a refresh token that is used from two homes ends the sign-in in both.
 const (
 	backupFormat = 1
 	manifestFile = "witan-backup.json"

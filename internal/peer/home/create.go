@@ -36,7 +36,7 @@ func (f folder) create(marker string, fill func() error) error {
 
 // wipe removes what an unfinished creation or restore has left.
 func (f folder) wipe() error {
-	return f.remove(TokenFile, KeyFile, clockFile, StoreDir, restoredConfig)
+	return f.remove(TokenFile, SignInsFile, KeyFile, clockFile, StoreDir, restoredConfig)
 }
 
 func (f folder) populate() error {

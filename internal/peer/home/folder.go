@@ -59,7 +59,7 @@ func (f folder) read(name string) ([]byte, error) {
 
 // write replaces an entry atomically and durably.
 func (f folder) write(name string, data []byte) error {
-	draft := name + ".new"
+	draft := name + draftSuffix
 	if err := f.fill(draft, bytes.NewReader(data)); err != nil {
 		return errors.Join(err, f.remove(draft))
 	}

@@ -18,6 +18,7 @@ import (
 const (
 	KeyFile      = "peer.key"
 	TokenFile    = "owner.token"
+	SignInsFile  = "sign-ins.json" // the OAuth tokens of wrapped servers
 	ConfigFile   = "config.toml"
 	StoreDir     = "store"
 	EndpointFile = "endpoint.json" // where the holder of the lock can be reached
@@ -28,6 +29,7 @@ const (
 	clockFile     = "clock"     // the latest time that the peer has seen
 	creatingFile  = "creating"  // present until a new home is whole
 	restoringFile = "restoring" // the same for a restored one
+	draftSuffix   = ".new"      // of an entry that is being replaced
 )
 
 // ErrLocked means that another process holds the home.

@@ -61,6 +61,14 @@ func (o *Owner) RemoveToolServer(name string) error {
 	return o.logged(o.node.Registry.RemoveToolServer(name), "server removed", "server", name)
 }
 
+// SignIn keeps the OAuth grant that the owner got for a server.
+func (o *Owner) SignIn(ctx context.Context, name string, spec wrap.Spec, grant wrap.Grant) error {
+	return o.logged(o.node.Registry.SignIn(ctx, name, spec, grant), "signed in to a server", "server", name)
+}
+
+// DiscardSignIns deletes the grants for a server of that name that no wrapped server uses.
+func (o *Owner) DiscardSignIns(name string) error { return o.node.Registry.DiscardSignIns(name) }
+
 // AddReviewer registers a command or a model. With probe, a model must first answer a question.
 func (o *Owner) AddReviewer(ctx context.Context, spec review.Spec, probe bool) error {
 	return o.logged(o.node.Registry.AddReviewer(ctx, spec, probe), "reviewer added", "reviewer", spec.Name)

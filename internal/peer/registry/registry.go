@@ -28,6 +28,7 @@ type Registry struct {
 	log   *slog.Logger
 
 	toolbox toolbox
+	signIns signIns
 	seating sync.Mutex // keeps the gate's reviewers in step with the stored ones
 }
 
@@ -35,6 +36,9 @@ type Registry struct {
 func Open(h *home.Home, g *keeper.Gate, now func() time.Time, log *slog.Logger) (*Registry, error) {
 	r := &Registry{home: h, space: h.Store.Space(kv.Node), gate: g, now: now, log: log}
 	r.toolbox.servers = map[string]*wrap.Server{}
+	if err := r.loadSignIns(); err != nil {
+		return nil, err
+	}
 	if err := errors.Join(r.offerTools(), r.seatReviewers()); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}

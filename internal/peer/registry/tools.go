@@ -56,7 +56,7 @@ func (r *Registry) offerTools() error {
 	tools := map[string]gate.Tool{}
 	for _, s := range stored {
 		if r.toolbox.servers[s.Name] == nil {
-			r.toolbox.servers[s.Name] = wrap.New(s.Spec)
+			r.toolbox.servers[s.Name] = wrap.New(s.Spec.With(r.signInFor(s.Name, s.Spec)))
 		}
 		server := r.toolbox.servers[s.Name]
 		for _, pinned := range s.Tools {
@@ -172,7 +172,7 @@ func (r *Registry) InspectToolServer(ctx context.Context, name string, spec wrap
 	if err != nil {
 		return p, err
 	}
-	listing, err := wrap.Inspect(ctx, spec)
+	listing, err := wrap.Inspect(ctx, spec.With(r.signInFor(name, spec)))
 	if err == nil {
 		p.Tools, p.Refused, err = rules.Apply(listing, stored.Tools...)
 	}
@@ -243,5 +243,5 @@ func (r *Registry) changeToolServer(name string, change func(*kv.Tx) error) erro
 		delete(r.toolbox.servers, name)
 		defer old.Close()
 	}
-	return r.offerTools()
+	return errors.Join(r.offerTools(), r.DiscardSignIns(name))
 }

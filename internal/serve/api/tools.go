@@ -11,6 +11,7 @@ import (
 )
 
 func init() {
+	explain(wrap.ErrSignIn, http.StatusFailedDependency, "tool_sign_in", "") // first, since it comes inside the next
 	explain(registry.ErrToolServer, http.StatusFailedDependency, "tool_server", "")
 	explain(registry.ErrModel, http.StatusFailedDependency, "model", "")
 }

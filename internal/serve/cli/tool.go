@@ -30,7 +30,7 @@ func toolCommand(e *env) *cobra.Command {
 		RunE: func(*cobra.Command, []string) error { return listTools(e, !skipCheck) },
 	}
 	list.Flags().BoolVar(&skipCheck, "no-check", false, "do not contact the servers")
-	return parent("tool", "Put other MCP servers' tools behind the gate", toolAddCommand(e), list,
+	return parent("tool", "Put other MCP servers' tools behind the gate", toolAddCommand(e), list, toolSignInCommand(e),
 		&cobra.Command{
 			Use: "confirm SERVER", Short: "Read and confirm a server's tools again, after they changed", Args: cobra.ExactArgs(1),
 			RunE: func(_ *cobra.Command, args []string) error { return wrapServer(e, api.ToolServer{Name: args[0]}, true) },
@@ -83,6 +83,7 @@ func toolAddCommand(e *env) *cobra.Command {
 	f.StringArrayVar(&in.Spec.Env, "env", nil, "give the command a variable: `NAME` from the peer's environment, or NAME=VALUE")
 	f.StringVar(&in.Spec.URL, "url", "", "a streamable HTTP server, in place of a command")
 	f.StringArrayVar(&in.Spec.Headers, "header", nil, "send '`Name: value`' to the URL; ${VAR} is read from the peer's environment")
+	signInFlags(f, &in.Spec.OAuth)
 	f.DurationVar(&in.Spec.Timeout, "timeout", wrap.DefaultTimeout, "how long a start or a call may take")
 	return cmd
 }
@@ -115,7 +116,8 @@ func wrapServer(e *env, in api.ToolServer, again bool) error {
 			return hint.With(fmt.Errorf("server %q is %w", in.Name, registry.ErrUnregistered), "see which are with: peer tool list")
 		}
 	}
-	proposal, err := call(e, api.InspectTools, in)
+	proposal, tidy, err := inspectSignedIn(e, in)
+	defer tidy()
 	if err != nil {
 		return err
 	}

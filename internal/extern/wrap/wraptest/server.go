@@ -49,8 +49,10 @@ func Tools(echo string) string {
 	return list + "]"
 }
 
-// Main serves and exits if the process was started by Command, and otherwise returns.
+// Main serves and exits if the process was started by Command or as the Browser,
+// and otherwise returns.
 func Main() {
+	browse()
 	if len(os.Args) != 3 || os.Args[1] != marker {
 		return
 	}
