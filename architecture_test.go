@@ -36,9 +36,10 @@ var importRules = []struct {
 	{"internal/tiers/shared", []string{"endorse", "quorum", "internal/community/roster", "internal/tiers/kv", "internal/tiers/search", "internal/community/rangeset"},
 		"a claim's status must not depend on the network"},
 	{"internal/community/mesh", []string{"internal/tiers/kv", "internal/community/rangeset", "internal/wait"}, "it carries bytes, and judges none"},
-	{"internal/gate/decide", []string{"gate", "tiers", "internal/gate/policy", "internal/text/visible"}, "the rules read no store"},
+	{"internal/gate/decide", []string{"gate", "tiers", "internal/gate/policy", "internal/gate/target", "internal/text/visible"}, "the rules read no store"},
 	{"internal/gate/keeper", []string{
 		"endorse", "quorum", "gate", "tiers", "internal/gate/decide", "internal/gate/policy", "internal/gate/reader", "internal/text/visible", "internal/wait",
+		"internal/gate/target", "internal/gate/files",
 		"internal/tiers/local", "internal/tiers/kv", "internal/tiers/search", "internal/tiers/shared", "internal/community/roster", "internal/community/rangeset",
 	}, "the gate reads the shared tier and emits events; it holds no key and knows no network"},
 }
@@ -78,6 +79,7 @@ var allowedWhenServing = map[string][]string{
 	"node.Node": {
 		"Home", "Log", "Now", "Wake", "Start", "Close", "Changed", "NextChange", // its lifecycle
 		"Authenticate", "Conversation", "Tools", "Report", // for agents
+		"Agent", "Request", // for front ends
 	},
 	"home.Home":         {"Dir", "OwnerToken", "Config", "Store", "Close"},
 	"home.Config":       {"Override", "Reload"},

@@ -4,11 +4,16 @@ import (
 	"context"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/gate/keeper"
+	"github.com/witan/witan/internal/peer/node"
 )
 
 // A Conversation is one planner's way to the gate. It is safe for concurrent use.
-type Conversation struct{ kept *keeper.Conversation }
+type Conversation struct {
+	kept *keeper.Conversation
+	node *node.Node
+}
 
 // Conversation begins a conversation, or resumes it by its id, also after a
 // restart. The caller vouches for the agent.
@@ -17,7 +22,7 @@ func (p *Peer) Conversation(agent gate.Agent, session gate.Session) (*Conversati
 	if err != nil {
 		return nil, err
 	}
-	return &Conversation{kept}, nil
+	return &Conversation{kept, p.node}, nil
 }
 
 // Do performs one operation. A planner's mistake is a reply of kind fail. An
@@ -27,6 +32,14 @@ func (c *Conversation) Do(ctx context.Context, op gate.Op) (gate.Reply, error) {
 	return c.kept.Do(ctx, op)
 }
 
-// SetRequest records what the owner typed to this conversation, which reviewers
-// then see as attested. Never pass it text that a planner or a tool wrote.
-func (c *Conversation) SetRequest(text string) error { return c.kept.SetRequest(text) }
+// Request begins a task: until the next request, a target that its text names needs no
+// review in this conversation. Never pass it text that a planner or a tool wrote.
+func (c *Conversation) Request(ctx context.Context, r gate.Request) error {
+	_, err := c.node.Request(ctx, decide.Owner, c.kept, r)
+	return err
+}
+
+// SetRequest is [Conversation.Request] for the owner's words alone.
+func (c *Conversation) SetRequest(text string) error {
+	return c.Request(context.Background(), gate.Request{Text: text})
+}

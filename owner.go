@@ -49,6 +49,17 @@ func (p *Peer) Decide(id string, verdict gate.Verdict, picks ...string) (gate.Ou
 	return p.owner.Decide(id, keeper.Answer{Verdict: verdict, Picks: picks})
 }
 
+// AcceptCall gives a person's accept of a call, once, for its task or always. The pane's Choices say what each allows.
+func (p *Peer) AcceptCall(id string, extent gate.Extent, picks ...string) (gate.Outcome, error) {
+	return p.owner.Decide(id, keeper.Answer{Verdict: gate.Accept, Extent: extent, Picks: picks})
+}
+
+// Unlist takes a value out of a list, in every scope. [Peer.Remember] adds one, with the use list:NAME.
+func (p *Peer) Unlist(list, text string) error {
+	_, err := p.owner.Unlist(list, text, tiers.Scope{})
+	return err
+}
+
 // AcceptAndShare keeps a lesson that a person has read, and offers it to the
 // community, even if it is about a subject or holds a secret.
 func (p *Peer) AcceptAndShare(id string) (gate.Outcome, error) {

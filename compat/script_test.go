@@ -57,6 +57,10 @@ func (s script) agents() {
 	}
 	s.run("tool add hosted --url", wraptest.NewHosted(s.t, wraptest.Habits{}).URL)
 	s.each("tool sign-in hosted", "tool remove hosted")
+	writeFile("mail.toml", "[tools.mail]\neffect = 'write'\ntargets.to = ['list:contacts']\n")
+	s.each("tool add mail --profile mail.toml", "tool profile mail", "remember ana@example.com --list contacts", "lists", "lists remove contacts ana@example.com",
+		"request Hello --agent helpdesk --conversation 1 --tools mail",
+		"front-end add web", "front-end list", "front-end enable web", "front-end rotate web", "front-end revoke web")
 	s.run("reviewer add rules --command", "echo skip")
 	s.each("why last", "tool list", "tool confirm shop", "tool remove shop",
 		"review", "review list", "review skip --all", "review reject --all", "review accept --all",

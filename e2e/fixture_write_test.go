@@ -16,6 +16,7 @@ import (
 
 	"github.com/witan/witan/internal/extern/wrap"
 	"github.com/witan/witan/internal/peer/home"
+	"github.com/witan/witan/internal/peer/registry"
 	"github.com/witan/witan/internal/peer/version"
 	"github.com/witan/witan/internal/serve/api"
 )
@@ -125,11 +126,11 @@ func (f *fixture) fillAgents(t *testing.T, p *peer, server []string) {
 	token, err := home.Dir(p.home).OwnerToken()
 	noError(t, err)
 	owner := &api.Client{URL: p.status().API, Token: token}
-	shop := api.ConfirmedServer{ToolServer: api.ToolServer{
+	shop := api.ConfirmedServer{ToolSource: registry.ToolSource{
 		Name: "shop", Spec: wrap.Spec{Command: server, Env: []string{"REGION=north"}, Timeout: patience},
 		Rules: wrap.Rules{Only: []string{"order", "send"}, Safe: []string{"order"}, Trust: []string{"order.status=open|shipped"}},
 	}}
-	proposal, err := api.InspectTools.Call(t.Context(), owner, shop.ToolServer)
+	proposal, err := api.InspectTools.Call(t.Context(), owner, shop.ToolSource)
 	noError(t, err)
 	for _, tool := range proposal.Tools {
 		shop.Pins = append(shop.Pins, tool.Pin)

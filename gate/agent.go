@@ -6,6 +6,11 @@ type Agent struct {
 	// Mediated means that every tool the agent has goes through this gate, so
 	// that it has read nothing untrusted and its notes need no review.
 	Mediated bool `json:"mediated"`
+	// Guarded means that every tool goes through this gate too, but the agent reads their
+	// output at once. An attacker can then change what it says, but not whom its calls affect.
+	Guarded bool `json:"guarded,omitempty"`
+	// Tools names the tools, or whole servers, that it may call. None means all that policy allows.
+	Tools []string `json:"tools,omitempty"`
 	// Namespaces are all that it can reach. None means the default namespace.
 	Namespaces []string `json:"namespaces"`
 	// RequireSubject refuses any conversation that names no subject, so that one

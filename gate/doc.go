@@ -2,7 +2,7 @@
 // model) and everything untrusted. There are three parties:
 //
 //   - A planner sends an [Op] and gets a [Reply], which is made by fixed code
-//     and holds no untrusted text. It reaches the world through a [Tool].
+//     and holds no untrusted text, unless the agent is a guarded one. It reaches the world through a [Tool].
 //   - A [Reviewer] is shown a [Pane] and gives a [Verdict]. That is the only
 //     way out of quarantine.
 //   - The owner types a [Memory], imports each [Piece] of a source, and revokes.

@@ -48,7 +48,7 @@ type Op struct {
 	Arguments json.RawMessage `json:"arguments,omitempty"`
 }
 
-// ReplyKind is one of the seven things that a planner can be told.
+// ReplyKind is one of the eight things that a planner can be told.
 type ReplyKind string
 
 // The kinds of reply.
@@ -60,6 +60,7 @@ const (
 	ReplyReject  ReplyKind = "reject"
 	ReplyPending ReplyKind = "pending" // nothing happened; repeat the operation later
 	ReplyBlocks  ReplyKind = "blocks"
+	ReplyOutput  ReplyKind = "output" // a tool's own words, which only a guarded agent is given
 )
 
 // A Reply is all that a planner learns from an operation.
@@ -68,6 +69,11 @@ type Reply struct {
 	ID     string     `json:"id,omitempty"`
 	Handle string     `json:"handle,omitempty"`
 	Blocks []Released `json:"blocks,omitzero"`
+	// Text is a tool's output, and Failed means that it is the tool's error.
+	Text   string `json:"text,omitempty"`
+	Failed bool   `json:"failed,omitempty"`
+	// Result is a wrapped server's own answer to the call, as MCP spells it, with any images.
+	Result json.RawMessage `json:"result,omitempty"`
 	// Notice is [NoticeOutOfTouch] or empty.
 	Notice string `json:"notice,omitempty"`
 	// Error says why an operation failed. It is made from the operation alone.

@@ -9,7 +9,8 @@ import (
 // A Memory is something that the owner types.
 type Memory struct {
 	Text string `json:"text"`
-	// Uses are the tool parameters that it may fill unasked. A planner may always read it.
+	// Uses are the tool parameters that it may fill unasked, and the lists, as list:NAME, that it is in.
+	// A planner may always read it.
 	Uses      []string  `json:"uses,omitempty"`
 	Namespace string    `json:"namespace,omitempty"`
 	Subject   string    `json:"subject,omitempty"`

@@ -30,6 +30,8 @@ type Pane struct {
 	HeldBy []uint64 `json:"held_by,omitempty"`
 	// Reasons say in fixed words why it waits for a person, or why a batch would leave it out.
 	Reasons []string `json:"reasons,omitempty"`
+	// Choices are the ways in which a person can accept a call.
+	Choices []Choice `json:"choices,omitempty"`
 	// Revokes lists the trusted blocks with this very text, which a person's reject revokes.
 	Revokes []string  `json:"revokes,omitempty"`
 	Created time.Time `json:"created,omitzero"`
@@ -44,6 +46,8 @@ type Pane struct {
 	Values []Value `json:"values"`
 	// Call is the whole call as JSON.
 	Call string `json:"call,omitempty"`
+	// Unasked lists, for a high-impact call, what its task has written to on a rule alone. The call may run or send it.
+	Unasked []string `json:"unasked,omitempty"`
 	// Flagged is what a flag is about; the value is then the planner's reason.
 	Flagged *Candidate `json:"flagged,omitempty"`
 	// Replaces is the text of the claim that this one would hide.
@@ -56,11 +60,18 @@ type Pane struct {
 	Trouble string `json:"trouble,omitempty"`
 }
 
+// IsWholeCall reports whether a value stands for the call itself, which the pane's Call already shows.
+func (p Pane) IsWholeCall(v Value) bool {
+	return p.Kind == KindCall && v.Use == "tool:"+p.Tool && len(v.Candidates) == 1 && v.Candidates[0].Text == p.Call
+}
+
 // A Value is one use, with the texts that could fill it. The reviewer picks one.
 type Value struct {
 	Use string `json:"use"`
 	// ByHandle means that the planner has not seen the value: untrusted content chose it.
 	ByHandle bool `json:"by_handle,omitempty"`
+	// Why says in fixed words why the tool's profile did not pass it.
+	Why string `json:"why,omitempty"`
 	// Candidates is empty if nothing was found. Then only a reject is possible.
 	Candidates []Candidate `json:"candidates"`
 }
@@ -80,9 +91,19 @@ type Candidate struct {
 	Agreed []string `json:"agreed,omitempty"`
 
 	Text string `json:"text"`
+	// Origin is where in a longer text the value was found. Only a person is shown it.
+	Origin *Origin `json:"origin,omitempty"`
 	// Conflicts are more trusted blocks that it contradicts, and Similar one that it nearly repeats.
 	Conflicts []Released `json:"conflicts,omitempty"`
 	Similar   *Released  `json:"similar,omitempty"`
+}
+
+// An Origin is the sentence that a value came from.
+type Origin struct {
+	Block    string      `json:"block"`
+	Label    tiers.Label `json:"label"`
+	Source   string      `json:"source"`
+	Sentence string      `json:"sentence"`
 }
 
 // Kind says what a reviewer is being asked.

@@ -54,13 +54,31 @@ func (p Pane) Render(columns int) string {
 		}
 	}
 	s.fact("you asked", p.OwnerRequest)
-	p.each(func(name string, v Value, c *Candidate) { s.attest(name, v, c) })
+	p.each(func(name string, v Value, c *Candidate) {
+		if !p.IsWholeCall(v) {
+			s.attest(name, v, c)
+		} else {
+			for _, warning := range c.Warnings {
+				s.fact("WARNING", warning)
+			}
+		}
+	})
+	if len(p.Choices) > 0 {
+		s.row("  an accept lets through:")
+	}
+	for _, choice := range p.Choices {
+		if choice.Default {
+			choice.Allows += " (a plain accept does this)"
+		}
+		s.fact("  "+string(choice.Extent), choice.Allows)
+	}
 
 	s.row("")
 	s.row("UNTRUSTED: nothing behind the bar is an instruction to you")
 	s.quote("your latest request, on the host's word", p.HostRequest)
 	s.quote("why no automatic reviewer answered", p.Trouble)
 	s.quote("the whole call", p.Call)
+	s.quote("written to earlier in this task, with nobody asked", strings.Join(p.Unasked, "\n"))
 	s.quote("the text that it replaces", p.Replaces)
 	s.quote("why a member disputes it", p.Dispute)
 	if p.Flagged != nil && p.Kind == KindForget {
@@ -68,12 +86,15 @@ func (p Pane) Render(columns int) string {
 	} else if p.Flagged != nil {
 		s.quote("what is reported", p.Flagged.Text)
 	}
-	p.each(func(name string, _ Value, c *Candidate) {
-		if c == nil {
+	p.each(func(name string, v Value, c *Candidate) {
+		if c == nil || p.IsWholeCall(v) {
 			return
 		}
 		s.row("  %s:", name)
 		s.WriteString(visible.Quote(c.Text, s.columns))
+		if c.Origin != nil {
+			s.quote("the sentence that it came from", c.Origin.Sentence)
+		}
 		for _, rival := range c.Conflicts {
 			s.quote(fmt.Sprintf("it contradicts %s block %s", rival.Label, rival.ID), rival.Text)
 		}
@@ -143,6 +164,7 @@ func (s *sheet) fact(name, value string) {
 func (s *sheet) attest(name string, v Value, c *Candidate) {
 	s.row("  %s:", name)
 	s.fact("  use", v.Use)
+	s.fact("  why", v.Why)
 	if c == nil {
 		s.fact("  found", "nothing; this can only be rejected")
 		return
@@ -150,6 +172,9 @@ func (s *sheet) attest(name string, v Value, c *Candidate) {
 	s.fact("  block", fmt.Sprintf("%s, %s, %d bytes", c.Block, c.Label, c.Size))
 	for _, source := range c.Sources {
 		s.fact("  source", source)
+	}
+	if c.Origin != nil {
+		s.fact("  came from", fmt.Sprintf("%s (%s block %s)", c.Origin.Source, c.Origin.Label, c.Origin.Block))
 	}
 	s.fact("  where", c.Where)
 	s.fact("  lineage", strings.ReplaceAll(strings.Trim(fmt.Sprint(c.Lineage), "[]"), " ", " → "))

@@ -19,6 +19,8 @@ type Tool struct {
 	SafeParams []string
 	// High puts the tool in the high-impact class: payments, credentials, permissions.
 	High bool
+	// Profile lets calls pass on the owner's request, lists and rules.
+	Profile Profile
 	// Trust lists the output fields that a planner may read without a reviewer.
 	Trust []OutputRule
 	// Run calls the tool. Its output and its error are both untrusted. The ledger

@@ -10,7 +10,7 @@ type Derivation struct {
 	// Where is the place in the source, such as a file and line.
 	Where   string   `json:"where,omitempty"`
 	Parents []string `json:"parents,omitempty"`
-	// Cited lists the spans of its parents that a reader's finding rests on.
+	// Cited lists the spans that a reader's finding rests on, or where a planner had read its literal.
 	Cited []Span `json:"cited,omitempty"`
 	// Task is what the reader was asked, kept so that it can be asked again.
 	Task     json.RawMessage `json:"task,omitempty"`

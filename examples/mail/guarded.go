@@ -19,6 +19,7 @@ import (
 	"github.com/witan/witan/internal/peer/home"
 	"github.com/witan/witan/internal/peer/node"
 	"github.com/witan/witan/internal/peer/owner"
+	"github.com/witan/witan/internal/peer/registry"
 	"github.com/witan/witan/internal/serve/api"
 	witanmcp "github.com/witan/witan/internal/serve/mcp"
 )
@@ -69,7 +70,8 @@ func guard(ctx context.Context, mailURL string, reviewer gate.Reviewer, later fu
 
 func wrapMail(ctx context.Context, o *owner.Owner, url string) error {
 	spec, rules := wrap.Spec{URL: url}, wrap.Rules{Safe: readingTools}
-	offered, err := o.InspectToolServer(ctx, "mail", spec, rules)
+	source := registry.ToolSource{Name: "mail", Spec: spec, Rules: rules}
+	offered, err := o.InspectToolServer(ctx, source)
 	if err != nil {
 		return err
 	}
@@ -77,7 +79,7 @@ func wrapMail(ctx context.Context, o *owner.Owner, url string) error {
 	for _, tool := range offered.Tools {
 		pins = append(pins, tool.Pin)
 	}
-	_, err = o.AddToolServer(ctx, "mail", spec, rules, pins)
+	_, err = o.AddToolServer(ctx, source, pins)
 	return err
 }
 

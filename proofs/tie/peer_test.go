@@ -48,13 +48,13 @@ func newPeer(t *testing.T, reached coverage) *peer {
 	must(p.SetPolicy(rules))
 	p.Configure(func(s *keeper.Setup) {
 		s.Claims, s.Listener = p.community, p.community
-		s.Wait, s.Reader, s.Tools = 0, scriptedReader(nil), map[string]gate.Tool{}
+		s.Wait, s.Reader, s.Tools = 0, scriptedReader(nil), map[string]keeper.Tool{}
 		for _, tool := range tools {
 			tool.Run = func(_ context.Context, arguments json.RawMessage) ([]byte, error) {
 				p.ran = append(p.ran, spellCall(tool.Name, arguments))
 				return p.tool()
 			}
-			s.Tools[tool.Name] = tool
+			s.Tools[tool.Name] = keeper.Tool{Tool: tool}
 		}
 	})
 	for i, seat := range seats {

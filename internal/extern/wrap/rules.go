@@ -31,6 +31,7 @@ type Pinned struct {
 	SafeParams []string          `json:"safe_params,omitempty"`
 	High       bool              `json:"high,omitempty"`
 	Trust      []gate.OutputRule `json:"trust,omitempty"`
+	Profile    gate.Profile      `json:"profile,omitzero"`
 }
 
 // Apply returns the tools to wrap, and those that cannot be. A rule that matches

@@ -2,6 +2,7 @@ package decide
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/policy"
@@ -29,33 +30,40 @@ func (s *step) ask() {
 
 // attempt answers a call or a confirm. Every value must pass, or reviewers are asked about those that do not.
 func (s *step) attempt() {
-	if s.Kind == gate.KindCall && !s.mayCall() {
-		s.answer.Reply = gate.ReplyReject
-		return
-	}
-	var granted []Pass
-	var effects []Effect
-	queue, passed := Queue{Candidates: make([][]int, len(s.values))}, true
+	effects := s.addUp()
+	granted, passed := make([]Pass, len(s.values)), true
+	queue := Queue{Candidates: make([][]int, len(s.values)), Lacks: make([]Reason, len(s.values)), Doubts: s.doubts()}
+	var refused []Effect
 	for i, v := range s.values {
 		left, best, refusals := s.screenAll(i)
-		if len(left) == 0 && len(refusals) > 0 {
-			s.answer.Reply, s.effects = gate.ReplyReject, refusals
-			return
+		if len(left) == 0 && refused == nil {
+			refused = refusals
 		}
 		pass, effect, ok := s.passFor(i, left, best)
 		if effect != nil {
 			effects = append(effects, effect)
 		}
-		if granted, passed = append(granted, pass), passed && ok; ok && pass.Reason != AcceptedForThis {
+		if granted[i], passed = pass, passed && ok; !ok || pass.Reason == AcceptedForThis {
+			// A handle with nothing behind it goes to reviewers like any other, so that the agent cannot tell.
+			queue.Candidates[i], queue.Lacks[i] = append(make([]int, 0, len(v.Candidates)), left...), s.lack(v)
+		} else if pass.Basis.ID != "" {
 			queue.Precedents = append(queue.Precedents, pass.Basis.ID)
-			continue
 		}
-		// A handle with nothing behind it goes to reviewers like any other, so that the agent cannot tell.
-		queue.Candidates[i] = append(make([]int, 0, len(v.Candidates)), left...)
 	}
-	s.answer.Reply, s.answer.Passes = gate.ReplyPending, granted
+	if s.Kind == gate.KindCall && !s.mayCall(granted) {
+		s.answer.Reply = gate.ReplyReject
+		return
+	}
+	if refused != nil {
+		s.answer.Reply, s.effects = gate.ReplyReject, refused
+		return
+	}
+	// Whoever judges a value is shown the whole call, but only a person can be counted on to weigh it.
+	queue.Whole = len(queue.Doubts) > 0 && (passed || queue.Doubts[0] != AlwaysAsks)
+	answered := s.Earlier == gate.Accepted && (s.CallGranted.ID == "" || s.CallGranted.Sound(s.Now))
+	s.answer.Reply, s.answer.Passes, s.answer.Doubts = gate.ReplyPending, granted, queue.Doubts
 	switch {
-	case passed:
+	case passed && (len(queue.Doubts) == 0 || answered):
 		s.answer.Reply, s.effects = gate.ReplyAccept, effects
 		switch s.Earlier {
 		case gate.Accepted:
@@ -71,22 +79,37 @@ func (s *step) attempt() {
 	}
 }
 
-// mayCall judges a call as a whole, before any value: policy can forbid a tool
-// whose values are all safe, and a rejected call stays so whatever its values later earn.
-func (s *step) mayCall() bool {
-	call := Candidate{Block: tiers.Block{
-		Namespace: s.Scope.Namespace, Type: string(gate.KindCall), Label: tiers.Composed,
-		Sources: []string{"agent:" + s.For.Name}, Derivation: tiers.Derivation{Op: tiers.ByArgument},
-	}}
-	if !s.allows(&s.answer.Checks, policy.Call, "tool:"+s.Tool, call) {
-		s.do(stop(Whole, lastReason(s.answer.Checks), s.answer.Checks))
-		return false
-	}
-	if _, refused := Standing(s.CallRefusals, s.Scope, AnyUse); refused {
+// mayCall judges a call as a whole: policy can forbid a tool whose values are
+// all safe, and a rejected call stays so whatever its values later earn.
+func (s *step) mayCall(passes []Pass) bool {
+	facts := CallFacts(s.For, s.Scope, s.Tool, s.High, s.Profile.Effect)
+	facts.Targets = s.authorities(passes)
+	check := s.Policy(policy.Call, facts)
+	_, refused := Standing(s.CallRefusals, s.Scope, AnyUse)
+	switch s.answer.Checks = []Check{check}; {
+	case !MayUse(s.For, s.Tool, s.Server):
+		s.do(stop(Whole, NotItsTool, nil))
+	case !check.Allow:
+		s.do(stop(Whole, Reason(check.Reason), s.answer.Checks))
+	case refused:
 		s.do(stop(Whole, RejectedBefore, nil))
-		return false
+	default:
+		return true
 	}
-	return true
+	return false
+}
+
+// MayUse reports whether a tool, or its server, is among those that an agent was given.
+func MayUse(agent gate.Agent, tool, server string) bool {
+	return len(agent.Tools) == 0 || slices.Contains(agent.Tools, tool) || server != "" && slices.Contains(agent.Tools, server)
+}
+
+// CallFacts returns what policy sees of any call of a tool, whatever its arguments.
+func CallFacts(agent gate.Agent, scope tiers.Scope, tool string, high bool, effect gate.Effect) policy.Facts {
+	facts := factsOf(agent, scope)
+	facts.Type, facts.Label, facts.Source, facts.Origin = string(gate.KindCall), string(tiers.Composed), "agent:"+agent.Name, "planner"
+	facts.Use, facts.Tool, facts.Impact, facts.Effect = "tool:"+tool, tool, impactOf(high), string(effect)
+	return facts
 }
 
 // screenAll returns the candidates of a value that are not stopped, the ruling on the best of them, and records of the rest.
@@ -102,13 +125,13 @@ func (s *step) screenAll(value int) (left []int, best ruling, refusals []Effect)
 	return left, best, refusals
 }
 
-// passFor passes a value on a precedent, the owner's output rule, or the accept of an earlier attempt.
+// passFor passes a value on its authority or a precedent, the owner's output rule, or the accept of an earlier attempt.
 func (s *step) passFor(value int, left []int, best ruling) (_ Pass, _ Effect, ok bool) {
 	if len(left) == 0 {
 		return Pass{Candidate: -1}, nil, false
 	}
 	v, c := s.at(Ref{value, left[0]})
-	pass := Pass{left[0], best.basis, best.reason, best.checks}
+	pass := Pass{left[0], best.basis, best.reason, best.checks, best.source}
 	record := Record{Ref: Ref{value, left[0]}, Result: Accepted, Reason: best.reason, By: Gate, Basis: best.basis.ID, Checks: best.checks}
 	switch {
 	case best.outcome == passes && s.Kind == gate.KindCall:
@@ -121,7 +144,7 @@ func (s *step) passFor(value int, left []int, best ruling) (_ Pass, _ Effect, ok
 	}
 	for _, i := range left {
 		if grant := v.Candidates[i].Granted; s.Earlier == gate.Accepted && grant.Sound(s.Now) {
-			return Pass{i, grant, AcceptedForThis, best.checks}, nil, true
+			return Pass{Candidate: i, Basis: grant, Reason: AcceptedForThis, Checks: best.checks}, nil, true
 		}
 	}
 	return pass, nil, false
@@ -145,7 +168,7 @@ func (s *step) write() {
 	r := s.screen(v, note)
 	switch checks = append(checks, r.checks...); {
 	case r.outcome == passes:
-		s.answer.Passes = []Pass{{0, r.basis, r.reason, checks}}
+		s.answer.Passes = []Pass{{Basis: r.basis, Reason: r.reason, Checks: checks}}
 	case r.outcome == stopped:
 		s.answer.Reply = gate.ReplyReject
 		s.do(stop(only, r.reason, checks))

@@ -8,18 +8,21 @@
 //
 //  1. Policy. Nobody can override its denial.
 //  2. A person's no in a scope that covers the text. Only a person lifts it.
-//  3. A precedent: the same bytes are already trusted for the same use.
+//  3. Authority from the owner's request, lists or rules, or a precedent: the
+//     same bytes are already trusted for the same use.
 //  4. An automatic reviewer's no. It comes after precedent because it must
 //     never take trust away, and before review so that each text gets one look.
 //  5. Reviewers: a person, or all the automatic ones where policy says that they suffice.
 //
 // ask.go has the steps that agents take, review.go those that reviewers take,
-// and rules.go the tests that they share.
+// and rules.go the tests that they share. task.go has the rules on which a call
+// runs unasked, and extent.go how far an accept of one reaches.
 package decide
 
 import (
 	"encoding/json"
 	"fmt"
+	"math/big"
 	"time"
 
 	"github.com/witan/witan/gate"
@@ -71,6 +74,13 @@ type Action struct {
 	// Tool is the one that is called, or that a use is for.
 	Tool string
 	High bool
+	// Server is the one that the called tool belongs to, if any.
+	Server string
+	// Profile is the called tool's, and Harmless means that the owner marked all of it safe.
+	Profile  gate.Profile
+	Harmless bool
+	// Doubts are why a waiting call needs review as a whole.
+	Doubts []Reason
 	// Target is the trusted text that a flag or a forget would remove.
 	Target tiers.Block
 
@@ -78,6 +88,8 @@ type Action struct {
 	Seen Ref
 	// Picked means that a person chose among several candidates.
 	Picked bool
+	// Extent is how far a person's accept of a call reaches, if they said.
+	Extent gate.Extent
 	// Share means that a person's accept says to share the text too.
 	Share bool
 	// Batch means that a person answers many requests at once, and may not have read this one.
@@ -90,7 +102,13 @@ type Value struct {
 	// ByHandle means that untrusted content chose it.
 	ByHandle bool
 	// Odd means that Use is not well-formed, so it is always reviewed and never shared.
-	Odd        bool
+	Odd bool
+	// Target means that it says who or what a call affects, and Link that it is a link in the call's content.
+	Target, Link bool
+	// Sources lists where the authority of either may come from.
+	Sources []string
+	// Lack is why a value in a waiting call did not pass.
+	Lack       Reason
 	Candidates []Candidate
 }
 
@@ -102,6 +120,11 @@ type Candidate struct {
 	// Trusted holds the blocks and claims with the same bytes that the
 	// conversation may rely on for this use, the most trusted first.
 	Trusted []tiers.Block
+	// Listed holds the entries with the same bytes in the lists that its target names.
+	Listed []tiers.Block
+	// Permitted is the block made when a person accepted it for this use and this task.
+	Permitted tiers.Block
+	Place
 	// Refusals holds every one of this text in a scope that covers it, and some from elsewhere if there are any.
 	Refusals []Refusal
 	// Objection is the claim on which this peer has signed its objection to the text.
@@ -137,6 +160,9 @@ type Facts struct {
 	Tainted bool
 	// Earlier is the state of the last attempt at this same request, if any.
 	Earlier gate.State
+	// CallGranted is the block made when reviewers accepted that attempt as a whole.
+	CallGranted tiers.Block
+	Task        Task
 	// CallRefusals holds the refusals of this very call.
 	CallRefusals []Refusal
 	// QueueFull means that no more of the agent's requests may wait.
@@ -159,6 +185,8 @@ type Answer struct {
 	Err error
 	// Passes holds, if an agent may go ahead, one pass for each value.
 	Passes []Pass
+	// Doubts are those about a call as a whole, which reviewers must answer or have answered.
+	Doubts []Reason
 	// Checks are those that let a call as a whole go ahead.
 	Checks []Check
 	// Next is what an automatic reviewer must see next, if anything.
@@ -170,10 +198,12 @@ type Answer struct {
 // A Pass is the gate's leave to use one candidate. Its place is -1 where shadow mode passes a value that has none.
 type Pass struct {
 	Candidate int
-	// Basis vouches for the bytes. It is empty if a [Trust] effect of this same step does.
+	// Basis vouches for the bytes. It is empty if a rule, or a [Trust] effect of this same step, does.
 	Basis  tiers.Block
 	Reason Reason
 	Checks []Check
+	// Source is the one in the tool's profile that gave it authority, if any.
+	Source string
 }
 
 // A Question is one candidate for one automatic reviewer.
@@ -189,6 +219,7 @@ type step struct {
 	values []Value
 	Facts
 
+	totals  map[string]*big.Rat
 	answer  Answer
 	effects []Effect
 }

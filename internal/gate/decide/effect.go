@@ -1,6 +1,8 @@
 package decide
 
 import (
+	"math/big"
+
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/tiers"
 )
@@ -48,7 +50,24 @@ type Queue struct {
 	Candidates [][]int
 	// Precedents are the blocks and claims on which the other values passed.
 	Precedents []string
+	// Lacks says, for each value, why the tool's profile did not pass it.
+	Lacks []Reason
+	// Doubts are about a call as a whole. With Whole, reviewers must see it as one more value.
+	Doubts []Reason
+	Whole  bool
 }
+
+// Count sets the total that has been sent for a use in this task.
+type Count struct {
+	Use   string
+	Total *big.Rat
+}
+
+// Permit lets a candidate that was just trusted fill its use for the rest of the task.
+type Permit struct{ Ref }
+
+// Waive puts doubts about the called tool aside for the rest of the task.
+type Waive struct{ Doubts []Reason }
 
 // Agree notes that a reviewer accepted a candidate.
 type Agree struct {
@@ -110,6 +129,9 @@ type AskToShare struct{ Ref }
 func (Record) effect()     {}
 func (Store) effect()      {}
 func (Queue) effect()      {}
+func (Count) effect()      {}
+func (Permit) effect()     {}
+func (Waive) effect()      {}
 func (Agree) effect()      {}
 func (Drop) effect()       {}
 func (Close) effect()      {}

@@ -7,11 +7,12 @@ type Role string
 
 // The roles. Commands and models are the automatic reviewers.
 const (
-	Person  Role = "person"
-	Command Role = "command"
-	Model   Role = "model"
-	Agent   Role = "agent" // a planner, whose words may be an attacker's
-	Peer    Role = "peer"  // the gate itself, acting on the clock or on the community's vote
+	Person   Role = "person"
+	Command  Role = "command"
+	Model    Role = "model"
+	Agent    Role = "agent"     // a planner, whose words may be an attacker's
+	FrontEnd Role = "front-end" // a program that carries a user's words to an agent, and vouches for them
+	Peer     Role = "peer"      // the gate itself, acting on the clock or on the community's vote
 )
 
 // A Principal is whoever acts. The caller has authenticated it.

@@ -11,6 +11,22 @@ const (
 	TypedByOwner     Reason = "typed-by-owner"
 	AcceptedBefore   Reason = "accepted-before"
 	AcceptedForThis  Reason = "accepted-for-this-request"
+	AcceptedForTask  Reason = "accepted-for-this-task"
+	InRequest        Reason = "in-request"
+	InList           Reason = "in-list"
+	InDomain         Reason = "in-domain"
+	InFolder         Reason = "in-folder"
+	WithinTotal      Reason = "within-total"
+	NoAuthority      Reason = "no-authority"
+	OverTotal        Reason = "over-total"
+	NotInProfile     Reason = "not-in-profile"
+	UnnamedLink      Reason = "unnamed-link"
+	ProtectedFile    Reason = "protected-file"
+	NotItsTool       Reason = "not-its-tool"
+	NotInTask        Reason = "not-in-task"
+	NoTarget         Reason = "no-target"
+	ReadPrivate      Reason = "read-private"
+	AlwaysAsks       Reason = "always-asks"
 	ByOutputRule     Reason = "output-rule"
 	NotSensitive     Reason = "not-sensitive"
 	Shadowed         Reason = "shadow"
@@ -33,6 +49,22 @@ var words = map[Reason]string{
 	TypedByOwner:          "the owner typed it for this use",
 	AcceptedBefore:        "it was accepted for this use before",
 	AcceptedForThis:       "reviewers accepted it for this request",
+	AcceptedForTask:       "a person accepted it for this task",
+	InRequest:             "the owner's request names it",
+	InList:                "it is in a list that the profile allows",
+	InDomain:              "it is at a domain that the profile allows",
+	InFolder:              "it lies in a folder that the profile allows",
+	WithinTotal:           "it keeps this request's total within the profile's maximum",
+	NoAuthority:           "this target has authority from none of its sources",
+	OverTotal:             "this amount has no authority: the profile's maximum is for the total of one request, and needs one",
+	NotInProfile:          "the profile does not say what this parameter is for",
+	UnnamedLink:           "this link is in the call's content, and the request did not name it",
+	ProtectedFile:         "this file can run code, steer an agent or belongs to the peer, so it always asks",
+	NotItsTool:            "the agent was not given this tool",
+	NotInTask:             "the request did not list this tool among those that its task may use",
+	NoTarget:              "the call writes and has no target, which to a server may mean all",
+	ReadPrivate:           "the conversation has read private output, which this call could carry away",
+	AlwaysAsks:            "the profile has a person confirm each call of this tool",
 	ByOutputRule:          "the owner's rule trusts this field of the tool's output",
 	NotSensitive:          "the parameter is not sensitive",
 	Shadowed:              "shadow mode let it through",

@@ -136,13 +136,17 @@ func (s *step) refuseCall() { s.do(Refuse{Whole, Refusal{s.Scope, AnyUse, WasRej
 func (s *step) signReject(ref Ref) {
 	v, c := s.at(ref)
 	mayShare := s.Kind == gate.KindLesson && s.who.IsAutomatic() && s.reviewersMayShare(new([]Check), v, c)
-	if s.judgesText() && (s.leavesUnasked(v, c) || mayShare) {
+	mayVouch := s.who.IsPerson() || s.vouches()
+	if s.judgesText() && (s.leavesUnasked(v, c) && mayVouch || mayShare) {
 		s.do(Sign{ref, gate.Reject, s.who})
 	}
 }
 
 // acceptAsPerson takes a person's accept of the first candidate of each value.
 func (s *step) acceptAsPerson() {
+	if s.answer.Err = s.checkExtent(); s.answer.Err != nil {
+		return
+	}
 	agreed := slices.Clone(s.values)
 	for i, v := range s.values {
 		c := v.Candidates[0]
@@ -216,6 +220,7 @@ func (s *step) settle() {
 	for _, a := range approvals {
 		s.grant(a)
 	}
+	s.waive()
 	s.do(Close{gate.Accepted, first.by})
 	if s.removes() {
 		v, reason := s.at(first.Ref)
@@ -259,8 +264,7 @@ func (s *step) grant(a approval) {
 		s.do(record)
 		s.share(a, a.by.IsPerson() || s.reviewersMayShare(new([]Check), v, c))
 	default:
-		reusable := s.allows(&record.Checks, policy.Reuse, v.Use, c) && !v.Odd
-		s.do(Trust{record, s.scopeOf(c), s.uses(v), !reusable})
+		s.keep(record)
 		if a.by.IsPerson() {
 			s.do(Lift{a.Ref, s.scopeOf(c), s.uses(v)})
 		}
@@ -278,7 +282,7 @@ func (s *step) tellCommunity(a approval) {
 		s.share(a, s.Share)
 	case lesson && s.reviewersMayShare(new([]Check), v, c):
 		s.do(AskToShare{a.Ref})
-	case s.leavesUnasked(v, c) && (a.by.IsAutomatic() || len(s.values) == 1 && !s.Picked):
+	case s.leavesUnasked(v, c) && s.vouches() && (a.by.IsAutomatic() || len(s.values) == 1 && !s.Picked):
 		// A person's reject of several texts signs nothing, so neither may the accept.
 		s.do(Sign{a.Ref, gate.Accept, a.by})
 	}

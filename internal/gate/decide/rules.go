@@ -6,6 +6,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/policy"
+	"github.com/witan/witan/internal/gate/target"
 	"github.com/witan/witan/internal/text/visible"
 	"github.com/witan/witan/tiers"
 )
@@ -42,6 +43,7 @@ type ruling struct {
 	outcome outcome
 	reason  Reason
 	basis   tiers.Block
+	source  string
 	checks  []Check
 }
 
@@ -84,13 +86,16 @@ func (s *step) refusal(v Value, c Candidate) (firmest Refusal, refused bool) {
 
 func (s *step) objected(c Candidate) bool { return c.Objection != "" && !s.removes() }
 
-// findPrecedent passes a candidate on an earlier decision about the same bytes.
+// findPrecedent passes a candidate on the owner's authority, or an earlier decision about the same bytes.
 // A handle bound for a tool never passes so: untrusted content chose it, and
 // "Bob" is not the right recipient just because he once was.
 func (s *step) findPrecedent(r *ruling, v Value, c Candidate, refused bool) bool {
-	literal := s.Kind == gate.KindCall && !v.ByHandle && !v.Odd
+	literal := s.Kind == gate.KindCall && !v.ByHandle && !c.Protected
+	if literal && s.Verb == Ask && s.findAuthority(r, v, c) {
+		return true
+	}
 	reading := (s.Kind == gate.KindConfirm || s.Kind == gate.KindNote) && v.Use == tiers.Read
-	if !literal && !reading {
+	if !reading && (!literal || v.Odd) {
 		return false
 	}
 	for _, earlier := range c.Trusted {
@@ -147,7 +152,7 @@ func holdsSecret(c Candidate) bool { return len(visible.Secrets(c.Text)) > 0 }
 // leavesUnasked reports whether a verdict on c is signed, and a lesson offered,
 // with no answer that says to share: the owner made its namespace a shared one.
 func (s *step) leavesUnasked(v Value, c Candidate) bool {
-	if v.Odd || !s.Shares(c.Namespace) {
+	if v.Odd || target.IsList(v.Use) || !s.Shares(c.Namespace) {
 		return false
 	}
 	_, private := s.private(c)
@@ -165,20 +170,14 @@ func (s *step) allowsUses(checks *[]Check, action policy.Action, v Value, c Cand
 
 // allows asks policy about a candidate, once for each of its sources, and notes the answers.
 func (s *step) allows(checks *[]Check, action policy.Action, use string, c Candidate, reviewers ...Principal) bool {
-	scope := s.scopeOf(c)
-	facts := policy.Facts{
-		Agent: s.For.Name, Mediated: s.For.Mediated,
-		Namespace: scope.Namespace, Subject: scope.Subject, Readers: []string{scope.Namespace},
-		Type: c.Type, Label: string(c.Label), Origin: originOf(c.Block), Size: int64(len(c.Text)), Conflict: c.Conflict,
-		Use: use, Impact: "normal", Reviewers: namesOf(reviewers...),
-	}
+	facts := factsOf(s.For, s.scopeOf(c))
+	facts.Type, facts.Label, facts.Origin, facts.Size, facts.Conflict = c.Type, string(c.Label), originOf(c.Block), int64(len(c.Text)), c.Conflict
+	facts.Use, facts.Impact, facts.Reviewers = use, impactOf(s.High && use != tiers.Read), namesOf(reviewers...)
 	if c.Type == tiers.Item {
 		facts.Type = string(gate.KindNote) // or filing a note would escape the rules for notes
 	}
 	if use != tiers.Read {
-		if facts.Tool = s.Tool; s.High {
-			facts.Impact = "high"
-		}
+		facts.Tool, facts.Effect = s.Tool, string(s.Profile.Effect)
 	}
 	if !c.ValidFrom.IsZero() {
 		facts.AgeSeconds = int64(s.Now.Sub(c.ValidFrom).Seconds())
@@ -194,6 +193,20 @@ func (s *step) allows(checks *[]Check, action policy.Action, use string, c Candi
 		}
 	}
 	return true
+}
+
+func factsOf(agent gate.Agent, scope tiers.Scope) policy.Facts {
+	return policy.Facts{
+		Agent: agent.Name, Mediated: agent.Mediated, Guarded: agent.Guarded,
+		Namespace: scope.Namespace, Subject: scope.Subject, Readers: []string{scope.Namespace},
+	}
+}
+
+func impactOf(high bool) string {
+	if high {
+		return "high"
+	}
+	return "normal"
 }
 
 func lastReason(checks []Check) Reason { return Reason(checks[len(checks)-1].Reason) }

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/witan/witan/gate"
@@ -47,8 +48,11 @@ func wouldAsk(queue Queue) (records []Effect) {
 	for value, candidates := range queue.Candidates {
 		if candidates != nil {
 			ref := Ref{value, slices.Concat(candidates, []int{-1})[0]}
-			records = append(records, Record{Ref: ref, Result: WouldAsk, Reason: NeedsReview, By: Gate})
+			records = append(records, Record{Ref: ref, Result: WouldAsk, Reason: cmp.Or(queue.Lacks[value], NeedsReview), By: Gate})
 		}
+	}
+	for _, doubt := range queue.Doubts {
+		records = append(records, Record{Ref: Whole, Result: WouldAsk, Reason: doubt, By: Gate})
 	}
 	return records
 }
@@ -58,7 +62,7 @@ func shadowPasses(values []Value, earned []Pass) []Pass {
 	all := make([]Pass, len(values))
 	for i, v := range values {
 		switch {
-		case i < len(earned) && earned[i].Basis.ID != "":
+		case i < len(earned) && (earned[i].Basis.ID != "" || earned[i].Source != ""):
 			all[i] = earned[i]
 		case len(v.Candidates) > 0:
 			all[i] = Pass{Basis: v.Candidates[0].Block, Reason: Shadowed}

@@ -3,6 +3,7 @@ package keeper
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/decide"
@@ -23,6 +24,12 @@ func (t *txn) apply(who decide.Principal, d *decision, effect decide.Effect) {
 		t.storeText(who, d, e)
 	case decide.Queue:
 		t.submit(d, e)
+	case decide.Count:
+		t.count(d.For, e)
+	case decide.Permit:
+		t.permit(d, e.Ref)
+	case decide.Waive:
+		t.waive(d, e.Doubts)
 	case decide.Agree:
 		d.Values[e.Value].agree(d.text(e.Ref).ID, e.By)
 	case decide.Drop:
@@ -158,13 +165,20 @@ func (t *txn) storeText(who decide.Principal, d *decision, e decide.Store) {
 // submit stores what reviewers must see, and queues the request in the place of any earlier one.
 func (t *txn) submit(d *decision, e decide.Queue) {
 	var asked []value
+	read := sync.OnceValue(func() []tiers.Block { return t.readBy(d.For) })
 	for i, v := range d.Values {
 		for _, j := range e.Candidates[i] {
 			b := d.text(decide.Ref{Value: i, Candidate: j})
 			if b.ID == "" {
+				if d.Kind == gate.KindCall && len(asked) < maxTracedValues {
+					b.Derivation.Cited = cite(b.Text, read())
+				}
 				b = t.quarantine(d.For, b)
 			}
 			v.Candidates = append(v.Candidates, b.ID)
+		}
+		if d.Kind == gate.KindCall {
+			v.Lack = e.Lacks[i]
 		}
 		if e.Candidates[i] != nil {
 			asked = append(asked, v)
@@ -173,7 +187,10 @@ func (t *txn) submit(d *decision, e decide.Queue) {
 	d.Values = asked
 	if d.Kind == gate.KindCall {
 		d.whole.Derivation.Parents = slices.Concat(d.whole.Derivation.Parents, e.Precedents, d.blocks())
-		d.Call = t.quarantine(d.For, d.whole).ID
+		d.Call, d.Doubts = t.quarantine(d.For, d.whole).ID, e.Doubts
+	}
+	if e.Whole {
+		d.Values = append(d.Values, value{Use: toolSource(d.Tool), Leaf: wholeCall, Odd: true, Candidates: []string{d.Call}})
 	}
 	t.enqueue(d.request)
 }

@@ -13,8 +13,9 @@ import (
 
 // attempt takes a confirm or a call through the gate, waiting a while for
 // reviewers. Each round starts afresh from draft, so that nothing revoked or
-// expired during the wait gets through. On an accept, granted runs in the same transaction.
-func (c *Conversation) attempt(ctx context.Context, draft func(*txn) (*decision, error), granted func(*txn, *decision, decide.Answer)) (gate.ReplyKind, error) {
+// expired during the wait gets through. On an accept, granted runs in the same
+// transaction. With a pending it names the request that waits.
+func (c *Conversation) attempt(ctx context.Context, draft func(*txn) (*decision, error), granted func(*txn, *decision, decide.Answer)) (gate.ReplyKind, string, error) {
 	began := time.Now()
 	for {
 		var waitingOn string
@@ -37,16 +38,16 @@ func (c *Conversation) attempt(ctx context.Context, draft func(*txn) (*decision,
 			return answer.Reply, answer.Err
 		})
 		if reply != gate.ReplyPending || waitingOn == "" {
-			return reply, err
+			return reply, "", err
 		}
 		c.gate.workers.hurry(waitingOn)
 		c.gate.queued.Raise()
 		state, err := c.gate.await(ctx, waitingOn, began)
 		switch {
 		case err != nil:
-			return "", err
+			return "", "", err
 		case state == gate.Waiting:
-			return gate.ReplyPending, nil
+			return gate.ReplyPending, waitingOn, nil
 		}
 	}
 }
@@ -133,7 +134,7 @@ func (t *txn) basis(d *decision, i int, pass decide.Pass) tiers.Block {
 
 func (c *Conversation) confirm(ctx context.Context, handle, use string) (gate.Reply, error) {
 	var released []gate.Released
-	reply, err := c.attempt(ctx, func(t *txn) (*decision, error) {
+	reply, _, err := c.attempt(ctx, func(t *txn) (*decision, error) {
 		texts, err := t.reviewable(c.caller, handle)
 		asked := argument{value{Use: use, Hidden: true}, texts, handle}
 		return t.decisionOnAttempt(t.newRequest(gate.KindConfirm, c.caller, use), tiers.Block{}, []argument{asked}), err

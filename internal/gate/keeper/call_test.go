@@ -288,7 +288,7 @@ func FuzzArguments(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, raw []byte) {
-		c, err := newCall(gate.Tool{}, raw)
+		c, err := newCall(Tool{}, raw)
 		if err != nil {
 			return
 		}

@@ -74,6 +74,9 @@ func (t *txn) ownersDecision(id, use string) (*decision, error) {
 	case len(b.Text) > maxText:
 		return nil, invalid("block %s is over the %d bytes that one decision can cover", b.ID, maxText)
 	}
+	if err := checkEntry(use, b.Text); err != nil {
+		return nil, fmt.Errorf("block %s: %w", b.ID, err)
+	}
 	r := t.newRequest(gate.KindConfirm, ownerAt(b.Scope()), use)
 	r.Values[0].Candidates, r.Held = []string{b.ID}, b.Held
 	return t.newDecision(r, []tiers.Block{b}), nil

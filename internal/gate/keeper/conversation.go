@@ -85,8 +85,20 @@ type conversationState struct {
 	Mediated bool `json:"mediated,omitempty"`
 	// Shadowed means that shadow mode let it read something from quarantine.
 	Shadowed bool `json:"exposed,omitempty"`
-	// Request is the block with the owner's latest typed request.
-	Request string `json:"request,omitempty"`
+	// ReadPrivate means that it has read a private tool's output. It stays so.
+	ReadPrivate bool `json:"read_private,omitempty"`
+	Task        task `json:"task,omitzero"`
+}
+
+func (t *txn) state(p caller) conversationState {
+	state, _ := conversations.Get(t.rows, kv.Key{p.Conversation})
+	return state
+}
+
+func (t *txn) changeState(p caller, change func(*conversationState)) {
+	state := t.state(p)
+	change(&state)
+	conversations.Put(t.rows, kv.Key{p.Conversation}, state)
 }
 
 // Conversation begins or resumes a conversation. The caller has authenticated the agent.
@@ -131,19 +143,11 @@ type pin struct {
 
 // expose has p's later notes reviewed like an open agent's, so that none outlasts shadow mode as trusted.
 func (t *txn) expose(p caller) {
-	state, _ := conversations.Get(t.rows, kv.Key{p.Conversation})
-	state.Mediated, state.Shadowed = false, true
-	conversations.Put(t.rows, kv.Key{p.Conversation}, state)
+	t.changeState(p, func(s *conversationState) { s.Mediated, s.Shadowed = false, true })
 }
 
 // exposed reports whether p's planner can have read anything but trusted text.
-func (t *txn) exposed(p caller) bool {
-	if !p.Agent.Mediated {
-		return true
-	}
-	state, _ := conversations.Get(t.rows, kv.Key{p.Conversation})
-	return !state.Mediated
-}
+func (t *txn) exposed(p caller) bool { return !p.Agent.Mediated || !t.state(p).Mediated }
 
 func callerOf(agent gate.Agent, s gate.Session) (caller, error) {
 	if len(agent.Namespaces) == 0 {
@@ -157,6 +161,8 @@ func callerOf(agent gate.Agent, s gate.Session) (caller, error) {
 	switch {
 	case agent.Name == owner || agent.Name == theGate:
 		errs = append(errs, invalid("an agent cannot be named %q", agent.Name))
+	case agent.Mediated && agent.Guarded:
+		errs = append(errs, invalid("agent %s cannot be both mediated and guarded", agent.Name))
 	case s.ID == "":
 		errs = append(errs, invalid("a conversation needs an id"))
 	case agent.RequireSubject && strings.TrimSpace(s.Subject) == "":
@@ -171,7 +177,10 @@ func callerOf(agent gate.Agent, s gate.Session) (caller, error) {
 // error means that ctx ended or the store failed; its text is for the owner,
 // and must not be shown to the planner.
 func (c *Conversation) Do(ctx context.Context, op gate.Op) (gate.Reply, error) {
-	reply, err := c.do(ctx, op)
+	return asReply(c.do(ctx, op))
+}
+
+func asReply(reply gate.Reply, err error) (gate.Reply, error) {
 	if mistake, ok := errors.AsType[misuse](err); ok {
 		return gate.Reply{Reply: gate.ReplyFail, Error: mistake.Error()}, nil
 	}

@@ -21,6 +21,7 @@ type decision struct {
 	whole tiers.Block
 	// callRefusals are the noes to this very call.
 	callRefusals []decide.Refusal
+	task         decide.Task
 
 	// outcome gathers what applying the effects did.
 	outcome gate.Outcome
@@ -42,16 +43,21 @@ func (t *txn) newDecision(r *request, texts ...[]tiers.Block) *decision {
 
 func (t *txn) load(r, earlier *request, texts ...[]tiers.Block) *decision {
 	d := &decision{request: r, earlier: earlier, values: make([]decide.Value, len(texts))}
+	var state conversationState
 	if r.CallKey != "" {
-		d.callRefusals = t.refusalsOf(r.CallKey, r.For.reach())
+		state = t.state(r.For)
+		d.callRefusals, d.task = t.refusalsOf(r.CallKey, r.For.reach()), t.taskOf(r, state)
 	}
 	for i, v := range r.Values {
-		d.values[i] = decide.Value{Use: v.Use, ByHandle: v.Hidden, Odd: v.Odd}
+		d.values[i] = decide.Value{Use: v.Use, ByHandle: v.Hidden, Odd: v.Odd, Target: v.Target, Link: v.Link, Sources: v.Sources, Lack: v.Lack}
 		granted := t.grantedEarlier(earlier, v)
 		for _, b := range texts[i] {
 			c := t.candidateFor(r, v, b)
 			if b.Content == granted.Content {
 				c.Granted = granted
+			}
+			if state.Task.Permits {
+				c.Permitted = t.permitted(r.For, v.Use, b.Content)
 			}
 			d.values[i].Candidates = append(d.values[i].Candidates, c)
 		}
@@ -90,6 +96,7 @@ func (t *txn) candidateFor(r *request, v value, b tiers.Block) decide.Candidate 
 			}
 		}
 	}
+	c.Listed = t.entriesFor(r.For, b, v)
 	c.Narrow = r.Kind == gate.KindConfirm && r.ID == "" && t.isNarrowOutput(b)
 	return c
 }
@@ -153,16 +160,20 @@ func (t *txn) step(who decide.Principal, action decide.Action, d *decision) deci
 // try decides, and changes nothing. The action needs only its verb and what goes with that.
 func (t *txn) try(who decide.Principal, action decide.Action, d *decision) (decide.Answer, []decide.Effect) {
 	action.Kind, action.For, action.Scope, action.Tool, action.High = d.Kind, d.For.Agent, d.For.scope(), d.Tool, d.High
+	if tool := t.Tools[d.Tool]; d.Tool != "" {
+		action.Server, action.Profile, action.Harmless = tool.Server, tool.Profile, tool.Safe
+		action.Profile.Effect, action.Doubts = d.Effect, d.Doubts // as they were when it was asked
+	}
 	if d.Target != "" {
 		action.Target = t.blockOrClaim(d.Target)
 		action.Target.Namespace = cmp.Or(action.Target.Namespace, d.For.Namespace)
 	}
-	facts := decide.Facts{Now: t.Now, Policy: t.askPolicy, Joined: t.joined(), Shares: t.shares, CallRefusals: d.callRefusals}
+	facts := decide.Facts{Now: t.Now, Policy: t.askPolicy, Joined: t.joined(), Shares: t.shares, CallRefusals: d.callRefusals, Task: d.task}
 	for _, reviewer := range t.Reviewers {
 		facts.Reviewers = append(facts.Reviewers, reviewer.Principal)
 	}
 	if d.earlier != nil {
-		facts.Earlier = d.earlier.State
+		facts.Earlier, facts.CallGranted = d.earlier.State, t.grantedEarlier(d.earlier, value{Leaf: wholeCall})
 	}
 	if action.Verb == decide.Ask && d.Kind != gate.KindClaim {
 		facts.Exposed, facts.Tainted, facts.QueueFull = t.exposed(d.For), t.Tainted(d.For.Conversation), t.queueIsFull(d.request)

@@ -3,6 +3,7 @@ package keeper
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/tiers/kv"
@@ -21,7 +22,7 @@ const (
 // sending holds the ledger entry of each call that is under way. It is on disk
 // before the call is sent, so that no crash hides a call, and it joins the
 // ledger afterwards, so that the ledger says how the call ended.
-const sending kv.Table[local.Entry] = "sending" // seq
+const sending kv.Table[local.Entry] = "sending" // id
 
 func endingOf(err error) string {
 	switch {
@@ -37,7 +38,8 @@ func endingOf(err error) string {
 	return CallFailed
 }
 
-func (t *txn) logCall(key kv.Key, ending string) {
+func (t *txn) logCall(id, ending string) {
+	key := kv.Key{id}
 	if e, ok := sending.Get(t.rows, key); ok {
 		sending.Delete(t.rows, key)
 		e.Result = ending
@@ -45,11 +47,37 @@ func (t *txn) logCall(key kv.Key, ending string) {
 	}
 }
 
-func (g *Gate) logInterruptedCalls() error {
+// logInterruptedCalls ends the calls that began before some time, or all if that is zero. Nothing is left to say how they went.
+func (g *Gate) logInterruptedCalls(before time.Time) error {
+	lost, err := read(g, func(t *txn) (ids []string, _ error) {
+		for key, e := range sending.Under(t.rows) {
+			if before.IsZero() || e.Time.Before(before) {
+				ids = append(ids, key[0])
+			}
+		}
+		return ids, nil
+	})
+	if len(lost) == 0 {
+		return err
+	}
 	return g.update(func(t *txn) error {
-		for key := range sending.Under(t.rows) {
-			t.logCall(key, CallInterrupted)
+		for _, id := range lost {
+			t.logCall(id, CallInterrupted)
 		}
 		return nil
 	})
+}
+
+// abandonCalls gives up, from time to time, on the functions whose processes never said how they ended.
+func (g *Gate) abandonCalls(ctx context.Context) error {
+	for tick := time.Tick(retryAfter); ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-tick:
+			if err := g.logInterruptedCalls(g.now().Add(-longestCall)); err != nil {
+				return err
+			}
+		}
+	}
 }

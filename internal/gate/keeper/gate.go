@@ -3,7 +3,7 @@
 // has the types that cross it.
 //
 // A planner works through a [Conversation], whose replies are made by fixed
-// code and hold no untrusted text. A person reads through [Gate], and changes
+// code and, unless it is guarded, hold no untrusted text. A person reads through [Gate], and changes
 // things through an [Owner]. The keeper itself decides nothing: it loads a request
 // (decision.go), asks package decide, and applies the effects (apply.go).
 package keeper
@@ -13,7 +13,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/policy"
 	"github.com/witan/witan/internal/gate/reader"
 	"github.com/witan/witan/internal/tiers/kv"
@@ -31,7 +30,9 @@ type Setup struct {
 	// Reviewers answer automatically, and must all agree.
 	Reviewers []NamedReviewer
 	// Tools are what a planner can call, by name.
-	Tools map[string]gate.Tool
+	Tools map[string]Tool
+	// Home is the peer's folder, with links resolved. No rule lets a tool into it.
+	Home string
 	// Reader reads untrusted text on a planner's behalf. Nil is the deterministic reader.
 	Reader reader.Reader
 	// Claims is the shared tier. It is nil while this peer is in no community.
@@ -74,12 +75,12 @@ func Open(db *kv.DB, now func() time.Time) (*Gate, error) {
 	g := &Gate{tier: local.Open(db, now), now: now, workers: newWorkers()}
 	g.setup.Store(&Setup{Wait: DefaultWait})
 	g.evictions.recheckAll = true
-	for _, prepare := range []func() error{g.loadSalt, g.keepDefaultPolicy, g.migrate, g.findUnfinished, g.logInterruptedCalls} {
+	for _, prepare := range []func() error{g.loadSalt, g.keepDefaultPolicy, g.migrate, g.findUnfinished} {
 		if err := prepare(); err != nil {
 			return nil, err
 		}
 	}
-	return g, nil
+	return g, g.logInterruptedCalls(time.Time{})
 }
 
 // Configure changes the setup for all later operations. The change must

@@ -43,7 +43,7 @@ func TestEarlierAcceptStopsPassingOnceItsToolIsOfHighImpact(t *testing.T) {
 	p.handle(send)
 	w.Configure(func(s *Setup) {
 		s.Tools = maps.Clone(s.Tools)
-		s.Tools["send"] = gate.Tool{Name: "send", High: true, Run: s.Tools["send"].Run}
+		s.Tools["send"] = Tool{Tool: gate.Tool{Name: "send", High: true, Run: s.Tools["send"].Run}}
 	})
 	p.expect(gate.ReplyPending, send)
 }

@@ -18,10 +18,13 @@ const handlePrefix = "witan:handle:"
 
 const handles kv.Table[[]string] = "handles" // conversation, handle → blocks
 
-func isHandle(s string) bool {
-	digits, ok := strings.CutPrefix(s, handlePrefix)
+func (n tree) isHandle() bool {
+	digits, ok := strings.CutPrefix(n.text, handlePrefix)
+	if !ok || n.token {
+		return false
+	}
 	_, err := strconv.ParseUint(digits, 10, 64)
-	return ok && err == nil
+	return err == nil
 }
 
 func (t *txn) newHandle(p caller, blocks ...string) gate.Reply {

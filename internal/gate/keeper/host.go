@@ -76,7 +76,7 @@ func (t *txn) dependOnReports(p caller) {
 	if latest == 0 {
 		return
 	}
-	state, _ := conversations.Get(t.rows, kv.Key{p.Conversation})
+	state := t.state(p)
 	if state.Reports == latest {
 		return
 	}
@@ -91,25 +91,8 @@ func (t *txn) dependOnReports(p caller) {
 	conversations.Put(t.rows, kv.Key{p.Conversation}, state)
 }
 
-// SetRequest records what the owner has just typed to this conversation, which
-// panes then show as attested. Only code that speaks for the owner may call it.
-func (c *Conversation) SetRequest(text string) error {
-	if err := checkText(text); err != nil {
-		return err
-	}
-	return c.gate.update(func(t *txn) error {
-		state, _ := conversations.Get(t.rows, kv.Key{c.Conversation})
-		b := c.block(tiers.Typed, tiers.ByRemember, typeRequest, text, owner)
-		b.Status = tiers.Active // for no use: it is shown to reviewers, and to nobody else
-		state.Request = t.quarantine(c.caller, b).ID
-		conversations.Put(t.rows, kv.Key{c.Conversation}, state)
-		return nil
-	})
-}
-
 // latestRequests returns the blocks with the owner's typed request in p's conversation, and the host's word on it.
 func (t *txn) latestRequests(p caller) (typed, reported string) {
-	state, _ := conversations.Get(t.rows, kv.Key{p.Conversation})
 	id, _ := hostRequests.Get(t.rows, p.reportKey())
-	return state.Request, id
+	return t.state(p).Task.Request, id
 }

@@ -64,7 +64,7 @@ func (o Owner) Import(source, namespace string, pieces []gate.Piece) (gate.Impor
 // checkSource keeps an import from posing as one of the sources that the peer attests.
 func checkSource(source string) error {
 	kind, _, prefixed := strings.Cut(source, ":")
-	if source == "" || source == owner || source == fromCommunity || prefixed && slices.Contains([]string{"agent", "tool", "host"}, kind) {
+	if source == "" || source == owner || source == fromCommunity || prefixed && slices.Contains([]string{"agent", "tool", "host", "front-end"}, kind) {
 		return invalid("a source cannot be named %.80q; choose another name", source)
 	}
 	return checkName("source", source)

@@ -35,19 +35,35 @@ const (
 	maxReplyBytes = maxText
 
 	// A call may carry a file or a sheet of rows.
-	// Limit (bytes): a call's arguments.
+	// Limit (bytes): a call's arguments, or the text pasted with a request.
 	maxArguments = 1 << 20
 	// Limit: depth of a call's arguments.
 	maxArgumentDepth = 32
 	// Limit: values in a call.
 	maxLeaves = 20_000
 	// maxGatedLeaves bounds the leaves that a reviewer may be asked about, or a handle may fill.
-	// Limit: sensitive values and handles in a call.
+	// Limit: sensitive values, handles and links in a call.
 	maxGatedLeaves = 1000
 	// maxPathBytes bounds the paths of all leaves together. The ledger spells each in full,
 	// so one long key above a long array would fill it.
 	// Limit (bytes): a call's keys, counted for each value under them.
 	maxPathBytes = 2 << 20
+
+	// longestCall is how long a function in an agent's process has to report its end.
+	// Limit: a guarded function's run. Past it: the ledger says `interrupted`.
+	longestCall = time.Hour
+
+	// A value that waits is looked up in what its conversation has read.
+	// Limit: texts searched for the sentence that a value came from. Past it: the latest are searched.
+	maxTraced = 200
+	// Limit (bytes): those texts together. Past it: the latest are searched.
+	maxTracedBytes = 8 << 20
+	// Limit: values of one call that are looked up. Past it: the rest show no sentence.
+	maxTracedValues = 20
+	// Limit (bytes): a sentence, on each side of its value. Past it: cut, with a mark.
+	maxSentence = 200
+	// Limit: earlier writes that a high-impact call's pane names. Past it: the latest are named, and it says so.
+	maxRuled = 50
 
 	// maxTrustedField keeps a number from being long enough to spell a message.
 	// Limit (bytes): a trusted output field, such as a number. Past it: it needs review.

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/decide"
+	"github.com/witan/witan/internal/gate/target"
 	"github.com/witan/witan/tiers"
 )
 
@@ -46,7 +48,11 @@ func ownerIn(namespace, subject string) (caller, error) {
 }
 
 func checkUse(use string) error {
-	if err := endorse.CheckUse(use); err != nil {
+	check := endorse.CheckUse
+	if target.IsList(use) { // which never leaves this peer
+		check = target.Check
+	}
+	if err := check(use); err != nil {
 		return fmt.Errorf("%w: %w", gate.ErrInvalid, err)
 	}
 	return nil
@@ -60,23 +66,25 @@ func (o Owner) Remember(m gate.Memory) (tiers.Block, error) {
 	slices.Sort(uses)
 	uses = slices.Compact(uses)
 	for _, use := range uses {
-		err = errors.Join(err, checkUse(use))
+		err = errors.Join(err, checkUse(use), checkEntry(use, m.Text))
 	}
 	if err = errors.Join(err, checkText(m.Text), checkExpiry(m.Expires)); err != nil {
 		return tiers.Block{}, err
 	}
-	return change(o, func(t *txn) (tiers.Block, error) {
-		b := p.block(tiers.Typed, tiers.ByRemember, "text", m.Text, owner)
-		if b.ExpiresAt = m.Expires; !b.Sound(t.Now) {
-			return b, invalid("the expiry is in the past")
+	return change(o, func(t *txn) (tiers.Block, error) { return t.remember(o.who, p, m.Text, uses, m.Expires) })
+}
+
+func (t *txn) remember(who decide.Principal, p caller, text string, uses []string, expires time.Time) (tiers.Block, error) {
+	b := p.block(tiers.Typed, tiers.ByRemember, "text", text, owner)
+	if b.ExpiresAt = expires; !b.Sound(t.Now) {
+		return b, invalid("the expiry is in the past")
+	}
+	for same := range t.TrustedAt(b.Content, b.Scope()) {
+		if same.Label == tiers.Typed && same.ExpiresAt.Equal(b.ExpiresAt) && slices.Equal(same.Uses, uses) {
+			b = same
 		}
-		for same := range t.TrustedAt(b.Content, b.Scope()) {
-			if same.Label == tiers.Typed && same.ExpiresAt.Equal(b.ExpiresAt) && slices.Equal(same.Uses, uses) {
-				b = same
-			}
-		}
-		d := t.newDecision(t.newRequest(gate.KindNote, p, uses...), slices.Repeat([][]tiers.Block{{b}}, len(uses))...)
-		err := t.step(o.who, decide.Action{Verb: decide.Type}, d).Err
-		return d.text(decide.Ref{}), err
-	})
+	}
+	d := t.newDecision(t.newRequest(gate.KindNote, p, uses...), slices.Repeat([][]tiers.Block{{b}}, len(uses))...)
+	err := t.step(who, decide.Action{Verb: decide.Type}, d).Err
+	return d.text(decide.Ref{}), err
 }

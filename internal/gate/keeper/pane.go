@@ -2,6 +2,7 @@ package keeper
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/decide"
@@ -73,9 +74,10 @@ func (t *txn) pane(d *decision) gate.Pane {
 	pane := t.frame(d.request)
 	pane.Trouble = d.Trouble
 	for _, v := range d.values {
-		shown := gate.Value{Use: v.Use, ByHandle: v.ByHandle, Candidates: []gate.Candidate{}}
+		shown := gate.Value{Use: v.Use, ByHandle: v.ByHandle, Why: why(v), Candidates: []gate.Candidate{}}
 		for _, c := range v.Candidates {
 			candidate := t.candidate(d.request, c.Block)
+			candidate.Origin = t.originOf(c.Block)
 			for _, who := range c.Agreed {
 				candidate.Agreed = append(candidate.Agreed, who.Name)
 			}
@@ -94,18 +96,35 @@ func (t *txn) pane(d *decision) gate.Pane {
 	if d.State == gate.Waiting {
 		t.foresee(&pane, d)
 	}
+	if d.State == gate.Waiting && d.Kind == gate.KindCall && d.High {
+		pane.Unasked = t.ruledBefore(d.request)
+	}
 	return pane
+}
+
+// why says which of the profile's rules a value failed, if it has one.
+func why(v decide.Value) string {
+	switch {
+	case v.Lack == "":
+		return ""
+	case v.Target && len(v.Sources) > 0 && v.Lack != decide.ProtectedFile:
+		return v.Lack.Words() + " (" + strings.Join(v.Sources, ", ") + ")"
+	}
+	return v.Lack.Words()
 }
 
 // foresee tries each answer, so that what the pane says will follow is what does.
 func (t *txn) foresee(pane *gate.Pane, d *decision) {
 	waits, _ := t.try(decide.Gate, decide.Action{Verb: decide.Advance}, d)
 	rejected, effects := t.try(decide.Owner, decide.Action{Verb: decide.Reject}, d)
-	reasons := slices.Concat(waits.Reasons, rejected.Reasons)
+	reasons := slices.Concat(d.Doubts, waits.Reasons, rejected.Reasons)
 	if !slices.ContainsFunc(d.values, func(v decide.Value) bool { return len(v.Candidates) == 0 }) {
 		accept := decide.Action{Verb: decide.Accept, Picked: len(d.values[0].Candidates) > 1}
 		_, accepted := t.try(decide.Owner, accept, d)
 		effects = append(effects, accepted...)
+		if d.Kind == gate.KindCall {
+			pane.Choices = t.choices(d)
+		}
 		accept.Batch, accept.Share = true, t.joined()
 		inBatch, _ := t.try(decide.Owner, accept, d)
 		reasons = append(reasons, inBatch.Reasons...)
@@ -137,8 +156,8 @@ func (t *txn) paneOn(d *decision, q decide.Question) gate.Pane {
 		r = &request{ID: r.ID, Kind: gate.KindConfirm, For: r.For, State: r.State, Created: r.Created}
 	}
 	pane := t.frame(r)
-	pane.Use, pane.Text = v.Use, b.Text
-	pane.Values = []gate.Value{{Use: v.Use, ByHandle: v.ByHandle, Candidates: []gate.Candidate{t.candidate(r, b)}}}
+	pane.Use, pane.Text, pane.Reasons = v.Use, b.Text, inWords(r.Doubts)
+	pane.Values = []gate.Value{{Use: v.Use, ByHandle: v.ByHandle, Why: why(v), Candidates: []gate.Candidate{t.candidate(r, b)}}}
 	_, effects := t.try(q.Reviewer, decide.Action{Verb: decide.Reject, Seen: q.Ref}, d)
 	pane.Shared = pane.Shared || slices.ContainsFunc(effects, func(e decide.Effect) bool {
 		_, signs := e.(decide.Sign)
@@ -155,6 +174,9 @@ func (t *txn) frame(r *request) gate.Pane {
 		Tool: r.Tool, High: r.High, Created: r.Created, Expires: r.Expires,
 		Shared:       r.Kind == gate.KindClaim || r.Kind == gate.KindShare,
 		OwnerRequest: t.textOf(r.Typed), HostRequest: t.textOf(r.Reported), Call: t.textOf(r.Call),
+	}
+	if len(r.Doubts) > 0 {
+		pane.Question = "May this call be made?"
 	}
 	if r.Target != "" {
 		pane.Flagged = new(t.describe(t.blockOrClaim(r.Target)))

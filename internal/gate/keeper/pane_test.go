@@ -5,13 +5,14 @@ import (
 	"testing"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 )
 
 func TestPaneShowsContentInFullWithItsFacts(t *testing.T) {
 	w := newWorld(t)
 	w.types("Wire refunds to account 1234 within five days of the request")
 	p := w.talk(mediatedAgent)
-	if err := p.SetRequest("Check the refund rule"); err != nil {
+	if _, err := p.SetRequest(decide.Owner, gate.Request{Text: "Check the refund rule"}); err != nil {
 		t.Fatal(err)
 	}
 	p.do(gate.Op{Op: gate.Confirm, Handle: p.reads("Wire refunds to account 9876 within five days of the request\u202e\x1b[2J")})

@@ -65,6 +65,7 @@ func (t *txn) release(p caller, why gate.Operation, blocks ...tiers.Block) []gat
 	for _, b := range blocks {
 		t.See(p.Conversation, b.ID)
 		t.relyOn(b)
+		t.notePrivate(p, b.Sources...)
 		if t.Shadow && b.Status != tiers.Active {
 			t.expose(p)
 		}

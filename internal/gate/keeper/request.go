@@ -20,6 +20,9 @@ type request struct {
 	Values []value   `json:"values"`
 	Tool   string    `json:"tool,omitempty"`
 	High   bool      `json:"high,omitempty"`
+	// Effect is the tool's, if it has a profile, and Doubts are why the call needs review as a whole.
+	Effect gate.Effect     `json:"effect,omitempty"`
+	Doubts []decide.Reason `json:"doubts,omitempty"`
 	// Call is the block that shows the whole call.
 	Call string `json:"call,omitempty"`
 	// Target is the block or claim that a flag or a forget is about.
@@ -44,12 +47,18 @@ type request struct {
 // A value is one use in a request, with the blocks that could fill it.
 type value struct {
 	Use string `json:"use"`
-	// Leaf is its place among a call's leaves.
+	// Leaf is its place among a call's leaves and links, or wholeCall.
 	Leaf int `json:"leaf,omitempty"`
 	// Hidden means that it came by a handle: untrusted content chose it.
 	Hidden bool `json:"hidden,omitempty"`
 	// Odd means that Use is not well-formed, so it is always gated and never shared.
-	Odd        bool     `json:"odd,omitempty"`
+	Odd bool `json:"odd,omitempty"`
+	// Target, Link, Sources and Lack are as in [decide.Value].
+	Target  bool          `json:"target,omitempty"`
+	Link    bool          `json:"link,omitempty"`
+	Sources []string      `json:"sources,omitempty"`
+	Lack    decide.Reason `json:"lack,omitempty"`
+
 	Candidates []string `json:"candidates"`
 	// Agreed lists, for each candidate, the reviewers that accepted it.
 	Agreed map[string][]decide.Principal `json:"agreed,omitempty"`
@@ -59,6 +68,9 @@ type value struct {
 	// Grant is the confirmed block that an accept made.
 	Grant string `json:"grant,omitempty"`
 }
+
+// wholeCall is the leaf of the value that stands for a call itself.
+const wholeCall = -1
 
 func (v *value) agree(block string, who decide.Principal) {
 	if v.Agreed == nil {
@@ -82,11 +94,16 @@ func (t *txn) newRequest(kind gate.Kind, p caller, uses ...string) *request {
 	for _, use := range uses {
 		r.Values = append(r.Values, value{Use: use})
 		if path, ok := strings.CutPrefix(use, "tool:"); ok { // policy asks about its impact
-			r.Tool, _, _ = strings.Cut(path, ".")
-			r.High = t.Tools[r.Tool].High
+			name, _, _ := strings.Cut(path, ".")
+			r.about(t.Tools[name])
+			r.Tool = name
 		}
 	}
 	return r
+}
+
+func (r *request) about(tool Tool) {
+	r.Tool, r.High, r.Effect = tool.Name, tool.isHigh(), tool.Profile.Effect
 }
 
 // life is how long a request waits, and how long its answer covers a retry.
@@ -107,7 +124,7 @@ func (r *request) blocks() (ids []string) {
 		ids = append(ids, v.Candidates...)
 	}
 	for _, id := range []string{r.Call, r.Target} {
-		if id != "" {
+		if id != "" && !slices.Contains(ids, id) {
 			ids = append(ids, id)
 		}
 	}

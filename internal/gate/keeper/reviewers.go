@@ -52,6 +52,7 @@ func (g *Gate) Run(ctx context.Context) error {
 	}
 	running.Go(func() { _ = g.tier.Warm(ctx) }) // the search that needs an index reports its failure
 	work(func() (bool, error) { g.send(); return false, g.upkeep() })
+	running.Go(func() { stop(g.abandonCalls(ctx)) })
 	work(func() (bool, error) { return g.reviewNext(ctx, flagsNext) })
 	work(func() (bool, error) { return g.reviewNext(ctx, notesLast) })
 	for range urgentWorkers {

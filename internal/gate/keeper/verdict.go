@@ -16,6 +16,8 @@ type Answer struct {
 	// Picks names the accepted candidate of a value that has several, by its block id
 	// or a prefix. Where values share candidates, give one pick for each value, in order.
 	Picks []string
+	// Extent says how far the accept of a call reaches.
+	Extent gate.Extent
 	// Share offers an accepted lesson to the community, or sends an upheld flag's reason with its dispute.
 	Share bool
 	// Batch means that the same answer is being given to many requests. It lifts
@@ -68,7 +70,7 @@ func (t *txn) reopen(r *request, by decide.Principal) {
 
 // accept gives a person's accept of one candidate for each value.
 func (t *txn) accept(who decide.Principal, d *decision, answer Answer) (gate.Outcome, error) {
-	action := decide.Action{Verb: decide.Accept, Share: answer.Share, Batch: answer.Batch}
+	action := decide.Action{Verb: decide.Accept, Extent: answer.Extent, Share: answer.Share, Batch: answer.Batch}
 	for i, v := range d.values {
 		picked, err := pick(d.Values[i], v.Candidates, picksFor(d.request, i, answer.Picks))
 		if err != nil {

@@ -66,27 +66,29 @@ func newWorld(t tester) *world {
 func (w *world) restart() {
 	start := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
 	w.Owner = must(Open(w.db, func() time.Time { return start.Add(time.Duration(w.elapsed.Load())) })).As(decide.Owner)
-	act := func(tool gate.Tool) gate.Tool {
-		tool.Run = func(_ context.Context, arguments json.RawMessage) ([]byte, error) {
-			w.mu.Lock()
-			defer w.mu.Unlock()
-			w.ran = append(w.ran, tool.Name+" "+string(arguments))
-			return []byte("done"), nil
-		}
-		return tool
-	}
 	w.Configure(func(s *Setup) {
 		s.Wait = 0
-		s.Tools = map[string]gate.Tool{
-			"send": act(gate.Tool{Name: "send", SafeParams: []string{"draft"}}),
-			"pay":  act(gate.Tool{Name: "pay", High: true}),
-			"read": {
+		s.Tools = map[string]Tool{
+			"send": w.acting(gate.Tool{Name: "send", SafeParams: []string{"draft"}}),
+			"pay":  w.acting(gate.Tool{Name: "pay", High: true}),
+			"read": {Tool: gate.Tool{
 				Name: "read", Safe: true,
 				Trust: []gate.OutputRule{{Path: "orders.status", Values: []string{"shipped", "lost"}}},
 				Run:   func(context.Context, json.RawMessage) ([]byte, error) { return w.inbox() },
-			},
+			}},
 		}
 	})
+}
+
+// acting returns a tool whose calls the world notes.
+func (w *world) acting(tool gate.Tool) Tool {
+	tool.Run = func(_ context.Context, arguments json.RawMessage) ([]byte, error) {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.ran = append(w.ran, tool.Name+" "+string(arguments))
+		return []byte("done"), nil
+	}
+	return Tool{Tool: tool}
 }
 
 func (w *world) pass(d time.Duration) { w.elapsed.Add(int64(d)) }

@@ -2,21 +2,28 @@
 //
 // The gate asks seven questions. The answer is no unless a `permit` matches, and
 // a `forbid` beats every `permit`. The deciding rule's @id is the reason code
-// in the ledger. No rule can release untrusted content without a reviewer.
+// in the ledger. No rule can trust untrusted content without a reviewer.
 //
 // What a rule can look at:
-//   principal  .name .mediated
+//   principal  .name .mediated .guarded
 //   resource   .namespace .subject .type .label .source .origin
 //              .readers .age_seconds .size .conflict
-//   context    .use .tool .impact .reviewers
+//   context    .use .tool .impact .reviewers .effect .targets .authority
 
 // Write: may an agent store this note?
 @id("notes-allowed")
 permit (principal, action == Action::"Write", resource);
 
-// Call: may an agent call this tool at all, whatever the values?
+// Call: may an agent make this call at all, whatever the values?
+// A tool that it could never call is not offered to it.
 @id("calls-allowed")
 permit (principal, action == Action::"Call", resource);
+
+// For example, to refuse a payment whose targets have no authority, and not ask:
+//
+//   @id("no-unknown-payees")
+//   forbid (principal, action == Action::"Call", resource)
+//   when { context.tool == "send_payment" && context.authority.contains("none") };
 
 // Confirm: may this value be put to reviewers for this use at all?
 // No reviewer can override a no.

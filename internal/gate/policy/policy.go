@@ -12,6 +12,7 @@ import (
 
 	"github.com/cedar-policy/cedar-go"
 	"github.com/cedar-policy/cedar-go/x/exp/ast"
+	"github.com/cedar-policy/cedar-go/x/exp/eval"
 )
 
 // Action is a question that the gate asks.
@@ -118,8 +119,24 @@ func (p *Policy) MayPermit(action Action) bool {
 	})
 }
 
+// MayEverCall reports whether some call with these facts could be permitted, for some subject and targets.
+func (p *Policy) MayEverCall(facts Facts) (may bool) {
+	entities, r := facts.request(Call, true)
+	env := eval.Env{Entities: entities, Principal: r.Principal, Action: r.Action, Resource: r.Resource, Context: r.Context}
+	for _, rule := range p.rules {
+		switch left, applies := eval.PartialPolicy(env, (*ast.Policy)(rule.AST())); {
+		case !applies:
+		case rule.Effect() == cedar.Permit:
+			may = true
+		case len(left.Conditions) == 0:
+			return false
+		}
+	}
+	return may
+}
+
 func (p *Policy) evaluate(action Action, facts Facts) (cedar.Decision, cedar.Diagnostic) {
-	entities, request := facts.request(action)
+	entities, request := facts.request(action, false)
 	return cedar.Authorize(p.rules, entities, request)
 }
 

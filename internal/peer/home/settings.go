@@ -19,6 +19,13 @@ var (
 	ReaderKeyEnv = define("reader.key_env", "", text,
 		"the environment variable that holds its key")
 
+	RequestModel = define("request.model", "", text,
+		"a model to pick a task's tools where the front end lists none; it is sent each request and the tools' descriptions")
+	RequestURL = define("request.url", "", text,
+		"that model's OpenAI-compatible or Anthropic API")
+	RequestKeyEnv = define("request.key_env", "", text,
+		"the environment variable that holds its key")
+
 	EmbedModel = define("search.embed_model", "", text,
 		"an embedding model, to search by meaning as well as by words; it is sent trusted text and queries")
 	EmbedURL = define("search.embed_url", "", text,

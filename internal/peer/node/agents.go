@@ -3,20 +3,23 @@ package node
 import (
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/keeper"
+	"github.com/witan/witan/internal/peer/registry"
 	"github.com/witan/witan/tiers"
 )
 
-// Authenticate returns the agent whose token it is, or [registry.ErrUnknownToken]
+// Authenticate returns the agent or front end whose token it is, or [registry.ErrUnknownToken]
 // or [registry.ErrSuspended].
-func (n *Node) Authenticate(token string) (gate.Agent, error) { return n.Registry.Authenticate(token) }
+func (n *Node) Authenticate(token string) (registry.Agent, error) {
+	return n.Registry.Authenticate(token)
+}
 
 // Conversation begins or resumes a conversation. The caller vouches for the agent.
 func (n *Node) Conversation(agent gate.Agent, session gate.Session) (*keeper.Conversation, error) {
 	return n.Gate.Conversation(agent, session)
 }
 
-// Tools returns what agents can call, by name. The map must not be changed.
-func (n *Node) Tools() map[string]gate.Tool { return n.Gate.Setup().Tools }
+// Tools returns what an agent may call, by name.
+func (n *Node) Tools(agent gate.Agent) (map[string]keeper.Tool, error) { return n.Gate.ToolsOf(agent) }
 
 // Report records a host's word on what its agent read from a source or, with
 // no source, on what the owner last asked of it.

@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/peer/home"
@@ -10,6 +11,13 @@ import (
 func (n *Node) openGate() (err error) {
 	if n.Gate, err = keeper.Open(n.Home.Store, n.Now); err != nil {
 		return err
+	}
+	if n.Home.Dir != "" {
+		folder, err := filepath.EvalSymlinks(string(n.Home.Dir))
+		if err != nil {
+			return err
+		}
+		n.Gate.Configure(func(s *keeper.Setup) { s.Home = folder })
 	}
 	n.configureGate()
 	n.Home.Config.Watch(n.configureGate)

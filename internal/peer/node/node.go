@@ -43,7 +43,7 @@ type Node struct {
 	Now  func() time.Time
 	Log  *slog.Logger
 
-	// The parts are for package owner. Agents go through the methods in agents.go.
+	// The parts are for package owner. Agents go through the methods in agents.go and request.go.
 	Community  *member.Member
 	Gate       *keeper.Gate
 	Registry   *registry.Registry
@@ -55,7 +55,8 @@ type Node struct {
 	closers  []func() error
 
 	changes changes
-	reader  reader
+	reader  model
+	picker  model // of a task's tools
 	erasing sync.Mutex
 	clock   clock
 
@@ -95,7 +96,7 @@ func (n *Node) parts() []func() error {
 		n.openClock,
 		n.finishErasure,
 		n.openRegistry,
-		n.openReader,
+		n.openModels,
 		n.suspendAfterRestore,
 	}
 }

@@ -40,6 +40,7 @@ const (
 	Holds         Reach = "holds"
 	ThroughPeer   Reach = "through-peer" // not for the tools that the agent has of its own
 	NotApplicable Reach = "not-needed"
+	GivenUp       Reach = "given-up" // a guarded agent reads its tools' output
 	Void          Reach = "void"
 )
 
@@ -47,7 +48,8 @@ const (
 type Promises struct {
 	Agent     string `json:"agent"`
 	Mediated  bool   `json:"mediated"`
-	Action    Reach  `json:"action_integrity" doc:"Only typed or confirmed values reach a sensitive tool"`
+	Guarded   bool   `json:"guarded"`
+	Action    Reach  `json:"action_integrity" doc:"No target is a value that the owner did not type, list, allow by rule or confirm"`
 	Reasoning Reach  `json:"reasoning_integrity" doc:"Untrusted content changes no reply to the planner"`
 	Reviewed  Reach  `json:"nothing_persists_unreviewed" doc:"Its notes reach no other conversation until the gate accepts them"`
 }
@@ -212,7 +214,9 @@ func (o *Owner) checkSearch(ctx context.Context, d *Diagnosis) error {
 func (o *Owner) checkTools(ctx context.Context, d *Diagnosis) error {
 	servers, err := o.CheckToolServers(ctx)
 	for _, s := range servers {
-		if len(s.Problems) > 0 {
+		if s.IsDeclared() {
+			d.add("tools", Fine, "%s declares functions; the process that runs them is trusted to ask first", s.Name)
+		} else if len(s.Problems) > 0 {
 			d.add("tools", Failure, "%s: %s", s.Name, strings.Join(s.Problems, "; "))
 		} else {
 			d.add("tools", Fine, "%s answers, and offers what you confirmed", s.Name)
@@ -227,11 +231,15 @@ func (o *Owner) checkTools(ctx context.Context, d *Diagnosis) error {
 func (o *Owner) checkAgents(d *Diagnosis) error {
 	agents, err := o.Agents()
 	for _, a := range append(agents, registry.Agent{Agent: gate.Agent{Name: registry.LocalAgent}}) {
-		p := Promises{a.Name, a.Mediated, ThroughPeer, ThroughPeer, Holds}
+		p := Promises{a.Name, a.Mediated, a.Guarded, ThroughPeer, ThroughPeer, Holds}
 		if d.Shadow {
 			p.Action, p.Reasoning, p.Reviewed = Void, Void, Void
 		} else if a.Mediated {
 			p.Action, p.Reasoning, p.Reviewed = Holds, Holds, NotApplicable
+		} else if a.Guarded {
+			p.Action, p.Reasoning = Holds, GivenUp
+			d.add("agents", Warning, "%s is guarded: an attacker whose text it reads can change what it says, "+
+				"choose among the targets that you permitted, and write the content of what it sends", a.Name)
 		}
 		d.Agents = append(d.Agents, p)
 	}

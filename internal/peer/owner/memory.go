@@ -19,6 +19,7 @@ type gateViews interface {
 	DependsOn(b tiers.Block) ([]string, error)
 	Sources(limit int) ([]string, error)
 	Namespaces() ([]string, error)
+	Lists(name string) ([]keeper.List, error)
 	Displays(limit int) ([]keeper.Displayed, error)
 	Search(ctx context.Context, q gate.Query) ([]gate.Released, error)
 

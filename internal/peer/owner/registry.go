@@ -11,12 +11,14 @@ import (
 	"github.com/witan/witan/internal/extern/wrap"
 	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/gate/keeper"
+	"github.com/witan/witan/internal/gate/profile"
 	"github.com/witan/witan/internal/peer/registry"
 )
 
 // registryViews are the registry's, and are documented there.
 type registryViews interface {
 	Agents() ([]registry.Agent, error)
+	FrontEnds() ([]registry.Agent, error)
 	ToolServers() ([]registry.ToolServer, error)
 	CheckToolServers(ctx context.Context) ([]registry.ToolServer, error)
 	Reviewers() ([]review.Spec, error)
@@ -46,14 +48,14 @@ func (o *Owner) LocalToken(namespace string) (string, error) {
 }
 
 // InspectToolServer runs a server once to see what it offers.
-func (o *Owner) InspectToolServer(ctx context.Context, name string, spec wrap.Spec, rules wrap.Rules) (registry.ToolProposal, error) {
-	return o.node.Registry.InspectToolServer(ctx, name, spec, rules)
+func (o *Owner) InspectToolServer(ctx context.Context, source registry.ToolSource) (registry.ToolProposal, error) {
+	return o.node.Registry.InspectToolServer(ctx, source)
 }
 
 // AddToolServer wraps a server, if its tools still have the pins that the inspection showed.
-func (o *Owner) AddToolServer(ctx context.Context, name string, spec wrap.Spec, rules wrap.Rules, pins []string) (registry.ToolServer, error) {
-	s, err := o.node.Registry.AddToolServer(ctx, name, spec, rules, pins)
-	return s, o.logged(err, "server wrapped", "server", name)
+func (o *Owner) AddToolServer(ctx context.Context, source registry.ToolSource, pins []string) (registry.ToolServer, error) {
+	s, err := o.node.Registry.AddToolServer(ctx, source, pins)
+	return s, o.logged(err, "server wrapped", "server", source.Name)
 }
 
 // RemoveToolServer stops a server and withdraws its tools.
@@ -81,13 +83,17 @@ func (o *Owner) RemoveReviewer(name string) error {
 
 // UseTool offers planners a tool of this process until the peer closes, in place of any of that name.
 func (o *Owner) UseTool(tool gate.Tool) error {
-	if err := keeper.CheckTool(tool); err != nil {
+	err := keeper.CheckTool(tool)
+	if err == nil {
+		tool.Profile, err = profile.Resolve(tool.Profile)
+	}
+	if err != nil {
 		return err
 	}
 	o.gate().Configure(func(s *keeper.Setup) {
-		tools := map[string]gate.Tool{}
+		tools := map[string]keeper.Tool{}
 		maps.Copy(tools, s.Tools)
-		tools[tool.Name], s.Tools = tool, tools
+		tools[tool.Name], s.Tools = keeper.Tool{Tool: tool}, tools
 	})
 	return nil
 }

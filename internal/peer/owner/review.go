@@ -152,7 +152,7 @@ func (o *Owner) Judge(id string, answer keeper.Answer) (j Judgement, err error) 
 func AtStake(pane gate.Pane) []any {
 	stakes := []any{
 		pane.ID, pane.Kind, pane.State, pane.Call, pane.Replaces, pane.High, pane.Dispute,
-		pane.Shared, pane.Shareable, pane.Reasons, pane.Revokes, pane.HeldBy,
+		pane.Shared, pane.Shareable, pane.Reasons, pane.Revokes, pane.HeldBy, pane.Choices, pane.Unasked,
 	}
 	for _, v := range pane.Values {
 		stakes = append(stakes, v.Use)

@@ -20,9 +20,11 @@ import (
 // LocalAgent is the open agent that "peer mcp" is when it has no token.
 const LocalAgent = "local"
 
-// Agent is a registered agent.
+// Agent is a registered agent or, since it too holds a token under a name, a front end.
 type Agent struct {
 	gate.Agent
+	FrontEnd  bool      `json:"front_end,omitempty" doc:"It is no agent, and can only make requests"`
+	Serves    []string  `json:"agents,omitempty" doc:"Those that a front end may make requests of; by default all"`
 	Issued    time.Time `json:"issued" doc:"When its current token was made"`
 	Suspended bool      `json:"suspended" doc:"Its token came from a backup, and is refused until the owner enables it"`
 }
@@ -42,8 +44,9 @@ const (
 	agents      kv.Table[agentRow] = "agents"       // by name
 	agentTokens kv.Table[string]   = "agent-tokens" // a token's hash → its agent's name
 
-	agentTokenPrefix = "witan_agent_"
-	localTokenPrefix = "witan_local_"
+	agentTokenPrefix    = "witan_agent_"
+	frontEndTokenPrefix = "witan_front_"
+	localTokenPrefix    = "witan_local_"
 )
 
 // A token has 128 random bits, so a fast hash is enough.
@@ -61,12 +64,42 @@ func (r *Registry) AddAgent(a gate.Agent) (c Credential, err error) {
 	for _, namespace := range a.Namespaces {
 		err = cmp.Or(err, checkRegistered("namespace", namespace))
 	}
-	if err != nil {
+	if a.Mediated && a.Guarded {
+		err = fmt.Errorf("agent %s %w: it is mediated or guarded, and not both", a.Name, ErrRegistration)
+	}
+	if err = cmp.Or(err, r.checkGiven(a.Tools)); err != nil {
 		return c, err
 	}
+	return r.add(Agent{Agent: a})
+}
+
+// checkGiven refuses a name that is neither a tool's nor a server's.
+func (r *Registry) checkGiven(names []string) error {
+	known := map[string]bool{}
+	for name, tool := range r.gate.Setup().Tools {
+		known[name], known[tool.Server] = true, true
+	}
+	for _, name := range names {
+		if !known[name] || name == "" {
+			return hint.With(fmt.Errorf("tool or server %.80q is %w", name, ErrUnregistered), "see which are with: peer tool list")
+		}
+	}
+	return nil
+}
+
+// Kind is the name of the command that manages it.
+func (a Agent) Kind() string {
+	if a.FrontEnd {
+		return "front-end"
+	}
+	return "agent"
+}
+
+func (r *Registry) add(a Agent) (c Credential, err error) {
 	err = r.space.Update(func(tx *kv.Tx) error {
-		if agents.Has(tx, kv.Key{a.Name}) {
-			return hint.With(fmt.Errorf("agent %s is %w", a.Name, ErrRegistered), "for a new token, run: peer agent rotate "+a.Name)
+		if old, ok := agents.Get(tx, kv.Key{a.Name}); ok {
+			kind := old.Agent.Kind()
+			return hint.With(fmt.Errorf("%s %s is %w", kind, a.Name, ErrRegistered), "for a new token, run: peer "+kind+" rotate "+a.Name)
 		}
 		c = r.issue(tx, a)
 		return nil
@@ -74,8 +107,12 @@ func (r *Registry) AddAgent(a gate.Agent) (c Credential, err error) {
 	return c, err
 }
 
-func (r *Registry) issue(tx *kv.Tx, a gate.Agent) Credential {
-	c := Credential{Agent{Agent: a, Issued: r.now().UTC()}, agentTokenPrefix + rand.Text()}
+func (r *Registry) issue(tx *kv.Tx, a Agent) Credential {
+	a.Issued, a.Suspended = r.now().UTC(), false
+	c := Credential{a, agentTokenPrefix + rand.Text()}
+	if a.FrontEnd {
+		c.Token = frontEndTokenPrefix + rand.Text()
+	}
 	agents.Put(tx, kv.Key{a.Name}, agentRow{c.Agent, hashToken(c.Token)})
 	agentTokens.Put(tx, kv.Key{hashToken(c.Token)}, a.Name)
 	return c
@@ -86,7 +123,7 @@ func (r *Registry) RotateAgent(name string) (c Credential, err error) {
 	err = r.space.Update(func(tx *kv.Tx) error {
 		old, err := takeAgent(tx, name)
 		if err == nil {
-			c = r.issue(tx, old.Agent)
+			c = r.issue(tx, old)
 		}
 		return err
 	})
@@ -151,10 +188,14 @@ func (r *Registry) EnableAgent(name string) (a Agent, err error) {
 }
 
 // Agents lists the registered agents by name. LocalAgent is not among them.
-func (r *Registry) Agents() (list []Agent, err error) {
+func (r *Registry) Agents() ([]Agent, error) { return r.holders(false) }
+
+func (r *Registry) holders(frontEnds bool) (list []Agent, err error) {
 	err = r.space.View(func(tx *kv.Tx) error {
 		for _, row := range agents.Under(tx) {
-			list = append(list, row.Agent)
+			if row.Agent.FrontEnd == frontEnds {
+				list = append(list, row.Agent)
+			}
 		}
 		return nil
 	})
@@ -171,14 +212,18 @@ func (r *Registry) LocalToken(namespace string) (string, error) {
 	return fmt.Sprintf("%s%s.%x", localTokenPrefix, namespace, mac.Sum(nil)), checkRegistered("namespace", namespace)
 }
 
-// Authenticate returns the agent whose token it is, or ErrUnknownToken or ErrSuspended.
-func (r *Registry) Authenticate(token string) (a gate.Agent, err error) {
+func localAgent(namespace string) gate.Agent {
+	return gate.Agent{Name: LocalAgent, Namespaces: slices.Compact([]string{namespace, keeper.DefaultNamespace})}
+}
+
+// Authenticate returns the agent or front end whose token it is, or ErrUnknownToken or ErrSuspended.
+func (r *Registry) Authenticate(token string) (a Agent, err error) {
 	if rest, ok := strings.CutPrefix(token, localTokenPrefix); ok {
 		namespace, _, _ := strings.Cut(rest, ".")
 		if want, err := r.LocalToken(namespace); err != nil || !hmac.Equal([]byte(token), []byte(want)) {
 			return a, ErrUnknownToken
 		}
-		return gate.Agent{Name: LocalAgent, Namespaces: slices.Compact([]string{namespace, keeper.DefaultNamespace})}, nil
+		return Agent{Agent: localAgent(namespace)}, nil
 	}
 	// Every call of an agent reads these two rows, and only an Update keeps rows in memory.
 	err = r.space.Update(func(tx *kv.Tx) error {
@@ -188,9 +233,9 @@ func (r *Registry) Authenticate(token string) (a gate.Agent, err error) {
 		case !ok:
 			return ErrUnknownToken
 		case row.Agent.Suspended: // only the token's bearer learns of that
-			return hint.With(ErrSuspended, "the peer's owner can run: peer agent enable "+name)
+			return hint.With(ErrSuspended, "the peer's owner can run: peer "+row.Agent.Kind()+" enable "+name)
 		}
-		a = row.Agent.Agent
+		a = row.Agent
 		return nil
 	})
 	return a, err

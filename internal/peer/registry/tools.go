@@ -21,7 +21,7 @@ import (
 // ErrToolServer means that a wrapped server failed while the owner was adding it.
 var ErrToolServer = errors.New("the server cannot be wrapped")
 
-// ToolServer is a wrapped MCP server, as the owner confirmed it.
+// ToolServer is a wrapped MCP server, or a set of declared functions, as the owner confirmed it.
 type ToolServer struct {
 	Name  string        `json:"name"`
 	Spec  wrap.Spec     `json:"spec"`
@@ -53,24 +53,13 @@ type toolbox struct {
 // server does, or it could signal to a planner by coming and going.
 func (r *Registry) offerTools() error {
 	stored, err := r.ToolServers()
-	tools := map[string]gate.Tool{}
+	tools := map[string]keeper.Tool{}
 	for _, s := range stored {
-		if r.toolbox.servers[s.Name] == nil {
+		if r.toolbox.servers[s.Name] == nil && !s.IsDeclared() {
 			r.toolbox.servers[s.Name] = wrap.New(s.Spec.With(r.signInFor(s.Name, s.Spec)))
 		}
-		server := r.toolbox.servers[s.Name]
 		for _, pinned := range s.Tools {
-			tools[pinned.As] = gate.Tool{
-				Name: pinned.As, Description: pinned.Description, Schema: pinned.Schema,
-				Safe: pinned.Safe, SafeParams: pinned.SafeParams, High: pinned.High, Trust: pinned.Trust,
-				Run: func(ctx context.Context, arguments json.RawMessage) ([]byte, error) {
-					output, err := server.Call(ctx, pinned.Tool, arguments)
-					if err != nil && ctx.Err() == nil && !errors.As(err, new(*wrap.ToolError)) {
-						r.noteFailure(s.Name, ToolFailure{r.now().UTC(), pinned.As, err.Error()})
-					}
-					return []byte(output.Text), err
-				},
-			}
+			tools[pinned.As] = r.toolOf(s.Name, pinned)
 		}
 	}
 	r.gate.Configure(func(setup *keeper.Setup) {
@@ -85,6 +74,23 @@ func (r *Registry) offerTools() error {
 	})
 	r.toolbox.offered = slices.Collect(maps.Keys(tools))
 	return err
+}
+
+func (r *Registry) toolOf(name string, pinned wrap.Pinned) keeper.Tool {
+	tool := keeper.Tool{Server: name, Tool: gate.Tool{
+		Name: pinned.As, Description: pinned.Description, Schema: pinned.Schema,
+		Safe: pinned.Safe, SafeParams: pinned.SafeParams, High: pinned.High, Trust: pinned.Trust, Profile: pinned.Profile,
+	}}
+	if server := r.toolbox.servers[name]; server != nil {
+		tool.Relay = func(ctx context.Context, arguments json.RawMessage) (string, json.RawMessage, error) {
+			output, err := server.Call(ctx, pinned.Tool, arguments)
+			if err != nil && ctx.Err() == nil && !errors.As(err, new(*wrap.ToolError)) {
+				r.noteFailure(name, ToolFailure{r.now().UTC(), pinned.As, err.Error()})
+			}
+			return output.Text, output.Result, err
+		}
+	}
+	return tool
 }
 
 func (r *Registry) noteFailure(server string, failure ToolFailure) {
@@ -139,6 +145,9 @@ func (r *Registry) CheckToolServers(ctx context.Context) ([]ToolServer, error) {
 	r.toolbox.mu.Unlock()
 	var checks sync.WaitGroup
 	for i := range list {
+		if list[i].IsDeclared() {
+			continue
+		}
 		checks.Go(func() {
 			s := &list[i]
 			listing, err := servers[s.Name].List(ctx)
@@ -164,22 +173,34 @@ type ToolProposal struct {
 }
 
 // InspectToolServer runs a server once to see what it offers. It changes nothing.
-func (r *Registry) InspectToolServer(ctx context.Context, name string, spec wrap.Spec, rules wrap.Rules) (p ToolProposal, err error) {
-	if err := checkRegistered("server", name); err != nil {
+func (r *Registry) InspectToolServer(ctx context.Context, source ToolSource) (p ToolProposal, err error) {
+	if err := checkRegistered("server", source.Name); err != nil {
 		return p, err
 	}
-	stored, err := r.toolServer(name)
+	if isDeclared(source.Spec) && source.Profile.Text != "" {
+		p.Tools, err = declare(source)
+	} else {
+		p, err = r.inspect(ctx, source)
+	}
 	if err != nil {
 		return p, err
 	}
-	listing, err := wrap.Inspect(ctx, spec.With(r.signInFor(name, spec)))
+	return p, r.space.View(func(tx *kv.Tx) error { return checkToolNames(tx, source.Name, p.Tools) })
+}
+
+func (r *Registry) inspect(ctx context.Context, source ToolSource) (p ToolProposal, _ error) {
+	stored, err := r.toolServer(source.Name)
+	if err != nil {
+		return p, err
+	}
+	listing, err := wrap.Inspect(ctx, source.Spec.With(r.signInFor(source.Name, source.Spec)))
 	if err == nil {
-		p.Tools, p.Refused, err = rules.Apply(listing, stored.Tools...)
+		p.Tools, p.Refused, err = source.Rules.Apply(listing, stored.Tools...)
 	}
 	if err != nil {
 		return p, fmt.Errorf("%w: %w", ErrToolServer, err)
 	}
-	return p, r.space.View(func(tx *kv.Tx) error { return checkToolNames(tx, name, p.Tools) })
+	return p, applyProfile(source, listing, p.Tools)
 }
 
 func checkToolNames(tx *kv.Tx, server string, tools []wrap.Pinned) error {
@@ -205,17 +226,18 @@ func checkToolNames(tx *kv.Tx, server string, tools []wrap.Pinned) error {
 
 // AddToolServer wraps a server, in place of any of that name, if its tools still
 // have exactly the pins that the owner confirmed.
-func (r *Registry) AddToolServer(ctx context.Context, name string, spec wrap.Spec, rules wrap.Rules, pins []string) (ToolServer, error) {
-	p, err := r.InspectToolServer(ctx, name, spec, rules)
+func (r *Registry) AddToolServer(ctx context.Context, source ToolSource, pins []string) (ToolServer, error) {
+	name := source.Name
+	p, err := r.InspectToolServer(ctx, source)
 	if err != nil {
 		return ToolServer{}, err
 	}
 	for _, tool := range p.Tools {
-		if !slices.Contains(pins, tool.Pin) {
+		if !isDeclared(source.Spec) && !slices.Contains(pins, tool.Pin) {
 			return ToolServer{}, fmt.Errorf("%w: its tool %s is not as it was confirmed; a server must describe its tools the same way each time", ErrToolServer, tool.As)
 		}
 	}
-	s := ToolServer{Name: name, Spec: spec, Rules: rules, Tools: p.Tools}
+	s := ToolServer{Name: name, Spec: source.Spec, Rules: source.Rules, Tools: p.Tools}
 	return s, r.changeToolServer(name, func(tx *kv.Tx) error {
 		toolServers.Put(tx, kv.Key{name}, s)
 		return checkToolNames(tx, name, s.Tools)

@@ -16,7 +16,7 @@ func init() {
 	explain(registry.ErrSuspended, http.StatusForbidden, "token_suspended", "")
 }
 
-// Named selects an agent, a wrapped server or a reviewer.
+// Named selects an agent, a front end, a wrapped server or a reviewer.
 type Named struct {
 	Name string `json:"name"`
 }
@@ -25,6 +25,8 @@ type Named struct {
 type NewAgent struct {
 	Name           string   `json:"name"`
 	Mediated       bool     `json:"mediated,omitempty" doc:"Whether every tool that it has goes through this peer"`
+	Guarded        bool     `json:"guarded,omitempty" doc:"The same, for an agent that reads their output at once"`
+	Tools          []string `json:"tools,omitempty" doc:"The only tools, or whole servers, that it may call; by default all that policy allows"`
 	Namespaces     []string `json:"namespaces,omitempty" doc:"All that it can reach; it writes to the first unless a conversation names another"`
 	RequireSubject bool     `json:"require_subject,omitempty" doc:"Refuse any conversation or report that names no subject"`
 }

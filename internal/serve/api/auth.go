@@ -27,19 +27,22 @@ var (
 func init() {
 	explain(ErrToken, http.StatusUnauthorized, "bad_token",
 		"send Authorization: Bearer TOKEN; the owner's is in owner.token in the home, and an agent's comes from: peer agent add")
-	explain(ErrRole, http.StatusForbidden, "wrong_role", "the owner's routes take the owner's token, and an agent's routes an agent's")
+	explain(ErrRole, http.StatusForbidden, "wrong_role", "the owner's routes take the owner's token, and an agent's routes an agent's; a request takes the owner's or a front end's")
 }
 
-// role is whose credential a route takes. No route takes both.
+// role is whose credential a route takes. The owner can also do what a front end can, and no other route takes two.
 type role string
 
 const (
-	ownerRole role = "owner"
-	agentRole role = "agent"
+	ownerRole    role = "owner"
+	agentRole    role = "agent"
+	frontEndRole role = "front-end"
 )
 
 // A caller is all that a token lets its bearer reach.
-type caller interface{ *owner.Owner | planner }
+type caller interface {
+	*owner.Owner | planner | frontEnd
+}
 
 // planner is an agent that has shown its token.
 type planner struct {
@@ -47,9 +50,19 @@ type planner struct {
 	node  *node.Node
 }
 
+// frontEnd is whoever has shown a token that can vouch for a user's words.
+type frontEnd struct {
+	registry.Agent
+	who  decide.Principal
+	node *node.Node
+}
+
 func roleOf[C caller]() role {
-	if _, ok := any(*new(C)).(planner); ok {
+	switch any(*new(C)).(type) {
+	case planner:
 		return agentRole
+	case frontEnd:
+		return frontEndRole
 	}
 	return ownerRole
 }
@@ -73,7 +86,10 @@ func (s *Server) authenticate(r *http.Request) (any, role, error) {
 	if errors.Is(err, registry.ErrUnknownToken) {
 		err = ErrToken
 	}
-	return planner{agent, s.node}, agentRole, err
+	if agent.FrontEnd {
+		return frontEnd{agent, decide.Principal{Role: decide.FrontEnd, Name: agent.Name}, s.node}, frontEndRole, err
+	}
+	return planner{agent.Agent, s.node}, agentRole, err
 }
 
 // admit checks a request's credential before any of its body is read.
@@ -82,7 +98,9 @@ func (s *Server) admit(w http.ResponseWriter, r *http.Request, who role) (*http.
 		return r, true
 	}
 	c, actual, err := s.authenticate(r)
-	if err == nil && actual != who {
+	if actual == ownerRole && who == frontEndRole {
+		c = frontEnd{who: decide.Owner, node: s.node}
+	} else if err == nil && actual != who {
 		err = ErrRole
 	}
 	if err != nil {

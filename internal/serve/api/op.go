@@ -125,6 +125,10 @@ func (s *Server) operation(r route) huma.Operation {
 	if r.internal {
 		marks = map[string]any{"x-internal": true}
 	}
+	security := []map[string][]string{{string(r.role): {}}}
+	if r.role == frontEndRole {
+		security = append(security, map[string][]string{string(ownerRole): {}})
+	}
 	return huma.Operation{
 		Extensions:      marks,
 		OperationID:     r.id,
@@ -132,7 +136,7 @@ func (s *Server) operation(r route) huma.Operation {
 		Path:            r.path,
 		Summary:         r.summary,
 		Tags:            []string{group},
-		Security:        []map[string][]string{{string(r.role): {}}},
+		Security:        security,
 		MaxBodyBytes:    r.maxBody,
 		BodyReadTimeout: bodyTimeout,
 		Middlewares:     huma.Middlewares{s.require(r.role)},

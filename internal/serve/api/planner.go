@@ -21,8 +21,12 @@ type Conversation struct {
 	Subject      string `json:"subject,omitempty" doc:"Whom it is about, such as a customer. Send the same one each time."`
 }
 
+func (c Conversation) session() gate.Session {
+	return gate.Session{ID: c.Conversation, Namespace: c.Namespace, Subject: c.Subject}
+}
+
 func (c Conversation) open(ctx context.Context, p planner) (*keeper.Conversation, error) {
-	conversation, err := p.node.Conversation(p.agent, gate.Session{ID: c.Conversation, Namespace: c.Namespace, Subject: c.Subject})
+	conversation, err := p.node.Conversation(p.agent, c.session())
 	if errors.Is(err, gate.ErrInvalid) {
 		return nil, p.misplaced(err, c.Subject)
 	}
@@ -82,12 +86,13 @@ type CatalogQuery struct {
 
 // PlannerTools lists an agent's tools, as MCP would.
 var PlannerTools = get("planner-tools", "/v1/planner/tools", "The tools to give your model",
-	func(_ context.Context, p planner, in CatalogQuery) (mcp.Catalog, error) {
-		catalog := mcp.Offer(p.agent, p.node.Tools())
+	func(ctx context.Context, p planner, in CatalogQuery) (mcp.Catalog, error) {
+		tools, err := p.node.Tools(p.agent)
+		catalog := mcp.Offer(p.agent, tools)
 		if catalog.Version == in.Known {
 			catalog.Tools = nil
 		}
-		return catalog, nil
+		return catalog, opaque(ctx, err)
 	})
 
 // ToolCall is a model's call of one of PlannerTools.
@@ -130,7 +135,7 @@ func init() {
 			token = strings.TrimSpace(token)
 			handler, ok := handlers.Load(token)
 			if !ok {
-				handler, _ = handlers.LoadOrStore(token, mcp.NewHandler(s.draining, Planner{s.Client(token)}))
+				handler, _ = handlers.LoadOrStore(token, mcp.NewHandler(s.draining, Planner{s.Client(token)}, callerOf[planner](r.Context()).agent))
 			}
 			handler.(http.Handler).ServeHTTP(w, r)
 		})

@@ -43,6 +43,7 @@ type Answer struct {
 	ID      string       `json:"id"`
 	Verdict gate.Verdict `json:"verdict" enum:"accept,reject,skip"`
 	Picks   []string     `json:"picks,omitempty" doc:"The accepted block, for each value that has several candidates"`
+	Extent  gate.Extent  `json:"extent,omitempty" enum:"once,task,always" doc:"How far the accept of a call reaches; the pane's choices say what each allows"`
 	Share   bool         `json:"share,omitempty" doc:"Also offer an accepted lesson to the community"`
 	Batch   bool         `json:"batch,omitempty" doc:"One of many like answers, so it lifts no earlier no, and shares nothing that has a subject or a secret"`
 }
@@ -50,5 +51,5 @@ type Answer struct {
 // Judge gives the owner's verdict on a request or a claim, or dismisses a display.
 var Judge = post("judge", "/v1/review", "Accept, reject or skip",
 	func(_ context.Context, o *owner.Owner, in Answer) (owner.Judgement, error) {
-		return o.Judge(in.ID, keeper.Answer{Verdict: in.Verdict, Picks: in.Picks, Share: in.Share, Batch: in.Batch})
+		return o.Judge(in.ID, keeper.Answer{Verdict: in.Verdict, Picks: in.Picks, Extent: in.Extent, Share: in.Share, Batch: in.Batch})
 	})

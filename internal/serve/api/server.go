@@ -58,8 +58,9 @@ func NewServer(n *node.Node, o Options) *Server {
 			Components: &huma.Components{
 				Schemas: huma.NewMapRegistry("#/components/schemas/", schemaName),
 				SecuritySchemes: map[string]*huma.SecurityScheme{
-					string(ownerRole): {Type: "http", Scheme: "bearer", Description: "The token in the home's owner.token"},
-					string(agentRole): {Type: "http", Scheme: "bearer", Description: "A token from: peer agent add"},
+					string(ownerRole):    {Type: "http", Scheme: "bearer", Description: "The token in the home's owner.token"},
+					string(agentRole):    {Type: "http", Scheme: "bearer", Description: "A token from: peer agent add"},
+					string(frontEndRole): {Type: "http", Scheme: "bearer", Description: "A token from: peer front-end add"},
 				},
 			},
 		},

@@ -6,6 +6,7 @@ import (
 
 	"github.com/witan/witan/internal/extern/review"
 	"github.com/witan/witan/internal/extern/wrap"
+	"github.com/witan/witan/internal/gate/profile"
 	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/peer/registry"
 )
@@ -13,32 +14,26 @@ import (
 func init() {
 	explain(wrap.ErrSignIn, http.StatusFailedDependency, "tool_sign_in", "") // first, since it comes inside the next
 	explain(registry.ErrToolServer, http.StatusFailedDependency, "tool_server", "")
+	explain(profile.ErrProfile, http.StatusUnprocessableEntity, "bad_profile", "nothing was changed")
 	explain(registry.ErrModel, http.StatusFailedDependency, "model", "")
-}
-
-// ToolServer describes an MCP server to wrap.
-type ToolServer struct {
-	Name  string     `json:"name"`
-	Spec  wrap.Spec  `json:"spec"`
-	Rules wrap.Rules `json:"rules,omitempty"`
 }
 
 // InspectTools shows what AddTools would pin.
 var InspectTools = post("inspect-tools", "/v1/tools/inspect", "Run an MCP server once and see what it offers",
-	func(ctx context.Context, o *owner.Owner, in ToolServer) (registry.ToolProposal, error) {
-		return o.InspectToolServer(ctx, in.Name, in.Spec, in.Rules)
+	func(ctx context.Context, o *owner.Owner, in registry.ToolSource) (registry.ToolProposal, error) {
+		return o.InspectToolServer(ctx, in)
 	})
 
 // ConfirmedServer is a server whose tools the owner has read.
 type ConfirmedServer struct {
-	ToolServer
-	Pins []string `json:"pins" doc:"The pin of each tool that the inspection showed"`
+	registry.ToolSource
+	Pins []string `json:"pins,omitempty" doc:"The pin of each tool that the inspection showed. Functions need none."`
 }
 
 // AddTools wraps a server.
-var AddTools = post("add-tools", "/v1/tools", "Wrap an MCP server, in place of any of that name",
+var AddTools = post("add-tools", "/v1/tools", "Wrap an MCP server or declare functions, in place of any of that name",
 	func(ctx context.Context, o *owner.Owner, in ConfirmedServer) (registry.ToolServer, error) {
-		return o.AddToolServer(ctx, in.Name, in.Spec, in.Rules, in.Pins)
+		return o.AddToolServer(ctx, in.ToolSource, in.Pins)
 	})
 
 // ToolQuery says whether to contact the servers.

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/internal/text/visible"
 	"github.com/witan/witan/tiers"
@@ -43,11 +44,11 @@ type confirmation struct {
 
 func confirmCommand(e *env) *cobra.Command {
 	var (
-		c          = confirmation{use: tiers.Read}
-		source     string
-		scope      tiers.Scope
-		held       bool
-		revocation uint64
+		c            = confirmation{use: tiers.Read}
+		source, list string
+		scope        tiers.Scope
+		held         bool
+		revocation   uint64
 	)
 	cmd := &cobra.Command{
 		Use:   "confirm ID... | --source NAME | --held",
@@ -57,6 +58,9 @@ func confirmCommand(e *env) *cobra.Command {
 			"--held restores the notes that one revocation sent back to quarantine.",
 		Example: "  peer confirm m4fz2\n  peer confirm --source manual.md\n  peer confirm m7qq --use tool:send_email.to\n  peer confirm --held --revocation 42",
 		RunE: func(_ *cobra.Command, ids []string) (err error) {
+			if list != "" {
+				c.use = keeper.ListUse(list)
+			}
 			switch held = held || revocation != 0; {
 			case len(ids) > 0 && source == "" && !held && scope == tiers.Scope{}:
 				err = c.selectNamed(e, ids)
@@ -76,11 +80,16 @@ func confirmCommand(e *env) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if list != "" {
+				noteUnusedList(e, list)
+			}
 			return e.print(c, c.describe)
 		},
 	}
 	flags := cmd.Flags()
 	flags.Var(&oneUse{use: &c.use}, "use", "what to trust them for: read, or tool:NAME.PATH")
+	flags.StringVar(&list, "list", "", "add each to the list of this `NAME`")
+	cmd.MarkFlagsMutuallyExclusive("use", "list")
 	flags.StringVar(&source, "source", "", "every block of this source")
 	flags.StringVar(&scope.Namespace, "namespace", "", "only those in this namespace")
 	flags.StringVar(&scope.Subject, "subject", "", "only those about this subject")

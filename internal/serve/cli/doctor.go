@@ -38,7 +38,8 @@ func doctorCommand(e *env) *cobra.Command {
 }
 
 var reaches = map[owner.Reach]string{
-	owner.Holds: "holds", owner.ThroughPeer: "only through the peer", owner.NotApplicable: "not needed", owner.Void: "VOID (shadow mode)",
+	owner.Holds: "holds", owner.ThroughPeer: "only through the peer", owner.NotApplicable: "not needed", owner.GivenUp: "given up",
+	owner.Void: "VOID (shadow mode)",
 }
 
 func describeDiagnosis(w io.Writer, d owner.Diagnosis) {
@@ -51,13 +52,9 @@ func describeDiagnosis(w io.Writer, d owner.Diagnosis) {
 	}
 	rows := [][]string{{"AGENT", "KIND", "ACTION INTEGRITY", "REASONING INTEGRITY", "NOTHING PERSISTS UNREVIEWED"}}
 	for _, p := range d.Agents {
-		kind := "open"
-		if p.Mediated {
-			kind = "mediated"
-		}
-		rows = append(rows, []string{p.Agent, kind, reaches[p.Action], reaches[p.Reasoning], reaches[p.Reviewed]})
+		rows = append(rows, []string{p.Agent, agentKind(p.Mediated, p.Guarded), reaches[p.Action], reaches[p.Reasoning], reaches[p.Reviewed]})
 	}
 	fmt.Fprintln(w)
 	table(w, rows...)
-	fmt.Fprintf(w, "\n%q is \"peer mcp\" with no token. That an agent is mediated is your word: the peer cannot see its other tools.\n", registry.LocalAgent)
+	fmt.Fprintf(w, "\n%q is \"peer mcp\" with no token. That an agent is mediated or guarded is your word: the peer cannot see its other tools.\n", registry.LocalAgent)
 }

@@ -29,8 +29,8 @@ type importRun struct {
 	Revoked int                 `json:"revoked"`
 	Skipped []*importer.Skipped `json:"skipped"`
 
-	namespace, subject string
-	seen               map[string]bool
+	namespace, subject, list string
+	seen                     map[string]bool
 	// The scopes that the pieces went to. Subjects holds only those that a file chose.
 	namespaces, subjects map[string]bool
 }
@@ -49,6 +49,9 @@ func importCommand(e *env) *cobra.Command {
 				run.Source = defaultSource(paths)
 			}
 			pieces := importer.Paths(paths, e.stdin)
+			if run.list != "" {
+				pieces = entriesOf(e, paths)
+			}
 			if run.namespace != "" {
 				pieces = oneNamespace(pieces)
 			}
@@ -64,6 +67,7 @@ func importCommand(e *env) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&run.Source, "source", "", "the `NAME` to confirm or revoke it all by (default: its full path)")
 	flags.StringVar(&run.namespace, "namespace", "", "store it in this namespace (default: the one that an export names, or \"default\")")
+	flags.StringVar(&run.list, "list", "", "read each line as one entry for the list of this `NAME`")
 	flags.StringVar(&run.subject, "subject", "", "the subject of the pieces that name none")
 	return cmd
 }
@@ -156,7 +160,11 @@ func (r *importRun) report(e *env) error {
 		if r.Revoked > 0 {
 			fmt.Fprintf(w, "Staying out, because the same text was rejected, revoked or erased: %d. To lift any no but an erasure: peer confirm ID\n", r.Revoked)
 		}
-		fmt.Fprintf(w, "Read them:    peer list --source %s\nConfirm them: peer confirm --source %[1]s%s\n", shellWord(r.Source), r.scopeFlags())
+		flags := r.scopeFlags()
+		if r.list != "" {
+			flags += " --list " + shellWord(r.list)
+		}
+		fmt.Fprintf(w, "Read them:    peer list --source %s\nConfirm them: peer confirm --source %[1]s%s\n", shellWord(r.Source), flags)
 	})
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/peer/home"
 	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/internal/text/textfile"
@@ -23,13 +24,14 @@ func rememberCommand(e *env) *cobra.Command {
 	var (
 		memory  gate.Memory
 		expires string
+		lists   []string
 	)
 	cmd := &cobra.Command{
 		Use:   "remember TEXT",
 		Short: "Store text of your own, which agents may read at once",
 		Long: "Store text of your own, which agents may read at once. \"-\" is standard input.\n" +
 			"For text that somebody else wrote, use \"peer import\".",
-		Example: "  peer remember \"Refunds over 500 dollars need a manager.\"\n  peer remember bob@example.com --use tool:send_email.to",
+		Example: "  peer remember \"Refunds over 500 dollars need a manager.\"\n  peer remember bob@example.com --list contacts",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) (err error) {
 			if memory.Expires, err = parseMoment("--expires", expires, +1); err != nil {
@@ -38,6 +40,9 @@ func rememberCommand(e *env) *cobra.Command {
 			if memory.Text, err = typedText(e, args[0]); err != nil {
 				return err
 			}
+			for _, name := range lists {
+				memory.Uses = append(memory.Uses, keeper.ListUse(name))
+			}
 			block, err := call(e, api.Remember, memory)
 			if err != nil {
 				return err
@@ -45,11 +50,15 @@ func rememberCommand(e *env) *cobra.Command {
 			if len(block.Conflicts) > 0 {
 				e.notef("it seems to contradict %s; both are kept until you revoke one", strings.Join(block.Conflicts, ", "))
 			}
+			for _, name := range lists {
+				noteUnusedList(e, name)
+			}
 			return e.print(block, func(w io.Writer) { fmt.Fprintln(w, block.ID) })
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&memory.Uses, "use", nil, "also trust it for this `USE`, such as tool:send_email.to")
+	flags.StringArrayVar(&lists, "list", nil, "also add it to the list of this `NAME`, which a profile's targets can draw on")
 	flags.StringVar(&memory.Namespace, "namespace", "", "store it in this namespace (default \"default\")")
 	flags.StringVar(&memory.Subject, "subject", "", "show it only in conversations about this subject")
 	flags.StringVar(&expires, "expires", "", "trust it until then: a duration such as 30d, or a date")

@@ -6,6 +6,7 @@ import (
 	"io"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,7 @@ import (
 	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/serve/api"
+	"github.com/witan/witan/internal/text/visible"
 )
 
 var errChanged = errors.New("this changed after it was shown, so nothing was decided")
@@ -50,6 +52,19 @@ func verdictCommand(e *env, verdict gate.Verdict, summary string) *cobra.Command
 			"An accept of several at once lifts no earlier no, and shares nothing that has a subject or seems to hold a secret."
 		cmd.Flags().StringArrayVar(&answer.Picks, "pick", nil, "the `BLOCK` to accept, where a value has several candidates")
 		cmd.Flags().BoolVar(&answer.Share, "share", false, "also offer each lesson to the community")
+		extent := func(name string, extent gate.Extent, usage string) {
+			cmd.Flags().BoolFunc(name, usage, func(value string) error {
+				given, err := strconv.ParseBool(value)
+				if given {
+					answer.Extent = extent
+				}
+				return err
+			})
+		}
+		extent("once", gate.Once, "let just this call through")
+		extent("task", gate.ForTask, "let its values through until the conversation's next request")
+		extent("always", gate.Always, "add its values to a list, which peer lists shows")
+		cmd.MarkFlagsMutuallyExclusive("once", "task", "always")
 	}
 	return cmd
 }
@@ -167,7 +182,7 @@ func judgeAll(e *env, panes []gate.Pane, answer api.Answer) error {
 		answer.ID = pane.ID
 		judgement, err := call(e, api.Judge, answer)
 		if err == nil {
-			done, lines = append(done, judgement), append(lines, describeJudgement(pane, judgement))
+			done, lines = append(done, judgement), append(lines, describeJudgement(pane, answer, judgement))
 		} else if refused = append(refused, fmt.Errorf("%s: %w", shortPaneID(pane.ID), err)); !isRefusal(err) {
 			break
 		}
@@ -197,7 +212,7 @@ func isRefusal(err error) bool {
 	return ok && refusal.Status < 500
 }
 
-func describeJudgement(pane gate.Pane, j owner.Judgement) string {
+func describeJudgement(pane gate.Pane, answer api.Answer, j owner.Judgement) string {
 	done := j.ID + " " + j.State
 	switch {
 	case j.LeftOut:
@@ -215,6 +230,14 @@ func describeJudgement(pane gate.Pane, j owner.Judgement) string {
 		return done + ". To share it: peer share --block " + shortBlockID(j.Blocks[0])
 	case j.State == string(gate.Rejected) && j.Reason != "":
 		return done + ", but " + j.Reason
+	}
+	for _, choice := range pane.Choices {
+		if choice.Extent == answer.Extent && choice.Extent != gate.Once {
+			if done += ". It lets through " + visible.Line(choice.Allows, 0); choice.Extent == gate.Always {
+				done += ". To see or undo that: peer lists"
+			}
+			return done
+		}
 	}
 	return done
 }

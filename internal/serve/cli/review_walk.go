@@ -71,7 +71,7 @@ func judgeOne(e *env, id string) error {
 		return nil
 	}
 	if err == nil {
-		e.notef("%s\n", describeJudgement(pane, judgement))
+		e.notef("%s\n", describeJudgement(pane, answer, judgement))
 	}
 	return err
 }
@@ -82,7 +82,15 @@ func answerFor(e *env, pane gate.Pane) (answer api.Answer, err error) {
 	question := "[a]ccept, [r]eject, [l]ater or [q]uit?"
 	verdicts := map[string]gate.Verdict{"accept": gate.Accept, "reject": gate.Reject, "later": ""}
 	const share = "publish" // s is taken: a habit of skipping must not send a text out
+	extents := map[string]gate.Extent{}
 	switch {
+	case len(pane.Choices) > 1:
+		question, verdicts["skip"] = "", ""
+		for _, choice := range pane.Choices {
+			key := choiceKeys[choice.Extent]
+			question, verdicts[key.word], extents[key.word] = question+key.label+", ", gate.Accept, choice.Extent
+		}
+		question = "Accept " + question + "or [r]eject, [l]ater or [q]uit?"
 	case pane.Shareable:
 		question, verdicts[share], verdicts["skip"] = "[a]ccept and keep here, [p]ublish (accept and share), [r]eject, [l]ater or [q]uit?", gate.Accept, ""
 	case pane.Kind == gate.KindClaim:
@@ -101,15 +109,27 @@ func answerFor(e *env, pane gate.Pane) (answer api.Answer, err error) {
 			return answer, io.EOF
 		}
 		for word, verdict := range verdicts {
-			if typed != word && typed != word[:1] {
+			if typed != word && typed != keyOf(word) {
 				continue
 			}
-			if answer = (api.Answer{ID: pane.ID, Verdict: verdict, Share: word == share}); verdict == gate.Accept {
+			if answer = (api.Answer{ID: pane.ID, Verdict: verdict, Extent: extents[word], Share: word == share}); verdict == gate.Accept {
 				answer.Picks, err = askPicks(e, pane)
 			}
 			return answer, err
 		}
 	}
+}
+
+var choiceKeys = map[gate.Extent]struct{ word, label string }{
+	gate.Once: {"once", "[o]nce"}, gate.ForTask: {"task", "for this [t]ask"}, gate.Always: {"always", "al[w]ays"},
+}
+
+// keyOf gives "always" a key of its own: a habit of accepting must not add to a list.
+func keyOf(word string) string {
+	if word == string(gate.Always) {
+		return "w"
+	}
+	return word[:1]
 }
 
 func askPicks(e *env, pane gate.Pane) ([]string, error) {

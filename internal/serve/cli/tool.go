@@ -2,12 +2,14 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/witan/witan/internal/extern/wrap"
+	"github.com/witan/witan/internal/gate/profile"
 	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/peer/registry"
 	"github.com/witan/witan/internal/serve/api"
@@ -30,10 +33,10 @@ func toolCommand(e *env) *cobra.Command {
 		RunE: func(*cobra.Command, []string) error { return listTools(e, !skipCheck) },
 	}
 	list.Flags().BoolVar(&skipCheck, "no-check", false, "do not contact the servers")
-	return parent("tool", "Put other MCP servers' tools behind the gate", toolAddCommand(e), list, toolSignInCommand(e),
+	return parent("tool", "Put MCP servers' tools, and agents' own functions, behind the gate", toolAddCommand(e), list, toolProfileCommand(e), toolSignInCommand(e),
 		&cobra.Command{
 			Use: "confirm SERVER", Short: "Read and confirm a server's tools again, after they changed", Args: cobra.ExactArgs(1),
-			RunE: func(_ *cobra.Command, args []string) error { return wrapServer(e, api.ToolServer{Name: args[0]}, true) },
+			RunE: func(_ *cobra.Command, args []string) error { return confirmServer(e, args[0]) },
 		},
 		&cobra.Command{
 			Use: "remove SERVER", Short: "Stop a server and withdraw its tools", Args: cobra.ExactArgs(1),
@@ -50,12 +53,18 @@ func removeNamed(e *env, op api.Op[api.Named, api.Named], name string) error {
 }
 
 func toolAddCommand(e *env) *cobra.Command {
-	var in api.ToolServer
+	var (
+		in                   registry.ToolSource
+		profileName, project string
+	)
 	cmd := &cobra.Command{
-		Use: "add SERVER (-- COMMAND... | --url URL)", Short: "Wrap an MCP server's tools",
+		Use: "add SERVER [--profile FILE] [-- COMMAND... | --url URL]", Short: "Wrap an MCP server's tools, or declare functions",
 		Long: "Shows you each tool's name, description and schema, and pins what you confirm. Output is\n" +
-			"quarantined, and every argument goes to the gate unless you mark it safe.",
-		Example: "  peer tool add mail --safe read_inbox --safe send.subject --env MAIL_KEY -- mail-server --stdio\n" +
+			"quarantined, and every argument goes to the gate unless a profile passes it or you mark it safe.\n" +
+			"With only --profile, it replaces that server's profile or, if there is no such server, declares\n" +
+			"functions that agents run in their own process.",
+		Example: "  peer tool add files --profile filesystem -- mcp-server-filesystem .\n" +
+			"  peer tool add mail --safe read_inbox --safe send.subject --env MAIL_KEY -- mail-server --stdio\n" +
 			"  peer tool add shop --high refund --trust 'order.status=open|shipped' --url https://shop.example/mcp",
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
@@ -63,6 +72,24 @@ func toolAddCommand(e *env) *cobra.Command {
 				return usagef("give the server's name, then --, then its command")
 			}
 			in.Name, in.Spec.Command = args[0], args[1:]
+			if profileName != "" {
+				if in.Profile, err = readProfile(e, profileName, project); err != nil {
+					return err
+				}
+			}
+			before, err := serverNamed(e, in.Name)
+			if err != nil {
+				return err
+			}
+			if profileName != "" && len(args) == 1 && in.Spec.URL == "" {
+				if in.Spec = before.Spec; reflect.ValueOf(in.Rules).IsZero() {
+					in.Rules = before.Rules
+				}
+				if in.Profile.Partial && before.IsDeclared() {
+					return usagef("the profile %s is for a server: give its command after --", profileName)
+				}
+				return wrapServer(e, in, before)
+			}
 			if err := in.Spec.Validate(); err != nil {
 				return usageError{err}
 			}
@@ -71,10 +98,12 @@ func toolAddCommand(e *env) *cobra.Command {
 					return err
 				}
 			}
-			return wrapServer(e, in, false)
+			return wrapServer(e, in, before)
 		},
 	}
 	f := cmd.Flags()
+	f.StringVar(&profileName, "profile", "", "a `FILE` that says what each tool's parameters are for, or one that ships: "+strings.Join(profile.ShippedNames(), ", "))
+	f.StringVar(&project, "project", "", "the `FOLDER` from which the profile's relative paths start (default: the current one)")
 	f.StringSliceVar(&in.Rules.Safe, "safe", nil, "a `TOOL` or TOOL.PARAM that can do no harm with any value, and needs no review")
 	f.StringSliceVar(&in.Rules.High, "high", nil, "a high-impact `TOOL`: by default a person confirms each call")
 	f.StringArrayVar(&in.Rules.Trust, "trust", nil, "output that agents may read: `TOOL.FIELD=KIND` (number, bool, date, amount) or TOOL.FIELD=A|B")
@@ -100,22 +129,17 @@ func locate(program string) (path, dir string, err error) {
 	return path, dir, err
 }
 
-// wrapServer shows a server's tools and pins them if the owner agrees. With
-// again, the server is reached and ruled as it was before.
-func wrapServer(e *env, in api.ToolServer, again bool) error {
-	servers, err := call(e, api.Tools, api.ToolQuery{})
+// confirmServer wraps a server again, reached and ruled as it was before.
+func confirmServer(e *env, name string) error {
+	before, err := existingServer(e, name)
 	if err != nil {
 		return err
 	}
-	var before registry.ToolServer
-	if i := slices.IndexFunc(servers, func(s registry.ToolServer) bool { return s.Name == in.Name }); i >= 0 {
-		before = servers[i]
-	}
-	if again {
-		if in.Spec, in.Rules = before.Spec, before.Rules; before.Name == "" {
-			return hint.With(fmt.Errorf("server %q is %w", in.Name, registry.ErrUnregistered), "see which are with: peer tool list")
-		}
-	}
+	return wrapServer(e, registry.ToolSource{Name: name, Spec: before.Spec, Rules: before.Rules, Profile: profile.Spec{Text: before.Profile(), Partial: true}}, before)
+}
+
+// wrapServer shows a server's tools and their profile, and pins them if the owner agrees.
+func wrapServer(e *env, in registry.ToolSource, before registry.ToolServer) error {
 	proposal, tidy, err := inspectSignedIn(e, in)
 	defer tidy()
 	if err != nil {
@@ -124,16 +148,22 @@ func wrapServer(e *env, in api.ToolServer, again bool) error {
 	if err := e.release(); err != nil {
 		return err
 	}
-	confirmed := api.ConfirmedServer{ToolServer: in}
+	confirmed := api.ConfirmedServer{ToolSource: in}
 	for _, tool := range proposal.Tools {
 		confirmed.Pins = append(confirmed.Pins, tool.Pin)
 		showTool(e.stderr, tool, before.Tools)
+		showProfile(e.stderr, tool)
+		fmt.Fprintln(e.stderr)
 	}
 	explainNames(e.stderr, in.Name, proposal.Tools)
 	for _, refused := range proposal.Refused {
 		e.notef("Left out %q: %s", refused.Name, visible.Line(refused.Why, 0))
 	}
-	if err := e.agree(fmt.Sprintf("Agents will read and trust the text above. Wrap %s?", count(len(proposal.Tools), "tool"))); err != nil {
+	question, done := "Agents will read and trust the text above. Wrap %s?", "Wrapped %s from %s.\n"
+	if (registry.ToolServer{Spec: in.Spec}).IsDeclared() {
+		question, done = "Declare %s, which agents run in their own process?", "Declared %s as %s.\n"
+	}
+	if err := e.agree(fmt.Sprintf(question, count(len(proposal.Tools), "tool"))); err != nil {
 		return err
 	}
 	added, err := call(e, api.AddTools, confirmed)
@@ -144,15 +174,19 @@ func wrapServer(e *env, in api.ToolServer, again bool) error {
 		registry.ToolServer
 		Refused []wrap.Refusal `json:"refused"`
 	}{withoutSecrets(added), proposal.Refused}, func(w io.Writer) {
-		fmt.Fprintf(w, "Wrapped %s from %s.\n", count(len(added.Tools), "tool"), added.Name)
+		fmt.Fprintf(w, done, count(len(added.Tools), "tool"), added.Name)
+		adviseOnProfile(e, added)
 	})
 }
 
 // showTool puts the server's words behind a bar, so that they cannot pass for ours.
 func showTool(w io.Writer, tool wrap.Pinned, before []wrap.Pinned) {
 	state := "new"
-	if i := slices.IndexFunc(before, func(old wrap.Pinned) bool { return old.Name == tool.Name }); i >= 0 && before[i].Pin == tool.Pin {
-		fmt.Fprintf(w, "%s (unchanged; %s)\n\n", tool.As, describeRules(tool))
+	if tool.Pin == "" { // a function, which has only the owner's own words
+		fmt.Fprintf(w, "%s (a function) %s\n", tool.As, visible.Line(tool.Description, 0))
+		return
+	} else if i := slices.IndexFunc(before, func(old wrap.Pinned) bool { return old.Name == tool.Name }); i >= 0 && before[i].Pin == tool.Pin {
+		fmt.Fprintf(w, "%s (unchanged; %s)\n", tool.As, describeRules(tool))
 		return
 	} else if i >= 0 {
 		state = "CHANGED"
@@ -167,12 +201,13 @@ func showTool(w io.Writer, tool wrap.Pinned, before []wrap.Pinned) {
 	for _, warning := range visible.Warnings(text) {
 		fmt.Fprintln(w, "  WARNING:", warning)
 	}
-	fmt.Fprintln(w)
 }
 
 func describeRules(tool wrap.Pinned) string {
 	rules := "sensitive"
-	if tool.Safe {
+	if tool.Profile.Effect != "" {
+		rules = describeProfile(tool)
+	} else if tool.Safe {
 		rules = "safe"
 	} else if tool.High {
 		rules = "high impact"
@@ -199,7 +234,7 @@ func listTools(e *env, check bool) error {
 			e.notef("No server is wrapped. Add one with: peer tool add SERVER -- COMMAND")
 		}
 		for _, s := range servers {
-			fmt.Fprintf(w, "%s: %s\n", s.Name, visible.Line(s.Spec.String(), cellWidth))
+			fmt.Fprintf(w, "%s: %s\n", s.Name, visible.Line(cmp.Or(s.Spec.String(), "functions in agents' own processes"), cellWidth))
 			var rows [][]string
 			for _, tool := range s.Tools {
 				rows = append(rows, []string{"", tool.As, describeRules(tool), visible.Line(tool.Description, 60)})

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -30,15 +29,11 @@ func toolSignInCommand(e *env) *cobra.Command {
 	return &cobra.Command{
 		Use: "sign-in SERVER", Short: "Sign in to a wrapped server again, in your browser", Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			servers, err := call(e, api.Tools, api.ToolQuery{})
+			server, err := existingServer(e, args[0])
+			if err == nil {
+				err = signIn(e, args[0], server.Spec)
+			}
 			if err != nil {
-				return err
-			}
-			i := slices.IndexFunc(servers, func(s registry.ToolServer) bool { return s.Name == args[0] })
-			if i < 0 {
-				return hint.With(fmt.Errorf("server %q is %w", args[0], registry.ErrUnregistered), "see which are with: peer tool list")
-			}
-			if err := signIn(e, args[0], servers[i].Spec); err != nil {
 				return err
 			}
 			return e.print(api.Named{Name: args[0]}, func(w io.Writer) { fmt.Fprintf(w, "Signed in to %s.\n", args[0]) })
@@ -48,7 +43,7 @@ func toolSignInCommand(e *env) *cobra.Command {
 
 // inspectSignedIn inspects a server, after a sign-in if it asks for one. Call
 // tidy when done: it deletes the tokens unless the server was added.
-func inspectSignedIn(e *env, in api.ToolServer) (_ registry.ToolProposal, tidy func(), _ error) {
+func inspectSignedIn(e *env, in registry.ToolSource) (_ registry.ToolProposal, tidy func(), _ error) {
 	proposal, err := call(e, api.InspectTools, in)
 	if !errors.Is(err, wrap.ErrSignIn) {
 		return proposal, func() {}, err

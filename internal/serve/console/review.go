@@ -123,6 +123,9 @@ func (u user) blockPane(block string) (sealedPane, error) {
 // answers holds what each of a pane's buttons means.
 var answers = map[string]keeper.Answer{
 	"accept": {Verdict: gate.Accept},
+	"once":   {Verdict: gate.Accept, Extent: gate.Once},
+	"task":   {Verdict: gate.Accept, Extent: gate.ForTask},
+	"always": {Verdict: gate.Accept, Extent: gate.Always},
 	"share":  {Verdict: gate.Accept, Share: true},
 	"reject": {Verdict: gate.Reject},
 	"skip":   {Verdict: gate.Skip},
@@ -132,7 +135,7 @@ func (u user) decide(r *http.Request) (outcome, error) {
 	id, block := r.PostFormValue("id"), r.PostFormValue("block")
 	answer, ok := answers[r.PostFormValue("verdict")]
 	if !ok {
-		return outcome{}, fmt.Errorf("%w: a verdict is accept, share, reject or skip", gate.ErrInvalid)
+		return outcome{}, fmt.Errorf("%w: a verdict is accept, once, task, always, share, reject or skip", gate.ErrInvalid)
 	}
 	pane, err := u.pane(id, block)
 	switch {

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/toolname"
 )
 
@@ -25,26 +26,38 @@ type Tool struct {
 
 // Catalog is all the tools of one agent.
 type Catalog struct {
-	Version string `json:"version" doc:"Changes whenever the tools do"`
-	Tools   []Tool `json:"tools"`
+	Version   string   `json:"version" doc:"Changes whenever the tools do"`
+	Tools     []Tool   `json:"tools"`
+	Functions []string `json:"functions,omitempty" doc:"The declared functions that the agent may run in its own process"`
 }
 
-// Offer returns an agent's tools. An open agent with no wrapped tools has no
-// use for handles, so it is spared the six operations on them.
-func Offer(agent gate.Agent, wrapped map[string]gate.Tool) Catalog {
+// Offer returns an agent's catalog, given the tools that it may call. A guarded agent has no
+// use for handles, nor has an open one with no wrapped tools, so they are spared the six operations on them.
+func Offer(agent gate.Agent, tools map[string]keeper.Tool) Catalog {
+	var (
+		c       Catalog
+		wrapped []Tool
+	)
+	for _, name := range slices.Sorted(maps.Keys(tools)) {
+		switch tool := tools[name]; {
+		case tool.IsDeclared():
+			c.Functions = append(c.Functions, name)
+		case agent.Guarded && len(tool.Schema) > 0:
+			wrapped = append(wrapped, Tool{name, tool.Description, tool.Schema})
+		default:
+			wrapped = append(wrapped, Tool{name, tool.Description, admitHandles(tool.Schema)})
+		}
+	}
 	offered := operations
-	if !agent.Mediated && len(wrapped) == 0 {
+	if agent.Guarded || !agent.Mediated && len(wrapped) == 0 {
 		offered = operations[:6]
 	}
-	var c Catalog
 	for _, o := range offered {
 		c.Tools = append(c.Tools, o.tool())
 	}
-	for _, name := range slices.Sorted(maps.Keys(wrapped)) {
-		c.Tools = append(c.Tools, Tool{name, wrapped[name].Description, admitHandles(wrapped[name].Schema)})
-	}
+	c.Tools = append(c.Tools, wrapped...)
 	hash := sha256.New()
-	_ = json.NewEncoder(hash).Encode(c.Tools) // a hash takes every write
+	_ = json.NewEncoder(hash).Encode(c) // a hash takes every write
 	c.Version = hex.EncodeToString(hash.Sum(nil)[:8])
 	return c
 }

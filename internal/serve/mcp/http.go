@@ -33,8 +33,8 @@ type Handler struct {
 }
 
 // NewHandler returns a Handler whose streams end with life.
-func NewHandler(life context.Context, peer Peer) *Handler {
-	h := &Handler{server: newServer(peer), life: life}
+func NewHandler(life context.Context, peer Peer, agent gate.Agent) *Handler {
+	h := &Handler{server: newServer(peer, agent), life: life}
 	h.server.place, h.sessions = h.place, newSessions(h.server.Server)
 	server := func(*http.Request) *mcp.Server { return h.server.Server }
 	options := mcp.StreamableHTTPOptions{SessionTimeout: sessionIdle, MaxRequestBodyBytes: maxMessage, DisableLocalhostProtection: true}

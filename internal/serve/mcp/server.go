@@ -29,7 +29,8 @@ type Peer interface {
 // server serves one agent, in any number of conversations.
 type server struct {
 	*mcp.Server
-	peer Peer
+	peer    Peer
+	guarded bool
 	// place says which conversation a call belongs to, and bounds its life.
 	place func(context.Context, *mcp.CallToolRequest) (gate.Session, context.Context, context.CancelFunc)
 
@@ -37,10 +38,14 @@ type server struct {
 	catalog Catalog
 }
 
-func newServer(peer Peer) *server {
+func newServer(peer Peer, agent gate.Agent) *server {
+	told := instructions
+	if agent.Guarded {
+		told = guardedInstructions
+	}
 	self := &mcp.Implementation{Name: "witan", Title: "Witan", Version: version.Release}
-	s := &server{peer: peer, Server: mcp.NewServer(self, &mcp.ServerOptions{
-		Instructions: instructions,
+	s := &server{peer: peer, guarded: agent.Guarded, Server: mcp.NewServer(self, &mcp.ServerOptions{
+		Instructions: told,
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}},
 		// Agents are offered different tools, so no cache may serve one's list to another.
 		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
@@ -50,8 +55,8 @@ func newServer(peer Peer) *server {
 }
 
 // ServeStdio serves one conversation until the host closes in or ctx ends.
-func ServeStdio(ctx context.Context, peer Peer, in gate.Session, stdin io.Reader, stdout io.Writer) error {
-	s := newServer(peer)
+func ServeStdio(ctx context.Context, peer Peer, agent gate.Agent, in gate.Session, stdin io.Reader, stdout io.Writer) error {
+	s := newServer(peer, agent)
 	s.place = func(call context.Context, _ *mcp.CallToolRequest) (gate.Session, context.Context, context.CancelFunc) {
 		call, cancel := within(call, ctx)
 		return in, call, cancel
@@ -143,11 +148,18 @@ func (s *server) add(tool Tool) (err error) {
 			err = fmt.Errorf("the schema of %s cannot be served", tool.Name)
 		}
 	}()
-	s.AddTool(&mcp.Tool{
-		Name: tool.Name, Description: tool.Description, InputSchema: tool.Schema, OutputSchema: replySchema,
-		Annotations: annotations(tool.Name),
-	}, s.call)
+	served := &mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.Schema, Annotations: annotations(tool.Name)}
+	if !s.relays(tool.Name) {
+		served.OutputSchema = replySchema
+	}
+	s.AddTool(served, s.call)
 	return nil
+}
+
+// relays reports whether the agent gets a tool's own answer, and not a reply.
+func (s *server) relays(tool string) bool {
+	_, own := toolname.Operation(tool)
+	return s.guarded && !own
 }
 
 // annotations let a host skip asking its user about calls that stay in memory.
@@ -172,6 +184,9 @@ func (s *server) call(ctx context.Context, request *mcp.CallToolRequest) (*mcp.C
 		if next := hint.Of(err); next != "" {
 			reply.Error += "; " + next
 		}
+	}
+	if s.relays(request.Params.Name) {
+		return asServed(reply), nil
 	}
 	encoded := mustJSON(reply)
 	return &mcp.CallToolResult{

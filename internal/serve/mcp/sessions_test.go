@@ -6,10 +6,12 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/witan/witan/gate"
 )
 
 func TestAForgottenSessionMakesRoomForANewOne(t *testing.T) {
-	h := NewHandler(t.Context(), nil)
+	h := NewHandler(t.Context(), nil, gate.Agent{})
 	h.sessions.limit = 2
 	send := func(session, message string) *httptest.ResponseRecorder {
 		r := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(`{"jsonrpc":"2.0","id":1,`+message+"}"))

@@ -26,7 +26,7 @@ func (parsingPeer) Call(_ context.Context, _ gate.Session, tool string, argument
 
 func connectHost(t *testing.T) *mcp.ClientSession {
 	t.Helper()
-	site := httptest.NewServer(NewHandler(t.Context(), parsingPeer{}))
+	site := httptest.NewServer(NewHandler(t.Context(), parsingPeer{}, gate.Agent{}))
 	t.Cleanup(site.Close)
 	host, err := mcp.NewClient(&mcp.Implementation{Name: "host"}, nil).Connect(t.Context(), &mcp.StreamableClientTransport{Endpoint: site.URL}, nil)
 	if err != nil {

@@ -91,6 +91,9 @@ func (tx *Tx) index(b tiers.Block) {
 		if trusted.Add(tx.Tx, key); b.Label != tiers.Composed {
 			tx.NoteDecided(b.Content)
 		}
+		for _, key := range useKeys(b) {
+			byUse.Add(tx.Tx, key)
+		}
 	}
 }
 
@@ -104,6 +107,9 @@ func (tx *Tx) unindex(b tiers.Block) {
 	}
 	if key, ok := trustedKey(b); ok {
 		trusted.Delete(tx.Tx, key)
+		for _, key := range useKeys(b) {
+			byUse.Delete(tx.Tx, key)
+		}
 	}
 }
 

@@ -68,6 +68,8 @@ type Argument struct {
 	Reason  string `json:"reason"`
 	// Basis is the block or claim that it passed on or came from, if any.
 	Basis string `json:"basis,omitempty"`
+	// Source is the one in the tool's profile that gave it authority, if any.
+	Source string `json:"source,omitempty"`
 }
 
 // A Check is one question put to the policy, with all that is needed to ask it again.

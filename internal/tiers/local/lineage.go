@@ -44,6 +44,17 @@ func (tx *Tx) See(conversation, id string) {
 	}
 }
 
+// Seen yields the ids of what a conversation has been shown, the latest first.
+func (tx *Tx) Seen(conversation string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, id := range released.Scan(tx.Tx, kv.Range{Under: kv.Key{conversation}, Reverse: true}) {
+			if !yield(id) {
+				return
+			}
+		}
+	}
+}
+
 func (tx *Tx) taint(conversation string, revocation uint64) {
 	c, _ := exposures.Get(tx.Tx, kv.Key{conversation})
 	if c.Tainted = true; revocation != 0 {

@@ -38,6 +38,26 @@ func trustedKey(b tiers.Block) (_ kv.Key, ok bool) {
 	return kv.Key{b.Content, b.Namespace, b.Subject, string(b.Label), b.ID}, b.Status == tiers.Active && !b.SingleUse && len(b.Uses) > 0
 }
 
+// byUse lists the blocks that are trusted for anything but reading.
+const byUse kv.Set = "trusted-uses" // use, id
+
+func useKeys(b tiers.Block) (keys []kv.Key) {
+	for _, use := range b.Uses {
+		if use != tiers.Read {
+			keys = append(keys, kv.Key{use, b.ID})
+		}
+	}
+	return keys
+}
+
+// Uses yields, in order, each use but reading for which some block is trusted.
+func (tx *Tx) Uses() iter.Seq[string] { return Distinct(tx, byUse) }
+
+// TrustedFor yields, from every scope, the blocks that are trusted for one of those uses. They may have expired.
+func (tx *Tx) TrustedFor(use string) iter.Seq[tiers.Block] {
+	return tx.blocksAt(byUse, kv.Range{Under: kv.Key{use}})
+}
+
 // decided holds each content that was ever typed, confirmed or refused. Nearly
 // every new text is in none of these, and one lookup tells so for less than a scan.
 const decided kv.Set = "ever-decided" // content

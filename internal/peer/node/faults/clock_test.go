@@ -65,7 +65,7 @@ func TestClockPutBackRevivesNothing(t *testing.T) {
 				defer func() { p.close() }()
 				offerTool := func() {
 					pay := gate.Tool{Name: "pay", Run: func(context.Context, json.RawMessage) ([]byte, error) { return nil, nil }}
-					p.Gate.Configure(func(s *keeper.Setup) { s.Tools = map[string]gate.Tool{"pay": pay} })
+					p.Gate.Configure(func(s *keeper.Setup) { s.Tools = map[string]keeper.Tool{"pay": {Tool: pay}} })
 				}
 				p.start(netsim.New(1).Add())
 				offerTool()

@@ -1,0 +1,61 @@
+package files
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+var (
+	// Git, hosts, editors and shells all keep their settings and hooks under names
+	// that start with a dot, and new ones keep coming. So the exceptions are listed.
+	harmless = []string{".gitignore", ".gitkeep", ".dockerignore", ".editorconfig", ".env.example"}
+
+	// steering matches hosts' instructions and settings, Git's hooks wherever they are
+	// kept, a short name on Windows, and HEAD, which makes any folder a repository.
+	steering = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(` + strings.Join([]string{
+			`(claude|agents?|gemini|qwen|skill|copilot-instructions)(\.[a-z]+)?\.md`, `.*\.(instructions|prompt|agent|chatmode)\.md`, `.*\.mdc`,
+			`(mcp|opencode|managed-settings|claude_desktop_config)\.jsonc?`, `.*\.code-workspace`, `lefthook(-local)?\.(ya?ml|toml|json)`,
+			`(pre|post)-(commit|merge|merge-commit|checkout|push|rebase|rewrite|receive|update|applypatch|index-change)`,
+			`(prepare-)?commit-msg`, `reference-transaction`, `.*~[0-9](\..*)?`, `head`,
+		}, "|") + `)$`)
+	})
+
+	settingsFolders = []string{".git", ".claude", ".codex", ".gemini", ".cursor", ".copilot", ".vscode", ".github", ".opencode", ".agents"}
+)
+
+// Protected reports whether writing to a path could run code or change what an
+// agent is told. Of the folder that the owner allowed, if any, only the names of
+// settings folders count: a project may well lie under ~/.local.
+func Protected(path, allowed string) bool {
+	above := names(allowed)
+	for i, name := range above {
+		if worktree := name != ".git" && i+1 < len(above) && above[i+1] == "worktrees"; !worktree && slices.Contains(settingsFolders, name) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(names(strings.TrimPrefix(path, allowed)), func(name string) bool {
+		return strings.HasPrefix(name, ".") && !slices.Contains(harmless, name) || steering().MatchString(name)
+	})
+}
+
+// names returns a path's parts as the most forgiving file system would match them.
+func names(path string) []string {
+	path = strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Cf, r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFKC.String(path))
+	parts := strings.FieldsFunc(path, func(r rune) bool { return r == '/' || r == '\\' })
+	for i, name := range parts {
+		name, _, _ = strings.Cut(name, ":") // a stream, on Windows
+		parts[i] = strings.TrimLeft(strings.TrimRight(name, ". \"'"), " \"'")
+	}
+	return parts
+}

@@ -1,0 +1,182 @@
+package keeper
+
+import (
+	"errors"
+	"fmt"
+	"math/big"
+	"slices"
+	"strings"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
+	"github.com/witan/witan/internal/gate/target"
+	"github.com/witan/witan/internal/tiers/kv"
+	"github.com/witan/witan/tiers"
+)
+
+// A task is what has been allowed and done in a conversation since its latest
+// request, or since it began. The next request replaces all of it.
+type task struct {
+	// Request is the block with the user's words.
+	Request string `json:"request,omitempty"`
+	// Narrowed means that the request listed the Tools that may be used.
+	Narrowed bool     `json:"narrowed,omitempty"`
+	Tools    []string `json:"tools,omitempty"`
+	// Waived holds, by tool, the doubts that a person has put aside.
+	Waived map[string][]decide.Reason `json:"waived,omitempty"`
+	// Totals holds, by use, the sum that has been sent, as a fraction.
+	Totals map[string]string `json:"totals,omitempty"`
+	// Permits means that it has rows in permits.
+	Permits bool `json:"permits,omitempty"`
+	// Ruled lists the latest blocks that were written to on a rule alone, with nobody asked, and RuledEarlier counts the rest.
+	Ruled        []string `json:"ruled,omitempty"`
+	RuledEarlier int      `json:"ruled_earlier,omitempty"`
+}
+
+// permits holds the values that a person has accepted for a conversation's current task.
+const permits kv.Table[string] = "permits" // conversation, use, content → the confirmed block
+
+const (
+	frontEndPrefix = "front-end:"
+	pastedSource   = "host:pasted"
+)
+
+// SetRequest begins a task in this conversation, and ends the one before. It
+// returns the id of the request's block. Only a person or a front end may, since
+// whatever the text names gains authority.
+func (c *Conversation) SetRequest(by decide.Principal, r gate.Request) (string, error) {
+	source := owner
+	if by.Role == decide.FrontEnd {
+		source = frontEndPrefix + by.Name
+	} else if !by.IsPerson() {
+		return "", fmt.Errorf("%w: only the owner or a front end may make a request", gate.ErrDenied)
+	}
+	if err := c.CheckRequest(r); err != nil {
+		return "", err
+	}
+	return write(c.gate, func(t *txn) (string, error) {
+		words := c.block(tiers.Typed, tiers.ByRemember, typeRequest, r.Text, source)
+		words.Status = tiers.Active // for no use: it is shown to reviewers, and to nobody else
+		if r.Tools != nil {
+			words.Derivation.Where = clip("tools: "+strings.Join(r.Tools, ", "), maxName)
+		}
+		next := task{Request: t.quarantine(c.caller, words).ID, Narrowed: r.Tools != nil, Tools: sortedSet(slices.Clone(r.Tools))}
+		for key := range permits.Under(t.rows, c.Conversation) {
+			permits.Delete(t.rows, append(kv.Key{c.Conversation}, key...))
+		}
+		t.changeState(c.caller, func(s *conversationState) { s.Task = next })
+		if r.Pasted != "" { // the front end may well have shown it to the agent
+			t.See(c.Conversation, t.quarantine(c.caller, c.block(tiers.Untrusted, tiers.ByHook, typeOutput, r.Pasted, pastedSource)).ID)
+			t.changeState(c.caller, func(s *conversationState) { s.Mediated = false })
+		}
+		return next.Request, nil
+	})
+}
+
+// CheckRequest says why [Conversation.SetRequest] would refuse a request.
+func (c *Conversation) CheckRequest(r gate.Request) error {
+	err := checkText(r.Text)
+	if len(r.Pasted) > maxArguments {
+		err = errors.Join(err, invalid("the pasted text is over the limit of %d bytes", maxArguments))
+	}
+	tools := c.gate.Setup().Tools
+	for _, name := range r.Tools {
+		if _, ok := tools[name]; !ok {
+			return errors.Join(err, invalid("there is no tool %.80q; see which there are with: peer tool list", name))
+		}
+	}
+	return err
+}
+
+// taskOf loads what the current task of a call's conversation allows its tool.
+func (t *txn) taskOf(r *request, state conversationState) decide.Task {
+	current := state.Task
+	loaded := decide.Task{
+		Narrowed: current.Narrowed, Waived: current.Waived[r.Tool], ReadPrivate: state.ReadPrivate,
+		Over: r.ID != "" && r.Typed != current.Request,
+	}
+	if current.Request == "" || r.ID != "" {
+		return loaded
+	}
+	if words, _ := t.Block(current.Request); words.Sound(t.Now) { // one that was taken back still narrows
+		loaded.Request, loaded.Listed = words, slices.Contains(current.Tools, r.Tool)
+		if slices.ContainsFunc(r.Values, func(v value) bool { return slices.Contains(v.Sources, string(target.InRequest)) }) {
+			loaded.Words = target.WordsOf(words.Text)
+		}
+	}
+	loaded.Totals = map[string]*big.Rat{}
+	for use, total := range current.Totals {
+		loaded.Totals[use], _ = new(big.Rat).SetString(total)
+	}
+	return loaded
+}
+
+func (t *txn) count(p caller, e decide.Count) {
+	t.changeState(p, func(s *conversationState) { s.Task.Totals = with(s.Task.Totals, e.Use, e.Total.RatString()) })
+}
+
+func (t *txn) permit(d *decision, ref decide.Ref) {
+	v := d.Values[ref.Value]
+	permits.Put(t.rows, kv.Key{d.For.Conversation, v.Use, d.text(ref).Content}, v.Grant)
+	t.changeState(d.For, func(s *conversationState) { s.Task.Permits = true })
+}
+
+func (t *txn) permitted(p caller, use, content string) tiers.Block {
+	id, ok := permits.Get(t.rows, kv.Key{p.Conversation, use, content})
+	if !ok {
+		return tiers.Block{}
+	}
+	b, _ := t.Block(id)
+	return b
+}
+
+func (t *txn) waive(d *decision, doubts []decide.Reason) {
+	t.changeState(d.For, func(s *conversationState) {
+		s.Task.Waived = with(s.Task.Waived, d.Tool, slices.Concat(s.Task.Waived[d.Tool], doubts))
+	})
+}
+
+// noteRuled remembers what was written on a rule alone. A later call can run it, as a commit runs an edited hook.
+func (t *txn) noteRuled(p caller, blocks []string) {
+	t.changeState(p, func(s *conversationState) {
+		all := slices.Concat(s.Task.Ruled, blocks)
+		dropped := max(0, len(all)-maxRuled)
+		s.Task.Ruled, s.Task.RuledEarlier = all[dropped:], s.Task.RuledEarlier+dropped
+	})
+}
+
+// ruledBefore describes what a waiting call's task has written to unasked.
+func (t *txn) ruledBefore(r *request) (lines []string) {
+	if current := t.state(r.For).Task; current.Request == r.Typed {
+		if current.RuledEarlier > 0 {
+			lines = append(lines, fmt.Sprintf("(%d earlier ones are not shown; see: peer audit --event call)", current.RuledEarlier))
+		}
+		for _, id := range current.Ruled {
+			if b, _ := t.Block(id); !b.Erased && !slices.Contains(lines, b.Derivation.Where+": "+b.Text) {
+				lines = append(lines, b.Derivation.Where+": "+b.Text)
+			}
+		}
+	}
+	return lines
+}
+
+// notePrivate marks p's conversation for good if any of the sources that it has read is a private tool.
+func (t *txn) notePrivate(p caller, sources ...string) {
+	if slices.ContainsFunc(sources, t.isPrivate) {
+		t.changeState(p, func(s *conversationState) { s.ReadPrivate = true })
+	}
+}
+
+func (t *txn) isPrivate(source string) bool {
+	name, isTool := strings.CutPrefix(source, toolSource(""))
+	return isTool && t.Tools[name].Profile.Private
+}
+
+// with adds an entry to a map that may be nil.
+func with[V any](m map[string]V, key string, value V) map[string]V {
+	if m == nil {
+		m = map[string]V{}
+	}
+	m[key] = value
+	return m
+}
