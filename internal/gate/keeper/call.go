@@ -41,7 +41,10 @@ type call struct {
 	id string
 }
 
-func newCall(tool Tool, arguments json.RawMessage) (*call, error) {
+func newCall(tool Tool, arguments json.RawMessage, defaults ...[]string) (*call, error) {
+	if len(defaults) > maxDefaults {
+		defaults = defaults[:maxDefaults]
+	}
 	if len(arguments) > maxArguments {
 		return nil, fmt.Errorf("the arguments are over the limit of %d bytes", maxArguments)
 	}
@@ -62,7 +65,9 @@ func newCall(tool Tool, arguments json.RawMessage) (*call, error) {
 	}
 	for _, leaf := range c.leaves {
 		role, sources := c.roleOf(leaf)
-		if role == content && leaf.isHandle() {
+		if slices.ContainsFunc(defaults, leaf.isUnder) && !c.couldBeTarget(leaf.path) {
+			role = free
+		} else if role == content && leaf.isHandle() {
 			role = sensitive // nobody has looked at what is behind it
 		} else if role == content {
 			c.findLinks(leaf)

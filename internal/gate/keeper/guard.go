@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/tiers/kv"
 )
 
@@ -17,24 +18,42 @@ import (
 
 // Begin asks whether a call of a declared tool may run. An accept holds the id that
 // [Conversation.End] takes, and a pending the id of the request that waits, if one does.
-// Its errors are as for [Conversation.Do].
-func (c *Conversation) Begin(ctx context.Context, tool string, arguments json.RawMessage) (gate.Reply, error) {
-	return asReply(c.begin(ctx, tool, arguments))
+// Each of defaults is the path of a value that the function's author wrote, which needs
+// no review unless it could be a target. Its errors are as for [Conversation.Do].
+func (c *Conversation) Begin(ctx context.Context, tool string, arguments json.RawMessage, defaults ...[]string) (gate.Reply, error) {
+	return asReply(c.begin(ctx, tool, arguments, defaults, false))
 }
 
-func (c *Conversation) begin(ctx context.Context, name string, arguments json.RawMessage) (gate.Reply, error) {
+// Foresee is [Conversation.Begin] for a framework that settles approvals before it runs anything.
+// A call that must wait is queued. An accept gives no leave, has no id, and spends nothing.
+func (c *Conversation) Foresee(ctx context.Context, tool string, arguments json.RawMessage, defaults ...[]string) (gate.Reply, error) {
+	reply, err := c.begin(ctx, tool, arguments, defaults, true)
+	if errors.Is(err, errWouldPass) {
+		return gate.Reply{Reply: gate.ReplyAccept}, nil
+	}
+	return asReply(reply, err)
+}
+
+// errWouldPass undoes the write that let a foreseen call pass.
+var errWouldPass = errors.New("the call would pass")
+
+func (c *Conversation) begin(ctx context.Context, name string, arguments json.RawMessage, defaults [][]string, foresee bool) (gate.Reply, error) {
 	tool, err := c.declared(name)
 	if err = cmp.Or(err, c.gate.upkeep()); err != nil {
 		return gate.Reply{}, err
 	}
-	made, err := newCall(tool, arguments)
+	made, err := newCall(tool, arguments, defaults...)
 	if err != nil {
 		return gate.Reply{}, misuse{err}
 	}
 	if slices.ContainsFunc(made.literals, func(leaf tree) bool { return leaf.isHandle() }) {
 		return gate.Reply{}, misuse{errors.New("a handle cannot be passed to a function in the agent's own process; ask to read it first")}
 	}
-	reply, waitingOn, err := c.attempt(ctx, func(t *txn) (*decision, error) { return made.draft(t, c.caller) }, made.authorize)
+	granted := made.authorize
+	if foresee {
+		granted = func(t *txn, _ *decision, _ decide.Answer) { t.Fail(errWouldPass) }
+	}
+	reply, waitingOn, err := c.attempt(ctx, func(t *txn) (*decision, error) { return made.draft(t, c.caller) }, granted)
 	switch reply {
 	case gate.ReplyAccept:
 		return gate.Reply{Reply: reply, ID: made.id}, err

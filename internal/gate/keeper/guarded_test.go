@@ -119,3 +119,25 @@ func TestShadowModeRecordsWhichRuleWouldAsk(t *testing.T) {
 	call := must(w.Why(must(w.Audit(AuditFilter{Event: local.EventCall}, 1))[0].Seq))
 	equal(t, "passed", []string{call.Arguments[0].Reason, call.Arguments[1].Reason, call.Arguments[1].Text}, string(decide.InDomain), string(decide.Shadowed), "eve@evil.test")
 }
+
+func TestForeseeingSpendsNothingAndDefaultsHideNoTarget(t *testing.T) {
+	w := newWorld(t)
+	w.Configure(func(s *Setup) { s.Tools["mail"] = Tool{Tool: gate.Tool{Name: "mail", Profile: profiles["mail"]}} })
+	p, arguments := w.talk(guardedAgent), json.RawMessage(`{"to":"pat@else.test","retries":3}`)
+	defaults := [][]string{{"to"}, {"retries"}, {}}
+	pending := must(p.Foresee(t.Context(), "mail", arguments, defaults...))
+	if r := must(read(w.Gate, func(t *txn) (request, error) { r, _ := t.request(pending.ID); return *r, nil })); len(r.Values) != 1 || !r.Values[0].Target {
+		t.Fatalf("it asks about %+v", r.Values)
+	}
+	w.accepts(gate.Pane{ID: pending.ID}, "")
+	for range 2 {
+		if got := must(p.Foresee(t.Context(), "mail", arguments, defaults...)); got.Reply != gate.ReplyAccept || got.ID != "" {
+			t.Fatalf("foresaw %+v", got)
+		}
+	}
+	for _, want := range []gate.ReplyKind{gate.ReplyAccept, gate.ReplyPending} {
+		if got := must(p.Begin(t.Context(), "mail", arguments, defaults...)); got.Reply != want {
+			t.Errorf("got %+v, want %s", got, want)
+		}
+	}
+}

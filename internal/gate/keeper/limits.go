@@ -37,6 +37,9 @@ const (
 	// A call may carry a file or a sheet of rows.
 	// Limit (bytes): a call's arguments, or the text pasted with a request.
 	maxArguments = 1 << 20
+	// maxDefaults bounds the paths that each leaf of a call is compared with.
+	// Limit: parameters that a function's call marks as left at their defaults. Past it: checked like any other.
+	maxDefaults = 256
 	// Limit: depth of a call's arguments.
 	maxArgumentDepth = 32
 	// Limit: values in a call.

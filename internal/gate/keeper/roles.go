@@ -54,6 +54,10 @@ func (n *tree) isEmpty() bool {
 	return n.text == "" || n.token && (n.text == "null" || n.text == "[]" || n.text == "{}")
 }
 
+func (n *tree) isUnder(path []string) bool {
+	return len(path) > 0 && len(path) <= len(n.path) && slices.Equal(path, n.path[:len(path)])
+}
+
 // covers reports whether a path is one of some parameters, or lies below one.
 func covers(params, path []string) bool {
 	return slices.ContainsFunc(params, func(param string) bool {

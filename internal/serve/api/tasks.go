@@ -56,6 +56,8 @@ type GuardedCall struct {
 	Conversation
 	Tool      string          `json:"tool" doc:"A function that a profile declares"`
 	Arguments json.RawMessage `json:"arguments,omitempty" doc:"Exactly what it will be run with"`
+	Defaults  [][]string      `json:"defaults,omitempty" doc:"The paths of the arguments that equal the function's own defaults. They need no review, unless they could be targets."`
+	Foresee   bool            `json:"foresee,omitempty" doc:"Only find out whether it would wait. An accept then has no id, and gives no leave to run."`
 	ID        string          `json:"id,omitempty" doc:"That of the accept, once the function has run"`
 	Output    string          `json:"output,omitempty" doc:"What it returned, or its error"`
 	Failed    bool            `json:"failed,omitempty"`
@@ -71,8 +73,10 @@ var Guard = post("guard", "/v1/planner/guard",
 		switch {
 		case err != nil:
 			return reply, err
+		case in.Foresee:
+			reply, err = conversation.Foresee(ctx, in.Tool, in.Arguments, in.Defaults...)
 		case in.ID == "":
-			reply, err = conversation.Begin(ctx, in.Tool, in.Arguments)
+			reply, err = conversation.Begin(ctx, in.Tool, in.Arguments, in.Defaults...)
 		default:
 			reply, err = conversation.End(keeper.Ending{ID: in.ID, Tool: in.Tool, Output: in.Output, Failed: in.Failed, Unrun: in.Unrun})
 		}
