@@ -49,8 +49,18 @@ func Guard[In, Out any](tool string, run func(context.Context, In) (Out, error))
 		} else if leave.Reply != gate.ReplyAccept {
 			return none, &Stopped{leave}
 		}
+		returned := false
+		defer func() {
+			if !returned { // the panic goes on, and says more than an error from here could
+				_, _ = c.kept.End(keeper.Ending{ID: leave.ID, Tool: tool, Output: "it panicked", Failed: true})
+			}
+		}()
 		out, failure := run(ctx, in)
+		returned = true
 		reply, err := c.kept.End(keeper.Ending{ID: leave.ID, Tool: tool, Output: textOf(out, failure), Failed: failure != nil})
+		if err == nil && reply.Reply == gate.ReplyFail { // as a Stopped, it would say that nothing ran
+			err = errors.New(reply.Error)
+		}
 		if err != nil {
 			return none, fmt.Errorf("%s ran, but its output could not be recorded: %w", tool, err)
 		} else if reply.Reply != gate.ReplyAck {

@@ -39,10 +39,10 @@ func runTool(t *testing.T, dir string, argv ...string) string {
 	return string(out)
 }
 
-// TestPython runs the client, the LangGraph store, the OpenAI Agents example
-// and the official MCP client against a real peer.
+// TestPython runs the client, the LangGraph store, guarded agents of three
+// frameworks and the official MCP client against a real peer.
 func TestPython(t *testing.T) {
 	t.Parallel()
-	needPython(t, "pytest", "httpx", "langgraph", "agents", "mcp")
+	needPython(t, "pytest", "httpx", "langgraph", "langchain", "agents", "pydantic_ai", "mcp")
 	t.Log(runTool(t, "../clients/python", "python3", "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider"))
 }

@@ -36,15 +36,16 @@ def describe_function(name, node):
     owner = f"{name} {'async ' * isinstance(node, ast.AsyncFunctionDef)}def -> {ast.unparse(node.returns)}"
     print(owner)
     given = node.args
-    defaults = [None] * (len(given.args) - len(given.defaults)) + given.defaults + given.kw_defaults
-    for position, (parameter, default) in enumerate(zip(given.args + given.kwonlyargs, defaults, strict=True)):
+    positional = given.posonlyargs + given.args
+    defaults = [None] * (len(positional) - len(given.defaults)) + given.defaults + given.kw_defaults
+    for position, (parameter, default) in enumerate(zip(positional + given.kwonlyargs, defaults, strict=True)):
         if parameter.arg == "self":
             continue
         line = f"{name}({parameter.arg})"
         print(f"{line} {ast.unparse(parameter.annotation)}{'' if default else ' required'}\t{owner}")
         if default:
             print(line, "default", ast.unparse(default))
-        if parameter in given.args:
+        if parameter in positional:
             print(line, "position", position)
 
 

@@ -1,6 +1,8 @@
 """The tests run a real peer: the `peer` on the PATH."""
 
 import json
+import os
+import socket
 import subprocess
 import uuid
 from collections.abc import Iterator
@@ -12,6 +14,8 @@ from typing import Any
 import pytest
 
 import witan
+
+os.environ |= {"OPENAI_AGENTS_DISABLE_TRACING": "1", "LANGSMITH_TRACING": "false", "PYDANTIC_AI_NO_BANNER": "1"}
 
 
 @dataclass
@@ -39,10 +43,39 @@ class Place:
     def remember(self, text: str) -> None:
         self.peer.run("remember", text, "--namespace", self.name)
 
+    def waiting(self) -> list[Any]:
+        return [r for r in self.peer.run("review", "list") if r.get("namespace") == self.name]
+
     def review(self, verdict: str) -> None:
         """Answer the one request that waits."""
-        [request] = [r for r in self.peer.run("review", "list") if r.get("namespace") == self.name]
+        [request] = self.waiting()
         self.peer.run("review", verdict, request["id"])
+
+
+@dataclass
+class Chat:
+    """A new guarded agent's conversation, whose id is its name."""
+
+    place: Place
+    name: str
+    token: str
+    conversation: witan.Conversation
+    front_end: witan.FrontEnd
+
+    def request(self, text: str, tools: list[str] | None = None) -> witan.Task:
+        return self.front_end.request(text, agent=self.name, conversation=self.name, tools=tools)
+
+    def endings(self) -> list[str]:
+        """Return how each of its calls ended."""
+        return [entry["result"] for entry in self.place.peer.run("audit", "--event", "call", "--agent", self.name)]
+
+
+def new_chat(place: Place, *flags: str) -> Chat:
+    peer, name = place.peer, uuid.uuid4().hex
+    peer.run("tool", "add", "functions", "--profile", str(Path(__file__).with_name("functions.toml")))
+    token = peer.run("agent", "add", name, "--namespace", place.name, *flags)["token"]
+    front_end = witan.FrontEnd(peer.url, peer.run("front-end", "add", f"for-{name}")["token"])
+    return Chat(place, name, token, witan.Agent(peer.url, token).conversation(name), front_end)
 
 
 @contextmanager
@@ -72,3 +105,18 @@ def peer(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Peer]:
 @pytest.fixture
 def place(peer: Peer) -> Place:
     return Place(peer, uuid.uuid4().hex)
+
+
+@pytest.fixture
+def chat(place: Place) -> Iterator[Chat]:
+    chat = new_chat(place, "--guarded")
+    with chat.conversation.agent, chat.front_end:
+        yield chat
+
+
+@pytest.fixture
+def nowhere() -> Iterator[str]:
+    """The URL of a port on which nothing listens."""
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{deaf.getsockname()[1]}"

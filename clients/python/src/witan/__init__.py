@@ -1,6 +1,24 @@
-"""An agent's client for a Witan peer. The LangGraph store is in witan.langgraph."""
+"""A client for a Witan peer. The frameworks are in witan.langgraph, witan.openai_agents and witan.pydantic_ai."""
 
 from witan._client import Agent, Conversation
-from witan._types import Block, Item, Kind, OutOfTouch, Rejected, Reply, Tool, WitanError
+from witan._front_end import FrontEnd
+from witan._guard import guard
+from witan._types import Block, Item, Kind, OutOfTouch, Pending, Rejected, Reply, Task, Tool, WitanError, Withheld
 
-__all__ = ["Agent", "Block", "Conversation", "Item", "Kind", "OutOfTouch", "Rejected", "Reply", "Tool", "WitanError"]
+__all__ = [
+    "Agent",
+    "Block",
+    "Conversation",
+    "FrontEnd",
+    "Item",
+    "Kind",
+    "OutOfTouch",
+    "Pending",
+    "Rejected",
+    "Reply",
+    "Task",
+    "Tool",
+    "WitanError",
+    "Withheld",
+    "guard",
+]

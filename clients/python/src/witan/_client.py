@@ -1,16 +1,23 @@
 from __future__ import annotations
 
-import os
+import asyncio
 import uuid
 import warnings
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
 
-import httpx
-
+from witan._encode import Unencodable, default_paths, encode
+from witan._transport import Transport
 from witan._types import Block, Item, Kind, OutOfTouch, Rejected, Reply, Tool, WitanError
+
+_entered: ContextVar[tuple[Conversation, ...]] = ContextVar("witan_conversations", default=())
+
+# The peer keeps 4 MiB of an output. One character more tells it that the rest is missing.
+_MOST_OUTPUT = (4 << 20) + 1
 
 
 class Agent:
@@ -20,19 +27,7 @@ class Agent:
     """
 
     def __init__(self, url: str | None = None, token: str | None = None, *, timeout: float = 120) -> None:
-        url = url or os.environ.get("WITAN_URL", "")
-        token = (token or os.environ.get("WITAN_TOKEN", "")).strip()
-        if not (host := _host(url)):
-            raise WitanError("bad_url", "there is no valid peer URL", "set WITAN_URL to the api in `peer status`")
-        # httpx would quote a malformed token in its own error.
-        if not (token and token.isascii() and token.isprintable()):
-            raise WitanError("bad_token", "there is no valid token", "set WITAN_TOKEN from: peer agent add NAME")
-        self._http = httpx.Client(
-            base_url=url,
-            headers={"Authorization": f"Bearer {token}"},
-            timeout=httpx.Timeout(timeout, connect=min(timeout, 10)),
-            trust_env=host not in ("localhost", "127.0.0.1", "::1") or url.startswith("https"),
-        )
+        self._transport = Transport(url, token, "WITAN_TOKEN", "peer agent add NAME", timeout)
 
     def conversation(self, id: str | None = None, *, namespace: str = "", subject: str = "") -> Conversation:
         """Resume the conversation with that id, or begin one. Give an id the same namespace and subject each time."""
@@ -43,6 +38,13 @@ class Agent:
         tools = self._request("GET", "tools")["tools"]
         return [Tool(t["name"], t["description"], t["input_schema"]) for t in tools]
 
+    def functions(self) -> list[str]:
+        """Return the names of the declared functions that this agent may run in its own process."""
+        return list(self._request("GET", "tools").get("functions", ()))
+
+    async def afunctions(self) -> list[str]:
+        return await self._transport.in_thread(self.functions)
+
     def report(self, text: str, *, source: str = "", namespace: str = "", subject: str = "") -> None:
         """Report what the agent read from `source` by itself or, with no source, its user's latest request.
 
@@ -52,7 +54,7 @@ class Agent:
         self._request("POST", "report", {"text": text, "source": source, "namespace": namespace, "subject": subject})
 
     def close(self) -> None:
-        self._http.close()
+        self._transport.close()
 
     def __enter__(self) -> Self:
         return self
@@ -60,33 +62,28 @@ class Agent:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _request(self, method: str, route: str, body: Mapping[str, Any] | None = None) -> Any:
-        try:
-            response = self._http.request(method, f"/v1/planner/{route}", json=body)
-        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-            detail = f"cannot reach {self._http.base_url}: {error}"
-            raise WitanError("unreachable", detail, "start a peer with: peer up") from error
-        except httpx.RequestError as error:
-            raise WitanError("unanswered", f"the peer did not answer: {error!r}", "it may have acted") from error
-        try:
-            result = response.json()
-            if response.status_code == httpx.codes.OK:
-                return result
-            refusal = WitanError(result["code"], result["detail"], result.get("hint", ""))
-        except (ValueError, KeyError, TypeError):
-            detail = f"{response.url} gave HTTP status {response.status_code} and no reply of a peer"
-            refusal = WitanError("unexpected", detail, "check the URL")
-        raise refusal
+    def _request(self, method: str, route: str, body: Mapping[str, Any] | str | None = None) -> Any:
+        return self._transport.request(method, f"/v1/planner/{route}", body)
 
 
 @dataclass(frozen=True)
 class Conversation:
-    """Handles and unreviewed notes stay within one conversation. All its state is on the peer."""
+    """Handles and unreviewed notes stay within one conversation. All its state is on the peer.
+
+    Within `with conversation:`, guarded functions ask the gate in its name.
+    """
 
     agent: Agent
     id: str
     namespace: str = ""
     subject: str = ""
+
+    def __enter__(self) -> Self:
+        _entered.set((*_entered.get(), self))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _entered.set(_entered.get()[:-1])
 
     def search(self, query: str, *, limit: int = 5) -> list[Block]:
         """Rank trusted memory and this conversation's own notes. A notice becomes an OutOfTouch warning."""
@@ -156,6 +153,45 @@ class Conversation:
         """Call any of Agent.tools(). A model's mistake is a "fail" reply to pass back to it, and raises nothing."""
         return _reply(self._post("call", name=name, arguments=dict(arguments)))
 
+    def begin_call(
+        self, tool: str, arguments: Mapping[str, Any], *, defaults: Mapping[str, Any] | None = None
+    ) -> Reply:
+        """Ask for leave to run a declared function: "accept", "pending", "reject" or "fail". `witan.guard` uses this.
+
+        Follow an accept with end_call or cancel_call. `defaults` are the function's own, by parameter.
+        """
+        return self._ask(tool, arguments, defaults or {})
+
+    def end_call(self, tool: str, id: str, output: str, *, failed: bool = False) -> Reply:
+        """Record a function's output. After "ack" the model may read it; give it any other reply instead."""
+        output = output[:_MOST_OUTPUT].encode(errors="replace").decode()
+        return _checked(self._post("guard", tool=tool, id=id, output=output, failed=failed))
+
+    def cancel_call(self, tool: str, id: str) -> None:
+        """Record that an accepted call was not run after all."""
+        _checked(self._post("guard", tool=tool, id=id, unrun=True))
+
+    async def abegin_call(
+        self, tool: str, arguments: Mapping[str, Any], *, defaults: Mapping[str, Any] | None = None
+    ) -> Reply:
+        """If this is cancelled, so is any leave that the peer goes on to give."""
+
+        def give_back(asked: Future[Reply]) -> None:
+            if (leave := asked.result()).reply == "accept":
+                self.cancel_call(tool, leave.id)
+
+        asked = self.agent._transport.submit(self._ask, tool, arguments, defaults or {})
+        try:
+            return await asyncio.wrap_future(asked)
+        except asyncio.CancelledError:
+            if not asked.cancel():
+                self.agent._transport.submit(give_back, asked)
+            raise
+
+    async def aend_call(self, tool: str, id: str, output: str, *, failed: bool = False) -> Reply:
+        """The output is recorded even if this is cancelled."""
+        return await asyncio.shield(self.agent._transport.in_thread(self.end_call, tool, id, output, failed=failed))
+
     def put_item(self, path: Sequence[str], text: str) -> str:
         """Write a note under a path, in place of the one there, and return its id."""
         return _stored(_checked(self._post("items/put", path=list(path), text=text)))
@@ -177,22 +213,37 @@ class Conversation:
     def _do(self, op: str, **fields: Any) -> Reply:
         return _checked(self._post("do", op=op, **fields))
 
+    def _ask(self, tool: str, arguments: Mapping[str, Any], defaults: Mapping[str, Any], **fields: Any) -> Reply:
+        try:
+            paths = default_paths(arguments, defaults)
+            body = encode(self._place() | fields | {"tool": tool, "arguments": arguments, "defaults": paths})
+        except Unencodable as error:
+            return Reply("fail", error=f"the gate cannot check {error}")
+        return _reply(self.agent._request("POST", "guard", body))
+
     def _post(self, route: str, **fields: Any) -> Any:
-        place = {"conversation": self.id, "namespace": self.namespace, "subject": self.subject}
-        return self.agent._request("POST", route, place | fields)
+        return self.agent._request("POST", route, self._place() | fields)
+
+    def _place(self) -> dict[str, Any]:
+        return {"conversation": self.id, "namespace": self.namespace, "subject": self.subject}
 
 
-def _host(url: str) -> str:
-    try:
-        return httpx.URL(url).host if url.startswith(("http://", "https://")) else ""
-    except httpx.InvalidURL:
-        return ""
+def entered() -> Conversation | None:
+    return next(reversed(_entered.get()), None)
+
+
+def current() -> Conversation:
+    """Return the conversation of the innermost `with`."""
+    if (conversation := entered()) is None:
+        hint = "run it within: with witan.Agent().conversation(ID), and give any thread a copy of the context"
+        raise WitanError("no_conversation", "a guarded function needs a conversation", hint)
+    return conversation
 
 
 def _reply(wire: Any) -> Reply:
     blocks = tuple(Block(b["id"], b["label"], b["text"]) for b in wire.get("blocks", ()))
-    texts = {name: wire.get(name, "") for name in ("id", "handle", "error", "notice")}
-    return Reply(wire["reply"], blocks=blocks, **texts)
+    texts = {name: wire.get(name, "") for name in ("id", "handle", "error", "notice", "text")}
+    return Reply(wire["reply"], blocks=blocks, failed=wire.get("failed", False), result=wire.get("result"), **texts)
 
 
 def _checked(wire: Any) -> Reply:

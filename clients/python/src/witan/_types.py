@@ -17,7 +17,19 @@ class WitanError(Exception):
 
 
 class Rejected(WitanError):
-    """Policy, or an earlier no to the same text, refused a write."""
+    """Policy, or an earlier no to the same text, refused a write or a call."""
+
+
+class Pending(WitanError):
+    """A call has not run, because it waits for review. `request` is empty if the queue had no room for it."""
+
+    request: str = ""
+
+
+class Withheld(WitanError):
+    """A function ran, but the model may not read its output. Give it `reply` instead."""
+
+    reply: "Reply"
 
 
 class OutOfTouch(UserWarning):
@@ -47,14 +59,27 @@ class Reply:
     """All that a planner learns from an operation. After "pending" nothing has happened: repeat it later.
 
     A search has a `notice` if it left out the community's knowledge. Pass that on to the model.
+    An "output" is a wrapped tool's, for a guarded agent: its `text`, whether it `failed`, and MCP's own `result`.
     """
 
-    reply: Literal["ack", "handle", "fail", "accept", "reject", "pending", "blocks"]
+    reply: Literal["ack", "handle", "fail", "accept", "reject", "pending", "blocks", "output"]
     id: str = ""
     handle: str = ""
     blocks: tuple[Block, ...] = ()
     error: str = ""
     notice: str = ""
+    text: str = ""
+    failed: bool = False
+    result: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a request began. `tools` are those with effects that it may use unasked, or None if nobody listed them."""
+
+    request: str
+    tools: tuple[str, ...] | None = None
+    warning: str = ""
 
 
 @dataclass(frozen=True)

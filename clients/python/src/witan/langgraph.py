@@ -1,4 +1,4 @@
-"""A LangGraph store whose writes pass a Witan peer's gate."""
+"""A LangGraph store whose writes pass a Witan peer's gate, and guards for a graph's tools."""
 
 import asyncio
 import json
@@ -8,7 +8,6 @@ from datetime import UTC, datetime
 from itertools import count, islice
 from typing import Any
 
-from langgraph.config import get_config
 from langgraph.store.base import (
     BaseStore,
     GetOp,
@@ -23,8 +22,9 @@ from langgraph.store.base import (
 )
 
 from witan import Agent, Conversation, WitanError
+from witan._langgraph_tools import guard_middleware, guarded_tool_node, thread_conversation
 
-__all__ = ["MEMORY", "WitanStore"]
+__all__ = ["MEMORY", "WitanStore", "guard_middleware", "guarded_tool_node"]
 
 MEMORY = ("witan",)
 """A read-only namespace that holds all trusted memory, as {"text": ..., "label": ...} under each block's id.
@@ -52,16 +52,7 @@ class WitanStore(BaseStore):
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         """Run the operations in order. Those before a failure have taken effect."""
-        try:
-            run = get_config().get("configurable", {})
-        except RuntimeError:  # outside a graph
-            run = {}
-        thread = run.get("thread_id")
-        conversation = self._agent.conversation(
-            self._conversation if thread is None else str(thread),
-            namespace=self._namespace,
-            subject=str(run.get("witan_subject") or self._subject),
-        )
+        conversation = thread_conversation(self._agent, self._namespace, self._subject, self._conversation)
         return [_run(conversation, op) for op in ops]
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
