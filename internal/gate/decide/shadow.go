@@ -37,6 +37,9 @@ func Shadow(who Principal, action Action, values []Value, facts Facts) (Answer, 
 	}
 	switch {
 	case attempt && answer.Reply != gate.ReplyAccept:
+		if answer.Reply == gate.ReplyReject {
+			answer.Doubts = []Reason{WouldReject}
+		}
 		answer.Reply, answer.Passes = gate.ReplyAccept, shadowPasses(values, answer.Passes)
 	case answer.Reply == gate.ReplyReject: // a note, which is kept in quarantine
 		answer.Reply, kept = gate.ReplyAck, append(kept, Store{})

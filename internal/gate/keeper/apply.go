@@ -3,7 +3,6 @@ package keeper
 import (
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/decide"
@@ -165,13 +164,12 @@ func (t *txn) storeText(who decide.Principal, d *decision, e decide.Store) {
 // submit stores what reviewers must see, and queues the request in the place of any earlier one.
 func (t *txn) submit(d *decision, e decide.Queue) {
 	var asked []value
-	read := sync.OnceValue(func() []tiers.Block { return t.readBy(d.For) })
 	for i, v := range d.Values {
 		for _, j := range e.Candidates[i] {
 			b := d.text(decide.Ref{Value: i, Candidate: j})
 			if b.ID == "" {
 				if d.Kind == gate.KindCall && len(asked) < maxTracedValues {
-					b.Derivation.Cited = cite(b.Text, read())
+					b.Derivation.Cited = cite(b.Text, d.read(t))
 				}
 				b = t.quarantine(d.For, b)
 			}

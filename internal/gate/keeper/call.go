@@ -227,7 +227,9 @@ func (c *call) authorize(t *txn, d *decision, answer decide.Answer) {
 		}
 		// Where no block vouches for a value, it needs one of its own, or nobody could find out later what it was.
 		if pass.Basis.ID == "" && text.Content != "" && (c.tool.Profile.Effect != gate.Reads || pass.Reason == decide.Shadowed) {
-			text.Derivation.Where = paramOf(d.Values[i].Use)
+			if text.Derivation.Where = paramOf(d.Values[i].Use); pass.Reason == decide.Shadowed && i < maxTracedValues {
+				text.Derivation.Cited = cite(text.Text, d.read(t))
+			}
 			pass.Basis = t.quarantine(d.For, text)
 			ruled = append(ruled, pass.Basis.ID)
 		}
@@ -245,7 +247,7 @@ func (c *call) authorize(t *txn, d *decision, answer decide.Answer) {
 	if c.tool.IsDeclared() && !d.For.Agent.Mediated { // its output may never be brought back
 		t.notePrivate(d.For, toolSource(c.tool.Name))
 	}
-	if len(answer.Doubts) > 0 {
+	if t.Shadow && len(answer.Doubts) > 0 {
 		e.Reason = string(answer.Doubts[0])
 	}
 	e.Sources, e.Tool, e.Arguments, e.Policy, e.Time = sortedSet(e.Sources), c.tool.Name, arguments, t.policy.Version(), t.Now

@@ -23,6 +23,9 @@ type decision struct {
 	callRefusals []decide.Refusal
 	task         decide.Task
 
+	// seen is what [decision.read] has loaded.
+	seen []tiers.Block
+
 	// outcome gathers what applying the effects did.
 	outcome gate.Outcome
 }

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/quorum"
@@ -34,12 +35,14 @@ var (
 	fleet = []gate.Agent{
 		{Name: "open", Namespaces: []string{DefaultNamespace, "team"}},
 		{Name: "mediated", Mediated: true, Namespaces: []string{DefaultNamespace, "team"}},
+		{Name: "guarded", Guarded: true, Namespaces: []string{DefaultNamespace, "team"}},
 	}
 	// Few texts, so that the subjects often hold the same one.
 	fewTexts = rapid.SampledFrom([]string{"tax", "ann@example.com", "tax: refund", "tax: dentist", "tax manual"})
 	acts     = []string{
 		"op", "op", "op", "op", "op", "op", "write", "write", "search", "search", "answer", "answer", "answer", "review",
 		"guess", "put", "delete", "items", "report", "report request", "remember", "import", "confirm", "supersede", "revoke", "revoke source", "erase",
+		"request", "task call", "task call", "task call", "list", "unlist", "accept call", "accept call",
 	}
 )
 
@@ -67,7 +70,7 @@ type run struct {
 }
 
 func newRun(t *rapid.T) *run {
-	r := &run{world: newWorld(t), scripts: map[string]*script{}}
+	r := &run{world: newWorld(t).profiled(profiles), scripts: map[string]*script{}}
 	r.community = r.joins()
 	r.community.shared = true
 	r.community.has("claim", "read", "tax: refund", shared.Claim{Released: true, Own: quorum.Accept})
@@ -76,7 +79,9 @@ func newRun(t *rapid.T) *run {
 	for _, agent := range fleet {
 		r.wide = append(r.wide, r.talk(agent).writes("tax note by "+agent.Name))
 	}
-	r.answers(gate.Accept)
+	for _, pane := range must(r.Panes(-1)) {
+		r.accepts(pane, "")
+	}
 	r.hires("picky", func(pane gate.Pane) (gate.Verdict, error) {
 		r.tell(pane.Subject, pane)
 		if pane.Subject == "B" || !r.isWide(pane.Values[0].Candidates[0].Block) {
@@ -112,7 +117,7 @@ func (r *run) scriptFor(m move) *script {
 	if s.Conversation == nil || m.newTalk {
 		s.heard++
 		s.planner = planner{must(r.Conversation(m.agent, gate.Session{ID: fmt.Sprint(name, s.heard), Namespace: m.namespace, Subject: m.subject})), r.world}
-		s.handles = []string{s.handle(gate.Op{Op: gate.Recall, ID: r.wide[3]}), s.handle(calling("read", "{}"))}
+		s.handles = []string{s.handle(gate.Op{Op: gate.Recall, ID: r.wide[3]}), s.do(calling("read", "{}")).Handle}
 	}
 	return s
 }
@@ -140,6 +145,20 @@ func (r *run) play(m move) {
 		must(0, r.ReportOutput(m.agent, scope, "page", m.op.Text))
 	case "report request":
 		must(0, r.ReportRequest(m.agent, scope, m.subject+m.op.Text))
+	case "request":
+		r.tell(m.subject, must(s.SetRequest(decide.Owner, gate.Request{Text: m.op.Text, Pasted: []string{"", m.op.Query}[m.nth%2], Tools: [][]string{nil, {"mail"}, {"refund"}}[m.nth%3]})))
+	case "task call":
+		r.tell(m.subject, s.do([]gate.Op{
+			calling("mail", `{"to":%q}`, m.op.Text), calling("mail", `{"to":%q,"body":"www.tax.test"}`, m.op.Text), calling("refund", `{"amount":60}`),
+			calling("mail", `{"to":%q}`, m.op.Query), calling("passport", `{}`),
+		}[m.nth%5]))
+	case "accept call":
+		for _, pane := range r.panesUnder(m.subject) {
+			if r.tell(m.subject, pane); len(pane.Choices) > 0 {
+				outcome, err := r.Decide(pane.ID, Answer{Verdict: gate.Accept, Extent: pane.Choices[m.nth%len(pane.Choices)].Extent})
+				r.tell(m.subject, outcome, err == nil)
+			}
+		}
 	case "review":
 		r.reviewsUnder(m.subject)
 	case "answer":
@@ -194,6 +213,10 @@ func (r *run) ownerActs(m move, scope tiers.Scope) {
 	switch ctx := context.Background(); m.what {
 	case "remember":
 		_, err = r.Remember(gate.Memory{Text: m.op.Text, Uses: []string{m.op.Use}, Namespace: scope.Namespace, Subject: scope.Subject})
+	case "list":
+		_, err = r.Remember(gate.Memory{Text: m.op.Text, Uses: []string{"list:contacts"}, Namespace: scope.Namespace, Subject: scope.Subject})
+	case "unlist":
+		_, err = r.Unlist("contacts", m.op.Text, scope)
 	case "import":
 		_, err = r.Import("crm", scope.Namespace, []gate.Piece{{Text: m.op.Text, Subject: scope.Subject}})
 	case "confirm":

@@ -68,6 +68,12 @@ const (
 	// Limit: earlier writes that a high-impact call's pane names. Past it: the latest are named, and it says so.
 	maxRuled = 50
 
+	// Limit: calls that suggestions are drawn from. Past it: the latest are used, and it says so.
+	maxSuggestedFrom = 100_000
+	// Limit: suggestions at once. Past it: the best are shown.
+	maxSuggestions  = 20
+	suggestedValues = 5
+
 	// maxTrustedField keeps a number from being long enough to spell a message.
 	// Limit (bytes): a trusted output field, such as a number. Past it: it needs review.
 	maxTrustedField = 40

@@ -13,18 +13,21 @@ import (
 // A reviewer cannot judge an address without knowing who supplied it. So when a
 // planner's literal must wait, it is looked up in what its conversation has read.
 
-// readBy returns the latest texts that p's conversation has read, up to a limit, the earliest first.
-func (t *txn) readBy(p caller) (read []tiers.Block) {
+// read returns the latest texts that a request's conversation has read, up to a limit, the earliest first.
+func (d *decision) read(t *txn) []tiers.Block {
+	if d.seen != nil {
+		return d.seen
+	}
 	size := 0
-	for id := range take(t.Seen(p.Conversation), maxTraced) {
+	for id := range take(t.Seen(d.For.Conversation), maxTraced) {
 		b := t.blockOrClaim(id)
 		if size += len(b.Text); size > maxTracedBytes {
 			break
 		}
-		read = append(read, b)
+		d.seen = append(d.seen, b)
 	}
-	slices.Reverse(read)
-	return read
+	slices.Reverse(d.seen)
+	return d.seen
 }
 
 // cite returns where a literal first stands by itself in some texts, if anywhere.

@@ -28,6 +28,7 @@ type gateViews interface {
 	NextUnconfirmed(source string, after uint64) (string, error)
 
 	Audit(f keeper.AuditFilter, limit int) ([]local.Entry, error)
+	Suggest(f keeper.AuditFilter) (keeper.Suggestions, error)
 	Why(call uint64) (keeper.Trace, error)
 	VerifyLedger() (keeper.Verification, error)
 }

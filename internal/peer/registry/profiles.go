@@ -11,6 +11,7 @@ import (
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/extern/wrap"
 	"github.com/witan/witan/internal/gate/profile"
+	"github.com/witan/witan/internal/tiers/kv"
 )
 
 // A ToolSource says where some tools are, and what the owner says of them. With
@@ -101,4 +102,26 @@ func foldersOf(spec wrap.Spec) (folders []string) {
 		}
 	}
 	return folders
+}
+
+// Allow adds a source to one target in a tool's stored profile.
+func (r *Registry) Allow(name, param, source string) error {
+	server := r.gate.Setup().Tools[name].Server
+	return r.changeToolServer(server, func(tx *kv.Tx) (err error) {
+		s, _ := toolServers.Get(tx, kv.Key{server})
+		i := slices.IndexFunc(s.Tools, func(tool wrap.Pinned) bool { return tool.As == name })
+		if i < 0 {
+			return unregistered("tool", name)
+		}
+		p := &s.Tools[i].Profile
+		sources, isTarget := p.Targets[param]
+		if !isTarget {
+			return fmt.Errorf("%w: %s has no target %s", profile.ErrProfile, name, param)
+		}
+		p.Targets[param] = append(sources, source)
+		if *p, err = profile.Resolve(*p); err == nil {
+			toolServers.Put(tx, kv.Key{server}, s)
+		}
+		return err
+	})
 }

@@ -45,3 +45,30 @@ type CallID struct {
 // Why traces a tool call's arguments to their sources and decisions.
 var Why = get("why", "/v1/audit/calls/{call}", "Trace a tool call's arguments",
 	func(_ context.Context, o *owner.Owner, in CallID) (keeper.Trace, error) { return o.Why(in.Call) })
+
+// SuggestQuery selects the calls that suggestions are drawn from.
+type SuggestQuery struct {
+	Agent string    `query:"agent"`
+	Tool  string    `query:"tool"`
+	Since time.Time `query:"since"`
+}
+
+// Suggest returns the list entries and rules that would have saved the most questions in shadow mode.
+var Suggest = get("suggest", "/v1/audit/suggestions", "Suggest list entries and rules from shadow mode's calls",
+	func(_ context.Context, o *owner.Owner, in SuggestQuery) (keeper.Suggestions, error) {
+		return o.Suggest(keeper.AuditFilter{Agent: in.Agent, Tool: in.Tool, Since: in.Since})
+	})
+
+// ConfirmedSuggestions names suggestions, and the query that gave them.
+type ConfirmedSuggestions struct {
+	IDs   []string  `json:"ids" minItems:"1" maxItems:"1000"`
+	Agent string    `json:"agent,omitempty"`
+	Tool  string    `json:"tool,omitempty"`
+	Since time.Time `json:"since,omitzero"`
+}
+
+// AcceptSuggestions adds the entries and rules that the owner confirms.
+var AcceptSuggestions = post("accept-suggestions", "/v1/audit/suggestions", "Confirm suggestions",
+	func(_ context.Context, o *owner.Owner, in ConfirmedSuggestions) ([]keeper.Suggestion, error) {
+		return o.AcceptSuggestions(keeper.AuditFilter{Agent: in.Agent, Tool: in.Tool, Since: in.Since}, in.IDs)
+	})

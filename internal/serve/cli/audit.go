@@ -39,9 +39,16 @@ func auditCommand(e *env) *cobra.Command {
 			if query.Since, err = parseMoment("--since", since, -1); err != nil {
 				return err
 			}
+			wouldAsk := false
+			defer func() {
+				if wouldAsk {
+					e.notef("To see which list entries and rules would have saved questions: peer audit suggest")
+				}
+			}()
 			return printPages(e, oldestFirst(e, query, int(limit)), func(w io.Writer, entries []local.Entry) {
 				rows := [][]string{{"SEQ", "TIME", "EVENT", "ACTOR", "RESULT", "REASON", "ABOUT"}}
 				for _, entry := range entries {
+					wouldAsk = wouldAsk || entry.Result == decide.WouldAsk && entry.Tool != ""
 					rows = append(rows, []string{fmt.Sprint(entry.Seq), localTime(entry.Time), string(entry.Event),
 						entry.Actor, entry.Result, entry.Reason, entryTopic(entry)})
 				}
@@ -56,7 +63,7 @@ func auditCommand(e *env) *cobra.Command {
 	flags.StringVar(&query.Result, "result", "", "only this result, such as a call's run, failed, timed-out, never-sent or interrupted, or "+decide.WouldAsk+" in shadow mode")
 	flags.StringVar(&since, "since", "", "only since then: a duration such as 24h, or a date")
 	flags.UintVar(&limit, "limit", 0, "only the latest `N` entries")
-	cmd.AddCommand(&cobra.Command{
+	cmd.AddCommand(suggestCommand(e), &cobra.Command{
 		Use:   "verify",
 		Short: "Check the ledger's hash chain, and replay each policy answer",
 		Args:  cobra.NoArgs,
