@@ -20,7 +20,7 @@ func (p *peer) asUser() string {
 	return dir
 }
 
-func readJSONFile[T any](t *testing.T, path ...string) (value T) {
+func readJSONFile[T any](t testing.TB, path ...string) (value T) {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join(path...))
 	if err == nil {
@@ -32,7 +32,7 @@ func readJSONFile[T any](t *testing.T, path ...string) (value T) {
 	return value
 }
 
-func silently(t *testing.T, hook *exec.Cmd, event string) {
+func silently(t testing.TB, hook *exec.Cmd, event string) {
 	t.Helper()
 	hook.Stdin = strings.NewReader(event)
 	if out, err := hook.CombinedOutput(); err != nil || len(out) > 0 {

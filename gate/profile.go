@@ -38,6 +38,8 @@ type Request struct {
 	Pasted string `json:"pasted,omitempty"`
 	// Tools are those with effects that the task may use unasked. Nil says nothing, and an empty list means none.
 	Tools []string `json:"tools,omitzero"`
+	// ID can name the user's message. A request with the same ID as the conversation's latest changes nothing.
+	ID string `json:"id,omitempty"`
 }
 
 // An Extent says how far a person's accept of a call reaches.

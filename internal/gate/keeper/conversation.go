@@ -86,8 +86,9 @@ type conversationState struct {
 	// Shadowed means that shadow mode let it read something from quarantine.
 	Shadowed bool `json:"exposed,omitempty"`
 	// ReadPrivate means that it has read a private tool's output. It stays so.
-	ReadPrivate bool `json:"read_private,omitempty"`
-	Task        task `json:"task,omitzero"`
+	ReadPrivate bool      `json:"read_private,omitempty"`
+	Task        task      `json:"task,omitzero"`
+	Host        hostState `json:"host,omitzero"`
 }
 
 func (t *txn) state(p caller) conversationState {

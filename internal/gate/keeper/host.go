@@ -12,10 +12,21 @@ import (
 
 // A host, such as a coding agent's program, can report what its agent was asked
 // and what it read with its own tools. Reports add to panes and lineage, and grant no trust.
+//
+// A report that names a session of the host is kept from other sessions. It is also filed under
+// the session "", for the conversations that are nobody's session, since any of them may be the one.
 const (
-	reports      kv.Table[string] = "reports"           // agent, namespace, subject, seq → block
-	hostRequests kv.Table[string] = "reported-requests" // agent, namespace, subject → block
+	reports        kv.Table[string]         = "reports"           // agent, namespace, subject, seq → block
+	sessionReports kv.Table[string]         = "session-reports"   // agent, namespace, subject, session, seq → block
+	hostRequests   kv.Table[string]         = "reported-requests" // agent, namespace, subject → block
+	sessionPrompts kv.Table[reportedPrompt] = "session-prompts"   // agent, namespace, subject, session
 )
+
+// A reportedPrompt is a session's latest. It has no Block if the user did not type it.
+type reportedPrompt struct {
+	ID    string `json:"id,omitempty"`
+	Block string `json:"block,omitempty"`
+}
 
 const typeRequest = "request"
 
@@ -38,25 +49,37 @@ func clip(text string, limit int) string {
 	return strings.ToValidUTF8(text[:min(len(text), limit)], "\uFFFD")
 }
 
-// ReportRequest records the host's word on the latest request to an agent in one scope. Only that scope's panes show it.
-func (g *Gate) ReportRequest(agent gate.Agent, scope tiers.Scope, text string) error {
+// ReportRequest records the host's word on the latest request to an agent in one scope,
+// and in one session if it names one. Only the panes from there show it.
+func (g *Gate) ReportRequest(agent gate.Agent, scope tiers.Scope, session, text string) error {
 	p, err := reporter(agent, scope)
-	if err != nil {
+	if err = errors.Join(err, checkHostIDs(session)); err != nil {
 		return err
 	}
 	return g.update(func(t *txn) error {
-		hostRequests.Put(t.rows, p.reportKey(), t.quarantine(p, p.report(typeRequest, text, "host:"+agent.Name)).ID)
+		t.reportPrompt(p, session, "", text)
 		return nil
 	})
 }
 
-// ReportOutput records the host's word that an agent read text from a source,
-// such as a URL. Hosts do not say in which conversation, so whatever that agent's
-// open conversations in the scope go on to compose depends on it.
-func (g *Gate) ReportOutput(agent gate.Agent, scope tiers.Scope, source, text string) error {
+func (t *txn) reportPrompt(p caller, session, id, text string) {
+	latest := reportedPrompt{ID: id}
+	if text != "" {
+		latest.Block = t.quarantine(p, p.report(typeRequest, text, "host:"+p.Agent.Name)).ID
+	}
+	hostRequests.Put(t.rows, p.reportKey(), latest.Block)
+	if session != "" {
+		sessionPrompts.Put(t.rows, p.reportKey(session), latest)
+	}
+}
+
+// ReportOutput records the host's word that an agent read text from a source, such as a URL.
+// Whatever that session goes on to compose depends on it. With no session, that
+// goes for all the agent's open conversations in the scope.
+func (g *Gate) ReportOutput(agent gate.Agent, scope tiers.Scope, session, source, text string) error {
 	p, err := reporter(agent, scope)
 	source = "host:" + source
-	if err = errors.Join(err, checkName("source", source)); err != nil {
+	if err = errors.Join(err, checkName("source", source), checkHostIDs(session)); err != nil {
 		return err
 	}
 	return g.update(func(t *txn) error {
@@ -65,7 +88,12 @@ func (g *Gate) ReportOutput(agent gate.Agent, scope tiers.Scope, source, text st
 		if !ok {
 			known = t.quarantine(p, b)
 		}
-		reports.Put(t.rows, p.reportKey(kv.Seq(t.Next("reports"))), known.ID)
+		if seq := kv.Seq(t.Next("reports")); session == "" {
+			reports.Put(t.rows, p.reportKey(seq), known.ID)
+		} else {
+			sessionReports.Put(t.rows, p.reportKey(session, seq), known.ID)
+			sessionReports.Put(t.rows, p.reportKey("", seq), known.ID)
+		}
 		return nil
 	})
 }
@@ -80,19 +108,29 @@ func (t *txn) dependOnReports(p caller) {
 	if state.Reports == latest {
 		return
 	}
-	for _, subject := range slices.Compact([]string{"", p.Subject}) {
-		since := kv.Range{Under: kv.Key{p.Agent.Name, p.Namespace, subject}, From: kv.Seq(state.Reports + 1)}
-		for _, id := range reports.Scan(t.rows, since) {
-			t.See(p.Conversation, id)
-			state.Mediated = false
-		}
-	}
+	t.seeReports(p, &state, reports, state.Reports)
+	t.seeReports(p, &state, sessionReports, state.Reports, state.Host.Session)
 	state.Reports = latest
 	conversations.Put(t.rows, kv.Key{p.Conversation}, state)
 }
 
+func (t *txn) seeReports(p caller, state *conversationState, table kv.Table[string], after uint64, session ...string) {
+	for _, subject := range slices.Compact([]string{"", p.Subject}) {
+		since := kv.Range{Under: append(kv.Key{p.Agent.Name, p.Namespace, subject}, session...), From: kv.Seq(after + 1)}
+		for _, id := range table.Scan(t.rows, since) {
+			t.See(p.Conversation, id)
+			state.Mediated = false
+		}
+	}
+}
+
 // latestRequests returns the blocks with the owner's typed request in p's conversation, and the host's word on it.
 func (t *txn) latestRequests(p caller) (typed, reported string) {
-	id, _ := hostRequests.Get(t.rows, p.reportKey())
-	return t.state(p).Task.Request, id
+	state := t.state(p)
+	if state.Host.Session == "" {
+		reported, _ = hostRequests.Get(t.rows, p.reportKey())
+	} else if prompt, _ := sessionPrompts.Get(t.rows, p.reportKey(state.Host.Session)); state.Task.ID == "" || state.Task.Request == "" {
+		reported = prompt.Block // otherwise it is the request over again
+	}
+	return state.Task.Request, reported
 }

@@ -142,9 +142,9 @@ func (r *run) play(m move) {
 	case "items":
 		r.tell(m.subject, must(s.Items(ItemQuery{Path: path[:1], Query: []string{"", m.op.Query}[m.nth%2]})))
 	case "report":
-		must(0, r.ReportOutput(m.agent, scope, "page", m.op.Text))
+		must(0, r.ReportOutput(m.agent, scope, "", "page", m.op.Text))
 	case "report request":
-		must(0, r.ReportRequest(m.agent, scope, m.subject+m.op.Text))
+		must(0, r.ReportRequest(m.agent, scope, "", m.subject+m.op.Text))
 	case "request":
 		r.tell(m.subject, must(s.SetRequest(decide.Owner, gate.Request{Text: m.op.Text, Pasted: []string{"", m.op.Query}[m.nth%2], Tools: [][]string{nil, {"mail"}, {"refund"}}[m.nth%3]})))
 	case "task call":

@@ -26,6 +26,15 @@ const (
 	// Limit (bytes): the name of a source, subject or conversation.
 	maxName = 1 << 10
 
+	// maxHostID leaves room in a conversation's name.
+	// Limit (bytes): a host's id for a session, prompt or call. Past it: the call is joined to no session.
+	maxHostID = 256
+	// A call that the host then denies is announced and never made.
+	// Limit: announced calls that have not come, for an agent in one scope. Past it: the oldest is joined to no session.
+	maxAnnounced = 100
+	// Limit: sessions of one connection that share their marks with a call that was not joined. Past it: the latest do.
+	maxServed = 100
+
 	// A search reply must fit a model's context.
 	// Limit: blocks in a search reply, by default. Past it: the best are returned.
 	defaultHits = 5

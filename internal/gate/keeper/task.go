@@ -17,6 +17,8 @@ import (
 // A task is what has been allowed and done in a conversation since its latest
 // request, or since it began. The next request replaces all of it.
 type task struct {
+	// ID is the one that its request gave. It outlasts the task, so that a repeat cannot begin it again.
+	ID string `json:"id,omitempty"`
 	// Request is the block with the user's words.
 	Request string `json:"request,omitempty"`
 	// Narrowed means that the request listed the Tools that may be used.
@@ -55,16 +57,16 @@ func (c *Conversation) SetRequest(by decide.Principal, r gate.Request) (string, 
 		return "", err
 	}
 	return write(c.gate, func(t *txn) (string, error) {
+		if current := t.state(c.caller).Task; r.ID != "" && r.ID == current.ID {
+			return current.Request, nil
+		}
 		words := c.block(tiers.Typed, tiers.ByRemember, typeRequest, r.Text, source)
 		words.Status = tiers.Active // for no use: it is shown to reviewers, and to nobody else
 		if r.Tools != nil {
 			words.Derivation.Where = clip("tools: "+strings.Join(r.Tools, ", "), maxName)
 		}
-		next := task{Request: t.quarantine(c.caller, words).ID, Narrowed: r.Tools != nil, Tools: sortedSet(slices.Clone(r.Tools))}
-		for key := range permits.Under(t.rows, c.Conversation) {
-			permits.Delete(t.rows, append(kv.Key{c.Conversation}, key...))
-		}
-		t.changeState(c.caller, func(s *conversationState) { s.Task = next })
+		next := task{ID: r.ID, Request: t.quarantine(c.caller, words).ID, Narrowed: r.Tools != nil, Tools: sortedSet(slices.Clone(r.Tools))}
+		t.replaceTask(c.caller, next)
 		if r.Pasted != "" { // the front end may well have shown it to the agent
 			t.See(c.Conversation, t.quarantine(c.caller, c.block(tiers.Untrusted, tiers.ByHook, typeOutput, r.Pasted, pastedSource)).ID)
 			t.changeState(c.caller, func(s *conversationState) { s.Mediated = false })
@@ -73,9 +75,24 @@ func (c *Conversation) SetRequest(by decide.Principal, r gate.Request) (string, 
 	})
 }
 
+func (t *txn) replaceTask(p caller, next task) {
+	for key := range permits.Under(t.rows, p.Conversation) {
+		permits.Delete(t.rows, append(kv.Key{p.Conversation}, key...))
+	}
+	t.changeState(p, func(s *conversationState) { s.Task = next })
+}
+
+// endTask ends a task whose request has an id, unless it is this one. A task that
+// listed its tools leaves none listed, or ending it would let the others run.
+func (t *txn) endTask(p caller, unless string) {
+	if current := t.state(p).Task; current.Request != "" && current.ID != "" && current.ID != unless {
+		t.replaceTask(p, task{ID: current.ID, Narrowed: current.Narrowed})
+	}
+}
+
 // CheckRequest says why [Conversation.SetRequest] would refuse a request.
 func (c *Conversation) CheckRequest(r gate.Request) error {
-	err := checkText(r.Text)
+	err := errors.Join(checkText(r.Text), checkName("request's id", r.ID))
 	if len(r.Pasted) > maxArguments {
 		err = errors.Join(err, invalid("the pasted text is over the limit of %d bytes", maxArguments))
 	}

@@ -23,9 +23,9 @@ func (n *Node) Tools(agent gate.Agent) (map[string]keeper.Tool, error) { return 
 
 // Report records a host's word on what its agent read from a source or, with
 // no source, on what the owner last asked of it.
-func (n *Node) Report(agent gate.Agent, scope tiers.Scope, source, text string) error {
+func (n *Node) Report(agent gate.Agent, scope tiers.Scope, session, source, text string) error {
 	if source == "" {
-		return n.Gate.ReportRequest(agent, scope, text)
+		return n.Gate.ReportRequest(agent, scope, session, text)
 	}
-	return n.Gate.ReportOutput(agent, scope, source, text)
+	return n.Gate.ReportOutput(agent, scope, session, source, text)
 }

@@ -33,10 +33,15 @@ func (c Conversation) open(ctx context.Context, p planner) (*keeper.Conversation
 	return conversation, opaque(ctx, err)
 }
 
-func (c Conversation) do(ctx context.Context, p planner, op gate.Op) (gate.Reply, error) {
+func (c Conversation) do(ctx context.Context, p planner, host mcp.HostIDs, op gate.Op) (gate.Reply, error) {
 	conversation, err := c.open(ctx, p)
 	if err != nil {
 		return gate.Reply{}, err
+	}
+	if host != (mcp.HostIDs{}) {
+		if conversation, err = conversation.Join(host.Session, host.Call); err != nil {
+			return gate.Reply{}, opaque(ctx, err)
+		}
 	}
 	reply, err := conversation.Do(ctx, op)
 	return reply, opaque(ctx, err)
@@ -77,7 +82,9 @@ type Step struct {
 // Do performs one of the planner's operations.
 var Do = post("do", "/v1/planner/do",
 	"Perform an operation: write, recall, search, propose, flag, forget, fill, crystallize, each, display, confirm or call",
-	func(ctx context.Context, p planner, in Step) (gate.Reply, error) { return in.do(ctx, p, in.Op) })
+	func(ctx context.Context, p planner, in Step) (gate.Reply, error) {
+		return in.do(ctx, p, mcp.HostIDs{}, in.Op)
+	})
 
 // CatalogQuery can spare a caller the tools that it has already.
 type CatalogQuery struct {
@@ -100,6 +107,7 @@ type ToolCall struct {
 	Conversation
 	Name      string          `json:"name"`
 	Arguments json.RawMessage `json:"arguments,omitempty"`
+	Host      mcp.HostIDs     `json:"host,omitzero" doc:"Puts the call in its host's session, if that can be found, and not in the conversation"`
 }
 
 // CallTool performs a model's tool call.
@@ -109,7 +117,7 @@ var CallTool = post("planner-call", "/v1/planner/call", "Perform a tool call as 
 		if err != nil {
 			return gate.Reply{Reply: gate.ReplyFail, Error: err.Error()}, nil
 		}
-		return in.do(ctx, p, op)
+		return in.do(ctx, p, in.Host, op)
 	})
 
 // Planner is the mcp.Peer behind a client with an agent's token.
@@ -121,8 +129,8 @@ func (p Planner) Tools(ctx context.Context, known string) (mcp.Catalog, error) {
 }
 
 // Call implements mcp.Peer.
-func (p Planner) Call(ctx context.Context, in gate.Session, tool string, arguments json.RawMessage) (gate.Reply, error) {
-	return CallTool.Call(ctx, p.Client, ToolCall{Conversation{in.ID, in.Namespace, in.Subject}, tool, arguments})
+func (p Planner) Call(ctx context.Context, in mcp.Place, tool string, arguments json.RawMessage) (gate.Reply, error) {
+	return CallTool.Call(ctx, p.Client, ToolCall{Conversation{in.ID, in.Namespace, in.Subject}, tool, arguments, in.Host})
 }
 
 // MCP over HTTP is a client of the routes above, like "peer mcp". Each token has

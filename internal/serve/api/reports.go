@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/tiers"
 )
 
@@ -14,14 +15,39 @@ type HostReport struct {
 	Source    string `json:"source,omitempty" doc:"Where the agent read the text. Without one, the text is the owner's latest request."`
 	Namespace string `json:"namespace,omitempty" doc:"That of the conversations that it is about; by default the agent's first."`
 	Subject   string `json:"subject,omitempty" doc:"Theirs too. A request is shown only in the panes of the same namespace and subject."`
+	Session   string `json:"session,omitempty" doc:"The host's id for the session. Its other sessions are then left out."`
 }
 
 // Report adds to panes and lineage, and grants no trust.
 var Report = post("report", "/v1/planner/report", "Report the owner's latest request, or what you read with a tool of your own",
 	func(ctx context.Context, p planner, in HostReport) (None, error) {
-		err := p.node.Report(p.agent, tiers.Scope{Namespace: in.Namespace, Subject: in.Subject}, in.Source, in.Text)
+		err := p.node.Report(p.agent, tiers.Scope{Namespace: in.Namespace, Subject: in.Subject}, in.Session, in.Source, in.Text)
 		if errors.Is(err, gate.ErrInvalid) {
 			return None{}, p.misplaced(err, in.Subject)
 		}
 		return None{}, opaque(ctx, err)
+	})
+
+// HostAnnouncement is a host's word on what a session in some scope is about to do.
+type HostAnnouncement struct {
+	keeper.Announcement
+	Namespace string `json:"namespace,omitempty" doc:"By default the agent's first"`
+	Subject   string `json:"subject,omitempty"`
+}
+
+// HostSession is what a front end needs to make a request of a host's session.
+type HostSession struct {
+	Agent        string `json:"agent"`
+	Conversation string `json:"conversation"`
+	Requested    bool   `json:"requested" doc:"Its latest request had the prompt's id"`
+}
+
+// Announce lets a call be joined to its host's session. It can end a task, and grants nothing.
+var Announce = post("announce", "/v1/planner/announce", "Say which of a host's sessions makes a call, or has a new prompt",
+	func(ctx context.Context, p planner, in HostAnnouncement) (HostSession, error) {
+		conversation, requested, err := p.node.Gate.Announce(p.agent, tiers.Scope{Namespace: in.Namespace, Subject: in.Subject}, in.Announcement)
+		if errors.Is(err, gate.ErrInvalid) {
+			return HostSession{}, p.misplaced(err, in.Subject)
+		}
+		return HostSession{p.agent.Name, conversation, requested}, opaque(ctx, err)
 	})

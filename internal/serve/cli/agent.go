@@ -133,6 +133,7 @@ func mcpCommand(e *env) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			named := in.ID != ""
 			in.ID = cmp.Or(in.ID, "mcp-"+rand.Text())
 			agent, err := api.Begin.Call(e.ctx, client, api.Conversation{Conversation: in.ID, Namespace: in.Namespace, Subject: in.Subject})
 			if errors.Is(err, api.ErrToken) || errors.Is(err, api.ErrRole) {
@@ -143,12 +144,12 @@ func mcpCommand(e *env) *cobra.Command {
 			if e.interactive() {
 				e.notef("Waiting for an MCP host on standard input. Add \"peer mcp\" to your host's settings, or press Ctrl-C.")
 			}
-			return mcp.ServeStdio(e.ctx, api.Planner{Client: client}, agent, in, e.stdin, e.stdout)
+			return mcp.ServeStdio(e.ctx, api.Planner{Client: client}, agent, in, named, e.stdin, e.stdout)
 		},
 	}
 	cmd.Flags().StringVar(&in.Namespace, "namespace", "", "where this conversation writes (default: the agent's first namespace)")
 	cmd.Flags().StringVar(&in.Subject, "subject", "", "whom this conversation is about; what it stores stays with that subject")
-	cmd.Flags().StringVar(&in.ID, "conversation", "", "resume the conversation with this id (default: a new one)")
+	cmd.Flags().StringVar(&in.ID, "conversation", "", "resume the conversation with this id (default: the host's session, or a new one)")
 	cmd.Flags().StringVar(&url, "url", "", "use the peer whose API is at this URL, and no home (or $WITAN_URL)")
 	return cmd
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/witan/witan/internal/hint"
+	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/internal/serve/hosts"
 	"github.com/witan/witan/internal/text/visible"
 )
@@ -52,6 +53,8 @@ func setupCommand(e *env) *cobra.Command {
 	cmd.Flags().StringVar(&f.namespace, "namespace", "", "where the agent writes; it also reads the default namespace")
 	cmd.Flags().StringVar(&f.subject, "subject", "", "whom the agent's conversations are about; what they store stays with that subject")
 	cmd.Flags().BoolVar(&f.NoHooks, "no-hooks", false, "do not report prompts and tool output")
+	cmd.Flags().BoolVar(&f.Requests, "prompts-as-requests", false, "let a target that you name in a prompt pass unasked, in that session (claude-code and codex)")
+	cmd.MarkFlagsMutuallyExclusive("prompts-as-requests", "no-hooks")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "only show the change")
 	cmd.Flags().BoolVar(&f.Undo, "undo", false, "take out what was set up")
 	return cmd
@@ -85,7 +88,23 @@ func (f *setupFlags) complete(e *env) (err error) {
 	if f.subject != "" {
 		f.Flags = append(f.Flags, "--subject", f.subject)
 	}
+	if f.Requests && f.project && !f.Undo { // whoever else gets the project's files has not agreed to this
+		f.RequestsFor, err = whichPeer(e)
+		return err
+	}
 	return nil
+}
+
+// whichPeer names the peer that the hooks report to, by its URL or its id.
+func whichPeer(e *env) (string, error) {
+	if url := os.Getenv("WITAN_URL"); url != "" {
+		return url, nil
+	}
+	if err := e.needPeer(); err != nil {
+		return "", err
+	}
+	status, err := call(e, api.Status, api.None{})
+	return fmt.Sprint(status.ID), err
 }
 
 // program prefers the name on the PATH, which outlives an upgrade. An editor's
@@ -121,6 +140,9 @@ func setUp(e *env, host hosts.Host, f setupFlags) error {
 	applying := len(changes) > 0 && !f.dryRun
 	if applying {
 		describeChanges(e.stderr, changes)
+		if f.Requests && !f.Undo {
+			e.notef("Each prompt that you type will be a request: a target that it names needs no review, until your next prompt.\n%s", host.Pastes)
+		}
 		if err := e.agree("Change " + count(len(changes), "file") + "?"); err != nil {
 			return err
 		}

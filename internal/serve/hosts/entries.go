@@ -89,15 +89,18 @@ func (h jsonHooks) add(d *document) error {
 			d.insert(root, missing, 1)
 		}
 	}
-	var entry any = struct {
+	hook := struct {
 		Type    string `json:"type"`
 		Command string `json:"command"`
 		Timeout int64  `json:"timeout"`
 	}{"command", h.hookCommand(), int64(hookTimeout / h.unit)}
-	if h.grouped {
-		entry = map[string][]any{"hooks": {entry}}
-	}
 	for _, event := range h.events {
+		var entry any = hook
+		if event == beforeCall {
+			entry = map[string]any{"matcher": "mcp__" + serverName + "__.*", "hooks": []any{hook}}
+		} else if h.grouped {
+			entry = map[string]any{"hooks": []any{hook}}
+		}
 		list, missing, err := d.find('[', "hooks", event)
 		switch {
 		case err != nil:

@@ -19,6 +19,8 @@ import (
 type Report struct {
 	// Source is where the agent read Text. Without one, Text is the owner's request.
 	Source, Text string
+	// Session is the host's, if its calls can be joined to it.
+	Session string
 }
 
 // event has the fields that any of the hosts sends. They are told apart by
@@ -29,6 +31,15 @@ type event struct {
 	Tool   string `json:"tool_name"`
 	Input  any    `json:"tool_input"`
 
+	Name       string `json:"hook_event_name"`
+	Session    string `json:"session_id"`
+	Transcript string `json:"transcript_path"`
+	Agent      string `json:"agent_id"`
+	Call       string `json:"tool_use_id"`
+	Source     any    `json:"source"`
+	PromptID   string `json:"prompt_id"` // Claude Code
+	TurnID     string `json:"turn_id"`   // Codex
+
 	Response     any `json:"tool_response"`
 	Output       any `json:"tool_output"` // Cursor
 	Result       any `json:"tool_result"` // Copilot
@@ -36,18 +47,22 @@ type event struct {
 	ErrorMessage any `json:"error_message"` // Cursor
 }
 
-// ParseEvent reads what a host sends to a hook.
-func ParseEvent(input []byte) (Report, error) {
+func parse(input []byte) (e event, err error) {
 	d, err := newDocument(string(input)) // PowerShell adds a byte-order mark
-	var e event
 	if err == nil {
 		err = decode(d.text, &e)
 	}
+	return e, err
+}
+
+// ParseEvent reads what a host sends to a hook.
+func ParseEvent(input []byte) (Report, error) {
+	e, err := parse(input)
 	switch {
 	case err != nil:
 		return Report{}, fmt.Errorf("the host's event is not the JSON expected: %w", err)
 	case e.Tool == "":
-		return Report{Text: clip(e.Prompt, maxReport)}, nil
+		return Report{Text: clip(e.words(), maxReport), Session: e.session()}, nil
 	case isOurs(e.Tool): // the gate knows already what it released
 		return Report{}, nil
 	}
@@ -59,7 +74,7 @@ func ParseEvent(input []byte) (Report, error) {
 		return Report{}, nil
 	}
 	source, asked := e.source()
-	return Report{source, clip(asked+"\n\n"+output.String(), maxReport)}, nil
+	return Report{source, clip(asked+"\n\n"+output.String(), maxReport), e.session()}, nil
 }
 
 func decode(text string, into any) error {

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 )
 
-var events = map[string]Report{
+var events = map[string]struct{ source, text string }{
 	`{"hook_event_name":"UserPromptSubmit","prompt":"Fix the build"}`:  {"", "Fix the build"},
 	"\xef\xbb\xbf" + `{"hook_event_name":"BeforeAgent","prompt":"Go"}`: {"", "Go"},
 	`{"hook_event_name":"Stop"}`:                                       {},
@@ -29,7 +29,7 @@ var events = map[string]Report{
 
 func TestEachHostsEventIsUnderstood(t *testing.T) {
 	for input, want := range events {
-		if got, err := ParseEvent([]byte(input)); err != nil || got != want {
+		if got, err := ParseEvent([]byte(input)); err != nil || got != (Report{Source: want.source, Text: want.text}) {
 			t.Errorf("%s\ngot %q, %v\nwant %q", input, got, err, want)
 		}
 	}

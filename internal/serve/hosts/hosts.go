@@ -13,6 +13,9 @@ import (
 // serverName is the key of the peer's entry among a host's MCP servers.
 const serverName = "witan"
 
+// beforeCall is the event on which a call is announced. It is hooked only for our own tools.
+const beforeCall = "PreToolUse"
+
 // instructions is what every host is made to tell its agent.
 const instructions = `## Memory (Witan)
 
@@ -27,6 +30,9 @@ type Host struct {
 	Name, Title string
 	// Next is what the user must still do inside the host.
 	Next string
+	// Pastes says which pasted text it does not mark. It is empty for a host
+	// whose calls cannot be joined to its sessions, and so whose prompts cannot be requests.
+	Pastes string
 
 	aliases []string
 	layout  func(Options) layout
@@ -45,11 +51,11 @@ type target struct {
 
 // All are the hosts that can be set up.
 var All = []Host{
-	{"claude-code", "Claude Code", "Start a new session; /mcp should list witan.", []string{"claude"}, claudeCode},
-	{"codex", "Codex", "Start a new session, and trust the new hooks under /hooks.", nil, codex},
-	{"cursor", "Cursor", "Reload Cursor, and enable witan among its MCP servers if it asks.", nil, cursor},
-	{"vscode", "VS Code", "Reload VS Code, and trust the witan server when it asks.", []string{"code", "vs-code", "copilot"}, vsCode},
-	{"gemini", "Gemini CLI", "Start a new session in a trusted folder; /mcp should list witan.", []string{"gemini-cli"}, gemini},
+	{"claude-code", "Claude Code", "Start a new session; /mcp should list witan.", "Claude Code marks only long pastes, so a short one counts as your own words.", []string{"claude"}, claudeCode},
+	{"codex", "Codex", "Start a new session, and trust the new hooks under /hooks.", "Codex does not mark pasted text, so whatever you paste counts as your own words.", nil, codex},
+	{"cursor", "Cursor", "Reload Cursor, and enable witan among its MCP servers if it asks.", "", nil, cursor},
+	{"vscode", "VS Code", "Reload VS Code, and trust the witan server when it asks.", "", []string{"code", "vs-code", "copilot"}, vsCode},
+	{"gemini", "Gemini CLI", "Start a new session in a trusted folder; /mcp should list witan.", "", []string{"gemini-cli"}, gemini},
 }
 
 // Find returns the host that goes by name.
@@ -78,7 +84,7 @@ func claudeCode(o Options) layout {
 	return layout{
 		server: target{servers, jsonServer{Options: o, under: "mcpServers", typed: true}},
 		hooks: target{filepath.Join(dir, "settings.json"), jsonHooks{
-			Options: o, grouped: true, unit: time.Second, events: []string{"UserPromptSubmit", "PostToolUse", "PostToolUseFailure"},
+			Options: o, grouped: true, unit: time.Second, events: []string{"UserPromptSubmit", beforeCall, "PostToolUse", "PostToolUseFailure"},
 		}},
 		rules: target{filepath.Join(dir, "rules", "witan.md"), section{}},
 	}
@@ -93,7 +99,7 @@ func codex(o Options) layout {
 	return layout{
 		server: target{filepath.Join(dir, "config.toml"), tomlServer{o}},
 		hooks: target{filepath.Join(dir, "hooks.json"), jsonHooks{
-			Options: o, grouped: true, unit: time.Second, events: []string{"UserPromptSubmit", "PostToolUse"},
+			Options: o, grouped: true, unit: time.Second, events: []string{"UserPromptSubmit", beforeCall, "PostToolUse"},
 		}},
 		rules: target{rules, section{}},
 	}

@@ -31,9 +31,19 @@ const (
 	// Limit (bytes): a reported source. Past it: cut off.
 	maxSource = 300
 
+	// maxTranscript bounds what is read before each call.
+	// Limit (bytes): a transcript since the user's prompt. Past it: that prompt no longer counts.
+	maxTranscript = 32 << 20
+	// transcriptLag is several times as long as Claude Code was seen to take.
+	// Limit: the wait for a host to write a prompt to its transcript. Past it: that prompt does not count.
+	transcriptLag = time.Second
+
 	// HookPatience is the longest that a hook holds up its host.
 	// Limit: a hook's time, by default. Past it: dropped.
 	HookPatience = 2 * time.Second
+	// requestPatience leaves time for a model to pick a request's tools.
+	// Limit: a hook's time, where prompts are requests. Past it: dropped.
+	requestPatience = 8 * time.Second
 	// hookTimeout is when the host should end a hook that has hung nonetheless.
 	hookTimeout = 10 * time.Second
 )

@@ -19,8 +19,14 @@ type Options struct {
 	Flags   []string
 	// NoHooks leaves the hooks out, and removes any that were set up before.
 	NoHooks bool
+	// Requests makes each prompt that the user types a request. Files that are shared
+	// need RequestsFor too, which is the one peer whose owner said so.
+	Requests    bool
+	RequestsFor string
 	// Undo removes all that was set up.
 	Undo bool
+
+	joins bool // the hooks announce each call
 }
 
 // check refuses what some host would expand, or some shell would not pass on.
@@ -45,6 +51,15 @@ func (o Options) hookCommand() string {
 	words := []string{program, "hook"}
 	for _, flag := range o.Flags {
 		words = append(words, quote(flag))
+	}
+	if o.joins {
+		words = append(words, "--join")
+	}
+	if o.Requests {
+		words = append(words, "--prompts-as-requests", "--timeout", requestPatience.String())
+	}
+	if o.RequestsFor != "" {
+		words = append(words, "--only-for", quote(o.RequestsFor))
 	}
 	return strings.Join(words, " ")
 }

@@ -38,6 +38,10 @@ func (h Host) Plan(o Options) (changes []Change, err error) {
 	if err := o.check(); err != nil && !o.Undo {
 		return nil, err
 	}
+	if o.joins = h.Pastes != ""; o.Requests && !o.joins && !o.Undo {
+		return nil, hint.With(fmt.Errorf("%s is not known to say which of its sessions makes a call, so one session's prompt could give authority in another", h.Title),
+			"set it up without --prompts-as-requests, which only claude-code and codex take")
+	}
 	l := h.layout(o)
 	var paths []string
 	steps := map[string][]func(*document) error{}

@@ -171,7 +171,7 @@ func TestMovedPeerUpdatesItsEntriesAndKeepsTheUsersAdditions(t *testing.T) {
 	for name, want := range (tree{
 		".codex/config.toml":    "# mine\ncommand = \"/opt/bin/peer\"\nargs = [\"mcp\", \"--home\", \"/srv/witan\"]\ntool_timeout_sec = 9\n",
 		".claude.json":          `{"command": "/opt/bin/peer", "env": {"A": "1"}, "args": ["mcp","--home","/srv/witan"]}`,
-		".claude/settings.json": `{"matcher": "Bash", "hooks": [{"command": "/opt/bin/peer hook --home /srv/witan"}]}`,
+		".claude/settings.json": `{"matcher": "Bash", "hooks": [{"command": "/opt/bin/peer hook --home /srv/witan --join"}]}`,
 	}) {
 		if !strings.Contains(files[name], want) {
 			t.Errorf("%s lacks %s:\n%s", name, want, files[name])

@@ -15,8 +15,8 @@ import (
 // to a scope other than this one. A host runs the user's hooks beside a project's, but
 // only the project's server, so they would carry its requests and files to other projects.
 func ForAnotherScope(input []byte, scope tiers.Scope) bool {
-	var e event
-	if d, err := newDocument(string(input)); err != nil || decode(d.text, &e) != nil {
+	e, err := parse(input)
+	if err != nil {
 		return false
 	}
 	dir, err := filepath.Abs(e.Dir) // with none, the hook's own

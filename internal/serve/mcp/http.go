@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"net/http"
@@ -12,7 +11,7 @@ import (
 	"github.com/witan/witan/gate"
 )
 
-// Headers that place an HTTP request. Without the first, a conversation is one MCP session.
+// Headers that place an HTTP request. Without the first, a conversation is one session of the host, or else of MCP.
 const (
 	ConversationHeader = "Witan-Conversation"
 	SubjectHeader      = "Witan-Subject"
@@ -72,11 +71,11 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // place also ends a call with its request. The SDK would let it go on, and a
 // tool could then run after its host had given up.
-func (h *Handler) place(ctx context.Context, call *mcp.CallToolRequest) (gate.Session, context.Context, context.CancelFunc) {
+func (h *Handler) place(ctx context.Context, call *mcp.CallToolRequest) (Place, context.Context, context.CancelFunc) {
 	header := call.Extra.Header
-	in := gate.Session{
-		ID:      cmp.Or(header.Get(ConversationHeader), "mcp-"+call.Session.ID()),
-		Subject: header.Get(SubjectHeader), Namespace: header.Get(NamespaceHeader),
+	in := Place{Session: gate.Session{ID: header.Get(ConversationHeader), Subject: header.Get(SubjectHeader), Namespace: header.Get(NamespaceHeader)}}
+	if in.ID == "" {
+		in.ID, in.Host = "mcp-"+call.Session.ID(), hostIDs(call)
 	}
 	request, open := h.requests.Load(header.Get(requestHeader))
 	if !open {

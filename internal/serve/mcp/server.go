@@ -23,7 +23,7 @@ import (
 type Peer interface {
 	// Tools returns the agent's catalog, with no tools if its version is known.
 	Tools(ctx context.Context, known string) (Catalog, error)
-	Call(ctx context.Context, in gate.Session, tool string, arguments json.RawMessage) (gate.Reply, error)
+	Call(ctx context.Context, in Place, tool string, arguments json.RawMessage) (gate.Reply, error)
 }
 
 // server serves one agent, in any number of conversations.
@@ -32,7 +32,7 @@ type server struct {
 	peer    Peer
 	guarded bool
 	// place says which conversation a call belongs to, and bounds its life.
-	place func(context.Context, *mcp.CallToolRequest) (gate.Session, context.Context, context.CancelFunc)
+	place func(context.Context, *mcp.CallToolRequest) (Place, context.Context, context.CancelFunc)
 
 	mu      sync.Mutex
 	catalog Catalog
@@ -54,12 +54,16 @@ func newServer(peer Peer, agent gate.Agent) *server {
 	return s
 }
 
-// ServeStdio serves one conversation until the host closes in or ctx ends.
-func ServeStdio(ctx context.Context, peer Peer, agent gate.Agent, in gate.Session, stdin io.Reader, stdout io.Writer) error {
+// ServeStdio serves one host until it closes stdin or ctx ends. Unless the owner named
+// the conversation, in is only for the calls that cannot be joined to a session of the host.
+func ServeStdio(ctx context.Context, peer Peer, agent gate.Agent, in gate.Session, named bool, stdin io.Reader, stdout io.Writer) error {
 	s := newServer(peer, agent)
-	s.place = func(call context.Context, _ *mcp.CallToolRequest) (gate.Session, context.Context, context.CancelFunc) {
+	s.place = func(call context.Context, request *mcp.CallToolRequest) (Place, context.Context, context.CancelFunc) {
 		call, cancel := within(call, ctx)
-		return in, call, cancel
+		if named {
+			return Place{Session: in}, call, cancel
+		}
+		return Place{in, hostIDs(request)}, call, cancel
 	}
 	if err := s.refresh(ctx); err != nil {
 		return err

@@ -19,7 +19,7 @@ func (parsingPeer) Tools(context.Context, string) (Catalog, error) {
 	return Offer(gate.Agent{}, nil), nil
 }
 
-func (parsingPeer) Call(_ context.Context, _ gate.Session, tool string, arguments json.RawMessage) (gate.Reply, error) {
+func (parsingPeer) Call(_ context.Context, _ Place, tool string, arguments json.RawMessage) (gate.Reply, error) {
 	op, err := ParseCall(tool, arguments)
 	return gate.Reply{Reply: gate.ReplyAck, ID: strconv.Itoa(op.Limit)}, err
 }

@@ -44,6 +44,26 @@ func (tx *Tx) See(conversation, id string) {
 	}
 }
 
+// SeeAll records that a conversation has been shown all that another has, past that one's first
+// releases, and is as tainted. It returns the number of releases to pass over next time.
+func (tx *Tx) SeeAll(conversation, other string, past uint64) uint64 {
+	var ids []string
+	for _, id := range released.Scan(tx.Tx, kv.Range{Under: kv.Key{other}, From: kv.Seq(past + 1)}) {
+		ids = append(ids, id)
+	}
+	for _, id := range ids {
+		tx.See(conversation, id)
+	}
+	theirs, _ := exposures.Get(tx.Tx, kv.Key{other})
+	if theirs.Tainted {
+		tx.taint(conversation, 0)
+	}
+	for _, revocation := range theirs.TaintedBy {
+		tx.taint(conversation, revocation)
+	}
+	return theirs.Seen
+}
+
 // Seen yields the ids of what a conversation has been shown, the latest first.
 func (tx *Tx) Seen(conversation string) iter.Seq[string] {
 	return func(yield func(string) bool) {
