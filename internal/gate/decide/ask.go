@@ -30,10 +30,10 @@ func (s *step) ask() {
 
 // attempt answers a call or a confirm. Every value must pass, or reviewers are asked about those that do not.
 func (s *step) attempt() {
-	effects := s.addUp()
+	s.totals = s.addUp(func(Ref) bool { return true }) // any candidate may yet be picked
 	granted, passed := make([]Pass, len(s.values)), true
 	queue := Queue{Candidates: make([][]int, len(s.values)), Lacks: make([]Reason, len(s.values)), Doubts: s.doubts()}
-	var refused []Effect
+	var effects, refused []Effect
 	for i, v := range s.values {
 		left, best, refusals := s.screenAll(i)
 		if len(left) == 0 && refused == nil {
@@ -65,6 +65,7 @@ func (s *step) attempt() {
 	switch {
 	case passed && (len(queue.Doubts) == 0 || answered):
 		s.answer.Reply, s.effects = gate.ReplyAccept, effects
+		s.count(granted)
 		switch s.Earlier {
 		case gate.Accepted:
 			s.do(Spend{})

@@ -2,6 +2,7 @@ package decide
 
 import (
 	"cmp"
+	"maps"
 	"math/big"
 	"slices"
 	"strings"
@@ -88,30 +89,34 @@ func (s *step) authority(source string, v Value, c Candidate) (_ Reason, basis t
 	return "", basis, false
 }
 
-// addUp finds what each total would be after this call. An amount counts however it gets its authority.
-func (s *step) addUp() (counts []Effect) {
-	for _, v := range s.values {
+// addUp finds what each total would be if this call sent some of its candidates. An amount counts however it gets its authority.
+func (s *step) addUp(sends func(Ref) bool) (totals map[string]*big.Rat) {
+	for i, v := range s.values {
 		if target.Arguments(v.Sources, target.AtMost) == nil {
 			continue
 		}
-		if s.totals == nil {
-			s.totals = map[string]*big.Rat{}
+		if totals == nil {
+			totals = map[string]*big.Rat{}
 		}
-		total := s.totals[v.Use]
-		if total == nil {
-			total = new(big.Rat)
-			if earlier := s.Task.Totals[v.Use]; earlier != nil {
-				total.Set(earlier)
-			}
-			s.totals[v.Use], counts = total, append(counts, Count{v.Use, total})
+		if totals[v.Use] == nil {
+			totals[v.Use] = new(big.Rat).Set(cmp.Or(s.Task.Totals[v.Use], new(big.Rat)))
 		}
-		for _, c := range v.Candidates {
-			if amount, ok := target.Amount(c.Text); ok {
-				total.Add(total, amount)
+		for j, c := range v.Candidates {
+			if amount, ok := target.Amount(c.Text); ok && sends(Ref{i, j}) {
+				totals[v.Use].Add(totals[v.Use], amount)
 			}
 		}
 	}
-	return counts
+	return totals
+}
+
+// count keeps the totals of a call that runs. A candidate that was not picked
+// is left out, or the room that remains would tell the planner its amount.
+func (s *step) count(passes []Pass) {
+	totals := s.addUp(func(ref Ref) bool { return passes[ref.Value].Candidate == ref.Candidate })
+	for _, use := range slices.Sorted(maps.Keys(totals)) {
+		s.do(Count{use, totals[use]})
+	}
 }
 
 // lack says why a value that did not pass must be asked about, where a profile speaks of it.

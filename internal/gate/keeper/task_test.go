@@ -181,6 +181,18 @@ func TestMaximumIsTheTotalOfOneRequest(t *testing.T) {
 	p.asked("And the next").runs("refund", `{"amount":100}`)
 }
 
+// Counting the other candidates too would let a planner measure a number that nobody accepted.
+func TestOnlyThePickedAmountCounts(t *testing.T) {
+	w := newWorld(t).profiled(profiles)
+	p := w.talk(mediatedAgent).asked("Refund them")
+	refund := calling("refund", `{"amount":%q}`, p.handle(gate.Op{Op: gate.Fill, Handle: p.reads("Refund 30 or 60"), Kind: "number"}))
+	p.expect(gate.ReplyPending, refund)
+	w.answers(gate.Accept, w.waiting().Values[0].Candidates[0].Block)
+	p.handle(refund)
+	p.expect(gate.ReplyPending, calling("refund", `{"amount":71}`))
+	p.handle(calling("refund", `{"amount":70}`))
+}
+
 func TestPrivateOutputIsNotCarriedAwayUnasked(t *testing.T) {
 	w := newWorld(t).profiled(profiles)
 	w.inbox = func() ([]byte, error) { return []byte("mail"), nil }
