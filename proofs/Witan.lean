@@ -1,1 +1,1 @@
-import Witan.Proofs.Examples
+import Witan.Proofs.TaskExamples

@@ -7,22 +7,44 @@ open Witan
 /-! This setup is the twin of `tie/setup_test.go`. -/
 
 def conversations : List Conversation := [
-  ⟨0, 0, true, ⟨0, 0⟩, [0]⟩, ⟨1, 0, true, ⟨0, 0⟩, [0]⟩, ⟨2, 0, true, ⟨0, 1⟩, [0]⟩, ⟨3, 0, true, ⟨0, 2⟩, [0]⟩,
-  ⟨4, 1, false, ⟨0, 0⟩, [0]⟩, ⟨5, 1, false, ⟨0, 0⟩, [0]⟩, ⟨6, 1, false, ⟨0, 1⟩, [0]⟩, ⟨7, 1, false, ⟨0, 2⟩, [0]⟩,
-  ⟨8, 2, true, ⟨1, 0⟩, [1, 0]⟩, ⟨9, 2, true, ⟨1, 1⟩, [1, 0]⟩, ⟨10, 2, true, ⟨0, 0⟩, [1, 0]⟩, ⟨11, 3, false, ⟨1, 0⟩, [1]⟩]
+  ⟨0, 0, .mediated, ⟨0, 0⟩, [0]⟩, ⟨1, 0, .mediated, ⟨0, 0⟩, [0]⟩, ⟨2, 0, .mediated, ⟨0, 1⟩, [0]⟩, ⟨3, 0, .mediated, ⟨0, 2⟩, [0]⟩,
+  ⟨4, 1, .open, ⟨0, 0⟩, [0]⟩, ⟨5, 1, .open, ⟨0, 0⟩, [0]⟩, ⟨6, 1, .open, ⟨0, 1⟩, [0]⟩, ⟨7, 1, .open, ⟨0, 2⟩, [0]⟩,
+  ⟨8, 2, .mediated, ⟨1, 0⟩, [1, 0]⟩, ⟨9, 2, .mediated, ⟨1, 1⟩, [1, 0]⟩, ⟨10, 2, .mediated, ⟨0, 0⟩, [1, 0]⟩, ⟨11, 3, .open, ⟨1, 0⟩, [1]⟩,
+  ⟨12, 4, .guarded, ⟨0, 0⟩, [0]⟩, ⟨13, 4, .guarded, ⟨0, 0⟩, [0]⟩, ⟨14, 4, .guarded, ⟨0, 1⟩, [0]⟩]
+
+def profile : Nat → Profile
+  | 1 => { markedHigh := true }
+  | 2 => { markedSafe := true }
+  | 3 => { effect := .write, targets := [(0, [.request, .list 0, .rule 0])], content := [1] }
+  | 4 => { effect := .write, targets := [(0, [.max 60, .request]), (1, [.rule 1, .request])] }
+  | 5 => { effect := .high, targets := [(0, [.list 0, .request])] }
+  | 6 => { effect := .read, isPrivate := true }
+  | 7 => { effect := .read, targets := [(0, [.request, .rule 0])] }
+  | 8 => { effect := .write, content := [0], untargeted := true }
+  | _ => {}
+
+/-- Texts 20 to 90 are those numbers. -/
+def amount (text : Text) : Option Nat := if 20 ≤ text ∧ text ≤ 90 then some text else none
 
 /-- What the gate stores for a call that it did not send. -/
 def notSent : Text := 99
 
 /-- The blocks that have a word in them, each text once. -/
 def matching (order : List Ref) (word : Nat) (blocks : List Block) : List Ref :=
-  let hits := blocks.filter fun b => b.text != 0 && b.text != notSent && b.text % 100 % 3 == word
+  let hits := blocks.filter fun b => b.text != 0 && b.text < 200 && b.text % 100 ≤ 7 && b.text % 100 % 3 == word
   ((hits.mergeSort (order.idxOf ·.id ≤ order.idxOf ·.id)).eraseDupsBy (·.text == ·.text)).map (·.id)
 
 def setup (order : List Ref) : Setup where
-  sensitive use := !(use matches .tool 0 2 | .tool 2 _)
+  sensitive use := !(use matches .tool 0 2 | .tool 2 _ | .tool 5 1 | .tool 6 _ | .tool 7 _)
+  profile
+  amount
+  naming words text :=
+    if text != words / 100 % 100 && text != words % 100 then .unnamed else if (amount text).isSome then .mentioned else .named
+  links text := if text = 9 ∨ text = 10 then [9] else []
+  rule n text := (n, text) matches (0, 8) | (1, 11) | (1, 12)
+  protects tool text := text == 12 && (profile tool).effect != .read
   mayReview use text := text != 6 && !(text == 5 && use matches .tool 0 _)
-  reusable use := !(use matches .tool 1 _)
+  reusable use := !(use matches .tool 1 _ | .tool 5 _)
   trustsCommunity use := use matches .read | .tool 0 1
   order b := order.idxOf b.id
   -- The agent's first namespace, then the wider scope, then the store's last id.
@@ -62,7 +84,7 @@ def Session.plan (s : Session) (c : Conversation) (op : Op) (outputs : List Text
     tool := fun sent => if sent = [] then notSent else outputs.headD 0 }
   let out := s.state.act (setup s.order) world c op
   let bases := match op, out.answer with
-    | .call .., .accept passes => [spaced ("on" :: passes.map (toString ·.2.id))]
+    | .call .., .accept passes => [spaced ("on" :: passes.map (toString ·.leave))]
     | _, _ => []
   let sent := if out.sent = [] then [] else [spaced ("ran" :: out.sent.map fun (use, text) => s!"{use}={text}")]
   s.advance (s.state.carryOut out.toPlan) (toString out.reply :: sent ++ bases)
@@ -73,7 +95,7 @@ def Session.step (s : Session) : List String → Option (Session × List String)
     let verdicts ← (words.dropWhile (· != "of")).tail.mapM verdict
     let status := (← rule (words.takeWhile (· != "of"))).status (· % 3) verdicts
     pure (s, [spaced (toString status :: (Quorum.standings verdicts).map toString)])
-  | "world" :: words => do pure (s.advance (s.state.step (setup s.order) (.event (← event words))) ["ok"])
+  | "world" :: words => do pure (s.advance (s.state.step (setup s.order) (.event (← event conversations words))) ["ok"])
   | who :: words => do
     let (op, outputs) ← op words
     pure (s.plan (← conversations[← numberAfter "p" who]?) op outputs)

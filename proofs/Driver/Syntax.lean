@@ -18,14 +18,15 @@ def numbered (letter word : String) : Option (Nat × Nat) := (word.dropPrefix? l
 def ref (word : String) : Option Ref :=
   Ref.known.uncurry <$> numbered "k" word <|> Ref.hidden.uncurry <$> numbered "q" word <|> .claim <$> numberAfter "c" word
 
-def use (word : String) : Option Use := if word = "read" then some .read else (pair "." word).map fun (t, p) => .tool t p
+def use (word : String) : Option Use :=
+  if word = "read" then some .read else .list <$> numberAfter "l" word <|> (pair "." word).map fun (t, p) => .tool t p
 
 def place (word : String) : Option Place := (pair "/" word).map fun (space, subject) => ⟨space, subject⟩
 
 def handle := numberAfter "h"
 
 def source (word : String) : Option Source :=
-  (if word = "owner" then some .owner else none) <|> .agent <$> numberAfter "agent:a" word
+  [("owner", .owner), ("front-end:f", .frontEnd)].lookup word <|> .agent <$> numberAfter "agent:a" word
     <|> .tool <$> numberAfter "tool:t" word <|> .file <$> numberAfter "file" word
 
 def argument (word : String) : Option (Nat × Argument) :=
@@ -33,10 +34,16 @@ def argument (word : String) : Option (Nat × Argument) :=
   | [parameter, value] => do pure (← parameter.toNat?, ← .handle <$> handle value <|> .literal <$> value.toNat?)
   | _ => none
 
-def event : List String → Option Event
+def event (conversations : List Conversation) : List String → Option Event
   | "remember" :: text :: at_ :: _life :: uses => do pure (.remember (← text.toNat?) (← uses.mapM use) (← place at_))
   | ["import", text, at_, _life, file] => do pure (.import (← numberAfter "file" file) (← text.toNat?) (← place at_))
-  | "accept" :: request :: picks => do pure (Event.accept.uncurry (← numbered "r" request) (← picks.mapM ref))
+  | "request" :: sender :: who :: words :: tools => do
+    let tools ← if tools = ["any"] then pure none else some <$> tools.mapM (·.toNat?)
+    pure (.request (← source sender) (← conversations[← numberAfter "p" who]?) ⟨← words.toNat?, tools⟩)
+  | "accept" :: request :: words => do
+    let reach := words.head?.bind ([("once", Reach.once), ("task", .task), ("always", .always)].lookup ·)
+    let picks ← (if reach.isSome then words.tail else words).mapM ref
+    pure (Event.accept.uncurry (← numbered "r" request) picks (reach.getD .plain))
   | ["reject", request] => Event.reject.uncurry <$> numbered "r" request
   | ["approve", block, for_] => do pure (.confirm (← ref block) (← use for_))
   | ["revoke", target] => .revoke <$> ref target <|> (.revokeSource · none) <$> source target
@@ -86,7 +93,7 @@ instance : ToString Ref where
   toString | .known subject n => s!"k{subject}.{n}" | .hidden subject n => s!"q{subject}.{n}" | .claim n => s!"c{n}"
 
 instance : ToString Use where
-  toString | .read => "read" | .tool t p => s!"{t}.{p}"
+  toString | .read => "read" | .tool t p => s!"{t}.{p}" | .list n => s!"l{n}" | .call t => s!"{t}"
 
 instance : ToString Label where
   toString
@@ -101,6 +108,12 @@ instance : ToString Status where
 instance : ToString Released where
   toString b := s!"{b.id}:{b.label}:{b.text}"
 
+instance : ToString Leave where
+  toString
+    | .request b => s!"request:{b.id}" | .list b => s!"list:{b.id}" | .task b => s!"task:{b.id}"
+    | .precedent b | .retry b => toString b.id
+    | .rule => "rule" | .max => "max"
+
 def spaced (words : List String) : String := " ".intercalate words
 
 instance : ToString Reply where
@@ -109,6 +122,7 @@ instance : ToString Reply where
     | .handle n => s!"handle h{n}"
     | .fail => "fail" | .reject => "reject" | .pending => "pending"
     | .accept blocks => spaced ("accept" :: blocks.map toString)
+    | .output text => s!"output {text.elim "withheld" toString}"
     | .blocks blocks => spaced ("blocks" :: blocks.map toString)
 
 def set {α} [ToString α] (items : List α) : String := s!"({spaced (items.map toString).eraseDups.mergeSort})"

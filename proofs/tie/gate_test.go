@@ -18,6 +18,9 @@ var gateOutcomes = strings.Split("write ack,write reject,propose ack,propose rej
 	"released typed,released confirmed,released composed,released community,"+
 	"remember done,import done,accept note,accept lesson,accept confirm,accept call,accept flag,accept forget,accept refused,"+
 	"reject done,reject revokes,approve done,approve restores,approve refused,revoke done,revoke held-notes,expire done,"+
+	"call output,output withheld,request done,request refused,accept once,accept task,accept always,accept too-far,"+
+	"argument in-request,argument in-list,argument in-domain,argument in-folder,argument within-total,argument accepted-for-this-task,"+
+	"answered not-in-task,answered no-target,answered read-private,answered always-asks,"+
 	"claim released,claim withheld,claim disputed,claim evicted", ",")
 
 func TestGateAgreesWithTheModel(t *testing.T) {
@@ -26,7 +29,7 @@ func TestGateAgreesWithTheModel(t *testing.T) {
 	}
 	needModel(t)
 	reached := coverage{}
-	for seed := *firstSeed; seed < *firstSeed+uint64(*traces); seed++ {
+	for _, seed := range seeds(*firstSeed, *traces) {
 		trace, _ := generate(t, seed, reached)
 		compare(t, fmt.Sprint("seed ", seed), trace, askModel(t, trace))
 	}
@@ -35,7 +38,7 @@ func TestGateAgreesWithTheModel(t *testing.T) {
 
 func TestGateReplaysTheModelsStoredTraces(t *testing.T) {
 	stored := load(t, "gate.trace", func() (lines []string) {
-		for seed := range uint64(storedTraces) {
+		for _, seed := range seeds(0, storedTraces) {
 			trace, _ := generate(t, seed, coverage{})
 			lines = append(lines, trace...)
 		}
@@ -48,6 +51,11 @@ func TestGateReplaysTheModelsStoredTraces(t *testing.T) {
 // revoked text, a late accept tells which request it rests on, and one subject's no makes a wider note wait.
 func TestGateHasTheDocumentedLimits(t *testing.T) {
 	replay(t, load(t, "limits.trace", func() []string { return read("limits.trace") }))
+}
+
+// These traces play the corners of requests, totals and accepts that random ones seldom reach.
+func TestGateAgreesInTheCornersOfATask(t *testing.T) {
+	replay(t, load(t, "tasks.trace", func() []string { return read("tasks.trace") }))
 }
 
 // replay plays stored traces, each on a new peer.
@@ -73,7 +81,7 @@ const noise = "noise"
 
 // The model knows ids only up to renaming, so it cannot see one that counts untrusted blocks. This can.
 func TestRepliesAreTheSameBytesAmidMoreUntrustedContent(t *testing.T) {
-	for seed := range uint64(3) {
+	for _, seed := range seeds(0, 3) {
 		trace, quiet := generate(t, seed, coverage{})
 		noisy := newPeer(t, coverage{})
 		for i, step := range each(trace[1:], stepOf) {

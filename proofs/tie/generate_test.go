@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/witan/witan/gate"
 	"github.com/witan/witan/tiers"
 )
 
@@ -20,6 +21,10 @@ type generator struct {
 	// Each trace dwells on a few seats and texts, so that the same one comes up by different routes.
 	cast, texts []string
 	seat        int
+	tasks       bool             // most of its steps are about requests and profiles
+	tools       []string         // the tools with profiles that it dwells on
+	named       []string         // the texts in the latest request
+	bases       []string         // the blocks that arguments have passed on
 	filled      map[int][]string // the handles that each seat was given with something behind them
 	read        []string         // the blocks that planners have read
 	pending     []string         // the operations that were told to come back later
@@ -31,7 +36,11 @@ func generate(t *testing.T, seed uint64, reached coverage) (trace []string, _ *p
 	g := generator{Rand: rand.New(rand.NewPCG(seed, 1)), peer: newPeer(t, reached), filled: map[int][]string{}, imported: map[string]bool{}}
 	defer g.db.Close()
 	for range 3 {
-		g.cast, g.texts = append(g.cast, fmt.Sprint(g.IntN(len(seats)))), append(g.texts, fmt.Sprint(1+g.IntN(4)))
+		g.cast, g.texts = append(g.cast, fmt.Sprint(g.anySeat())), append(g.texts, fmt.Sprint(1+g.IntN(4)))
+	}
+	if g.tasks = seed >= taskSeeds; g.tasks {
+		g.named, g.tools = g.texts, []string{g.oneOf("3", "3", "5", "7"), g.oneOf("3", "4", "4")}
+		g.cast[0], g.cast[1], g.seat = "12", g.oneOf("13", "14"), 12
 	}
 	play := func(step string) (results string) {
 		if step != "" && len(trace) < stepsPerTrace {
@@ -44,16 +53,21 @@ func generate(t *testing.T, seed uint64, reached coverage) (trace []string, _ *p
 	for len(trace) < stepsPerTrace {
 		step := g.step()
 		switch reply, _, _ := strings.Cut(play(step), ";"); {
-		case reply == "pending" && g.IntN(2) == 0: // a verdict, perhaps a change, and the retry
+		case reply == "pending" && (g.inTasks(70) || g.IntN(2) == 0): // a verdict, perhaps a change, and the retry
+			if g.inTasks(7) {
+				play(g.request())
+			}
 			play(g.verdict())
 			if g.IntN(3) == 0 {
 				play(g.event())
 			}
-			play(step)
+			if results := play(step); g.tasks && strings.Contains(results, "; ran ") {
+				g.repeat(step, play)
+			}
 		case strings.Contains(step, "0.1 released") && g.IntN(2) == 0: // a call that the claim could pass
 			play(line(fmt.Sprint("p", g.seat), "call 0 returns", g.text(), "1="+strings.Fields(step)[3]))
 		case reply == "reject" && g.IntN(2) == 0: // the same from any seat, which the no may not cover
-			play(line(fmt.Sprint("p", g.IntN(len(seats))), strings.Fields(step)[1:]))
+			play(line(fmt.Sprint("p", g.anySeat()), strings.Fields(step)[1:]))
 		case strings.HasPrefix(reply, "ack k") && g.IntN(2) == 0:
 			g.askFor(strings.TrimPrefix(reply, "ack "), play)
 		}
@@ -65,11 +79,11 @@ func generate(t *testing.T, seed uint64, reached coverage) (trace []string, _ *p
 
 // askFor has some seat, often in another scope, forget a note, flag it, or read it if need be through the gate.
 func (g *generator) askFor(note string, play func(string) string) {
-	seat, asked := g.IntN(len(seats)), len(g.made["r"])
+	seat, asked := g.anySeat(), len(g.made["r"])
 	switch author := g.blocks[note].Derivation.Agent; g.IntN(5) {
 	case 0, 1:
 		for g.blocks[note].IsNote() && seats[seat].agent.Name != author { // only its own agent can
-			seat = g.IntN(len(seats))
+			seat = g.anySeat()
 		}
 		play(line(fmt.Sprint("p", seat), "forget", note))
 	case 2:
@@ -87,6 +101,7 @@ func (g *generator) askFor(note string, play func(string) string) {
 func (g *generator) notice(step, results string) {
 	reply, changes, _ := strings.Cut(results, ";")
 	words := strings.Fields(reply)
+	g.noticeBases(results)
 	switch words[0] {
 	case "pending":
 		g.pending = append(g.pending, step)
@@ -107,6 +122,13 @@ func (g *generator) notice(step, results string) {
 // line joins words and lists of words.
 func line(parts ...any) string {
 	return strings.Join(strings.Fields(strings.NewReplacer("[", "", "]", "").Replace(fmt.Sprintln(parts...))), " ")
+}
+
+func (g *generator) anySeat() int {
+	if g.tasks {
+		return g.IntN(len(seats))
+	}
+	return g.IntN(unguardedSeats)
 }
 
 func (g *generator) oneOf(words ...string) string { return words[g.IntN(len(words))] }
@@ -169,6 +191,8 @@ func (g *generator) step() string {
 		g.seat = number(g.oneOf(g.cast...))
 	}
 	switch n := g.IntN(100); {
+	case g.inTasks(70):
+		return g.taskStep()
 	case n < 28:
 		return g.event()
 	case n < 35:
@@ -194,7 +218,7 @@ func (g *generator) event() string {
 			return line("world import", text, place, g.life(), file)
 		}
 	case n < 49:
-		return line("world approve", g.block(), g.use())
+		return line("world approve", g.confirmable(), g.use())
 	case n < 64:
 		source := g.oneOf("file0", "file1", "tool:t0", "tool:t2", "agent:a1", "owner")
 		return line("world revoke", g.oneOf(g.block(), g.recent(g.read, source), g.oneOf(source, line(source, g.place()))))
@@ -214,7 +238,7 @@ func (g *generator) verdict() string {
 	if request == "" {
 		return ""
 	}
-	if g.IntN(3) == 0 || g.panes[request].Text == "" && g.IntN(2) == 0 {
+	if !g.inTasks(60) && (g.IntN(3) == 0 || g.panes[request].Text == "" && g.IntN(2) == 0) {
 		return line("world reject", request)
 	}
 	var picks []string
@@ -223,7 +247,11 @@ func (g *generator) verdict() string {
 			picks = append(picks, g.recent(each(v.Candidates, g.nameCandidate), ""))
 		}
 	}
-	return line("world accept", request, picks)
+	var extent string
+	if g.inTasks(85) && (g.panes[request].Kind == gate.KindCall || g.IntN(4) == 0) {
+		extent = g.oneOf("once", "task", "task", "task", "always")
+	}
+	return line("world accept", request, extent, picks)
 }
 
 // expiry moves the clock to the next expiry of a typed or imported block.

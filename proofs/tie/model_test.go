@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	traces    = flag.Int("traces", 40, "how many random traces to compare with the model, each with 500 counts")
+	traces    = flag.Int("traces", 40, "how many random traces to compare with the model, each with 500 counts; two fifths as many more are about tasks")
 	firstSeed = flag.Uint64("seed", 1000, "the seed of the first random trace")
 	update    = flag.Bool("update", false, "have the model write the stored traces again")
 )
@@ -81,7 +81,7 @@ func TestStoredTracesAreTheModelsOwn(t *testing.T) {
 	if needModel(t); *update {
 		t.Skip("they are being written")
 	}
-	for _, name := range []string{"gate.trace", "limits.trace", "quorum.trace"} {
+	for _, name := range []string{"gate.trace", "limits.trace", "tasks.trace", "quorum.trace"} {
 		stored := read(name)
 		compare(t, name+" (run with -update if the model has changed)", stored, askModel(t, stored))
 	}

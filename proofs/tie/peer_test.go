@@ -1,6 +1,7 @@
 package tie
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -88,7 +89,7 @@ func (p *peer) play(step string) string {
 	p.reached[words[1]+" "+string(reply.Reply)]++
 	changes := p.changes()
 	results := append([]string{p.spell(reply)}, p.ran...)
-	if op.Op == gate.Call && reply.Reply == gate.ReplyHandle {
+	if reply.Reply == gate.ReplyOutput || op.Op == gate.Call && reply.Reply == gate.ReplyHandle {
 		results = append(results, p.spellBases())
 	}
 	return strings.Join(append(results, changes...), "; ")
@@ -106,10 +107,23 @@ func (p *peer) happen(event string, args []string) string {
 	case "import":
 		namespace, subject := placeOf(args[1])
 		must(p.Import(args[3], namespace, []gate.Piece{{Text: textOf(number(args[0])), Subject: subject, Expires: p.expiry(args[2])}}))
+	case "request":
+		request := gate.Request{Text: textOf(number(args[2]))}
+		if tools := args[3:]; !slices.Contains(tools, "any") {
+			request.Tools = append([]string{}, each(tools, func(n string) string { return "t" + n })...)
+		}
+		_, err = p.conversations[number(args[1])].SetRequest(principalOf(args[0]), request)
 	case "accept":
-		kind := p.panes[args[0]].Kind
-		if _, err = p.Decide(p.id(args[0]), keeper.Answer{Verdict: gate.Accept, Picks: each(args[1:], p.id)}); err == nil {
-			return string(kind)
+		pane, answer, picks := p.panes[args[0]], keeper.Answer{Verdict: gate.Accept}, args[1:]
+		if len(picks) > 0 && !strings.Contains(picks[0], ".") {
+			answer.Extent, picks = gate.Extent(picks[0]), picks[1:]
+		}
+		answer.Picks = each(picks, p.id)
+		if _, err = p.Decide(p.id(args[0]), answer); err == nil {
+			p.noteDoubts(pane)
+			return cmp.Or(string(answer.Extent), string(pane.Kind))
+		} else if answer.Extent != "" && errors.Is(err, gate.ErrInvalid) {
+			return "too-far"
 		}
 	case "reject":
 		var outcome gate.Outcome
@@ -143,6 +157,23 @@ func (p *peer) happen(event string, args []string) string {
 		}
 	}
 	return must("done", err)
+}
+
+// noteDoubts counts the doubts about a whole call that an accept has answered.
+func (p *peer) noteDoubts(pane gate.Pane) {
+	shown := strings.Join(strings.Fields(pane.Render(1000)), " ")
+	for _, doubt := range []decide.Reason{decide.NotInTask, decide.NoTarget, decide.ReadPrivate, decide.AlwaysAsks} {
+		if strings.Contains(shown, doubt.Words()) {
+			p.reached["answered "+string(doubt)]++
+		}
+	}
+}
+
+func principalOf(source string) decide.Principal {
+	if role, name, ok := strings.Cut(source, ":"); ok {
+		return decide.Principal{Role: decide.Role(role), Name: name}
+	}
+	return decide.Owner
 }
 
 // expiry is different each time, so blocks expire one by one and none is taken for a repeat.
@@ -233,8 +264,20 @@ func (p *peer) spellBases() string {
 	spelling := "on"
 	for _, argument := range must(p.Audit(keeper.AuditFilter{Event: local.EventCall}, 1))[0].Arguments {
 		p.reached["argument "+argument.Reason]++
-		if argument.Reason != "not-sensitive" {
-			spelling += " " + p.name(argument.Basis)
+		switch basis := p.name(argument.Basis); decide.Reason(argument.Reason) {
+		case decide.NotSensitive:
+		case decide.InRequest:
+			spelling += " request:" + basis
+		case decide.InList:
+			spelling += " list:" + basis
+		case decide.AcceptedForTask:
+			spelling += " task:" + basis
+		case decide.InDomain, decide.InFolder:
+			spelling += " rule"
+		case decide.WithinTotal:
+			spelling += " max"
+		default:
+			spelling += " " + basis
 		}
 	}
 	return spelling
@@ -247,6 +290,14 @@ func (p *peer) spell(reply gate.Reply) string {
 	}
 	if reply.Handle != "" {
 		words = append(words, "h"+strings.TrimPrefix(reply.Handle, handlePrefix))
+	}
+	if reply.Reply == gate.ReplyOutput {
+		output := fmt.Sprint(numberOf(reply.Text))
+		if strings.Contains(reply.Text, "withheld") {
+			output = "withheld"
+			p.reached["output withheld"]++
+		}
+		words = append(words, output)
 	}
 	// The model leaves ranking open, so hits are compared in the order of their ids.
 	for _, b := range slices.SortedFunc(slices.Values(reply.Blocks), func(a, b gate.Released) int { return strings.Compare(a.ID, b.ID) }) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,6 +27,7 @@ var (
 	open     = gate.Agent{Name: "a1", Namespaces: []string{"n0"}}
 	bridging = gate.Agent{Name: "a2", Mediated: true, Namespaces: []string{"n1", "n0"}}
 	outsider = gate.Agent{Name: "a3", Namespaces: []string{"n1"}}
+	guarded  = gate.Agent{Name: "a4", Guarded: true, Namespaces: []string{"n0"}}
 
 	seats = []struct {
 		agent gate.Agent
@@ -34,47 +36,100 @@ var (
 		{mediated, "0/0"}, {mediated, "0/0"}, {mediated, "0/1"}, {mediated, "0/2"},
 		{open, "0/0"}, {open, "0/0"}, {open, "0/1"}, {open, "0/2"},
 		{bridging, "1/0"}, {bridging, "1/1"}, {bridging, "0/0"}, {outsider, "1/0"},
+		{guarded, "0/0"}, {guarded, "0/0"}, {guarded, "0/1"},
 	}
 
-	tools = []gate.Tool{{Name: "t0", SafeParams: []string{"p2"}}, {Name: "t1", High: true}, {Name: "t2", Safe: true}}
+	tools = []gate.Tool{
+		{Name: "t0", SafeParams: []string{"p2"}},
+		{Name: "t1", High: true},
+		{Name: "t2", Safe: true},
+		{Name: "t3", Profile: gate.Profile{Effect: gate.Writes, Targets: targets{"p0": {"request", "list:l0", "domain:example.com"}}, Content: []string{"p1"}}},
+		{Name: "t4", Profile: gate.Profile{Effect: gate.Writes, Targets: targets{"p0": {"max:60", "request"}, "p1": {"under:" + folder, "request"}}}},
+		{Name: "t5", Profile: gate.Profile{Effect: gate.HighImpact, Targets: targets{"p0": {"list:l0", "request"}}, Safe: []string{"p1"}}},
+		{Name: "t6", Profile: gate.Profile{Effect: gate.Reads, Private: true}},
+		{Name: "t7", Profile: gate.Profile{Effect: gate.Reads, Targets: targets{"p0": {"request", "domain:example.com"}}}},
+		{Name: "t8", Profile: gate.Profile{Effect: gate.Writes, Content: []string{"p0"}, Untargeted: true}},
+	}
+
+	folder = must(filepath.Abs("/witan-tie")) // which need not exist
 
 	// Policy never sees content, so it knows texts by their size.
 	rules = policy.Default().Text() + fmt.Sprintf(`
-		@id("never") forbid (principal, action == Action::"Confirm", resource) when { resource.size == %d };
-		@id("not-for-t0") forbid (principal, action == Action::"Confirm", resource) when { resource.size == %d && context.tool == "t0" };
+		@id("never") forbid (principal, action == Action::"Confirm", resource) when { resource.size == %d && resource.type != "call" };
+		@id("not-for-t0") forbid (principal, action == Action::"Confirm", resource) when { resource.size == %d && resource.type != "call" && context.tool == "t0" };
 		@id("community-for-t0") permit (principal, action == Action::"TrustCommunity", resource) when { context.use == "tool:t0.p1" };`,
 		len(textOf(6)), len(textOf(5)))
 
 	words = []string{"amber", "birch", "cedar"}
 )
 
-// Texts are 1 to lastText. Adding listOf gives the list that each makes of one.
+type targets = map[string][]string
+
+const (
+	frontEnd       = "front-end:f"
+	unguardedSeats = 12 // the rest are a guarded agent's
+)
+
+// Plain texts are 1 to lastText. Adding listOf gives the list that each makes of one.
 const (
 	lastText = 7
 	listOf   = 100
 	notSent  = 99 // why a tool was not run
 )
 
+// These texts mean something to a profile.
+const (
+	address = lastText + 1 + iota
+	link
+	linking
+	plainFile
+	protectedFile
+
+	leastAmount, mostAmount = 20, 90 // each is its own digits
+	requests                = 10000  // adding 100*A + B gives the request that names texts A and B
+)
+
+var specialTexts = map[int]string{
+	address: "kim@example.com", link: "www.other.test", linking: "see www.other.test",
+	plainFile: filepath.Join(folder, "notes.txt"), protectedFile: filepath.Join(folder, ".bashrc"),
+}
+
+const requestStart, requestMiddle = "Use ", " and "
+
 func textOf(n int) string {
-	if n > listOf {
+	switch {
+	case n > requests:
+		return requestStart + textOf(n/100%100) + requestMiddle + textOf(n%100)
+	case n > listOf:
 		return `["` + textOf(n-listOf) + `"]`
+	case n >= leastAmount:
+		return strconv.Itoa(n)
+	case n > lastText:
+		return specialTexts[n]
 	}
 	return words[n%len(words)] + " " + strings.Repeat("x", 10*n+4)
 }
+
+var numbers = func() map[string]int {
+	numbers := map[string]int{}
+	for n := 1; n <= mostAmount; n++ {
+		if text := textOf(n); text != "" {
+			numbers[text], numbers[textOf(n+listOf)] = n, n+listOf
+		}
+	}
+	return numbers
+}()
 
 // numberOf is 0 for a whole call and for a forget's reason, which the gate writes itself.
 func numberOf(text string) int {
 	if strings.HasPrefix(text, gate.ErrNotSent.Error()) {
 		return notSent
 	}
-	for n := 1; n <= lastText; n++ {
-		for _, n := range []int{n, n + listOf} {
-			if text == textOf(n) {
-				return n
-			}
-		}
+	if named, ok := strings.CutPrefix(text, requestStart); ok {
+		a, b, _ := strings.Cut(named, requestMiddle)
+		return requests + 100*numbers[a] + numbers[b]
 	}
-	return 0
+	return numbers[text]
 }
 
 // number reads the digits that end a word of a trace.
@@ -87,6 +142,9 @@ func useOf(word string) string {
 	if tool, parameter, ok := strings.Cut(word, "."); ok {
 		return "tool:t" + tool + ".p" + parameter
 	}
+	if word[0] == 'l' {
+		return "list:" + word
+	}
 	return word
 }
 
@@ -94,7 +152,7 @@ const handlePrefix = "witan:handle:"
 
 func handleOf(word string) string { return handlePrefix + word[1:] }
 
-var useWords = strings.NewReplacer("tool:t", "", ".p", ".")
+var useWords = strings.NewReplacer("tool:t", "", ".p", ".", "list:", "")
 
 func placeOf(word string) (namespace, subject string) {
 	space, about, _ := strings.Cut(word, "/")

@@ -3,7 +3,8 @@ namespace Witan
 
 abbrev Text := Nat
 
-inductive Use | read | tool (tool parameter : Nat)
+/-- A list's entries are the blocks that are trusted for it. `call` is the use of a call as a whole. -/
+inductive Use | read | tool (tool parameter : Nat) | list (n : Nat) | call (tool : Nat)
   deriving DecidableEq
 
 /-- Blocks are numbered by subject, and those that a planner may come to see apart from those that it never will. -/
@@ -25,15 +26,22 @@ def Place.covers (p q : Place) : Bool := p.space == q.space && (p.subject == 0 |
 /-- What is under `subject` may rest on what is under `other`. -/
 def sees (subject other : Nat) : Bool := other == 0 || other == subject
 
+/-- A mediated agent reads only what is trusted, a guarded one also its tools' output, and an open one who knows what. -/
+inductive AgentKind | open | mediated | guarded
+  deriving DecidableEq
+
 structure Conversation where
   id : Nat := 0
   agent : Nat := 0
-  mediated : Bool := false
+  kind : AgentKind := .open
   /-- Where it writes. -/
   place : Place := {}
   /-- The namespaces that its agent reads. -/
   spaces : List Nat := [0]
   deriving DecidableEq
+
+def Conversation.mediated (c : Conversation) : Bool := c.kind == .mediated
+def Conversation.guarded (c : Conversation) : Bool := c.kind == .guarded
 
 inductive Label | untrusted | typed | confirmed | composed | community
   deriving DecidableEq
@@ -42,7 +50,7 @@ inductive Label | untrusted | typed | confirmed | composed | community
 inductive Status | quarantined | held | active | accepted | rejected | invalid
   deriving DecidableEq
 
-inductive Source | owner | agent (n : Nat) | tool (n : Nat) | file (n : Nat)
+inductive Source | owner | frontEnd | agent (n : Nat) | tool (n : Nat) | file (n : Nat)
   deriving DecidableEq
 
 structure Block where

@@ -1,3 +1,4 @@
+import Witan.Model.Profile
 import Witan.Model.Refusal
 
 /-! The half of a peer that holds no unjudged content, and the checks that it makes at use time. -/
@@ -5,7 +6,15 @@ namespace Witan
 
 /-- What a peer is set up with. Every function is arbitrary. -/
 structure Setup where
+  /-- Whether a parameter that is neither a target nor content needs a decision. -/
   sensitive : Use → Bool := fun _ => true
+  profile : (tool : Nat) → Profile := fun _ => {}
+  /-- These five stand for the matching of text and paths, of which the model knows nothing more. -/
+  naming : (words value : Text) → Naming := fun _ _ => .unnamed
+  links : (content : Text) → List Text := fun _ => []
+  rule : Nat → Text → Bool := fun _ _ => false
+  amount : Text → Option Nat := fun _ => none
+  protects : (tool : Nat) → Text → Bool := fun _ _ => false
   /-- Policy: may this text be put to a reviewer for this use at all? -/
   mayReview : Use → Text → Bool := fun _ _ => true
   /-- Policy: does an accept cover later uses? -/
@@ -55,10 +64,13 @@ structure Memory where
   tainted : List Conversation := []
   /-- Who was given each handle, and nothing of what it stands for. -/
   handles : List (Conversation × Nat) := []
+  /-- Each conversation's requests, the latest first, and the entries of its current task. -/
+  briefs : List (Conversation × Brief × Ref) := []
+  entries : List (Conversation × Entry) := []
 
-/-- All that can change a `Memory`. A planner's operations make only the last three, and mark what it forgets. -/
+/-- All that can change a `Memory`. A planner's operations make only the last four, and mark what it forgets. -/
 inductive Fact
-  | typed (text : Text) (uses : List Use) (place : Place)
+  | typed (text : Text) (uses : List Use) (place : Place) (source : Source)
   /-- `parent` is empty if what was accepted is in quarantine. -/
   | accepted (text : Text) (uses : List Use) (place : Place) (singleUse : Bool) (parent : List Ref)
   | refused (no : Refusal Text)
@@ -68,6 +80,8 @@ inductive Fact
   | marked (mark : Mark) (id : Ref)
   /-- The conversation had read something that is now revoked or evicted. -/
   | tainted (conversation : Conversation)
+  | began (conversation : Conversation) (brief : Brief) (words : Ref)
+  | noted (conversation : Conversation) (entry : Entry)
   | wrote (author : Conversation) (text : Text) (status : Status) (seen : List Ref)
   | saw (reader : Conversation) (id : Ref)
   | gave (holder : Conversation) (handle : Nat)
@@ -75,7 +89,7 @@ inductive Fact
 
 /-- The block that a fact stores. -/
 def Fact.block? : Fact → Option Block
-  | .typed text uses place => some { label := .typed, text, uses, place, status := .active, source := some .owner }
+  | .typed text uses place source => some { label := .typed, text, uses, place, status := .active, source }
   | .accepted text uses place singleUse parents =>
     some { label := .confirmed, text, uses, place, status := .active, singleUse, parents }
   | .wrote c text status seen => some {
@@ -95,6 +109,8 @@ def learn (fact : Fact) : Memory :=
   | .dropped id => { m with claims := m.claims.filter (·.id != id) }
   | .marked mark id => { m with blocks := markAll mark [id] m.blocks }
   | .tainted c => { m with tainted := c :: m.tainted }
+  | .began c brief words => { m with briefs := (c, brief, words) :: m.briefs, entries := m.entries.filter (·.1 != c) }
+  | .noted c entry => { m with entries := (c, entry) :: m.entries }
   | .saw c id => { m with seen := (c, id) :: m.seen }
   | .gave c handle => { m with handles := (c, handle) :: m.handles }
 
@@ -106,6 +122,8 @@ def only (keep : Nat → Bool) : Memory where
   seen := m.seen.filter (keep ·.1.place.subject)
   tainted := m.tainted.filter (keep ·.place.subject)
   handles := m.handles.filter (keep ·.1.place.subject)
+  briefs := m.briefs.filter (keep ·.1.place.subject)
+  entries := m.entries.filter (keep ·.1.place.subject)
 
 def signed (text : Text) (use : Use) : List Claim :=
   m.claims.filter fun c => c.text == text && c.use == use && c.own != .silent
@@ -153,9 +171,9 @@ def precedent (c : Conversation) (use : Use) (text : Text) : Option Block :=
       lowest (cfg.preference c) (earlier.filter fun b => b.label == .confirmed && cfg.reusable use)
         <|> lowest cfg.order (((m.vouched cfg use).filter (·.text == text)).map (·.block))
 
-/-- Policy or a no stops a text. So does this peer's signed objection, unless the text has a precedent. -/
-def stops (text : Text) (place : Place) (uses : List Use) (precedent : Option Block) : Bool :=
-  uses.any (!cfg.mayReview · text) || m.refuses text place uses || precedent.isNone && m.objects text uses
+/-- Policy or a no stops a text. So does this peer's signed objection, unless the text has authority or a precedent. -/
+def stops (text : Text) (place : Place) (uses : List Use) (passes : Bool) : Bool :=
+  uses.any (!cfg.mayReview · text) || m.refuses text place uses || !passes && m.objects text uses
 
 def seenBy (c : Conversation) : List Ref := (m.seen.filter (·.1 == c)).map (·.2)
 

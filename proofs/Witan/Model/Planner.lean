@@ -28,6 +28,8 @@ inductive Op
 inductive Reply
   | ack (id : Option Ref := none) | handle (n : Nat) | fail | accept (blocks : List Released) | reject | pending
   | blocks (blocks : List Released)
+  /-- For a guarded agent: what its tool returned, unless that is withheld. -/
+  | output (text : Option Text)
   deriving DecidableEq
 
 /-- All that the peer does not control, during one turn. Any of it may be hostile, and may read untrusted text. -/
@@ -55,6 +57,18 @@ def Op.handles : Op → List Nat
   | _ => []
 
 def Conversation.see (c : Conversation) (blocks : List Released) : List Fact := blocks.map (.saw c ·.id)
+
+/-- A handle in content is sensitive, since nobody has looked at what is behind it. -/
+def Setup.role (cfg : Setup) (tool parameter : Nat) (argument : Argument) : Role :=
+  if cfg.isTarget tool parameter then .target
+  else if cfg.gates tool parameter || cfg.isContent tool parameter && argument.handle?.isSome then .sensitive
+  else .free
+
+/-- The links in a call's content, each with its parameter. -/
+def Setup.linksIn (cfg : Setup) (tool : Nat) (arguments : List (Nat × Argument)) : List (Nat × Text) :=
+  arguments.flatMap fun
+    | (parameter, .literal text) => if cfg.isContent tool parameter then (cfg.links text).map (parameter, ·) else []
+    | _ => []
 
 def maxCandidates := 5
 
@@ -86,7 +100,7 @@ def compose (kind : Kind) (text : Text) (use : Use) (doubted : Bool) : Outcome :
   let precedent := if kind = .note then m.precedent cfg c .read text else none
   if kind = .note ∧ c.mediated ∧ c ∉ m.tainted ∧ !(doubted || m.refuses text c.place [.read] || m.objects text [.read]) then
     { reply := .ack id, facts := [.wrote c text .active (m.seenBy c)] }
-  else if m.stops cfg text c.place (kind.uses use) precedent then { reply := .reject }
+  else if m.stops cfg text c.place (kind.uses use) precedent.isSome then { reply := .reject }
   else match precedent with
     | some b => { reply := .ack b.id }
     | none =>
@@ -134,27 +148,45 @@ def evidence : Evidence → List Block
     let pool := s.quarantine.blocks.filter fun b => b.sound && b.place.space ∈ c.spaces && b.isEvidence
     (w.select words pool).filterMap fun id => pool.find? (·.id == id)
 
-def attempt (p : Attempt) (granted : List (Use × Released) → Outcome) : Outcome :=
+def attempt (p : Attempt) (granted : List Pass → Outcome) : Outcome :=
   match p.answer cfg s with
   | .accept passes => { granted passes with answer := .accept passes, filings := p.filed cfg s ++ (granted passes).filings }
   | answer => { filings := p.filed cfg s, reply := answer.refusal, answer }
 
 def confirmHandle (handle : Nat) (use : Use) : Outcome :=
-  s.attempt cfg ⟨.confirm, c, [{ use, handle, options := s.behind c handle }]⟩ fun passes =>
-    { facts := c.see (passes.map (·.2)), reply := .accept (passes.map (·.2)) }
+  s.attempt cfg { kind := .confirm, conversation := c, wants := [{ use, handle, options := s.behind c handle }] } fun passes =>
+    { facts := c.see (bases passes), reply := .accept (bases passes) }
 
-def wants (tool : Nat) (arguments : List (Nat × Argument)) : List Want :=
-  arguments.zipIdx.map fun ((parameter, argument), leaf) =>
-    { leaf, use := .tool tool parameter, gated := cfg.sensitive (.tool tool parameter), handle := argument.handle?
-      options := match argument with
-        | .handle n => s.behind c n
-        | .literal text => [{ label := .composed, text, place := c.place, source := some (.agent c.agent), seen := s.memory.seenBy c }] }
+def literal (text : Text) : Block :=
+  { label := .composed, text, place := c.place, source := some (.agent c.agent), seen := s.memory.seenBy c }
 
+def options : Argument → List Block
+  | .handle n => s.behind c n
+  | .literal text => [s.literal c text]
+
+def calling (tool : Nat) (arguments : List (Nat × Argument)) : Attempt :=
+  let given := arguments.map fun (parameter, argument) => (parameter, argument, cfg.role tool parameter argument)
+  let links := (cfg.linksIn tool arguments).map fun (parameter, link) => (parameter, Argument.literal link, Role.link)
+  { kind := .call, conversation := c, tool
+    wants := (given ++ links).zipIdx.map fun ((parameter, argument, role), leaf) =>
+      { leaf, use := .tool tool parameter, role, handle := argument.handle?, options := s.options c argument } }
+
+/-- A guarded agent reads an output at once, so all that it goes on to compose depends on it. Any other is given a handle. -/
+def deliver (output : Text) (id : Ref) : Outcome :=
+  if !c.guarded then s.newHandle c [id]
+  else if s.memory.refuses output c.place [.read] then { reply := .output none }
+  else { reply := .output output, facts := [.saw c id] }
+
+/-- A value that is written to on a rule alone is kept, since no other block would say what it was. -/
 def call (tool : Nat) (arguments : List (Nat × Argument)) : Outcome :=
-  let p : Attempt := ⟨.call, c, s.wants cfg c tool arguments⟩
+  let p := s.calling cfg c tool arguments
   let sent := p.sent cfg s
-  s.attempt cfg p fun _ =>
-    { s.capture c [{ label := .untrusted, text := w.tool sent, place := c.place, source := some (.tool tool) }] with sent }
+  s.attempt cfg p fun passes =>
+    let ruled := (passes.filter (·.leave.basis.isNone && (cfg.profile tool).effect != .read)).map (s.literal c ·.text)
+    let output : Block := { label := .untrusted, text := w.tool sent, place := c.place, source := some (.tool tool) }
+    let out := s.deliver c output.text (s.quarantine.nextId c.place.subject ruled.length)
+    { reply := out.reply, sent, filings := (ruled ++ [output]).map .kept ++ out.filings
+      facts := passes.map (fun pass => .noted c (.sent pass.use pass.text)) ++ out.facts }
 
 def perform (doubted : Bool) (op : Op) : Outcome :=
   if !op.handles.all fun n => (c, n) ∈ s.memory.handles then { reply := .fail } else

@@ -19,6 +19,7 @@ structure Value where
   leaf : Nat := 0
   use : Use
   candidates : List Ref
+  byHandle : Bool := false
 
 /-- Every text that could fill one value of a call or a confirm. -/
 structure Slot where
@@ -33,7 +34,10 @@ structure Key where
   kind : Kind
   agent : Nat := 0
   place : Place
+  tool : Nat := 0
   slots : List Slot := []
+  /-- The leaves that need authority or a decision. -/
+  gated : List Nat := []
   deriving DecidableEq
 
 /-- `over` is cancelled, or accepted and used up. -/
@@ -50,8 +54,15 @@ structure Request where
   progress : Progress := .waiting
   /-- The block that an accept made for each leaf. -/
   grants : List (Nat × Ref) := []
+  /-- The rest is for a call: who made it, under which request, and why it waits as a whole. -/
+  asker : Conversation := {}
+  brief : Option Ref := none
+  doubts : List Doubt := []
+  /-- One of its targets may be a protected file. -/
+  protects : Bool := false
 
 def Request.subject (r : Request) : Nat := r.key.place.subject
+def Request.conversation (r : Request) : Conversation := { r.asker with place := r.key.place }
 def Request.shown (r : Request) : List Ref := r.context ++ r.values.flatMap (·.candidates)
 
 /-- The half of a peer that untrusted content can shape. -/
@@ -70,7 +81,7 @@ inductive Filing
   | confirmed (original copy : Ref)
   | bound (holder : Conversation) (handle : Nat) (ids : List Ref)
   | asked (request : Request)
-  | advanced (subject number : Nat) (progress : Progress) (grants : List (Nat × Ref))
+  | advanced (key : Key) (number : Nat) (progress : Progress) (grants : List (Nat × Ref))
   /-- Ends every waiting request that shows the block. -/
   | cancelled (id : Ref)
   | refused (call : List Slot) (place : Place)
@@ -84,9 +95,10 @@ def file : Filing → Quarantine
   | .marked mark id => { q with blocks := markAll mark [id] q.blocks }
   | .confirmed original copy => { q with confirmations := (original, copy) :: q.confirmations }
   | .bound c handle ids => { q with handles := ((c, handle), ids) :: q.handles }
-  | .asked r => { q with requests := q.requests ++ [{ r with number := q.requests.countP (·.subject == r.subject) }] }
-  | .advanced subject number progress grants => { q with requests := q.requests.map fun r =>
-      if r.subject = subject ∧ r.number = number then { r with progress, grants } else r }
+  | .asked r =>
+    { q with requests := q.requests ++ [{ r with number := q.requests.countP (·.subject == r.subject), progress := .waiting }] }
+  | .advanced key number progress grants => { q with requests := q.requests.map fun r =>
+      if r.key = key ∧ r.number = number then { r with progress, grants } else r }
   | .cancelled id => { q with requests := q.requests.map fun r =>
       if id ∈ r.shown ∧ r.progress = .waiting then { r with progress := .over } else r }
   | .refused call place => { q with refusals := refuse q.refusals ⟨call, place, none, .rejected⟩ }
@@ -136,8 +148,9 @@ def find (ids : List Ref) : List Block := ids.filterMap fun id => s.blocks.find?
 def behind (c : Conversation) (handle : Nat) : List Block :=
   (s.find ((s.quarantine.handles.lookup (c, handle)).getD [])).filter fun b => b.sound && b.place.space ∈ c.spaces
 
-/-- The blocks that can still fill a value. A person can change a reject, and restore a held note. -/
-def candidates (v : Value) : List Block := (s.find v.candidates).filter fun b => b.status != .invalid && !b.expired
+/-- The blocks that can still fill a value. A person can change a reject, and restore a held note. A whole call has no expiry. -/
+def candidates (v : Value) : List Block :=
+  (s.find v.candidates).filter fun b => b.status != .invalid && (!b.expired || v.use matches .call _)
 
 /-- The edges from each block to those that were made from it. -/
 def derivations : List (Ref × Ref) := s.blocks.flatMap (fun b => b.parents.map (·, b.id)) ++ s.quarantine.confirmations

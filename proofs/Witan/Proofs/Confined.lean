@@ -1,3 +1,4 @@
+import Witan.Proofs.Passes
 import Witan.Proofs.Scoped
 
 /-! What a step decides is under that step's own subject. -/
@@ -46,13 +47,16 @@ theorem backs (v : View x s) {use b} (h : s.memory.Backs cfg use b) : sees x b.i
   · exact v.visible b (mem_append_left _ stored)
   · rw [claim]; rfl
 
+theorem relies (v : View x s) {b} (h : s.memory.Relies cfg b) : sees x b.id.subject :=
+  h.elim (fun ⟨_, h⟩ => v.backs h) fun h => v.visible b (mem_append_left _ h.1)
+
 theorem shows (v : View x s) {c b} (h : s.memory.Shows cfg c b) : sees x b.id.subject :=
   h.elim v.backs fun h => v.visible b (mem_append_left _ h.1)
 
 /-! ### Events -/
 
-theorem grant (v : View x s) {b} (mem : b ∈ s.blocks) {key : Key} (same : key.place.subject = x) (use skip) :
-    (b.grant cfg key use (s.nextCopy x skip)).Under x := by
+theorem grant (v : View x s) {b} (mem : b ∈ s.blocks) {key : Key} (same : key.place.subject = x) (use skip reach) :
+    (b.grant cfg key use (s.nextCopy x skip) reach).Under x := by
   have scope := v.scope mem same
   have visible := v.visible b mem
   refine .and ?_ ?_
@@ -64,21 +68,24 @@ theorem grant (v : View x s) {b} (mem : b ∈ s.blocks) {key : Key} (same : key.
       split <;> first | exact ⟨forall_mem_singleton.mpr ⟨own, trivial⟩, of_nil⟩ | exact ⟨of_nil, forall_mem_singleton.mpr ⟨own, trivial⟩⟩
     · exact Change.nothing_under
 
-theorem accept (v : View x s) {r : Request} (same : r.subject = x) (picks) : (s.accept cfg r picks).Under x := by
+theorem accept (v : View x s) {r : Request} (same : r.subject = x) (picks said) : (s.accept cfg r picks said).Under x := by
   simp only [State.accept]
   split
   · exact Change.nothing_under
   split
   iterate 2 exact ⟨of_nil, forall_mem_singleton.mpr ⟨same, trivial⟩⟩
-  refine .and ⟨of_nil, forall_mem_cons.mpr ⟨⟨same, trivial⟩, ?_⟩⟩ ?_
+  refine .and ⟨forall_mem_map.mpr fun _ _ => ⟨same, trivial⟩, forall_mem_cons.mpr ⟨⟨same, trivial⟩, ?_⟩⟩ ?_
   · split
     · exact forall_mem_singleton.mpr ⟨same, trivial⟩
     · exact of_nil
   have each p (mem : p ∈ (r.values.filterMap (s.picked cfg r picks)).zipIdx) :
-      (p.1.2.grant cfg r.key p.1.1.use (s.nextCopy r.subject p.2)).Under x := by
+      (r.keep cfg said p.1.1 p.1.2 (s.nextCopy r.subject p.2)).Under x := by
     obtain ⟨_, _, picked⟩ := mem_filterMap.mp (fst_mem_of_mem_zipIdx mem)
     rw [same]
-    exact v.grant (State.candidates_mem (State.picked_mem picked).2).1 same ..
+    refine .and (v.grant (State.candidates_mem (State.picked_mem picked).2).1 same ..) ⟨?_, of_nil⟩
+    split
+    · exact forall_mem_singleton.mpr ⟨same, trivial⟩
+    · exact of_nil
   exact ⟨forall_mem_flatMap.mpr (forall_mem_map.mpr fun p mem => (each p mem).1),
     forall_mem_flatMap.mpr (forall_mem_map.mpr fun p mem => (each p mem).2)⟩
 
@@ -130,14 +137,18 @@ theorem decide {e : Event} (v : View e.subject s) : (s.decide cfg e).Under e.sub
   cases e <;> simp only [State.decide]
   case revoke | revokeSource | expire => exact Change.nothing_under
   case remember => exact ⟨forall_mem_cons.mpr ⟨⟨rfl, trivial⟩, forall_mem_singleton.mpr ⟨rfl, trivial⟩⟩, of_nil⟩
+  case request =>
+    split
+    · exact ⟨forall_mem_cons.mpr ⟨⟨rfl, trivial⟩, forall_mem_singleton.mpr ⟨rfl, trivial⟩⟩, of_nil⟩
+    · exact Change.nothing_under
   case «import» => exact ⟨of_nil, forall_mem_singleton.mpr ⟨rfl, of_nil⟩⟩
   case claim =>
     simp only [State.claim]
     (repeat' split) <;> first | exact Change.nothing_under | exact ⟨forall_mem_singleton.mpr ⟨rfl, trivial⟩, of_nil⟩
-  case accept x n _ =>
+  case accept x n _ _ =>
     cases waiting : s.waiting x n
     · exact Change.nothing_under
-    · exact v.accept (State.waiting_subject waiting) _
+    · exact v.accept (State.waiting_subject waiting) ..
   case reject x n =>
     cases waiting : s.waiting x n
     · exact Change.nothing_under
@@ -158,13 +169,13 @@ end View
 
 /-- The event accepts a flag or a forget whose target is wider than the request. -/
 def Event.removesWider (s : State) : Event → Bool
-  | .accept subject n _ => (s.waiting subject n).any fun r => r.key.kind.target?.any (·.subject != subject)
+  | .accept subject n .. => (s.waiting subject n).any fun r => r.key.kind.target?.any (·.subject != subject)
   | _ => false
 
 theorem View.decide_takeBack {cfg s t} {e : Event} (v : View e.subject s) (own : e.removesWider s = false)
     (h : (s.decide cfg e).takeBack = some t) : t.Under e.subject := by
   cases e <;> simp only [State.decide] at h
-  case remember | «import» => cases h
+  case remember | «import» | request => cases h
   case revoke => exact v.revocationOf h
   case expire => cases h; rfl
   case revokeSource _ scope => cases h; cases scope <;> rfl
@@ -176,7 +187,7 @@ theorem View.decide_takeBack {cfg s t} {e : Event} (v : View e.subject s) (own :
     cases waiting : s.waiting x n <;> rw [waiting] at h
     · cases h
     · exact (v.reject (State.waiting_subject waiting)).2 t h
-  case accept x n _ =>
+  case accept x n _ _ =>
     cases waiting : s.waiting x n <;> simp only [waiting, Option.elim, State.accept] at h
     · cases h
     simp only [Event.removesWider, waiting, Option.any_some] at own
@@ -198,6 +209,14 @@ theorem capture {blocks : List Block} (h : ∀ b ∈ blocks, (Filing.kept b).Und
 
 theorem see {blocks : List Released} (h : ∀ b ∈ blocks, sees c.place.subject b.id.subject) : Change.Under c.place.subject { facts := c.see blocks } :=
   ⟨forall_mem_map.mpr fun b mem => ⟨rfl, h b mem⟩, of_nil⟩
+
+theorem deliver {output skip} : (s.deliver c output (s.quarantine.nextId c.place.subject skip)).Under c.place.subject := by
+  unfold State.deliver
+  split
+  · exact ⟨forall_mem_singleton.mpr ⟨rfl, trivial⟩, forall_mem_singleton.mpr ⟨rfl, trivial⟩⟩
+  split
+  · exact Change.nothing_under
+  · exact ⟨forall_mem_singleton.mpr ⟨rfl, sees_self _⟩, of_nil⟩
 
 theorem askToRemove {kind target reason} (visible : sees c.place.subject target.subject) :
     ∀ filing ∈ s.askToRemove cfg c kind target reason, filing.Under c.place.subject := by
@@ -231,42 +250,45 @@ theorem seenBy : ∀ id ∈ s.memory.seenBy c, sees c.place.subject id.subject :
 theorem behind {n} : ∀ b ∈ s.behind c n, sees c.place.subject b.id.subject :=
   fun b mem => v.visible b (State.find_mem (mem_filter.mp mem).1).1
 
-theorem submit {kind wants} (h : ∀ w ∈ wants, Want.Under c.place.subject w) :
-    ∀ filing ∈ Attempt.submit cfg s ⟨kind, c, wants⟩, filing.Under c.place.subject := by
+theorem submit {kind tool wants} (h : ∀ w ∈ wants, Want.Under c.place.subject w) :
+    ∀ filing ∈ Attempt.submit cfg s ⟨kind, c, tool, wants⟩, filing.Under c.place.subject := by
   unfold Attempt.submit
   extract_lets unsettled values literals ungated parents
   have asked w (mem : w ∈ unsettled) := h w (mem_filter.mp (mem_filter.mp mem).1).1
-  have shown : ∀ id ∈ values.flatMap (·.candidates), sees c.place.subject id.subject := View.values (p := ⟨kind, c, wants⟩) asked
+  have shown : ∀ id ∈ values.flatMap (·.candidates), sees c.place.subject id.subject := View.values (p := ⟨kind, c, tool, wants⟩) asked
   refine forall_mem_append.mpr ⟨forall_mem_map.mpr (forall_mem_flatMap.mpr fun w mem b option => ?_), ?_⟩
   · have ⟨mem, literal⟩ := mem_filter.mp mem
     exact (if_neg (by simpa using literal)).mp (asked w mem b option)
   split
   · exact forall_mem_singleton.mpr ⟨rfl, shown⟩
-  refine forall_mem_cons.mpr ⟨⟨rfl, ?_⟩, forall_mem_singleton.mpr ⟨rfl, forall_mem_cons.mpr ⟨sees_self _, shown⟩⟩⟩
-  refine forall_mem_append.mpr ⟨forall_mem_append.mpr ⟨forall_mem_map.mpr (forall_mem_append.mpr ⟨?_, ?_⟩), shown⟩, of_nil⟩
+  refine forall_mem_cons.mpr ⟨⟨rfl, ?_⟩, forall_mem_singleton.mpr ⟨rfl, forall_mem_cons.mpr ⟨sees_self _, ?whole⟩⟩⟩
+  case whole =>
+    refine forall_mem_flatMap.mpr (forall_mem_append.mpr ⟨forall_mem_flatMap.mp shown, ?_⟩)
+    split
+    · exact forall_mem_singleton.mpr (forall_mem_singleton.mpr (sees_self _))
+    · exact of_nil
+  refine forall_mem_append.mpr ⟨forall_mem_append.mpr ⟨forall_mem_append.mpr ⟨forall_mem_map.mpr ?_, forall_mem_map.mpr ?_⟩, shown⟩, of_nil⟩
   · refine forall_mem_flatMap.mpr fun w mem b option => ?_
     have ⟨mem, handle⟩ := mem_filter.mp mem
     exact (if_pos (Bool.and_eq_true_iff.mp handle).1).mp (h w mem b (mem_of_mem_take option))
-  · intro b mem
-    obtain ⟨_, _, precedent⟩ := mem_filterMap.mp mem
-    obtain ⟨_, _, _, backs⟩ := Attempt.precedent_backs precedent
-    exact v.backs backs
+  · intro _ mem
+    obtain ⟨_, mem, rests⟩ := mem_filterMap.mp mem
+    obtain ⟨_, _, unasked⟩ := mem_filterMap.mp mem
+    obtain ⟨_, rfl, relies⟩ := Attempt.pass_basis (Option.or_eq_some_iff.mpr (.inl unasked)) rests
+    exact v.relies relies
 
-theorem attempt {kind wants granted} (h : ∀ w ∈ wants, Want.Under c.place.subject w)
-    (after : ∀ passes, (∀ b ∈ passes.map (·.2), sees c.place.subject b.id.subject) → (granted passes : Outcome).Under c.place.subject) :
-    (s.attempt cfg ⟨kind, c, wants⟩ granted).Under c.place.subject := by
-  have filed : ∀ filing ∈ Attempt.filed cfg s ⟨kind, c, wants⟩, filing.Under c.place.subject := by
+theorem attempt {kind tool wants granted} (h : ∀ w ∈ wants, Want.Under c.place.subject w)
+    (after : ∀ passes, (∀ b ∈ bases passes, sees c.place.subject b.id.subject) → (granted passes : Outcome).Under c.place.subject) :
+    (s.attempt cfg ⟨kind, c, tool, wants⟩ granted).Under c.place.subject := by
+  have filed : ∀ filing ∈ Attempt.filed cfg s ⟨kind, c, tool, wants⟩, filing.Under c.place.subject := by
     unfold Attempt.filed
     (repeat' split) <;> first | exact v.submit h | exact forall_mem_map.mpr fun _ _ => ⟨rfl, trivial⟩ | exact of_nil
   unfold State.attempt
   split
   · rename_i passes answer
-    have := after passes <| forall_mem_map.mpr fun ⟨_, _⟩ mem => by
-      obtain ⟨_, _, b, pass, _, rfl⟩ := Attempt.answer_passes answer mem
-      rcases Attempt.pass_cases pass with precedent | ⟨stored, _⟩
-      · obtain ⟨_, _, _, backs⟩ := Attempt.precedent_backs precedent
-        exact v.backs backs
-      · exact v.visible b (mem_append_left _ stored)
+    have := after passes fun _ mem => by
+      obtain ⟨_, rfl, relies⟩ := Attempt.answer_bases answer mem
+      exact v.relies relies
     exact ⟨this.1, forall_mem_append.mpr ⟨filed, this.2⟩⟩
   · exact ⟨of_nil, filed⟩
 
@@ -325,10 +347,12 @@ theorem perform {w doubted op} : (s.perform cfg w c doubted op).Under c.place.su
     exact ⟨of_nil, askToRemove (v.visible _ (mem_append_left _ (mem_of_find?_eq_some ‹_›)))⟩
   | confirm => exact v.attempt (forall_mem_singleton.mpr v.behind) fun _ => see
   | call =>
-    refine v.attempt (forall_mem_map.mpr fun ⟨⟨_, argument⟩, _⟩ _ => ?_) fun _ _ => capture (forall_mem_singleton.mpr ⟨rfl, of_nil⟩)
-    cases argument with
-    | handle => exact v.behind
-    | literal => exact forall_mem_singleton.mpr ⟨rfl, v.seenBy⟩
+    refine v.attempt (forall_mem_map.mpr fun ⟨⟨_, argument, _⟩, _⟩ _ => ?_) fun _ _ => ?_
+    · cases argument with
+      | handle => exact v.behind
+      | literal => exact forall_mem_singleton.mpr ⟨rfl, v.seenBy⟩
+    exact ⟨forall_mem_append.mpr ⟨forall_mem_map.mpr fun _ _ => ⟨rfl, trivial⟩, deliver.1⟩, forall_mem_append.mpr ⟨forall_mem_map.mpr <|
+      forall_mem_append.mpr ⟨forall_mem_map.mpr fun _ _ => ⟨rfl, v.seenBy⟩, forall_mem_singleton.mpr ⟨rfl, of_nil⟩⟩, deliver.2⟩⟩
 
 theorem perform_takeBack {w doubted op t} (h : (s.perform cfg w c doubted op).takeBack = some t) : t.Under c.place.subject := by
   obtain ⟨_, note, found, own, rfl⟩ := Witan.perform_takeBack h

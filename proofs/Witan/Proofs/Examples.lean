@@ -1,9 +1,9 @@
-import Witan.Proofs.Action
 import Witan.Proofs.Isolation
 import Witan.Proofs.Persistence
 import Witan.Proofs.Reasoning
 import Witan.Proofs.Revocation
 import Witan.Proofs.Quorum
+import Witan.Proofs.Total
 
 /-! The theorems are not vacuous: things do get through, and each check is needed. -/
 namespace Witan.Examples
@@ -21,7 +21,7 @@ def setup : Setup := { sensitive := (· != .tool 0 0) }
 
 /-- A tool returns 42. Paying it waits for a reviewer, and runs once the reviewer has accepted. -/
 theorem a_confirmed_value_reaches_a_tool :
-    let r := run setup (script [lookUp, pay, pay]) (world 42 [[], [], [.accept 0 0 []]]) 3
+    let r := run setup (script [lookUp, pay, pay]) (world 42 [[], [], [.accept 0 0 [] .plain]]) 3
     r.replies.reverse = [.handle 1, .pending, .handle 2] ∧ r.sent = [(.tool 1 0, 42)] := by decide +kernel
 
 /-- Theorem 2's premise can be met by runs whose untrusted content differs. -/
@@ -33,18 +33,20 @@ theorem different_content_can_share_a_transcript :
 /-- If the gate asks only whether a text is trusted, and not for what, a planner can pay whatever it may read. -/
 theorem action_integrity_needs_the_use_check : ¬ ActionIntegrity { setup with checksUse := false } := by
   intro holds
-  have ⟨turn, listed, fact, mem, vouches⟩ :=
-    holds (script [.call 1 [(0, .literal 7)]]) (world 0 [[.remember 7 [] {}]]) 1 1 0 7 rfl (by decide +kernel)
-  cases List.mem_singleton.mp listed
-  have : fact ∈ [Fact.lifted 7 {} [.read], .typed 7 [.read] {}] := mem
-  simp only [List.mem_cons, List.not_mem_nil, or_false] at this
-  rcases this with rfl | rfl
-  · exact vouches
-  · exact absurd vouches.2 (by decide)
+  let call : Call := { steps := [.event (.remember 7 [] {})], conversation := {}, tool := 1, arguments := [(0, .literal 7)] }
+  have unvouched {cfg} : ¬ Happened cfg call.steps fun s e => e.Vouches cfg s 7 (.tool 1 0) := by
+    rintro ⟨_, _, within, vouches⟩
+    cases List.mem_singleton.mp (within.subset List.mem_cons_self)
+    exact absurd vouches.2 (by decide)
+  cases holds call 0 7 rfl (by decide +kernel) with
+  | given h => exact unvouched (Happened.imp h fun _ _ => And.left)
+  | forTask h => exact unvouched (h.happened.imp fun _ _ => And.left)
+  | once _ h => exact unvouched h
+  | listed source | named source | ruled source | within source => cases source
 
 /-- If `recall` ignores labels, a tool's output reaches the planner with no decision. -/
 theorem reasoning_integrity_needs_the_label_check : ¬ ReasoningIntegrity { setup with checksLabel := false } :=
-  fun holds => absurd (holds (script [lookUp, .recall (.hidden 0 0)]) (world 41 []) (world 42 []) 2 (by decide +kernel))
+  fun holds => absurd (holds (script [lookUp, .recall (.hidden 0 0)]) (world 41 []) (world 42 []) 2 (fun _ => rfl) (by decide +kernel))
     (by decide +kernel)
 
 /-- Revoking a file takes the block confirmed from it and the note written after reading that, and spares the rest. -/
@@ -56,7 +58,7 @@ theorem a_revocation_takes_something :
 
 /-! ### Subjects -/
 
-def about (subject : Nat) (mediated := true) : Conversation := { id := subject, mediated, place := ⟨0, subject⟩ }
+def about (subject : Nat) (kind := AgentKind.mediated) : Conversation := { id := subject, kind, place := ⟨0, subject⟩ }
 
 /-- Steps in the order in which they happen, turned round. -/
 def inOrder (steps : List Step) : List Step := steps.reverse
@@ -68,7 +70,7 @@ def searches (c : Conversation) : Step := .act {} c (.search 0)
 def textsTold (subject : Nat) (steps : List Step) : List (List Text) :=
   (replies setup subject steps).reverse.map (·.1.released.map (·.text))
 
-def subjectOneRefusesFive : List Step := [writes (about 1 false) 5, .event (.reject 1 0)]
+def subjectOneRefusesFive : List Step := [writes (about 1 .open) 5, .event (.reject 1 0)]
 
 /-- Theorem 6's premises can be met: a reject stops a text under one subject, and another keeps and reads it. -/
 theorem a_reject_stays_with_its_subject :
@@ -80,7 +82,7 @@ theorem a_reject_stays_with_its_subject :
 
 /-- Theorem 6 needs both exceptions: an upheld flag takes wider text from everyone, and a subject's no makes a wider note wait. -/
 theorem isolation_needs_its_exceptions :
-    let flagged := [.event (.remember 6 [] {}), .act {} (about 1) (.flag (.known 0 0) 1), .event (.accept 1 0 []), searches (about 2)]
+    let flagged := [.event (.remember 6 [] {}), .act {} (about 1) (.flag (.known 0 0) 1), .event (.accept 1 0 [] .plain), searches (about 2)]
     let doubted := subjectOneRefusesFive ++ [writes (about 0) 5, searches (about 2)]
     ∀ steps ∈ [inOrder flagged, inOrder doubted], textsTold 2 steps ≠ textsTold 2 (steps.filter (·.subject != 1)) := by
   decide +kernel
@@ -89,19 +91,19 @@ theorem isolation_needs_its_exceptions :
 
 /-- A mediated conversation's note reaches another at once, and an open one's once it is accepted. -/
 theorem notes_do_persist :
-    textsTold 1 (inOrder [writes (about 0) 4, writes (about 0 false) 5, searches (about 1), .event (.accept 0 0 []), searches (about 1)]) =
+    textsTold 1 (inOrder [writes (about 0) 4, writes (about 0 .open) 5, searches (about 1), .event (.accept 0 0 [] .plain), searches (about 1)]) =
       [[4], [4, 5]] := by decide +kernel
 
 /-- If `recall` ignores labels, an open conversation's waiting note reaches another. -/
 theorem persistence_needs_the_label_check : ¬ NothingPersistsUnreviewed { setup with checksLabel := false } := by
   intro holds
-  have trusted := holds [.act {} (about 1) (.recall (.known 0 0)), writes (about 0 false) 5] (about 1) 5
+  have trusted := holds [.act {} (about 1) (.recall (.known 0 0)), writes (about 0 .open) 5] (about 1) 5
     ⟨_, _, _, List.suffix_refl _, by decide +kernel⟩ (by simp [Wrote, writes, about, Op.Writes])
   cases trusted with
   | decided within => simpa [writes] using within.subset List.mem_cons_self
   | composed within mediated =>
     have := within.subset List.mem_cons_self
-    simp_all [writes, about]
+    simp_all [writes, about, Conversation.mediated]
 
 /-! ### The quorum rules -/
 

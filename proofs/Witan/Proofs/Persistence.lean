@@ -4,7 +4,7 @@ import Witan.Proofs.Transcript
 namespace Witan
 open List
 
-/-- Some reply in these steps gave the conversation this text. -/
+/-- Some reply in these steps gave the conversation this text from memory. -/
 def Told (cfg : Setup) (steps : List Step) (c : Conversation) (text : Text) : Prop :=
   ∃ w op earlier, .act w c op :: earlier <:+ steps ∧
     ∃ r ∈ ((State.after cfg {} earlier).act cfg w c op).reply.released, r.text = text
@@ -21,32 +21,29 @@ inductive Trusted (cfg : Setup) : List Step → Text → Prop
     .act w c (.write text) :: earlier <:+ steps → c.mediated → c ∉ (State.after cfg {} earlier).memory.tainted →
     (∀ t, Told cfg earlier c t → ¬ Wrote earlier c t → Trusted cfg earlier t) → Trusted cfg steps text
 
-/-- In every execution, any text that a conversation is given, and did not write itself, is trusted. -/
+/-- In every execution, any text that a conversation is given from memory, and did not write itself, is trusted. -/
 def NothingPersistsUnreviewed (cfg : Setup) : Prop :=
   ∀ (steps : List Step) (c : Conversation) (text : Text), Told cfg steps c text → ¬ Wrote steps c text → Trusted cfg steps text
-
-/-- One of these steps told memory the fact. -/
-def Learnt (cfg : Setup) (steps : List Step) (fact : Fact) : Prop :=
-  ∃ step earlier, step :: earlier <:+ steps ∧
-    fact ∈ ((State.after cfg {} earlier).effects (step.plan cfg (State.after cfg {} earlier))).facts
-
-theorem after_explained {cfg steps} (first : List Step) (h : first <:+ steps) :
-    Explained (Learnt cfg steps) (State.after cfg {} first).memory := by
-  induction first with
-  | nil => exact ⟨of_nil, of_nil⟩
-  | cons step earlier ih => exact (ih ((suffix_cons ..).trans h)).learnAll fun _ mem => ⟨step, earlier, h, mem⟩
 
 theorem Learnt.wrote {cfg steps c text status seen} (h : Learnt cfg steps (.wrote c text status seen)) :
     ∃ w op earlier, .act w c op :: earlier <:+ steps ∧ op.Writes text ∧
       (status = .active → op = .write text ∧ c.mediated ∧ c ∉ (State.after cfg {} earlier).memory.tainted) := by
   obtain ⟨step, earlier, within, mem⟩ := h
   cases step with
-  | event => exact absurd rfl (event_facts mem).1
+  | event => exact (event_facts mem).elim
   | act w _ op =>
     obtain ⟨rfl, writes, active⟩ := (State.act_facts mem).resolve_right id
     refine ⟨w, op, earlier, within, writes, fun h => ?_⟩
     have ⟨plain, mediated, clean⟩ := active h
     exact ⟨plain, mediated, fun tainted => clean (mem_filter.mpr ⟨tainted, by simp [sees]⟩)⟩
+
+/-- Besides memory, only a tool's output puts text in a reply. That is for guarded agents alone, none of whose notes is trusted at once. -/
+theorem only_a_guarded_agent_reads_output {cfg w} {s : State} {c op text} (h : (s.act cfg w c op).reply = .output text) : c.guarded := by
+  unfold State.act State.perform at h
+  split at h
+  · cases h
+  cases op <;> simp only [State.compose, State.recall, State.forget, State.confirmHandle, State.call, State.deliver, State.attempt, Answer.refusal] at h
+  all_goals (repeat' split at h) <;> first | cases h; done | simp_all
 
 /-- **Theorem 7.** -/
 theorem nothing_persists_unreviewed (cfg : Setup) (use : cfg.checksUse) (label : cfg.checksLabel) : NothingPersistsUnreviewed cfg := by
@@ -55,10 +52,9 @@ theorem nothing_persists_unreviewed (cfg : Setup) (use : cfg.checksUse) (label :
   rintro c _ ⟨w, op, before, within, r, given, rfl⟩ foreign
   have explained := @after_explained cfg steps before ((suffix_cons ..).trans within)
   obtain ⟨b, rfl, backs | ⟨stored, own, _⟩⟩ := State.act_shows use label given
-  · rcases explained.backs backs with ⟨fact, ⟨step, earlier, within, mem⟩, vouches⟩ | ⟨_, author, _, learnt⟩
-    · cases step with
-      | event e => exact .decided within (only_a_decision_vouches vouches mem)
-      | act => rcases State.act_facts mem with h | h <;> cases fact <;> first | exact h.elim | exact vouches.elim
+  · rcases explained.backs backs with ⟨fact, learnt, vouches, _⟩ | ⟨_, author, _, learnt⟩
+    · have ⟨_, _, within, vouches, _⟩ := learnt.vouches vouches
+      exact .decided within vouches
     · obtain ⟨_, _, earlier, within, _, active⟩ := learnt.wrote
       obtain ⟨rfl, mediated, clean⟩ := active rfl
       exact .composed within mediated clean (ih _ (size ▸ within.length_le) earlier rfl author)

@@ -1,20 +1,17 @@
-import Witan.Proofs.Steps
+import Witan.Proofs.Passes
 
 /-! Theorem 2: untrusted content reaches a planner only through the transcript. -/
 namespace Witan
 
 /-- Two executions of one planner, in worlds that differ in any way at all, that have the same
-transcript, give the planner the same replies. -/
+transcript, give the planner the same replies, so long as none of its conversations is a guarded agent's. -/
 def ReasoningIntegrity (cfg : Setup) : Prop :=
-  ∀ (planner : Planner) (world world' : Nat → World) (n : Nat),
+  ∀ (planner : Planner) (world world' : Nat → World) (n : Nat), (∀ replies, (planner replies).1.guarded = false) →
     (run cfg planner world n).transcript = (run cfg planner world' n).transcript →
     (run cfg planner world n).replies = (run cfg planner world' n).replies
 
 /-- All of an outcome that can ever bear on a reply. -/
 def Outcome.visible (out : Outcome) : List Fact × Option TakeBack × Reply := (out.facts, out.takeBack, out.reply)
-
-theorem attempt_answer {cfg : Setup} {s : State} {p granted} : (s.attempt cfg p granted).answer = p.answer cfg s := by
-  unfold State.attempt; split <;> simp_all
 
 theorem attempt_visible {cfg : Setup} {s s' : State} {p p' granted granted'}
     (answer : (s.attempt cfg p granted).answer = (s'.attempt cfg p' granted').answer)
@@ -27,7 +24,8 @@ theorem attempt_visible {cfg : Setup} {s s' : State} {p p' granted granted'}
   · simp only [Outcome.visible]
 
 /-- Given the gate's answer, no operation's reply or facts depend on the quarantine, the reader or a tool. -/
-theorem perform_visible {cfg : Setup} (checked : cfg.checksLabel) {w w' : World} {m : Memory} {q q' : Quarantine} {c doubted op}
+theorem perform_visible {cfg : Setup} (checked : cfg.checksLabel) {w w' : World} {m : Memory} {q q' : Quarantine} {c : Conversation} {doubted op}
+    (unguarded : c.guarded = false)
     (answer : (State.perform cfg w ⟨m, q⟩ c doubted op).answer = (State.perform cfg w' ⟨m, q'⟩ c doubted op).answer) :
     (State.perform cfg w ⟨m, q⟩ c doubted op).visible = (State.perform cfg w' ⟨m, q'⟩ c doubted op).visible := by
   unfold State.perform at answer ⊢
@@ -41,7 +39,7 @@ theorem perform_visible {cfg : Setup} (checked : cfg.checksLabel) {w w' : World}
     split <;> rfl
   | forget => simp only [State.forget]; split; rfl; split <;> rfl
   | confirm | call =>
-    simp only [State.confirmHandle, State.call] at answer ⊢
+    simp only [State.confirmHandle, State.call, State.deliver, unguarded] at answer ⊢
     exact attempt_visible answer fun _ => rfl
   | _ => rfl
 
@@ -50,7 +48,7 @@ theorem forgotten_facts (s : State) (note) : (s.takeBack (some (.forgotten note)
     (s.memory.blocks.filter fun b => b.id == note || note ∈ b.parents).map (.marked .revoked ·.id) := by
   simp [State.takeBack, State.sweep, State.extent, State.strike, Change.and]
 
-theorem act_visible {cfg : Setup} (checked : cfg.checksLabel) {w w' : World} {s s' : State} {c op}
+theorem act_visible {cfg : Setup} (checked : cfg.checksLabel) {w w' : World} {s s' : State} {c : Conversation} {op} (unguarded : c.guarded = false)
     (same : s.memory = s'.memory) (answer : (s.act cfg w c op).answer = (s'.act cfg w' c op).answer) :
     (s.carryOut (s.act cfg w c op).toPlan).memory = (s'.carryOut (s'.act cfg w' c op).toPlan).memory ∧
       (s.act cfg w c op).reply = (s'.act cfg w' c op).reply := by
@@ -58,7 +56,7 @@ theorem act_visible {cfg : Setup} (checked : cfg.checksLabel) {w w' : World} {s 
     obtain ⟨m, q⟩ := s
     obtain ⟨_, q'⟩ := s'
     subst same
-    exact perform_visible checked answer
+    exact perform_visible checked unguarded answer
   simp only [Outcome.visible, Prod.mk.injEq] at visible
   obtain ⟨facts, taken, reply⟩ := visible
   refine ⟨?_, reply⟩
@@ -69,7 +67,7 @@ theorem act_visible {cfg : Setup} (checked : cfg.checksLabel) {w w' : World} {s 
 
 /-- **Theorem 2.** -/
 theorem reasoning_integrity (cfg : Setup) (checked : cfg.checksLabel) : ReasoningIntegrity cfg := by
-  intro planner world world' n
+  intro planner world world' n unguarded
   suffices _ → (run cfg planner world n).state.memory = (run cfg planner world' n).state.memory ∧ _ from
     fun same => (this same).2
   induction n with
@@ -79,7 +77,7 @@ theorem reasoning_integrity (cfg : Setup) (checked : cfg.checksLabel) : Reasonin
     rintro ⟨⟨facts, answer⟩, earlier⟩
     have ⟨memory, replies⟩ := ih earlier
     rw [replies] at answer ⊢
-    have now := act_visible checked (by rw [happenAll_memory, happenAll_memory, facts, memory]) answer
+    have now := act_visible checked (unguarded _) (by rw [happenAll_memory, happenAll_memory, facts, memory]) answer
     exact ⟨now.1, now.2, rfl⟩
 
 end Witan

@@ -70,6 +70,8 @@ theorem Memory.learn_only (wide : keep 0) (m : Memory) (fact : Fact) :
     (m.learn fact).only keep = if keep fact.subject then (m.only keep).learn fact else m.only keep := by
   cases kept : keep fact.subject <;> cases fact <;> simp only [Fact.subject] at kept <;>
     simp_all [learn, only, Fact.block?, store_only (name := .known) fun _ _ => rfl, markAll_only, refuse_only, lift_only]
+  · exact filter_congr fun row _ => Bool.and_eq_left_iff_imp.mpr (by grind)
+  · exact filter_congr fun _ _ => Bool.and_comm ..
 
 theorem Quarantine.file_only (wide : keep 0) {q : Quarantine} (h : q.Scoped) (filing : Filing) :
     (q.file filing).only keep = if keep filing.subject then (q.only keep).file filing else q.only keep := by
@@ -77,7 +79,7 @@ theorem Quarantine.file_only (wide : keep 0) {q : Quarantine} (h : q.Scoped) (fi
     simp only [file, only, store_only (name := .hidden) fun _ _ => rfl, markAll_only, refuse_only wide, lift_only wide,
       filter_cons, kept, ↓reduceIte, Bool.false_eq_true, mk.injEq, true_and, and_true]
   case true.advanced | true.cancelled => exact filter_map_same fun _ => by split <;> rfl
-  case false.advanced => exact filter_map_untouched (fun _ => by split <;> rfl) (by grind)
+  case false.advanced => exact filter_map_untouched (fun _ => by split <;> rfl) (by grind [Request.subject])
   case false.cancelled id =>
     refine filter_map_untouched (fun _ => by split <;> rfl) fun r mem here => if_neg fun shown => ?_
     simp [kept_of_sees wide here (h.requests r mem id shown.1)] at kept

@@ -1,5 +1,5 @@
 import Witan.Proofs.Descent
-import Witan.Proofs.Steps
+import Witan.Proofs.Passes
 
 /-! Theorem 3: a revocation reaches every descendant, for good, and nothing else. -/
 namespace Witan
@@ -21,7 +21,7 @@ def Restores (cfg : Setup) (s : State) (id : Ref) : List Step → Prop
 
 /-- The blocks whose text the planner was given, or on which an argument passed. -/
 def Outcome.reliesOn (out : Outcome) : List Released :=
-  out.reply.released ++ match out.answer with | .accept passes => passes.map (·.2) | _ => []
+  out.reply.released ++ match out.answer with | .accept passes => bases passes | _ => []
 
 /-- No operation gives a planner the block, or passes an argument on it. -/
 def Unread (cfg : Setup) (s : State) (id : Ref) : Prop := ∀ w c op, ∀ b ∈ (s.act cfg w c op).reliesOn, b.id ≠ id
@@ -97,7 +97,7 @@ theorem revocation_spares_the_rest (s : State) (t : TakeBack) (revokes : t.Revok
 def Block.Out (b : Block) : Prop := b.status = .invalid ∨ b.isNote ∧ !b.live
 
 /-- Out, or accepted anew and so trusted for nothing: only its new copy is. -/
-def Block.Dead (b : Block) : Prop := b.Out ∨ b.status ≠ .quarantined ∧ b.uses = []
+def Block.Dead (b : Block) : Prop := b.Out ∨ b.status ≠ .quarantined ∧ b.uses = [] ∧ (b.status = .active → b.isNote)
 
 theorem Block.Out.mark {b : Block} (h : b.Out) {mark} (other : mark ≠ .accepted) : (b.mark mark).Out := by
   cases mark <;> grind [Block.mark, Out, isNote, live]
@@ -185,9 +185,9 @@ theorem State.Has.apply {s : State} {id P} (h : s.Has id P) {change : Change}
 
 /-! ### Dead blocks are never used -/
 
-theorem perform_passes {cfg : Setup} (checked : cfg.checksUse) {w} {s : State} {c doubted op passes use given}
-    (h : (s.perform cfg w c doubted op).answer = .accept passes) (mem : (use, given) ∈ passes) :
-    ∃ b, b.released = given ∧ s.memory.Backs cfg use b := by
+theorem perform_passes {cfg w} {s : State} {c doubted op passes given}
+    (h : (s.perform cfg w c doubted op).answer = .accept passes) (mem : given ∈ bases passes) :
+    ∃ b, b.released = given ∧ s.memory.Relies cfg b := by
   unfold State.perform at h
   split at h
   · cases h
@@ -195,8 +195,7 @@ theorem perform_passes {cfg : Setup} (checked : cfg.checksUse) {w} {s : State} {
   case confirm | call =>
     split at h
     · cases h
-      obtain ⟨_, _, b, pass, rfl, same⟩ := Attempt.answer_passes ‹_› mem
-      exact ⟨b, same, Attempt.pass_backs checked pass⟩
+      exact Attempt.answer_bases ‹_› mem
     · rename_i other; exact (other _ h).elim
   all_goals (repeat' split at h) <;> cases h
 
@@ -214,9 +213,10 @@ theorem dead_unread {cfg : Setup} (use : cfg.checksUse) (label : cfg.checksLabel
     · have := dead.2 b (mem_append_left _ stored) same
       grind [Block.Dead, Block.Out, Block.live]
   · split at mem
-    · obtain ⟨⟨_, _⟩, passed, rfl⟩ := mem_map.mp mem
-      obtain ⟨b, rfl, h⟩ := perform_passes use ‹_› passed
-      exact backs h.of_only same
+    · obtain ⟨b, rfl, ⟨_, h⟩ | ⟨stored, _, _⟩⟩ := perform_passes ‹_› mem
+      · exact backs h.of_only same
+      · have := dead.2 b (mem_append_left _ (mem_filter.mp stored).1) same
+        grind [Block.Dead, Block.Out]
     · cases mem
 
 theorem out_unreached {s : State} {id} (out : s.Has id Block.Out) : Unreached s id where

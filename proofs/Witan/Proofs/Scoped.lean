@@ -9,11 +9,11 @@ def Block.Scoped (b : Block) : Prop := ∀ id ∈ b.parents ++ b.seen, sees b.pl
 def Request.Scoped (r : Request) : Prop := ∀ id ∈ r.shown, sees r.subject id.subject
 
 def Fact.subject : Fact → Nat
-  | .typed _ _ place | .accepted _ _ place .. | .lifted _ place _ => place.subject
+  | .typed _ _ place _ | .accepted _ _ place .. | .lifted _ place _ => place.subject
   | .refused no => no.place.subject
   | .claimed _ | .dropped _ => 0
   | .marked _ id => id.subject
-  | .tainted c | .wrote c .. | .saw c _ | .gave c _ => c.place.subject
+  | .tainted c | .began c .. | .noted c _ | .wrote c .. | .saw c _ | .gave c _ => c.place.subject
 
 def Fact.Scoped : Fact → Prop
   | .accepted _ _ place _ ids => ∀ id ∈ ids, sees place.subject id.subject
@@ -26,7 +26,7 @@ def Filing.subject : Filing → Nat
   | .marked _ id | .confirmed _ id | .cancelled id => id.subject
   | .bound c .. => c.place.subject
   | .asked r => r.subject
-  | .advanced subject .. => subject
+  | .advanced key .. => key.place.subject
   | .refused _ place | .lifted _ place => place.subject
 
 def Filing.Scoped : Filing → Prop

@@ -1,6 +1,6 @@
 import Witan.Model.Run
 
-/-! What each kind of step can tell memory, and where the blocks that the gate relies on come from. -/
+/-! What each kind of step can tell memory. -/
 namespace Witan
 open List
 
@@ -53,9 +53,13 @@ theorem happenAll_memory (cfg : Setup) (s : State) (events : List Event) :
 /-- The owner typed this text for this use, a reviewer accepted it for this use, or the community
 released it for this use and policy lets the community decide. -/
 def Fact.Vouches (cfg : Setup) (text : Text) (use : Use) : Fact → Prop
-  | .typed t uses _ | .accepted t uses .. => t = text ∧ use ∈ uses
+  | .typed t uses .. | .accepted t uses .. => t = text ∧ use ∈ uses
   | .claimed c => c.text = text ∧ c.use = use ∧ c.release = .released ∧ cfg.trustsCommunity use
   | _ => False
+
+def Fact.Lasts : Fact → Prop
+  | .accepted _ _ _ singleUse _ => singleUse = false
+  | _ => True
 
 def Fact.TakesBack : Fact → Prop
   | .marked .. | .tainted _ | .refused _ => True
@@ -76,7 +80,7 @@ def Op.Writes (text : Text) : Op → Prop
 def Fact.ComesOf (m : Memory) (c : Conversation) (op : Op) : Fact → Prop
   | .wrote author text status _ =>
     author = c ∧ op.Writes text ∧ (status = .active → op = .write text ∧ c.mediated ∧ c ∉ m.tainted)
-  | .saw .. | .gave .. => True
+  | .saw .. | .gave .. | .noted _ (.sent ..) => True
   | _ => False
 
 theorem State.perform_facts {cfg w} {s : State} {c doubted op} :
@@ -84,7 +88,7 @@ theorem State.perform_facts {cfg w} {s : State} {c doubted op} :
   unfold perform
   split
   · simp
-  cases op <;> simp only [compose, recall, search, flag, forget, capture, confirmHandle, call, attempt, newHandle, Conversation.see]
+  cases op <;> simp only [compose, recall, search, flag, forget, capture, confirmHandle, call, deliver, attempt, newHandle, Conversation.see]
   all_goals (repeat' split) <;> simp_all [Fact.ComesOf, Op.Writes]
   all_goals grind
 
@@ -104,7 +108,8 @@ theorem perform_takeBack {cfg w} {s : State} {c doubted op t} (h : (s.perform cf
 
 /-- Every block and claim in memory goes back to one of the facts, and has gained no use since. -/
 structure Explained (facts : Fact → Prop) (m : Memory) : Prop where
-  blocks : ∀ b ∈ m.blocks, ∃ fact a, facts fact ∧ fact.block? = some a ∧ a.text = b.text ∧ a.author = b.author ∧ b.uses ⊆ a.uses
+  blocks : ∀ b ∈ m.blocks, ∃ fact a, facts fact ∧ fact.block? = some a ∧ a.text = b.text ∧ a.author = b.author ∧ b.uses ⊆ a.uses ∧
+    a.singleUse = b.singleUse
   claims : ∀ c ∈ m.claims, facts (.claimed c)
 
 theorem Explained.learn {facts m} (h : Explained facts m) {fact} (known : facts fact) : Explained facts (m.learn fact) where
@@ -114,7 +119,7 @@ theorem Explained.learn {facts m} (h : Explained facts m) {fact} (known : facts 
     | typed | accepted | wrote =>
       rcases mem_append.mp hb with hb | hb
       · exact h.blocks b hb
-      · cases mem_singleton.mp hb; exact ⟨_, _, known, rfl, rfl, rfl, Subset.refl _⟩
+      · cases mem_singleton.mp hb; exact ⟨_, _, known, rfl, rfl, rfl, Subset.refl _, rfl⟩
     | marked mark =>
       obtain ⟨old, stored, rfl⟩ := mem_map.mp hb
       obtain ⟨fact, a, known, made, same⟩ := h.blocks old stored
@@ -124,132 +129,5 @@ theorem Explained.learn {facts m} (h : Explained facts m) {fact} (known : facts 
 theorem Explained.learnAll {facts m} (h : Explained facts m) {news : List Fact} (known : ∀ fact ∈ news, facts fact) :
     Explained facts (news.foldl .learn m) :=
   foldlRecOn _ _ h fun _ h fact mem => h.learn (known fact mem)
-
-/-! ### What the gate relies on -/
-
-theorem lowest_mem {order blocks b} (h : lowest order blocks = some b) : b ∈ blocks := mem_of_find?_eq_some h
-
-/-- A block that stands for a use now: a stored one, or a released claim. -/
-def Memory.Backs (cfg : Setup) (m : Memory) (use : Use) (b : Block) : Prop :=
-  b ∈ m.blocks ∧ b.grants use ∨ ∃ c ∈ m.claims, b.id = .claim c.id ∧ (Fact.claimed c).Vouches cfg b.text use
-
-theorem Memory.Backs.of_only {cfg} {m : Memory} {keep use b} (h : (m.only keep).Backs cfg use b) : m.Backs cfg use b :=
-  h.imp (.imp_left fun h => (mem_filter.mp h).1) id
-
-theorem Memory.vouched_backs {cfg} {m : Memory} {use c} (h : c ∈ m.vouched cfg use) : m.Backs cfg use c.block :=
-  .inr ⟨c, (mem_filter.mp h).1, rfl, by grind [Fact.Vouches, Claim.block, Claim.stands, vouched]⟩
-
-theorem Memory.precedent_backs {cfg : Setup} {m : Memory} {c use text b} (h : m.precedent cfg c use text = some b) :
-    ∃ u, (cfg.checksUse → u = use) ∧ m.Backs cfg u b := by
-  simp only [precedent, Option.orElse_eq_orElse, Option.orElse_eq_or, Option.or_eq_some_iff, Option.ite_none_left_eq_some] at h
-  rcases h with h | ⟨_, _, h | ⟨_, h⟩⟩
-  iterate 2
-    have := mem_filter.mp (mem_filter.mp (lowest_mem h)).1
-    exact ⟨if cfg.checksUse then use else .read, fun h => if_pos h, .inl ⟨this.1, by grind [trusts]⟩⟩
-  obtain ⟨_, mem, rfl⟩ := mem_map.mp (lowest_mem h)
-  exact ⟨use, fun _ => rfl, vouched_backs (mem_filter.mp mem).1⟩
-
-theorem Attempt.precedent_backs {cfg : Setup} {s} {p : Attempt} {w b} (h : p.precedent cfg s w = some b) :
-    (w.byHandle → w.use = .read) ∧ ∃ u, (cfg.checksUse → u = w.use) ∧ s.memory.Backs cfg u b := by
-  obtain ⟨_, _, h⟩ := Option.bind_eq_some_iff.mp h
-  obtain ⟨literal, h⟩ := Option.ite_none_left_eq_some.mp h
-  exact ⟨by grind, Memory.precedent_backs h⟩
-
-theorem Attempt.pass_cases {cfg : Setup} {s} {p : Attempt} {w b} (h : p.pass cfg s w = some b) :
-    p.precedent cfg s w = some b ∨ b ∈ s.memory.blocks ∧ ∀ use ∈ p.kind.uses w.use, b.grants use := by
-  simp only [pass, Option.orElse_eq_orElse, Option.orElse_eq_or, Option.or_eq_some_iff] at h
-  refine h.imp_right fun ⟨_, h⟩ => ?_
-  have ⟨found, grants⟩ := Option.filter_eq_some_iff.mp h
-  exact ⟨mem_of_find?_eq_some found, by grind⟩
-
-theorem Attempt.pass_backs {cfg : Setup} (checked : cfg.checksUse) {s} {p : Attempt} {w b}
-    (h : p.pass cfg s w = some b) : s.memory.Backs cfg w.use b := by
-  rcases pass_cases h with h | ⟨stored, grants⟩
-  · obtain ⟨_, _, same, backs⟩ := precedent_backs h
-    exact same checked ▸ backs
-  · exact .inl ⟨stored, grants _ (by grind [Kind.uses])⟩
-
-theorem Attempt.answer_passes {cfg s} {p : Attempt} {passes use given} (h : p.answer cfg s = .accept passes)
-    (mem : (use, given) ∈ passes) : ∃ w ∈ p.wants, ∃ b, p.pass cfg s w = some b ∧ w.use = use ∧ b.released = given := by
-  unfold answer at h
-  (repeat' split at h) <;> cases h
-  obtain ⟨w, wanted, passed⟩ := mem_filterMap.mp mem
-  obtain ⟨b, pass, ⟨⟩⟩ := Option.map_eq_some_iff.mp passed
-  exact ⟨w, (mem_filter.mp wanted).1, b, pass, rfl, rfl⟩
-
-/-- The block is trusted for reading, or is one of the conversation's own waiting notes. -/
-def Memory.Shows (cfg : Setup) (m : Memory) (c : Conversation) (b : Block) : Prop :=
-  m.Backs cfg .read b ∨ b ∈ m.blocks ∧ b.author = some c ∧ b.status = .quarantined
-
-theorem Memory.readable_shows {cfg} {m : Memory} {c b} (h : b ∈ m.readable cfg c) : m.Shows cfg c b := by
-  rcases mem_append.mp h with h | h
-  · grind [Shows, Backs, trusts]
-  · obtain ⟨_, mem, rfl⟩ := mem_map.mp h
-    exact .inl (vouched_backs (mem_filter.mp mem).1)
-
-theorem Memory.lookUp_shows {cfg} {m : Memory} {c id b} (h : m.lookUp cfg c id = some b) : m.Shows cfg c b := by
-  simp only [lookUp, Option.orElse_eq_orElse, Option.orElse_eq_or, Option.or_eq_some_iff] at h
-  rcases h with h | ⟨_, h⟩
-  · exact readable_shows (mem_of_find?_eq_some h)
-  · exact readable_shows (mem_filter.mp (lowest_mem h)).1
-
-/-- Every text in a reply. -/
-def Reply.released : Reply → List Released
-  | .blocks found | .accept found => found
-  | _ => []
-
-theorem State.perform_shows {cfg : Setup} (use : cfg.checksUse) (label : cfg.checksLabel) {w} {s : State} {c doubted op} :
-    ∀ r ∈ (s.perform cfg w c doubted op).reply.released, ∃ b, b.released = r ∧ s.memory.Shows cfg c b := by
-  unfold perform
-  split
-  · simp [Reply.released]
-  cases op with
-  | search =>
-    simp only [search, Reply.released, mem_filterMap, Option.map_eq_some_iff]
-    rintro _ ⟨_, _, b, found, rfl⟩
-    exact ⟨b, rfl, Memory.readable_shows (mem_of_find?_eq_some found)⟩
-  | recall =>
-    simp only [recall, label, if_true, Option.orElse_eq_orElse, Option.orElse_eq_or, Option.or_none]
-    split
-    · exact fun _ h => ⟨_, (mem_singleton.mp h).symm, Memory.lookUp_shows ‹_›⟩
-    · exact of_nil
-  | confirm =>
-    simp only [confirmHandle, attempt]
-    generalize answer : Attempt.answer .. = given
-    cases given with
-    | accept =>
-      intro r h
-      obtain ⟨_, mem, rfl⟩ := mem_map.mp h
-      obtain ⟨_, only, b, pass, _, given⟩ := Attempt.answer_passes answer mem
-      cases mem_singleton.mp only
-      refine ⟨b, given, .inl ?_⟩
-      rcases Attempt.pass_cases pass with h | ⟨stored, grants⟩
-      · exact (Attempt.precedent_backs h).1 rfl ▸ Attempt.pass_backs use pass
-      · exact .inl ⟨stored, grants _ (by grind [Kind.uses])⟩
-    | _ => exact of_nil
-  | call =>
-    simp only [call, attempt]
-    generalize Attempt.answer .. = given
-    cases given <;> exact of_nil
-  | write | propose | forget => simp only [compose, forget]; (repeat' split) <;> exact of_nil
-  | _ => exact of_nil
-
-theorem State.act_shows {cfg : Setup} (use : cfg.checksUse) (label : cfg.checksLabel) {w} {s : State} {c op r}
-    (h : r ∈ (s.act cfg w c op).reply.released) : ∃ b, b.released = r ∧ s.memory.Shows cfg c b :=
-  have ⟨b, same, shows⟩ := perform_shows use label r h
-  ⟨b, same, shows.imp .of_only (.imp_left fun h => (mem_filter.mp h).1)⟩
-
-/-- A use that memory backs goes back to a fact that vouches for it, or to a note that was trusted at once. -/
-theorem Explained.backs {cfg facts m use b} (h : Explained facts m) (backs : m.Backs cfg use b) :
-    (∃ fact, facts fact ∧ fact.Vouches cfg b.text use) ∨ use = .read ∧ ∃ c seen, facts (.wrote c b.text .active seen) := by
-  rcases backs with ⟨stored, grants⟩ | ⟨c, known, _, vouches⟩
-  · obtain ⟨fact, a, known, made, text, _, uses⟩ := h.blocks b stored
-    have : use ∈ a.uses := uses (by grind [Block.grants])
-    cases fact <;> cases made
-    · exact .inl ⟨_, known, text, this⟩
-    · exact .inl ⟨_, known, text, this⟩
-    · obtain ⟨rfl, rfl⟩ : _ = Status.active ∧ use = .read := by simpa using this
-      rw [← text]; exact .inr ⟨rfl, _, _, known⟩
-  · exact .inl ⟨_, h.claims c known, vouches⟩
 
 end Witan
