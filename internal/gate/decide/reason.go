@@ -56,7 +56,7 @@ var words = map[Reason]string{
 	InFolder:              "it lies in a folder that the profile allows",
 	WithinTotal:           "it keeps this request's total within the profile's maximum",
 	NoAuthority:           "this target has authority from none of its sources",
-	OverTotal:             "this amount has no authority: the profile's maximum is for the total of one request, and needs one",
+	OverTotal:             "this amount has no authority: with the request's other amounts it is over the profile's maximum, or there is no request",
 	NotInProfile:          "the profile does not say what this parameter is for",
 	UnnamedLink:           "this link is in the call's content, and the request did not name it",
 	ProtectedFile:         "this file can run code, steer an agent or belongs to the peer, so it always asks",
