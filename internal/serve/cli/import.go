@@ -29,8 +29,8 @@ type importRun struct {
 	Revoked int                 `json:"revoked"`
 	Skipped []*importer.Skipped `json:"skipped"`
 
-	namespace, subject, list string
-	seen                     map[string]bool
+	namespace, subject, list, column string
+	seen                             map[string]bool
 	// The scopes that the pieces went to. Subjects holds only those that a file chose.
 	namespaces, subjects map[string]bool
 }
@@ -50,7 +50,9 @@ func importCommand(e *env) *cobra.Command {
 			}
 			pieces := importer.Paths(paths, e.stdin)
 			if run.list != "" {
-				pieces = entriesOf(e, paths)
+				pieces = entriesOf(e, paths, run.column)
+			} else if run.column != "" {
+				return usagef("--column is for a list; name one with --list")
 			}
 			if run.namespace != "" {
 				pieces = oneNamespace(pieces)
@@ -68,6 +70,7 @@ func importCommand(e *env) *cobra.Command {
 	flags.StringVar(&run.Source, "source", "", "the `NAME` to confirm or revoke it all by (default: its full path)")
 	flags.StringVar(&run.namespace, "namespace", "", "store it in this namespace (default: the one that an export names, or \"default\")")
 	flags.StringVar(&run.list, "list", "", "read each line as one entry for the list of this `NAME`")
+	flags.StringVar(&run.column, "column", "", "with --list, read the column of a table that has this `HEADING`, or this number if there is no header")
 	flags.StringVar(&run.subject, "subject", "", "the subject of the pieces that name none")
 	return cmd
 }

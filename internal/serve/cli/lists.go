@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/witan/witan/internal/gate/keeper"
+	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/internal/text/importer"
 	"github.com/witan/witan/internal/text/textfile"
@@ -88,26 +90,36 @@ func noteUnusedList(e *env, name string) {
 	}
 }
 
-// entriesOf yields each line of some files as one value.
-func entriesOf(e *env, paths []string) iter.Seq2[importer.Piece, error] {
+// entriesOf yields each line of some files as one value, or each cell of one column.
+func entriesOf(e *env, paths []string, column string) iter.Seq2[importer.Piece, error] {
 	return func(yield func(importer.Piece, error) bool) {
 		for _, path := range paths {
-			data, err := e.readFile(path, maxListFile)
-			text := ""
-			if err == nil {
-				text, err = textfile.Decode(data)
+			cells, err := readColumn(e, path, column)
+			if errors.Is(err, textfile.ErrWhichColumn) {
+				err = hint.With(err, "name the column with --column HEADING, or with --column 1 if there is no header; put a value that holds a comma in double quotes")
 			}
 			if err != nil {
 				yield(importer.Piece{}, fmt.Errorf("%s: %w", path, err))
 				return
 			}
-			for i, line := range strings.Split(text, "\n") {
+			for _, cell := range cells {
 				var piece importer.Piece
-				piece.Text, piece.Where = strings.TrimSpace(line), fmt.Sprintf("%s:%d", path, i+1)
-				if piece.Text != "" && !yield(piece, nil) {
+				if piece.Text, piece.Where = cell.Text, fmt.Sprintf("%s:%d", path, cell.Line); !yield(piece, nil) {
 					return
 				}
 			}
 		}
 	}
+}
+
+func readColumn(e *env, path, column string) ([]textfile.Cell, error) {
+	data, err := e.readFile(path, maxListFile)
+	if err != nil {
+		return nil, err
+	}
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return nil, err
+	}
+	return textfile.ReadColumn(text, column)
 }
