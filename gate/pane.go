@@ -46,7 +46,7 @@ type Pane struct {
 	Values []Value `json:"values"`
 	// Call is the whole call as JSON.
 	Call string `json:"call,omitempty"`
-	// Unasked lists, for a high-impact call, what its task has written to on a rule alone. The call may run or send it.
+	// Unasked lists, for a high-impact call, what its conversation has written to on a rule alone. The call may run or send it.
 	Unasked []string `json:"unasked,omitempty"`
 	// Flagged is what a flag is about; the value is then the planner's reason.
 	Flagged *Candidate `json:"flagged,omitempty"`

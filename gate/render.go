@@ -78,7 +78,7 @@ func (p Pane) Render(columns int) string {
 	s.quote("your latest request, on the host's word", p.HostRequest)
 	s.quote("why no automatic reviewer answered", p.Trouble)
 	s.quote("the whole call", p.Call)
-	s.quote("written to earlier in this task, with nobody asked", strings.Join(p.Unasked, "\n"))
+	s.quote("written to earlier in this conversation, with nobody asked", strings.Join(p.Unasked, "\n"))
 	s.quote("the text that it replaces", p.Replaces)
 	s.quote("why a member disputes it", p.Dispute)
 	if p.Flagged != nil && p.Kind == KindForget {

@@ -44,7 +44,7 @@ func Resolve(path string, bases []string) (places []string) {
 
 // isOdd is true of what some tools read as a separator or a variable, and others do not.
 func isOdd(r rune) bool {
-	return unicode.IsControl(r) || r == '$' || r == '\\' && filepath.Separator != '\\'
+	return unicode.IsControl(r) || r == '$' || r == '\\' && filepath.Separator != '\\' || r == '%' && filepath.Separator == '\\'
 }
 
 // follow resolves the links in a full path, whose last parts need not exist yet.
@@ -58,10 +58,20 @@ func follow(path string) (string, bool) {
 		return "", false
 	}
 	place, ok := follow(parent)
-	// A name that is there after all is a dangling link, or one that a tool matches in another Unicode form.
-	for _, spelling := range slices.Compact([]string{name, norm.NFC.String(name), norm.NFD.String(name)}) {
-		_, err := os.Lstat(filepath.Join(place, spelling))
-		ok = ok && errors.Is(err, fs.ErrNotExist)
+	return filepath.Join(place, name), ok && isNew(place, name)
+}
+
+// isNew is false for a dangling link, and for a name that a tool would match with one in another Unicode form.
+func isNew(folder, name string) bool {
+	if _, err := os.Lstat(filepath.Join(folder, name)); !errors.Is(err, fs.ErrNotExist) {
+		return false
 	}
-	return filepath.Join(place, name), ok
+	dir, err := os.Open(folder)
+	if err != nil {
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	defer dir.Close()
+	others, err := dir.Readdirnames(0)
+	name = norm.NFC.String(name)
+	return err == nil && !slices.ContainsFunc(others, func(other string) bool { return norm.NFC.String(other) == name })
 }

@@ -1,6 +1,9 @@
 package files
 
 import (
+	"io/fs"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,13 +19,13 @@ var (
 	harmless = []string{".gitignore", ".gitkeep", ".dockerignore", ".editorconfig", ".env.example"}
 
 	// steering matches hosts' instructions and settings, Git's hooks wherever they are
-	// kept, a short name on Windows, and HEAD, which makes any folder a repository.
+	// kept, and a short name on Windows.
 	steering = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(` + strings.Join([]string{
 			`(claude|agents?|gemini|qwen|skill|copilot-instructions)(\.[a-z]+)?\.md`, `.*\.(instructions|prompt|agent|chatmode)\.md`, `.*\.mdc`,
 			`(mcp|opencode|managed-settings|claude_desktop_config)\.jsonc?`, `.*\.code-workspace`, `lefthook(-local)?\.(ya?ml|toml|json)`,
 			`(pre|post)-(commit|merge|merge-commit|checkout|push|rebase|rewrite|receive|update|applypatch|index-change)`,
-			`(prepare-)?commit-msg`, `reference-transaction`, `.*~[0-9](\..*)?`, `head`,
+			`(prepare-)?commit-msg`, `reference-transaction`, `.*~[0-9](\..*)?`,
 		}, "|") + `)$`)
 	})
 
@@ -39,9 +42,46 @@ func Protected(path, allowed string) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(names(strings.TrimPrefix(path, allowed)), func(name string) bool {
+	below := slices.DeleteFunc(names(strings.TrimPrefix(path, allowed)), func(name string) bool { return name == "" })
+	if len(below) > 0 && below[len(below)-1] == "head" { // it makes any folder a repository
+		return true
+	}
+	return slices.ContainsFunc(below, func(name string) bool {
 		return strings.HasPrefix(name, ".") && !slices.Contains(harmless, name) || steering().MatchString(name)
 	})
+}
+
+// ProtectedPlace is [Protected] for a place that [Resolve] returned, and also looks at what is there.
+func ProtectedPlace(place, allowed string) bool {
+	return Protected(place, allowed) || place != allowed && (usedByGit(place, allowed) || holdsProtected(place))
+}
+
+// holdsProtected reports whether moving a folder would move settings, instructions or hooks with it.
+// A link counts too, or a move could change where another call's path leads after it was checked.
+func holdsProtected(place string) (holds bool) {
+	if info, err := os.Lstat(place); err != nil || !info.IsDir() {
+		return false
+	}
+	seen := 0
+	_ = filepath.WalkDir(place, func(_ string, entry fs.DirEntry, err error) error { // it returns no error
+		seen++
+		if holds = err != nil || seen > maxHeld || entry.Type()&fs.ModeSymlink != 0 || slices.ContainsFunc(names(entry.Name()), steers); holds {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return holds
+}
+
+func steers(name string) bool {
+	return slices.Contains(settingsFolders, name) || steering().MatchString(strings.TrimPrefix(name, "."))
+}
+
+// Overlap reports whether one of two places is the other or lies in it, on the most forgiving file system.
+func Overlap(a, b string) bool {
+	as, bs := names(a), names(b)
+	shared := min(len(as), len(bs))
+	return a != "" && b != "" && slices.Equal(as[:shared], bs[:shared])
 }
 
 // names returns a path's parts as the most forgiving file system would match them.

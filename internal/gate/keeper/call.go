@@ -219,7 +219,6 @@ func (c *call) authorize(t *txn, d *decision, answer decide.Answer) {
 	}
 	e := d.For.entry(local.EventCall, "", d.For.source())
 	e.Checks = asStored(answer.Checks)
-	var ruled []string
 	for i, pass := range answer.Passes {
 		leaf, text := d.Values[i].Leaf, d.text(decide.Ref{Value: i, Candidate: pass.Candidate})
 		if leaf < len(c.leaves) {
@@ -230,8 +229,7 @@ func (c *call) authorize(t *txn, d *decision, answer decide.Answer) {
 			if text.Derivation.Where = paramOf(d.Values[i].Use); pass.Reason == decide.Shadowed && i < maxTracedValues {
 				text.Derivation.Cited = cite(text.Text, d.read(t))
 			}
-			pass.Basis = t.quarantine(d.For, text)
-			ruled = append(ruled, pass.Basis.ID)
+			pass.Basis = t.noteRuled(d.For, d.Values[i].Use, text)
 		}
 		arguments[leaf] = local.Argument{Reason: string(pass.Reason), Basis: pass.Basis.ID, Source: pass.Source}
 		e.Sources, e.Checks = append(e.Sources, pass.Basis.Sources...), append(e.Checks, asStored(pass.Checks)...)
@@ -240,9 +238,6 @@ func (c *call) authorize(t *txn, d *decision, answer decide.Answer) {
 		leaf := c.leafOrLink(i)
 		arguments[i].Use, _ = useOf(c.tool.Name, leaf.path)
 		arguments[i].Content = local.ContentID(leaf.text)
-	}
-	if len(ruled) > 0 && !t.Shadow {
-		t.noteRuled(d.For, ruled)
 	}
 	if c.tool.IsDeclared() && !d.For.Agent.Mediated { // its output may never be brought back
 		t.notePrivate(d.For, toolSource(c.tool.Name))

@@ -114,11 +114,9 @@ func (t *txn) placeOf(p gate.Profile, sources []string, path string) (place deci
 		}
 	}
 	writes := p.Effect != gate.Reads
-	// A read may look into a folder that holds the home. A write could move it.
-	home := func(r string) bool {
-		return target.Within(r, t.Home) || writes && r != allowed && target.Within(t.Home, r)
-	}
-	place.Protected = slices.ContainsFunc(readings, home) ||
-		writes && slices.ContainsFunc(append(readings, path), func(r string) bool { return files.Protected(r, allowed) })
+	place.Protected = writes && !slices.Contains(readings, path) && files.Protected(path, allowed) || slices.ContainsFunc(readings, func(r string) bool {
+		// A folder that holds the home counts as the home: a search walks into it, and Git would stage and show its keys.
+		return files.Overlap(r, t.Home) || r != allowed && files.IsGitFolder(r) || writes && files.ProtectedPlace(r, allowed)
+	})
 	return place
 }

@@ -1,6 +1,7 @@
 package keeper
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/big"
@@ -30,9 +31,6 @@ type task struct {
 	Totals map[string]string `json:"totals,omitempty"`
 	// Permits means that it has rows in permits.
 	Permits bool `json:"permits,omitempty"`
-	// Ruled lists the latest blocks that were written to on a rule alone, with nobody asked, and RuledEarlier counts the rest.
-	Ruled        []string `json:"ruled,omitempty"`
-	RuledEarlier int      `json:"ruled_earlier,omitempty"`
 }
 
 // permits holds the values that a person has accepted for a conversation's current task.
@@ -153,26 +151,40 @@ func (t *txn) waive(d *decision, doubts []decide.Reason) {
 	})
 }
 
-// noteRuled remembers what was written on a rule alone. A later call can run it, as a commit runs an edited hook.
-func (t *txn) noteRuled(p caller, blocks []string) {
-	t.changeState(p, func(s *conversationState) {
-		all := slices.Concat(s.Task.Ruled, blocks)
-		dropped := max(0, len(all)-maxRuled)
-		s.Task.Ruled, s.Task.RuledEarlier = all[dropped:], s.Task.RuledEarlier+dropped
-	})
+// ruled holds what a conversation has written to on a rule alone, with nobody asked. A later call can run it, as a
+// commit runs an edited script. It outlasts the task, since "now commit it" is often a request of its own.
+const ruled kv.Table[string] = "ruled" // conversation, use, content → the value's block
+
+// noteRuled returns the block of a value that passed on a rule. Each has one, or many edits of one file would hide the others.
+func (t *txn) noteRuled(p caller, use string, value tiers.Block) tiers.Block {
+	if t.Shadow { // no pane will ask, and each call cites what it had read
+		return t.quarantine(p, value)
+	}
+	key := kv.Key{p.Conversation, use, value.Content}
+	if id, ok := ruled.Get(t.rows, key); ok {
+		if b, _ := t.Block(id); b.Status == tiers.Quarantined && !b.Erased {
+			return b
+		}
+	}
+	value = t.quarantine(p, value)
+	ruled.Put(t.rows, key, value.ID)
+	return value
 }
 
-// ruledBefore describes what a waiting call's task has written to unasked.
+// ruledBefore describes what a waiting call's conversation has written to unasked.
 func (t *txn) ruledBefore(r *request) (lines []string) {
-	if current := t.state(r.For).Task; current.Request == r.Typed {
-		if current.RuledEarlier > 0 {
-			lines = append(lines, fmt.Sprintf("(%d earlier ones are not shown; see: peer audit --event call)", current.RuledEarlier))
+	var blocks []tiers.Block
+	for _, id := range ruled.Under(t.rows, r.For.Conversation) {
+		if b, ok := t.Block(id); ok && !b.Erased {
+			blocks = append(blocks, b)
 		}
-		for _, id := range current.Ruled {
-			if b, _ := t.Block(id); !b.Erased && !slices.Contains(lines, b.Derivation.Where+": "+b.Text) {
-				lines = append(lines, b.Derivation.Where+": "+b.Text)
-			}
-		}
+	}
+	slices.SortFunc(blocks, func(a, b tiers.Block) int { return cmp.Compare(a.Decision, b.Decision) })
+	if earlier := len(blocks) - maxRuled; earlier > 0 {
+		blocks, lines = blocks[earlier:], []string{fmt.Sprintf("(%d earlier ones are not shown; see: peer audit --event call)", earlier)}
+	}
+	for _, b := range blocks {
+		lines = append(lines, b.Derivation.Where+": "+b.Text)
 	}
 	return lines
 }
