@@ -72,7 +72,7 @@ func (t *txn) show(p caller, output tiers.Block) bool {
 	if no, refused := t.standing(output); refused && no.IsFirm() && !t.Shadow {
 		return false
 	}
-	t.See(p.Conversation, output.ID)
+	t.SeeNew(p.Conversation, output)
 	t.notePrivate(p, output.Sources...)
 	return true
 }

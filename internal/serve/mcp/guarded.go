@@ -27,14 +27,12 @@ func asServed(reply gate.Reply) *mcp.CallToolResult {
 		text := cmp.Or(stops[reply.Reply], reply.Error)
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}, StructuredContent: mustJSON(reply), IsError: true}
 	}
-	var (
-		served mcp.CallToolResult
-		exact  struct{ StructuredContent json.RawMessage } // the SDK would round its large integers
-	)
-	if json.Unmarshal(reply.Result, &exact) != nil || json.Unmarshal(reply.Result, &served) != nil {
+	var served mcp.CallToolResult
+	if served.UnmarshalJSON(reply.Result) != nil {
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: reply.Text}}, IsError: reply.Failed}
 	}
-	if exact.StructuredContent != nil {
+	var exact struct{ StructuredContent json.RawMessage } // the SDK has rounded its large integers
+	if served.StructuredContent != nil && json.Unmarshal(reply.Result, &exact) == nil {
 		served.StructuredContent = exact.StructuredContent
 	}
 	return &served

@@ -33,13 +33,20 @@ func (tx *Tx) See(conversation, id string) {
 	if seenIn.Has(tx.Tx, kv.Key{id, conversation}) {
 		return
 	}
+	b, _ := tx.Block(id) // a claim has none
+	b.ID = id
+	tx.SeeNew(conversation, b)
+}
+
+// SeeNew is [Tx.See] for a block that was only just added, which spares it two lookups.
+func (tx *Tx) SeeNew(conversation string, b tiers.Block) {
 	c, _ := exposures.Get(tx.Tx, kv.Key{conversation})
 	c.Seen++
 	exposures.Put(tx.Tx, kv.Key{conversation}, c)
-	released.Put(tx.Tx, kv.Key{conversation, kv.Seq(c.Seen)}, id)
-	seenIn.Put(tx.Tx, kv.Key{id, conversation}, c.Seen)
+	released.Put(tx.Tx, kv.Key{conversation, kv.Seq(c.Seen)}, b.ID)
+	seenIn.Put(tx.Tx, kv.Key{b.ID, conversation}, c.Seen)
 	// A host can report what the owner has already revoked.
-	if b, ok := tx.Block(id); ok && b.Status == tiers.Invalid {
+	if b.Status == tiers.Invalid {
 		tx.taint(conversation, 0)
 	}
 }
