@@ -99,3 +99,72 @@ func BenchmarkTargetWrappedCall(b *testing.B) {
 	b.ReportMetric(median(attached)/median(bare), "attached/bare")
 	b.ReportMetric(0, "ns/op")
 }
+
+// BenchmarkProfiledCall gives the processor time of a guarded agent's calls that pass on a profile,
+// over that of a mediated agent's unasked calls in another build, or else in this one. Below 1 is faster.
+// Each side is a "peer mcp" of its own, which holds its home, and the two take turns.
+func BenchmarkProfiledCall(b *testing.B) {
+	const rounds, perRound, recipient, files = 100, 20, "ana@example.com", 20
+	project, err := filepath.EvalSymlinks(b.TempDir())
+	noError(b, err)
+	noError(b, exec.Command("git", "init", "-q", project).Run())
+	noError(b, os.Mkdir(filepath.Join(project, "src"), 0o700))
+	var paths []string
+	for i := range files {
+		paths = append(paths, filepath.Join(project, "src", fmt.Sprintf("part%d.go", i)))
+		putFile(b, paths[i], "")
+	}
+	const sending = "effect = 'write'\ncontent = ['body']\ntargets.to = "
+	for _, kind := range []struct {
+		name, entry, safe string
+		targets           []string
+	}{
+		{"read", "effect = 'read'", "send", []string{recipient}},
+		{"named", sending + "['request']", "send.body", []string{recipient}},
+		{"folder", "effect = 'write'\nsafe = ['body']\ntargets.to = ['under:" + project + "']", "send.body", paths},
+	} {
+		ours, theirs := newPeer(b), newPeer(b)
+		ourServer := ours.wrapTestServer("--profile", tempFile(b, "shop.toml", "[tools.send]\n"+kind.entry))
+		guarded := ours.agentToken("bot", "--guarded")
+		ours.run("request", "Tell "+recipient+" about each parcel.", "--agent", "bot", "--conversation", "c1")
+		theirs.program = *otherBinary
+		theirServer := theirs.wrapTestServer("--safe", kind.safe)
+		for _, target := range kind.targets {
+			theirs.run("remember", target, "--use", "tool:send.to")
+		}
+		sides := []*timedProxy{newTimedProxy(ours, guarded), newTimedProxy(theirs, theirs.agentToken("bot", "--mediated"))}
+		for round := range rounds {
+			for turn := range sides {
+				side := sides[(round+turn)%2]
+				for i := range perRound {
+					body := fmt.Sprintf("Parcel %d of order %d is on its way.", i, round)
+					side.timed(&side.took, &mcp.CallToolParams{Name: "send", Arguments: arguments{"to": kind.targets[i%len(kind.targets)], "body": body}})
+				}
+			}
+		}
+		if a, z := len(wraptest.Calls(ourServer)), len(wraptest.Calls(theirServer)); a != rounds*perRound || a != z {
+			b.Fatalf("the servers ran %d and %d calls", a, z)
+		}
+		b.ReportMetric(sides[0].stopForCPUTime().Seconds()/sides[1].stopForCPUTime().Seconds(), kind.name+"-cpu-x")
+		b.ReportMetric(quantileMS(sides[0].took, 0.5)/quantileMS(sides[1].took, 0.5), kind.name+"-clock-x")
+	}
+	b.ReportMetric(0, "ns/op")
+}
+
+type timedProxy struct {
+	*host
+	process *exec.Cmd
+	took    []time.Duration
+}
+
+func newTimedProxy(p *peer, token string) *timedProxy {
+	cmd := p.command("mcp", "--conversation", "c1")
+	cmd.Env = append(cmd.Env, "WITAN_TOKEN="+token)
+	return &timedProxy{host: connectHost(p.t, &mcp.CommandTransport{Command: cmd}, ""), process: cmd}
+}
+
+// stopForCPUTime includes the wrapped server's time, which is the same on both sides.
+func (p *timedProxy) stopForCPUTime() time.Duration {
+	noError(p.t, p.Close())
+	return p.process.ProcessState.UserTime() + p.process.ProcessState.SystemTime()
+}
