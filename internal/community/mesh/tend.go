@@ -58,8 +58,10 @@ func (m *Mesh) rosterChanged() {
 
 // cutOff ends all traffic with those that are no longer neighbours.
 func (m *Mesh) cutOff() {
+	// In this order, or a peer that joins between the two would take itself for removed.
+	neighbours := m.listNeighbours()
 	removed := !m.isMember(m.host.ID())
-	for _, n := range m.listNeighbours() {
+	for _, n := range neighbours {
 		if removed || !m.isMember(n.id) {
 			m.forget(n)
 			_ = m.host.Network().ClosePeer(n.id)
