@@ -89,7 +89,7 @@ func isWhole(before, value, after string) bool {
 	first, _ := utf8.DecodeRuneInString(value)
 	last, _ := utf8.DecodeLastRuneInString(value)
 	// In a script without spaces, a token ends where another script begins.
-	ends := func(outer, inner rune) bool { return separates(outer) && !(isUnspaced(outer) && isUnspaced(inner)) }
+	ends := func(outer, inner rune) bool { return separates(outer) && (!isUnspaced(outer) || !isUnspaced(inner)) }
 	return (strings.TrimRight(before, openers) == "" || ends(left, first)) && (strings.TrimLeft(after, closers) == "" || ends(right, last))
 }
 
