@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -111,4 +112,20 @@ func TestConsoleShowsWhereAValueCameFromAndAcceptsForTheTask(t *testing.T) {
 	a.runs("mail", arguments{"to": "pat@plumber.test", "body": "Or Tuesday?"}, "sent")
 	a.run("request", "Thanks", "--agent", "assistant", "--conversation", "1")
 	a.asks("pending", "mail", arguments{"to": "pat@plumber.test", "body": "Wednesday?"})
+}
+
+func TestReplacingAProfileSaysWhatGoesAndWhichListIsEmpty(t *testing.T) {
+	t.Parallel()
+	p := newPeer(t)
+	add := func(sources string) string {
+		profile := "[tools.mail]\neffect = \"write\"\ntargets.to = [" + sources + "]\n"
+		return p.try("tool", "add", "own", "--profile", scratchFile(t, "own.toml", profile), "--yes").stderr
+	}
+	p.run("remember", "bob@example.com", "--list", "contacts")
+	if said := add(`"list:contacts", "domain:example.com"`); strings.Contains(said, "NO LONGER") || strings.Contains(said, "is empty") {
+		t.Errorf("at first it said:\n%s", said)
+	}
+	if said := add(`"list:contcts"`); !regexp.MustCompile(`(?s)NO LONGER: [^\n]*domain:example.com.*contcts is empty`).MatchString(said) {
+		t.Errorf("then it said:\n%s", said)
+	}
 }

@@ -69,7 +69,8 @@ func (t *txn) waysToPass(tool Tool, use string, b tiers.Block) (ways []Suggestio
 	if checkText(b.Text) == nil && checkEntry(ListUse("any"), b.Text) == nil {
 		ways = append(ways, entry)
 	}
-	if source := ruleFor(b.Text); isTarget && source != "" && tool.Server != "" {
+	// A profile has no scope, so one subject's calls are no ground for a rule.
+	if source := ruleFor(b.Text); isTarget && source != "" && tool.Server != "" && b.Subject == "" {
 		ways = append(ways, Suggestion{Tool: tool.Name, Param: param, Source: source})
 	}
 	return ways, false

@@ -50,3 +50,20 @@ func TestShadowLedgerSuggestsWhatSavesMost(t *testing.T) {
 	_, lines = suggest()
 	equal(t, "suggested next", lines, "4 domain:corp.test ", "2 contacts sam@gmail.com", "1 contacts eve@evil.test")
 }
+
+func TestOneSubjectsCallsSuggestNoRuleForAll(t *testing.T) {
+	w := newWorld(t).profiled(profiles)
+	w.Configure(func(s *Setup) {
+		mail := s.Tools["mail"]
+		mail.Server = "post"
+		s.Shadow, s.Tools["mail"] = true, mail
+	})
+	for _, to := range []string{"a@corp.test", "b@corp.test", "c@corp.test"} {
+		w.talkIn(guardedAgent, gate.Session{Subject: "ana"}).runs("mail", fmt.Sprintf(`{"to":%q}`, to))
+	}
+	var subjects []string
+	for _, s := range must(w.Suggest(AuditFilter{})).Suggestions {
+		subjects = append(subjects, s.Subject)
+	}
+	equal(t, "the suggestions' subjects", subjects, "ana", "ana", "ana")
+}

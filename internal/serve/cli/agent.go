@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"strings"
 	"time"
@@ -129,7 +130,8 @@ func mcpCommand(e *env) *cobra.Command {
 		Long: "Serves MCP to one host, as the agent whose token is in WITAN_TOKEN, or else as the open agent\n" +
 			"\"local\". It works whether or not a peer is running, and any number can share a home.",
 		RunE: func(*cobra.Command, []string) error {
-			client, err := agentClient(e, orEnv(url, "WITAN_URL"), in.Namespace, true)
+			url = orEnv(url, "WITAN_URL")
+			client, err := agentClient(e, url, in.Namespace, true)
 			if err != nil {
 				return err
 			}
@@ -138,6 +140,8 @@ func mcpCommand(e *env) *cobra.Command {
 			agent, err := api.Begin.Call(e.ctx, client, api.Conversation{Conversation: in.ID, Namespace: in.Namespace, Subject: in.Subject})
 			if errors.Is(err, api.ErrToken) || errors.Is(err, api.ErrRole) {
 				return hint.With(errors.New("WITAN_TOKEN is not the token of any agent of this peer"), "issue one with: peer agent add NAME, or peer agent rotate NAME")
+			} else if _, unreachable := errors.AsType[*net.OpError](err); unreachable && url != "" {
+				return hint.With(fmt.Errorf("no peer answers at %s: %w", url, err), "check that peer up runs there, or leave out --url and WITAN_URL to use this home")
 			} else if err != nil {
 				return err
 			}

@@ -152,7 +152,7 @@ func wrapServer(e *env, in registry.ToolSource, before registry.ToolServer) erro
 	for _, tool := range proposal.Tools {
 		confirmed.Pins = append(confirmed.Pins, tool.Pin)
 		showTool(e.stderr, tool, before.Tools)
-		showProfile(e.stderr, tool)
+		showProfile(e.stderr, tool, before.Tools)
 		fmt.Fprintln(e.stderr)
 	}
 	explainNames(e.stderr, in.Name, proposal.Tools)
@@ -167,6 +167,9 @@ func wrapServer(e *env, in registry.ToolSource, before registry.ToolServer) erro
 		return err
 	}
 	added, err := call(e, api.AddTools, confirmed)
+	if err == nil {
+		err = noteEmptyLists(e, added.Tools)
+	}
 	if err != nil {
 		return err
 	}

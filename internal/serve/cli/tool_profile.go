@@ -89,14 +89,43 @@ func existingServer(e *env, name string) (registry.ToolServer, error) {
 	return server, err
 }
 
-// showProfile prints what the owner is about to allow a tool.
-func showProfile(w io.Writer, tool wrap.Pinned) {
+// showProfile prints what the owner is about to allow a tool, and what its profile will no longer say.
+func showProfile(w io.Writer, tool wrap.Pinned, before []wrap.Pinned) {
+	now := profileLines(tool)
+	for _, line := range now {
+		fmt.Fprintln(w, "  profile:", line)
+	}
+	if i := slices.IndexFunc(before, func(old wrap.Pinned) bool { return old.Name == tool.Name }); i >= 0 {
+		for _, line := range profileLines(before[i]) {
+			if !slices.Contains(now, line) {
+				fmt.Fprintln(w, "  NO LONGER:", line)
+			}
+		}
+	}
+}
+
+func profileLines(tool wrap.Pinned) (lines []string) {
 	if tool.Profile.Effect == "" {
-		return
+		return nil
 	}
 	for line := range strings.Lines(profile.Entry{Profile: tool.Profile}.Keys()) {
-		fmt.Fprintln(w, "  profile:", visible.Line(strings.TrimSpace(line), 0))
+		lines = append(lines, visible.Line(strings.TrimSpace(line), 0))
 	}
+	return lines
+}
+
+// noteEmptyLists names the lists that some tools draw on and that hold nothing, as a misspelt one does.
+func noteEmptyLists(e *env, tools []wrap.Pinned) error {
+	lists, err := call(e, api.Lists, api.ListQuery{})
+	for _, l := range lists {
+		isTaker := func(tool wrap.Pinned) bool {
+			return slices.ContainsFunc(l.Targets, func(target string) bool { return strings.HasPrefix(target, tool.As+".") })
+		}
+		if len(l.Entries) == 0 && slices.ContainsFunc(tools, isTaker) {
+			e.notef("The list %s is empty so far. Add to it with: peer remember VALUE --list %[1]s", l.Name)
+		}
+	}
+	return err
 }
 
 func describeProfile(tool wrap.Pinned) string {
