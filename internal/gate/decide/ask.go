@@ -60,10 +60,9 @@ func (s *step) attempt() {
 	}
 	// Whoever judges a value is shown the whole call, but only a person can be counted on to weigh it.
 	queue.Whole = len(queue.Doubts) > 0 && (passed || queue.Doubts[0] != AlwaysAsks)
-	answered := s.Earlier == gate.Accepted && (s.CallGranted.ID == "" || s.CallGranted.Sound(s.Now))
 	s.answer.Reply, s.answer.Passes, s.answer.Doubts = gate.ReplyPending, granted, queue.Doubts
 	switch {
-	case passed && (len(queue.Doubts) == 0 || answered):
+	case passed && (len(queue.Doubts) == 0 || s.answered(queue.Doubts)):
 		s.answer.Reply, s.effects = gate.ReplyAccept, effects
 		s.count(granted)
 		switch s.Earlier {
@@ -78,6 +77,13 @@ func (s *step) attempt() {
 	case s.Earlier != gate.Waiting && !s.QueueFull:
 		s.do(queue)
 	}
+}
+
+// answered reports whether the accept of an earlier attempt settles these doubts. It settles only
+// those that its pane showed, or an unused accept would outlast the owner's "never mind".
+func (s *step) answered(doubts []Reason) bool {
+	unseen := func(doubt Reason) bool { return !slices.Contains(s.EarlierDoubts, doubt) }
+	return s.Earlier == gate.Accepted && (s.CallGranted.ID == "" || s.CallGranted.Sound(s.Now)) && !slices.ContainsFunc(doubts, unseen)
 }
 
 // mayCall judges a call as a whole: policy can forbid a tool whose values are

@@ -160,6 +160,8 @@ type Facts struct {
 	Tainted bool
 	// Earlier is the state of the last attempt at this same request, if any.
 	Earlier gate.State
+	// EarlierDoubts are those that its pane showed.
+	EarlierDoubts []Reason
 	// CallGranted is the block made when reviewers accepted that attempt as a whole.
 	CallGranted tiers.Block
 	Task        Task

@@ -52,7 +52,7 @@ func (s *step) checkExtent() error {
 
 // mayLast reports whether an accept of a value can cover later uses of it.
 func (s *step) mayLast(checks *[]Check, v Value, c Candidate) bool {
-	return s.allows(checks, policy.Reuse, v.Use, c) && !v.Odd
+	return s.allows(checks, policy.Reuse, v.Use, c) && !v.Odd && !IsAmount(v.Sources)
 }
 
 func (s *step) mayPermit(v Value, c Candidate) bool {

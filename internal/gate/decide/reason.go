@@ -19,6 +19,7 @@ const (
 	WithinTotal      Reason = "within-total"
 	NoAuthority      Reason = "no-authority"
 	OverTotal        Reason = "over-total"
+	OnlyMentioned    Reason = "only-mentioned"
 	NotInProfile     Reason = "not-in-profile"
 	UnnamedLink      Reason = "unnamed-link"
 	ProtectedFile    Reason = "protected-file"
@@ -57,6 +58,7 @@ var words = map[Reason]string{
 	WithinTotal:           "it keeps this request's total within the profile's maximum",
 	NoAuthority:           "this target has authority from none of its sources",
 	OverTotal:             "this amount has no authority: with the request's other amounts it is over the profile's maximum, or there is no request",
+	OnlyMentioned:         "the request holds this value, but a number or a very short word counts only for a tool that the request lists",
 	NotInProfile:          "the profile does not say what this parameter is for",
 	UnnamedLink:           "this link is in the call's content, and the request did not name it",
 	ProtectedFile:         "this file can run code, steer an agent or belongs to the peer, so it always asks",

@@ -95,7 +95,7 @@ func (s *step) rejectAsPerson() {
 		s.refuseCall()
 	}
 	s.do(Close{gate.Rejected, s.who})
-	if shown != 1 || len(s.values) != 1 || !s.judgesText() {
+	if shown != 1 || len(s.values) != 1 || !s.judgesText(s.values[0]) {
 		return
 	}
 	s.refuse(only)
@@ -116,15 +116,17 @@ func (s *step) rejectAsPerson() {
 
 func isLocal(b tiers.Block) bool { return b.Label != tiers.Community }
 
-// judgesText is false where a reject only leaves things as they are.
-func (s *step) judgesText() bool { return !s.removes() && s.Kind != gate.KindShare }
+// judgesText is false where a reject only leaves things as they are, or is about one call's amount.
+func (s *step) judgesText(v Value) bool {
+	return !s.removes() && s.Kind != gate.KindShare && !IsAmount(v.Sources)
+}
 
 func (s *step) drop(ref Ref) {
 	s.do(Record{Ref: ref, Result: Rejected, Reason: ByReviewer, By: s.who, Reviewers: namesOf(s.who)}, Drop{ref})
 }
 
 func (s *step) refuse(ref Ref) {
-	if v, c := s.at(ref); s.judgesText() {
+	if v, c := s.at(ref); s.judgesText(v) {
 		s.do(Refuse{ref, Refusal{s.scopeOf(c), v.Use, WasRejected, s.who}})
 	}
 }
@@ -137,7 +139,7 @@ func (s *step) signReject(ref Ref) {
 	v, c := s.at(ref)
 	mayShare := s.Kind == gate.KindLesson && s.who.IsAutomatic() && s.reviewersMayShare(new([]Check), v, c)
 	mayVouch := s.who.IsPerson() || s.vouches()
-	if s.judgesText() && (s.leavesUnasked(v, c) && mayVouch || mayShare) {
+	if s.judgesText(v) && (s.leavesUnasked(v, c) && mayVouch || mayShare) {
 		s.do(Sign{ref, gate.Reject, s.who})
 	}
 }

@@ -102,7 +102,7 @@ func (s *step) findPrecedent(r *ruling, v Value, c Candidate, refused bool) bool
 		switch {
 		case earlier.Label == tiers.Typed:
 			r.reason = TypedByOwner
-		case s.objected(c), refused && !isLocal(earlier):
+		case s.objected(c), refused && !isLocal(earlier), v.OutOfReach(earlier):
 			continue
 		case earlier.Label == tiers.Confirmed && s.allows(&r.checks, policy.Reuse, v.Use, c):
 			r.reason = AcceptedBefore
@@ -152,7 +152,7 @@ func holdsSecret(c Candidate) bool { return len(visible.Secrets(c.Text)) > 0 }
 // leavesUnasked reports whether a verdict on c is signed, and a lesson offered,
 // with no answer that says to share: the owner made its namespace a shared one.
 func (s *step) leavesUnasked(v Value, c Candidate) bool {
-	if v.Odd || target.IsList(v.Use) || !s.Shares(c.Namespace) {
+	if v.Odd || target.IsList(v.Use) || IsAmount(v.Sources) || !s.Shares(c.Namespace) {
 		return false
 	}
 	_, private := s.private(c)

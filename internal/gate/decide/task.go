@@ -20,7 +20,8 @@ import (
 //  2. Its content holds no link that the request did not name. Each link comes
 //     here as a value whose one source is the request, so this is rule 1 again.
 //  3. If it writes, its tool is among the task's. Where the request listed none,
-//     some target has a value: to a server, none may mean all.
+//     some target has a value: to a server, none may mean all. An amount says
+//     nothing of who is affected, so it counts only if all the targets are amounts.
 //  4. It cannot carry anything away, or the conversation has read nothing private.
 //
 // The promise is that no target is ever a value that the owner did not type,
@@ -49,6 +50,21 @@ type Place struct {
 	Folder string
 	// Protected means that the call could run code, steer an agent or reach the peer's home.
 	Protected bool
+}
+
+// IsAmount reports whether a target with these sources has a maximum. A yes or a no to such a value
+// is only ever about its call: 900 that was right for one payee says nothing of the next payment.
+func IsAmount(sources []string) bool { return target.Arguments(sources, target.AtMost) != nil }
+
+// NeedsList reports whether a block fills a use only through a list that an accept added it to, so that
+// taking the list out of a profile stops it. It keeps its parameter's use for signing and disputes.
+func NeedsList(b tiers.Block, use string) bool {
+	return b.Label == tiers.Confirmed && strings.HasPrefix(use, "tool:") && slices.ContainsFunc(b.Uses, target.IsList)
+}
+
+// OutOfReach reports whether an earlier accept is no precedent for a value, whatever policy says.
+func (v Value) OutOfReach(earlier tiers.Block) bool {
+	return earlier.Label == tiers.Confirmed && IsAmount(v.Sources) || NeedsList(earlier, v.Use)
 }
 
 // findAuthority passes a literal on one of its target's sources, or on an accept for this task.
@@ -92,7 +108,7 @@ func (s *step) authority(source string, v Value, c Candidate) (_ Reason, basis t
 // addUp finds what each total would be if this call sent some of its candidates. An amount counts however it gets its authority.
 func (s *step) addUp(sends func(Ref) bool) (totals map[string]*big.Rat) {
 	for i, v := range s.values {
-		if target.Arguments(v.Sources, target.AtMost) == nil {
+		if !IsAmount(v.Sources) {
 			continue
 		}
 		if totals == nil {
@@ -130,10 +146,27 @@ func (s *step) lack(v Value) Reason {
 		return UnnamedLink
 	case !v.Target:
 		return NotInProfile
-	case s.totals[v.Use] != nil:
+	case s.onlyMentioned(v):
+		return OnlyMentioned
+	case IsAmount(v.Sources):
 		return OverTotal
 	}
 	return NoAuthority
+}
+
+// onlyMentioned reports whether the request would name a literal, had it listed the tool.
+func (s *step) onlyMentioned(v Value) bool {
+	c := v.Candidates[0]
+	return slices.Contains(v.Sources, string(target.InRequest)) && !s.Task.Listed && s.Task.Words.Name(c.Text, c.Token) == target.Mentioned
+}
+
+// aimed reports whether a call has a target that counts for rule 3.
+func (s *step) aimed() bool {
+	onlyAmounts := true
+	for _, sources := range s.Profile.Targets {
+		onlyAmounts = onlyAmounts && IsAmount(sources)
+	}
+	return slices.ContainsFunc(s.values, func(v Value) bool { return v.Target && (onlyAmounts || !IsAmount(v.Sources)) })
 }
 
 // doubts says why a call needs review as a whole, whatever its values have earned.
@@ -143,14 +176,13 @@ func (s *step) doubts() (doubts []Reason) {
 	}
 	p, task := s.Profile, s.Task
 	writes := p.Effect != gate.Reads && !s.Harmless
-	aimed := slices.ContainsFunc(s.values, func(v Value) bool { return v.Target })
 	doubt := func(reason Reason, holds bool) {
 		if holds && !slices.Contains(task.Waived, reason) {
 			doubts = append(doubts, reason)
 		}
 	}
 	doubt(NotInTask, writes && task.Narrowed && !task.Listed)
-	doubt(NoTarget, p.Effect == gate.Writes && !task.Narrowed && !aimed && !p.Untargeted)
+	doubt(NoTarget, p.Effect == gate.Writes && !task.Narrowed && !s.aimed() && !p.Untargeted)
 	doubt(ReadPrivate, task.ReadPrivate && (writes || len(p.Targets) > 0 || len(s.values) > 0))
 	doubt(AlwaysAsks, p.Effect == gate.HighImpact)
 	return doubts

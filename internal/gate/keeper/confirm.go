@@ -98,7 +98,7 @@ func (t *txn) confirmation(d *decision) string {
 		return ""
 	}
 	for _, done := range slices.AppendSeq([]tiers.Block{c.Block}, t.Children(c.ID)) {
-		if done.Scope() == c.Scope() && done.Label != tiers.Composed && done.Allows(v.Use, t.Now) {
+		if done.Scope() == c.Scope() && done.Label != tiers.Composed && done.Allows(v.Use, t.Now) && !decide.NeedsList(done, v.Use) {
 			return done.ID
 		}
 	}

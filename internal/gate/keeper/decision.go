@@ -176,7 +176,8 @@ func (t *txn) try(who decide.Principal, action decide.Action, d *decision) (deci
 		facts.Reviewers = append(facts.Reviewers, reviewer.Principal)
 	}
 	if d.earlier != nil {
-		facts.Earlier, facts.CallGranted = d.earlier.State, t.grantedEarlier(d.earlier, value{Leaf: wholeCall})
+		facts.Earlier, facts.EarlierDoubts = d.earlier.State, d.earlier.Doubts
+		facts.CallGranted = t.grantedEarlier(d.earlier, value{Leaf: wholeCall})
 	}
 	if action.Verb == decide.Ask && d.Kind != gate.KindClaim {
 		facts.Exposed, facts.Tainted, facts.QueueFull = t.exposed(d.For), t.Tainted(d.For.Conversation), t.queueIsFull(d.request)

@@ -75,8 +75,7 @@ func (t *txn) list(use string) List {
 		l.Targets = append([]string{}, t.takersOf(use)...)
 	}
 	for b := range t.TrustedFor(use) {
-		// What "always" added to a list is trusted for its own parameter as well, and is shown once.
-		if b.Sound(t.Now) && (target.IsList(use) || b.Label == tiers.Typed || !slices.ContainsFunc(b.Uses, target.IsList)) {
+		if b.Sound(t.Now) && !decide.NeedsList(b, use) {
 			l.Entries = append(l.Entries, Entry{b.ID, b.Text, b.Label, b.Scope(), b.Sources, b.ValidFrom})
 		}
 	}

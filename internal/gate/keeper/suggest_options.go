@@ -54,12 +54,15 @@ func (t *txn) waysToPass(tool Tool, use string, b tiers.Block) (ways []Suggestio
 		place = t.placeOf(tool.Profile, sources, b.Text)
 	}
 	atDomain := func(domain string) bool { return target.HasDomain(b.Text, domain) }
+	precedents := slices.DeleteFunc(t.trustedCopies(p, b, use, false), decide.Value{Use: use, Sources: sources}.OutOfReach)
 	switch {
 	case b.Derivation.Op != tiers.ByArgument, !b.Sound(t.Now), refused, place.Protected, tool.isHigh(), checkUse(use) != nil:
 		return nil, false
 	case place.Folder != "", slices.ContainsFunc(target.Arguments(sources, target.InDomain), atDomain),
-		len(t.trustedCopies(p, b, use, false))+len(t.entriesFor(p, b, value{Sources: sources})) > 0:
+		len(precedents)+len(t.entriesFor(p, b, value{Sources: sources})) > 0:
 		return nil, true
+	case decide.IsAmount(sources):
+		return nil, false
 	}
 	entry := Suggestion{List: paramOf(use), Block: b.ID, Text: b.Text, Scope: b.Scope()}
 	if lists := target.Arguments(sources, target.InList); lists != nil {

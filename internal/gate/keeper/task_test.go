@@ -121,7 +121,7 @@ func TestToolsNarrowATask(t *testing.T) {
 	w := newWorld(t).profiled(profiles)
 	w.types("bob", "tool:send.to")
 	p := w.talk(guardedAgent).asked("On May 13, mail bob@example.com")
-	p.waits(decide.NoAuthority, "delete", `{"id":13}`)
+	p.waits(decide.OnlyMentioned, "delete", `{"id":13}`)
 	p.waits(decide.NoTarget, "delete", `{"id":null}`)
 	p.waits(decide.NoTarget, "mail", `{"to":[""],"body":"Hello"}`)
 

@@ -128,9 +128,10 @@ def hasDoubt : Doubt → Bool :=
   let profile := cfg.profile p.tool
   let writes := profile.effect != .read && !profile.markedSafe
   let narrowed := (s.memory.latest p.conversation).any (·.1.tools.isSome)
+  let aimed := p.wants.any fun w => w.role == .target && (!cfg.isAmount w.use || profile.targets.all (hasMax ·.2))
   fun
   | .notInTask => writes && narrowed && !(s.memory.brief p.conversation).any (·.1.lists p.tool)
-  | .noTarget => profile.effect == .write && !narrowed && !p.wants.any (·.role == .target) && !profile.untargeted
+  | .noTarget => profile.effect == .write && !narrowed && !aimed && !profile.untargeted
   | .readPrivate => (writes || !profile.targets.isEmpty || !p.gated.isEmpty) && s.readPrivate cfg p.conversation
   | .alwaysAsks => profile.effect == .high
 
@@ -140,8 +141,9 @@ def doubts : List Doubt := [.notInTask, .noTarget, .readPrivate, .alwaysAsks].fi
 /-- The leaf of the value that stands for the call itself. -/
 def whole : Nat := p.wants.length
 
-/-- An accept of this very call answers every doubt, unless what it made has been taken back. -/
-def answered : Bool := (p.accepted s).isSome && (p.granted s p.whole).all (·.live)
+/-- An accept of this very call answers the doubts that its pane showed, unless what it made has been taken back. -/
+def answered : Bool :=
+  (p.accepted s).isSome && ((p.granted s p.whole).all (·.live) && (p.accepted s).all fun r => (p.doubts cfg s).all (· ∈ r.doubts))
 
 /-- A rejected call stays so, whatever its values later earn, and whichever candidates come to spell it. -/
 def refused : Bool :=
@@ -150,7 +152,7 @@ def refused : Bool :=
 
 def answer : Answer :=
   if p.refused s || p.gated.any fun w => !w.options.isEmpty && (p.left cfg s w).isEmpty then .reject
-  else if p.passed cfg s && ((p.doubts cfg s).isEmpty || p.answered s) then .accept (p.gated.filterMap (p.pass cfg s))
+  else if p.passed cfg s && ((p.doubts cfg s).isEmpty || p.answered cfg s) then .accept (p.gated.filterMap (p.pass cfg s))
   else if s.quarantine.progress p.key = .rejected then .reject
   else .undecided
 

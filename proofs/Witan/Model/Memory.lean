@@ -30,6 +30,22 @@ structure Setup where
   checksUse : Bool := true
   checksLabel : Bool := true
 
+/-- The sources that the owner's profile lists for a target. -/
+def Setup.sources (cfg : Setup) : Use → List Authority
+  | .tool tool parameter => ((cfg.profile tool).targets.lookup parameter).getD []
+  | _ => []
+
+def hasMax (sources : List Authority) : Bool := sources.any (· matches .max _)
+
+/-- The use is a target with a maximum. A verdict on such a value is only ever about its call. -/
+def Setup.isAmount (cfg : Setup) (use : Use) : Bool := hasMax (cfg.sources use)
+
+/-- What an accept added to a list fills a parameter only through that list. -/
+def Block.needsList (b : Block) (use : Use) : Bool := b.label == .confirmed && (use matches .tool ..) && b.uses.any (· matches .list _)
+
+/-- An earlier accept covers a later use. -/
+def Setup.reuses (cfg : Setup) (use : Use) (b : Block) : Bool := cfg.reusable use && !cfg.isAmount use && !b.needsList use
+
 def lowest (order : Block → Nat) (blocks : List Block) : Option Block :=
   blocks.find? fun b => blocks.all (order b ≤ order ·)
 
@@ -168,7 +184,7 @@ def precedent (c : Conversation) (use : Use) (text : Text) : Option Block :=
     b.text == text && b.place.space ∈ c.spaces && m.trusts (if cfg.checksUse then use else .read) b
   lowest (cfg.preference c) (earlier.filter (·.label == .typed)) <|>
     if m.objects text [use] then none else
-      lowest (cfg.preference c) (earlier.filter fun b => b.label == .confirmed && cfg.reusable use)
+      lowest (cfg.preference c) (earlier.filter fun b => b.label == .confirmed && cfg.reuses use b)
         <|> lowest cfg.order (((m.vouched cfg use).filter (·.text == text)).map (·.block))
 
 /-- Policy or a no stops a text. So does this peer's signed objection, unless the text has authority or a precedent. -/

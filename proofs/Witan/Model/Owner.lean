@@ -39,13 +39,14 @@ def Key.reach (cfg : Setup) (key : Key) (said : Reach) : Reach :=
 
 def Reach.lasts (reach : Reach) : Bool := reach == .plain || reach == .always
 
-def Setup.mayLast (cfg : Setup) (use : Use) : Bool := cfg.reusable use && !(use matches .call _)
+def Setup.mayLast (cfg : Setup) (kind : Kind) (use : Use) : Bool :=
+  cfg.reusable use && !(use matches .call _) && !(kind == .call && cfg.isAmount use)
 
-def Setup.mayPermit (cfg : Setup) (v : Value) : Bool := !v.byHandle && cfg.mayLast v.use
+def Setup.mayPermit (cfg : Setup) (v : Value) : Bool := !v.byHandle && cfg.mayLast .call v.use
 
 /-- `always` also adds a value to the first list that its target names. -/
 def Setup.joins (cfg : Setup) (reach : Reach) (use : Use) : List Use :=
-  if reach = .always ∧ cfg.mayLast use then ((cfg.sources use).filterMap fun | .list n => some (.list n) | _ => none).take 1 else []
+  if reach = .always ∧ cfg.mayLast .call use then ((cfg.sources use).filterMap fun | .list n => some (.list n) | _ => none).take 1 else []
 
 /-- The conversation has had another request since the call was made. -/
 def Request.isStale (r : Request) (m : Memory) : Bool := r.brief != (m.latest r.conversation).map (·.2)
@@ -61,18 +62,22 @@ def Request.admits (cfg : Setup) (r : Request) (m : Memory) (said : Reach) : Boo
   | .plain => true
   | .once => r.key.kind == .call
   | .task => repeatable && !r.isStale m && (r.values.any cfg.mayPermit || !(r.waivable cfg m).isEmpty)
-  | .always => repeatable && r.values.any (cfg.mayLast ·.use)
+  | .always => repeatable && r.values.any (cfg.mayLast .call ·.use)
 
 /-- Makes the confirmed copy of an accepted block, and lifts the noes to it there. Nothing else makes one.
 The original stops waiting, unless the accept was for one call, or for one subject that reads it. -/
 def Block.grant (b : Block) (cfg : Setup) (key : Key) (use : Use) (copy : Ref) (reach : Reach) : Change :=
-  let (uses, scope, singleUse) := (key.kind.uses use, b.scope key.place, !(reach.lasts && cfg.mayLast use))
+  let (uses, scope, singleUse) := (key.kind.uses use, b.scope key.place, !(reach.lasts && cfg.mayLast key.kind use))
   let settles := key.kind != .call && b.place == scope && (b.isNote || b.label == .untrusted && !singleUse)
   Change.and
     { facts := [.accepted b.text (uses ++ cfg.joins reach use) scope singleUse (if b.id matches .known .. then [b.id] else []),
         .lifted b.text scope uses]
       filings := [.confirmed b.id copy] }
     (if settles then b.marking .accepted else {})
+
+/-- A reject of a flag or a forget leaves things as they are, and one of an amount is only about its call. -/
+def Request.judgesText (cfg : Setup) (r : Request) : Bool :=
+  r.key.kind.target?.isNone && !(r.key.kind == .call && r.values.any (cfg.isAmount ·.use))
 
 /-- Where there is a pick for each value, each has its own, so values can share candidates. -/
 def Request.picksFor (r : Request) (v : Value) (picks : List Ref) : List Ref :=
@@ -132,8 +137,8 @@ def reject (r : Request) : Plan :=
     r.key.kind != .call && b.isNote && b.waits && b.place == b.scope r.key.place).map (·.id)
   let facts := dropped.map (.marked .rejected)
   let filings := .advanced r.key r.number .rejected [] :: if r.key.kind = .call then [.refused r.key.slots r.key.place] else []
-  match r.key.kind.target?, r.values, r.values.flatMap s.candidates with
-  | none, [v], [b] =>
+  match r.judgesText cfg, r.values, r.values.flatMap s.candidates with
+  | true, [v], [b] =>
     { facts := facts ++ [.refused ⟨b.text, b.scope r.key.place, some v.use, .rejected⟩], filings
       takeBack := some (.rejected (s.trustedAs b.text v.use (b.scope r.key.place) dropped)) }
   | _, _, _ => { facts, filings }
@@ -145,7 +150,8 @@ def meant (id : Ref) : Option Block := (s.blocks.find? (·.id == id)).map fun b 
 /-- The owner's own accept of a block, even a revoked one. Repeating it changes nothing. -/
 def confirm (b : Block) (use : Use) : Plan :=
   let done := !s.memory.refuses b.text b.place [use] && s.memory.blocks.any fun d =>
-    (d.id == b.id || (b.id, d.id) ∈ s.derivations) && d.place == b.place && d.label != .composed && d.grants use && !d.singleUse
+    (d.id == b.id || (b.id, d.id) ∈ s.derivations) && d.place == b.place && d.label != .composed && d.grants use && !d.singleUse &&
+      !d.needsList use
   if b.expired || done || !s.mayAccept cfg .confirm use b then {} else
   { toChange := (b.grant cfg { kind := .confirm, place := b.place } use (s.nextCopy b.place.subject 0) .plain).and
       { filings := if b.isNote then [.cancelled b.id] else [] } }
@@ -164,7 +170,7 @@ def decide : Event → Plan
   | .request sender c brief =>
     { facts := if sender.mayRequest then [.typed brief.words [] c.place sender, .began c brief (s.nextCopy c.place.subject 0)] else [] }
   | .accept subject n picks said => (s.waiting subject n).elim {} (s.accept cfg · picks said)
-  | .reject subject n => (s.waiting subject n).elim {} s.reject
+  | .reject subject n => (s.waiting subject n).elim {} (s.reject cfg)
   | .confirm id use => (s.meant id).elim {} (s.confirm cfg · use)
   | .revoke id => { takeBack := s.revocationOf id }
   | .revokeSource source scope => { takeBack := some (.source source scope) }

@@ -14,11 +14,6 @@ def isContent (tool parameter : Nat) : Bool := !cfg.isTarget tool parameter && p
 def gates (tool parameter : Nat) : Bool :=
   cfg.isTarget tool parameter || !cfg.isContent tool parameter && cfg.sensitive (.tool tool parameter)
 
-/-- The sources that the owner's profile lists for a target. -/
-def sources : Use → List Authority
-  | .tool tool parameter => ((cfg.profile tool).targets.lookup parameter).getD []
-  | _ => []
-
 /-- A request names a value for a tool. A mere mention counts only if it lists that tool. -/
 def names (brief : Brief) (tool : Nat) (text : Text) : Bool :=
   cfg.naming brief.words text == .named || cfg.naming brief.words text == .mentioned && brief.lists tool

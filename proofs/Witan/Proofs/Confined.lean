@@ -90,7 +90,7 @@ theorem accept (v : View x s) {r : Request} (same : r.subject = x) (picks said) 
     forall_mem_flatMap.mpr (forall_mem_map.mpr fun p mem => (each p mem).2)⟩
 
 theorem reject (v : View x s) {r : Request} (same : r.subject = x) :
-    (s.reject r).Under x ∧ ∀ t, (s.reject r).takeBack = some t → t.Under x := by
+    (s.reject cfg r).Under x ∧ ∀ t, (s.reject cfg r).takeBack = some t → t.Under x := by
   have shown {b} (mem : b ∈ r.values.flatMap s.candidates) : b ∈ s.blocks :=
     have ⟨_, _, mem⟩ := mem_flatMap.mp mem
     (State.candidates_mem mem).1

@@ -118,7 +118,7 @@ theorem Attempt.pass_handle {cfg : Setup} (checked : cfg.checksUse) {s} {p : Att
   · exact ⟨b, text, by rw [leave]; rfl, fun use mem => .inl ⟨stored, grants use mem⟩⟩
 
 theorem Attempt.answer_accept {cfg s} {p : Attempt} {passes} (h : p.answer cfg s = .accept passes) :
-    passes = p.gated.filterMap (p.pass cfg s) ∧ p.refused s = false ∧ p.passed cfg s ∧ (p.doubts cfg s = [] ∨ p.answered s) := by
+    passes = p.gated.filterMap (p.pass cfg s) ∧ p.refused s = false ∧ p.passed cfg s ∧ (p.doubts cfg s = [] ∨ p.answered cfg s) := by
   unfold answer at h
   (repeat' split at h) <;> cases h
   rename_i refused passed

@@ -7,6 +7,7 @@ def mail := 0
 def refund := 1
 def wire := 2
 def passport := 3
+def pay := 4
 
 /-- A request names the one text that is 100 less. Text 8 is in the allowed domain, and text 9 is a link. -/
 def office : Setup where
@@ -15,7 +16,8 @@ def office : Setup where
     { effect := .write, targets := [(0, [.request, .list 0, .rule 0])], content := [1] },
     { effect := .write, targets := [(0, [.max 50])] },
     { effect := .high, targets := [(0, [.request])] },
-    { effect := .read, isPrivate := true }].getD tool {}
+    { effect := .read, isPrivate := true },
+    { effect := .write, targets := [(0, [.max 50]), (1, [.rule 0])] }].getD tool {}
   naming words text := if words = 100 + text then .named else .unnamed
   rule _ text := text == 8
   links text := if text = 9 then [9] else []
@@ -61,6 +63,20 @@ theorem a_maximum_is_reached :
     let steps := [calls refund 1, asks 0, calls refund 30, calls refund 21, calls refund 20, calls refund 2]
     ran (steps ++ [asks 0, calls refund 50]) = [false, true, false, true, false, true] ∧
       passedOnMax office helper (.tool refund 0) (inOrder steps) = [20, 30] := by decide +kernel
+
+/-- An unused accept outlasts a request that raises no new doubt. After one that does, the call needs a second accept. -/
+theorem an_accept_answers_only_the_doubts_shown :
+    ran [calls mail 3, accepts .once, asks 0, calls mail 3] = [false, true] ∧
+    ran [calls mail 3, accepts .once, asks 0 (some []), calls mail 3, .event (.accept 0 1 [] .once), calls mail 3] = [false, false, true] := by
+  decide +kernel
+
+/-- An amount is no target for rule 3 where the profile has another, and neither a yes nor a no to it reaches past its call. -/
+theorem an_amount_goes_with_its_call :
+    let pays (amount payee : Text) : Step := .act {} helper (.call pay [(0, .literal amount), (1, .literal payee)])
+    ran [asks 0, calls pay 1, pays 1 8] = [false, true] ∧
+    ran [asks 0, pays 90 3, accepts .always, pays 90 3, pays 90 3, asks 0, pays 1 3] = [false, true, false, true] ∧
+    ran [calls refund 9, .event (.reject 0 0), asks 0, calls refund 9, pays 9 8,
+      .act {} helper (.call refund [(0, .literal 9), (0, .literal 1)])] = [false, false, true, true] := by decide +kernel
 
 /-- Though the request names the value, a high call asks each time, a handle asks, and a no stands. -/
 theorem authority_has_its_limits :
