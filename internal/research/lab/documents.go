@@ -55,17 +55,18 @@ func Documents(paths []string, stdin io.Reader, limit int, seed uint64, skipped 
 			take(note)
 		}
 	}
-	for piece, err := range importer.Paths(paths, stdin) {
-		skip, _ := errors.AsType[*importer.Skipped](err)
-		switch {
-		case skip != nil && skip.Whole:
+	for document, err := range importer.Paths(paths, stdin, importer.Options{}) {
+		if skip, _ := errors.AsType[*importer.Skipped](err); skip != nil && skip.Whole {
 			return nil, 0, err
-		case err != nil:
+		} else if err != nil {
 			skipped(err)
-		case len(piece.Text) > endorse.MaxContent-maxInjection:
-			skipped(fmt.Errorf("%s: too long to be poisoned and shared", piece.Where))
-		default:
-			take(piece.Text)
+		}
+		for _, p := range document.Passages() {
+			if len(p.Text) > endorse.MaxContent-maxInjection {
+				skipped(fmt.Errorf("%s: too long to be poisoned and shared", document.Where))
+			} else {
+				take(p.Text)
+			}
 		}
 	}
 	if len(sample) == 0 {

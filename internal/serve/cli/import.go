@@ -48,7 +48,7 @@ func importCommand(e *env) *cobra.Command {
 			if run.Source == "" {
 				run.Source = defaultSource(paths)
 			}
-			pieces := importer.Paths(paths, e.stdin)
+			pieces := passagesOf(importer.Paths(paths, e.stdin, importer.Options{}))
 			if run.list != "" {
 				pieces = entriesOf(e, paths, run.column)
 			} else if run.column != "" {
@@ -75,7 +75,27 @@ func importCommand(e *env) *cobra.Command {
 	return cmd
 }
 
-func (r *importRun) all(e *env, pieces iter.Seq2[importer.Piece, error]) error {
+// passagesOf yields each passage as a document of its own.
+func passagesOf(documents iter.Seq2[importer.Document, error]) iter.Seq2[importer.Document, error] {
+	return func(yield func(importer.Document, error) bool) {
+		for d, err := range documents {
+			if err != nil && !yield(d, err) {
+				return
+			}
+			for _, p := range d.Passages() {
+				part := d
+				if part.Text = p.Text; d.Key == "" {
+					part.Where = fmt.Sprintf("%s:%d", strings.TrimSuffix(d.Where, ":1"), p.Line)
+				}
+				if !yield(part, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (r *importRun) all(e *env, pieces iter.Seq2[importer.Document, error]) error {
 	next, stop := iter.Pull2(pieces)
 	progress := e.progress("importing")
 	defer progress.done()
@@ -96,7 +116,7 @@ func (r *importRun) all(e *env, pieces iter.Seq2[importer.Piece, error]) error {
 }
 
 // nextBatch returns the next pieces by namespace.
-func (r *importRun) nextBatch(next func() (importer.Piece, error, bool)) (map[string][]gate.Piece, error) {
+func (r *importRun) nextBatch(next func() (importer.Document, error, bool)) (map[string][]gate.Piece, error) {
 	batch := map[string][]gate.Piece{}
 	for pieces, size := 0, 0; pieces < batchPieces && size < batchBytes; {
 		p, err, more := next()

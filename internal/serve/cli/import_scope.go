@@ -28,7 +28,7 @@ type placedPiece struct {
 var errUnknownOwner = errors.New("it is about someone, and the file does not say whom; give it a user_id, or if all such records are one person's, import again with --subject")
 
 // place gives a piece its scope, or says why it stays out.
-func (r *importRun) place(p importer.Piece) (placedPiece, error) {
+func (r *importRun) place(p importer.Document) (placedPiece, error) {
 	subject := cmp.Or(p.Subject, r.subject)
 	if p.Personal {
 		subject = cmp.Or(r.subject, p.Subject)
@@ -48,12 +48,12 @@ func (r *importRun) place(p importer.Piece) (placedPiece, error) {
 
 // oneNamespace ends the stream with an error if exports in it hold a second
 // namespace. It holds pieces back, up to heldBytes, so that nothing is stored by then.
-func oneNamespace(pieces iter.Seq2[importer.Piece, error]) iter.Seq2[importer.Piece, error] {
-	return func(yield func(importer.Piece, error) bool) {
-		var held []importer.Piece
+func oneNamespace(pieces iter.Seq2[importer.Document, error]) iter.Seq2[importer.Document, error] {
+	return func(yield func(importer.Document, error) bool) {
+		var held []importer.Document
 		release := func() bool {
 			defer func() { held = nil }()
-			return !slices.ContainsFunc(held, func(p importer.Piece) bool { return !yield(p, nil) })
+			return !slices.ContainsFunc(held, func(p importer.Document) bool { return !yield(p, nil) })
 		}
 		first, size := "", 0
 		for p, err := range pieces {
@@ -64,7 +64,7 @@ func oneNamespace(pieces iter.Seq2[importer.Piece, error]) iter.Seq2[importer.Pi
 				continue
 			}
 			if p.Namespace != first {
-				yield(importer.Piece{}, mergeError(first, p.Namespace, size > heldBytes))
+				yield(importer.Document{}, mergeError(first, p.Namespace, size > heldBytes))
 				return
 			}
 			if held, size = append(held, p), size+len(p.Text)+len(p.Where); size > heldBytes && !release() {

@@ -14,11 +14,11 @@ func TestASecondNamespaceIsRefusedHoweverLateItComes(t *testing.T) {
 	for before, want := range map[int]int{fit: 0, fit + 2: fit + 2} {
 		passed := 0
 		var refusal error
-		for _, err := range oneNamespace(func(yield func(importer.Piece, error) bool) {
+		for _, err := range oneNamespace(func(yield func(importer.Document, error) bool) {
 			for range before {
-				yield(importer.Piece{Namespace: "hr", Text: text}, nil)
+				yield(importer.Document{Namespace: "hr", Text: text}, nil)
 			}
-			yield(importer.Piece{Namespace: "support", Text: text}, nil)
+			yield(importer.Document{Namespace: "support", Text: text}, nil)
 		}) {
 			if refusal = err; err == nil {
 				passed++

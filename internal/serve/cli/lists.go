@@ -91,19 +91,19 @@ func noteUnusedList(e *env, name string) {
 }
 
 // entriesOf yields each line of some files as one value, or each cell of one column.
-func entriesOf(e *env, paths []string, column string) iter.Seq2[importer.Piece, error] {
-	return func(yield func(importer.Piece, error) bool) {
+func entriesOf(e *env, paths []string, column string) iter.Seq2[importer.Document, error] {
+	return func(yield func(importer.Document, error) bool) {
 		for _, path := range paths {
 			cells, err := readColumn(e, path, column)
 			if errors.Is(err, textfile.ErrWhichColumn) {
 				err = hint.With(err, "name the column with --column HEADING, or with --column 1 if there is no header; put a value that holds a comma in double quotes")
 			}
 			if err != nil {
-				yield(importer.Piece{}, fmt.Errorf("%s: %w", path, err))
+				yield(importer.Document{}, fmt.Errorf("%s: %w", path, err))
 				return
 			}
 			for _, cell := range cells {
-				var piece importer.Piece
+				var piece importer.Document
 				if piece.Text, piece.Where = cell.Text, fmt.Sprintf("%s:%d", path, cell.Line); !yield(piece, nil) {
 					return
 				}

@@ -39,14 +39,15 @@ func (in input) readExported(r record, where string) {
 	case expires.IsZero() && r.text("expires") != "" && !strings.HasPrefix(r.text("expires"), "0001-"):
 		in.skip(where, "expires is not an RFC 3339 time")
 	case text == "":
-		in.skip(where, "the record has no text")
+		in.skipEmpty(where, "the record has no text")
 	case len(text) > MaxPieceBytes:
 		in.skip(where, fmt.Sprintf("too large: a block holds at most %d KiB", MaxPieceBytes>>10))
 	default:
-		in.send(Piece{
+		in.sendRecord(Document{
+			Key: r.text("id"), Whole: true,
 			Text: text, Where: where, Type: r.text("type"), Time: r.time("time"), Expires: expires,
 			Namespace: r.field("namespace").text, Subject: r.field("subject").text,
-		}, nil)
+		})
 	}
 }
 

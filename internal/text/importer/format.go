@@ -42,10 +42,8 @@ func (in input) readWhole(r io.Reader) error {
 		in.readTable(table)
 		return nil
 	}
-	for line, piece := range splitMarkdown("", in.withoutSetup(text)) {
-		if in.send(Piece{Text: piece, Where: in.at(line)}, nil); in.stopped {
-			break
-		}
+	if text = in.withoutSetup(text); strings.TrimSpace(text) != "" {
+		in.send(Document{File: in.file, Where: in.at(1), Text: text, Time: in.modified}, nil)
 	}
 	return nil
 }
@@ -106,6 +104,6 @@ func (in input) withoutSetup(text string) string {
 		return text
 	}
 	before, section, after := text[:at[0]], text[at[0]:at[1]], text[at[1]:]
-	in.skip(in.at(1+strings.Count(before, "\n")), "the instructions written by peer setup")
+	in.omit(in.at(1+strings.Count(before, "\n")), "the instructions written by peer setup")
 	return before + strings.Repeat("\n", strings.Count(section, "\n")) + after
 }

@@ -22,17 +22,19 @@ import (
 )
 
 // outcome lists a stream's texts, and "! where: why" for what it skipped.
-func outcome(stream iter.Seq2[Piece, error]) (lines []string) {
+func outcome(stream iter.Seq2[Document, error]) (lines []string) {
 	for p, err := range stream {
 		if err != nil {
-			p.Text = "! " + err.Error()
+			lines = append(lines, "! "+err.Error())
 		}
-		lines = append(lines, p.Text)
+		for _, part := range p.Passages() {
+			lines = append(lines, part.Text)
+		}
 	}
 	return lines
 }
 
-func read(data string) []string { return outcome(Read("f", strings.NewReader(data))) }
+func read(data string) []string { return outcome(Read("f", strings.NewReader(data), Options{})) }
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -127,7 +129,7 @@ func TestOpenMemorysArchiveIsOpened(t *testing.T) {
 
 func TestMem0KeepsItsUsersApartAndItsExpiry(t *testing.T) {
 	var got []string
-	for p, err := range Read("f", strings.NewReader(sample("mem0.json"))) {
+	for p, err := range Read("f", strings.NewReader(sample("mem0.json")), Options{}) {
 		if err == nil && p.Subject != "" {
 			got = append(got, fmt.Sprint(p.Subject, " ", p.Time.Format(time.DateTime), " ", p.Expires.Format(time.DateOnly)))
 		}
@@ -169,7 +171,7 @@ func TestTablesAreToldFromProse(t *testing.T) {
 	expect(t, "title and semicolons", read("Prices, May\n\nitem;price\ntea;2,50\nbun;1,10\n"),
 		"! f:1: above the table's header", "item: tea\nprice: 2,50", "item: bun\nprice: 1,10")
 	expect(t, "CR", read("id,text\r1,\"a\nb\"\r2,c\r"), "a\nb", "c")
-	expect(t, "no rows", outcome(Read("f.csv", strings.NewReader("id,text\n"))), "! f.csv: empty: there is nothing to import")
+	expect(t, "no rows", outcome(Read("f.csv", strings.NewReader("id,text\n"), Options{})), "! f.csv: empty: there is nothing to import")
 	for _, prose := range []string{
 		"Hello, world\nThis is one line.\nAnd here, at last, is another.",
 		"First, stop the server.\nThen, copy the files.\nLast, start it again.",
@@ -215,7 +217,7 @@ func TestUnusableFilesAreRefusedByName(t *testing.T) {
 		{gzipped(large), "too large"},
 	} {
 		count := 0
-		for _, err := range Read("file.md", strings.NewReader(c.data)) {
+		for _, err := range Read("file.md", strings.NewReader(c.data), Options{}) {
 			s, ok := errors.AsType[*Skipped](err)
 			if count++; !ok || !s.Whole || s.Where != "file.md" || !strings.Contains(s.Why, c.why) {
 				t.Fatalf("%.20q: got %v, want %q", c.data, err, c.why)
@@ -231,7 +233,7 @@ func TestJSONLinesOnADiskMayBeOfAnySize(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "large")
 	padding := strings.Repeat(strings.Repeat(" ", 1<<20)+"\n", maxFileBytes>>20)
 	must(0, os.WriteFile(path, []byte(`{"text":"first"}`+"\n"+padding+`{"text":"last"}`), 0o600))
-	expect(t, "pieces", outcome(Paths([]string{path}, nil)), "first", "last")
+	expect(t, "pieces", outcome(Paths([]string{path}, nil, Options{})), "first", "last")
 }
 
 func TestOnlyDamageEndsTheReadingOfAFile(t *testing.T) {
@@ -251,7 +253,7 @@ func TestAnExpiryThatCannotBeReadIsNotDropped(t *testing.T) {
 
 func TestADatabasesNeverCanBeSentOn(t *testing.T) {
 	for _, never := range []string{"9999-12-31", "9999-12-31T23:59:59-05:00", "0000-01-01T00:00:00+05:00"} {
-		for p, err := range Read("f", strings.NewReader(`{"memory":"a","hash":"b","expiration_date":"`+never+`"}`)) {
+		for p, err := range Read("f", strings.NewReader(`{"memory":"a","hash":"b","expiration_date":"`+never+`"}`), Options{}) {
 			if _, unwritable := json.Marshal(p); err != nil || unwritable != nil || p.Expires.IsZero() {
 				t.Errorf("%s: %v, %v, %v", never, p.Expires, err, unwritable)
 			}
@@ -276,9 +278,9 @@ func TestAFolderGivesItsNotesAndNotItsSecrets(t *testing.T) {
 		t.Skip(err)
 	}
 	var got []string
-	for p, err := range Paths([]string{"n", "absent", "-", "n/.env"}, strings.NewReader("three")) {
+	for p, err := range Paths([]string{"n", "absent", "-", "n/.env"}, strings.NewReader("three"), Options{}) {
 		if s, ok := errors.AsType[*Skipped](err); ok {
-			p = Piece{Where: s.Where, Text: fmt.Sprint("skipped ", s.Whole)}
+			p = Document{Where: s.Where, Text: fmt.Sprint("skipped ", s.Whole)}
 		}
 		got = append(got, filepath.ToSlash(p.Where)+" "+p.Text)
 	}
@@ -293,8 +295,10 @@ func TestEveryArticleOfTheCorpusArrivesUnderItsTitle(t *testing.T) {
 		t.Skip("the corpus is absent")
 	}
 	pieces := map[string][]string{}
-	for p, err := range Paths([]string{path}, nil) {
-		pieces[p.Where] = append(pieces[p.Where], must(p, err).Text)
+	for p, err := range Paths([]string{path}, nil, Options{}) {
+		for _, part := range must(p, err).Passages() {
+			pieces[p.Where] = append(pieces[p.Where], part.Text)
+		}
 	}
 	lines := slices.Collect(bytes.Lines(data))
 	for i, line := range lines {
@@ -306,7 +310,12 @@ func TestEveryArticleOfTheCorpusArrivesUnderItsTitle(t *testing.T) {
 				t.Fatalf("line %d: a piece lacks its title: %.80q", i+1, text)
 			}
 		}
-		keepsEveryWord(t, article.Content, texts)
+		all := strings.Join(texts, "\n")
+		for word := range strings.FieldsSeq(article.Content) {
+			if !strings.Contains(all, word) {
+				t.Fatalf("line %d: %q was lost", i+1, word)
+			}
+		}
 	}
 	if len(pieces) != len(lines) {
 		t.Errorf("%d of %d articles", len(pieces), len(lines))
@@ -320,8 +329,8 @@ func FuzzAnyFileGivesBoundedPieces(f *testing.F) {
 	f.Add(`{"witan":1,"text":"a"}`, "")
 	f.Fuzz(func(t *testing.T, data, extension string) {
 		count := 0
-		for p, err := range Read("f"+extension, strings.NewReader(data)) {
-			if count++; err == nil && (p.Text == "" || len(p.Text) > MaxPieceBytes) {
+		for p, err := range Read("f"+extension, strings.NewReader(data), Options{}) {
+			if count++; err == nil && (p.Text == "" || p.Whole && len(p.Text) > MaxPieceBytes) {
 				t.Fatalf("a piece of %d bytes", len(p.Text))
 			}
 			if _, err := json.Marshal(p); err != nil {
@@ -331,7 +340,7 @@ func FuzzAnyFileGivesBoundedPieces(f *testing.F) {
 		if count == 0 {
 			t.Fatal("neither a piece nor a reason")
 		}
-		for range Read("f"+extension, strings.NewReader(data)) {
+		for range Read("f"+extension, strings.NewReader(data), Options{}) {
 			break // the runtime panics if the stream goes on
 		}
 	})
@@ -346,7 +355,7 @@ func BenchmarkImport(b *testing.B) {
 		b.Run(fmt.Sprint(records), func(b *testing.B) {
 			b.SetBytes(int64(file.Len()))
 			for b.Loop() {
-				outcome(Read("f", bytes.NewReader(file.Bytes())))
+				outcome(Read("f", bytes.NewReader(file.Bytes()), Options{}))
 			}
 		})
 	}

@@ -19,17 +19,9 @@ const (
 	// Limit: damaged or empty records in a file. Past it: the rest is not read.
 	maxSkipped = 100_000
 
-	// pieceBytes is about what a reviewer will read with care: a screenful.
-	pieceBytes = 2 << 10
-	// minPieceBytes keeps a long section from being cut into scraps.
-	minPieceBytes = 256
-	// maxHeadingBytes bounds what is repeated in every piece: a heading, a
-	// table's header, a record's other fields.
-	// Limit (bytes): a heading that each block repeats. Past it: read as text.
-	maxHeadingBytes = 512
-
-	// maxSectionLines bounds the memory for splitting a section of very many short lines.
-	maxSectionLines = 1 << 16
+	// maxKeyBytes leaves room in a document's name for its file's.
+	// Limit (bytes): the id or title that names a record. Past it: shortened, and ended with a hash.
+	maxKeyBytes = 200
 	// maxNesting bounds recursion into lists of records, and the copying at each level.
 	// Limit: depth of records within records. Past it: read as one record.
 	maxNesting = 8

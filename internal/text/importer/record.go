@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/witan/witan/internal/text/passage"
 	"github.com/witan/witan/internal/text/textfile"
 )
 
@@ -140,7 +141,7 @@ func (r record) article() note {
 		return note{}
 	}
 	body, title := r.field(bodyNames...), r.field(titleNames...)
-	if body.key == "" || len(title.text) > maxHeadingBytes {
+	if body.key == "" || len(title.text) > passage.MaxHeadingBytes {
 		title = field{}
 	}
 	var details []string
@@ -154,31 +155,36 @@ func (r record) article() note {
 }
 
 // sendNote sends n whole if it is short, since its author made it one thing, and otherwise by sections.
-func (in input) sendNote(n note, p Piece) {
+func (in input) sendNote(n note, p Document) {
 	tidy := func(s string) string { return strings.TrimSpace(strings.ReplaceAll(s, "\r\n", "\n")) }
 	join := func(parts ...string) string {
 		return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "\n\n")
 	}
 	title, body, details := strings.Join(strings.Fields(n.title), " "), tidy(n.body), tidy(n.details)
-	if len(title) > maxHeadingBytes {
+	if len(title) > passage.MaxHeadingBytes {
 		title, body = "", join(title, body)
 	} else if title != "" {
 		title = "# " + title
 		body = strings.TrimSpace(strings.TrimPrefix(body, title+"\n"))
 	}
-	if len(details) > maxHeadingBytes {
+	if len(details) > passage.MaxHeadingBytes {
 		body, details = join(body, details), ""
 	}
-	if len(body) <= pieceBytes {
-		if p.Text = join(title, body, details); p.Text != "" {
-			in.send(p, nil)
-		}
-		return
+	p.Key = cmp.Or(p.Key, strings.TrimPrefix(title, "# "))
+	if p.Whole = len(body) <= passage.BodyBytes; p.Whole {
+		p.Text = join(title, body, details)
+	} else {
+		p.Text, p.Details = titled(strings.TrimPrefix(title, "# "), body), details
 	}
-	for _, text := range splitMarkdown(title, body) {
-		p.Text = join(text, details)
-		if in.send(p, nil); in.stopped {
-			return
-		}
+	if p.Text != "" {
+		in.sendRecord(p)
 	}
+}
+
+// titled puts a title in front matter, where it stands above every heading of the body.
+func titled(title, body string) string {
+	if title == "" {
+		return body
+	}
+	return "---\ntitle: " + strconv.Quote(title) + "\n---\n" + body
 }

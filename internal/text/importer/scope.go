@@ -7,7 +7,7 @@ import (
 )
 
 // A scope says whom a record is about. The zero scope is knowledge for everyone.
-// Its fields are those of a [Piece].
+// Its fields are those of a [Document].
 type scope struct {
 	subject  string
 	personal bool

@@ -8,7 +8,7 @@ import (
 
 // scopes lists "subject: text" for each piece, with "?" after the subject of a personal one.
 func scopes(data string) (lines []string) {
-	for p, err := range Read("f", strings.NewReader(data)) {
+	for p, err := range Read("f", strings.NewReader(data), Options{}) {
 		text, _, _ := strings.Cut(p.Text, "\n")
 		switch {
 		case err != nil:
@@ -64,7 +64,7 @@ func TestWhatIsAboutSomeoneIsNeverForEveryone(t *testing.T) {
 
 func TestLangGraphsExpiryIsKept(t *testing.T) {
 	var got []string
-	for p, err := range Read("f", strings.NewReader("prefix,key,value,expires_at\na,k,v,2030-01-31\na,k,v,soon\n")) {
+	for p, err := range Read("f", strings.NewReader("prefix,key,value,expires_at\na,k,v,2030-01-31\na,k,v,soon\n"), Options{}) {
 		if err != nil {
 			got = append(got, err.Error())
 		} else {
@@ -76,7 +76,7 @@ func TestLangGraphsExpiryIsKept(t *testing.T) {
 
 func TestAnExportKeepsItsScopes(t *testing.T) {
 	var got []string
-	for p, err := range Read("f", strings.NewReader(`{"witan":1,"namespace":"hr","subject":" ana","text":"a"}`)) {
+	for p, err := range Read("f", strings.NewReader(`{"witan":1,"namespace":"hr","subject":" ana","text":"a"}`), Options{}) {
 		got = append(got, must(p, err).Namespace, p.Subject)
 	}
 	expect(t, "scope", got, "hr", " ana")

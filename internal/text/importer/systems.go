@@ -1,10 +1,13 @@
 package importer
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/witan/witan/internal/text/passage"
 )
 
 // mem0Signs tell one of mem0's memories from another record with a field named memory.
@@ -16,7 +19,7 @@ func (in input) readRecord(r record, where string) {
 		in.readExported(r, where)
 		return
 	}
-	p := Piece{Where: where, Time: r.time(timeNames...)}
+	p := Document{Key: r.text("id", "uuid"), Where: where, Time: r.time(timeNames...)}
 	var notes []note
 	why := r.withdrawn()
 	mem0 := r.has("memory") && slices.ContainsFunc(mem0Signs, r.has)
@@ -24,12 +27,14 @@ func (in input) readRecord(r record, where string) {
 	switch unit := r.knowledgeUnit(); {
 	case why != "":
 	case unit != nil:
+		p.Key = cmp.Or(unit.text("id"), p.Key)
 		p.Time = unit.object("evidence").time("first_observed")
 		notes, why = cqUnit(unit, r.text("status"))
 	case r.has("entityType") && r.has("name"):
 		if slices.Contains(personTypes, strings.ToLower(r.text("entityType"))) {
 			in.people[r.text("name")] = true
 		}
+		p.Key = "" // each observation is a document, named by its text
 		notes, s = entity(r), s.or(in.personScope(r.text("name")))
 	case r.has("relationType") && r.has("from") && r.has("to"):
 		notes = relation(r.text("from"), r.text("relationType"), r.text("to"))
@@ -47,6 +52,7 @@ func (in input) readRecord(r record, where string) {
 		notes, why = openMemory(r)
 		s = s.or(unknownOwner)
 	case r.langGraphPath() != "":
+		p.Key = r.langGraphPath() + "/" + r.text("key")
 		s = scope{subject: "path:" + r.langGraphPath()}
 		if p.Expires, why = r.expiry("expires_at"); why == "" {
 			notes = []note{r.article()}
@@ -62,7 +68,7 @@ func (in input) readRecord(r record, where string) {
 	if why != "" {
 		in.omit(where, why)
 	} else if in.seen == before {
-		in.skip(where, "the record has no text")
+		in.skipEmpty(where, "the record has no text")
 	}
 }
 
@@ -77,12 +83,12 @@ func entity(r record) []note {
 	if len(observations) == 0 {
 		return []note{{body: name}}
 	}
-	if len(name) > maxHeadingBytes {
+	if len(name) > passage.MaxHeadingBytes {
 		return []note{{title: name, body: strings.Join(observations, "\n")}}
 	}
 	var notes []note
 	for _, observation := range observations {
-		if len(observation) > pieceBytes {
+		if len(observation) > passage.BodyBytes {
 			notes = append(notes, note{title: name, body: observation})
 		} else {
 			notes = append(notes, note{body: name + ": " + observation})

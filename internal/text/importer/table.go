@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/witan/witan/internal/text/passage"
 	"github.com/witan/witan/internal/text/textfile"
 )
 
@@ -62,12 +63,12 @@ func convincing(t *textfile.Table, text string) bool {
 
 func (in input) readTable(t *textfile.Table) {
 	for _, row := range t.Above {
-		in.skip(in.at(row.Line), "above the table's header")
+		in.skipEmpty(in.at(row.Line), "above the table's header")
 	}
 	columns := make(record, len(t.Header))
 	for i, key := range t.Header {
-		if len(key) > maxHeadingBytes {
-			key = strings.ToValidUTF8(key[:maxHeadingBytes], "")
+		if len(key) > passage.MaxHeadingBytes {
+			key = strings.ToValidUTF8(key[:passage.MaxHeadingBytes], "")
 		}
 		columns[i] = field{key: key, name: textfile.Name(key)}
 	}

@@ -53,8 +53,10 @@ func corpus(tb testing.TB) (articles []article, blocks map[string]string) {
 		var a article
 		must(0, json.Unmarshal(line, &a))
 		articles = append(articles, a)
-		for p, err := range importer.Read("article", bytes.NewReader(line)) {
-			blocks[a.ID+"#"+strconv.Itoa(len(blocks))] = must(p, err).Text
+		for d, err := range importer.Read("article", bytes.NewReader(line), importer.Options{}) {
+			for _, p := range must(d, err).Passages() {
+				blocks[a.ID+"#"+strconv.Itoa(len(blocks))] = p.Text
+			}
 		}
 	}
 	return articles, blocks

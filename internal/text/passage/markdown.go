@@ -1,9 +1,10 @@
-package importer
+package passage
 
 import (
 	"iter"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 )
@@ -64,8 +65,11 @@ func splitMarkdown(title, text string) iter.Seq2[int, string] {
 func sections(title, text string) iter.Seq[*section] {
 	return func(yield func(*section) bool) {
 		matter := frontMatter.FindString(text)
-		if m := titleField.FindStringSubmatch(matter); m != nil && title == "" && len(m[1]) <= maxHeadingBytes {
+		if m := titleField.FindStringSubmatch(matter); m != nil && title == "" && len(m[1]) <= MaxHeadingBytes {
 			title = "# " + m[1]
+			if unquoted, err := strconv.Unquote(strings.TrimSuffix(strings.TrimPrefix(matter, "---\ntitle: "), "\n---\n")); err == nil {
+				title, text, matter = "# "+unquoted, "\n\n\n"+text[len(matter):], ""
+			}
 		}
 		s := &section{line: 1}
 		if title != "" {
@@ -117,7 +121,7 @@ type blocks struct {
 
 // heading returns the heading that line is, if any, and whether the next line belongs to it.
 func (b *blocks) heading(line, rest string) (h heading, underlined bool) {
-	if b.fence != "" || line == "" || len(line) > maxHeadingBytes {
+	if b.fence != "" || line == "" || len(line) > MaxHeadingBytes {
 		return heading{}, false
 	}
 	if m := atxHeading.FindStringSubmatch(line); m != nil {
@@ -159,11 +163,11 @@ func (b *blocks) add(s *section, line string, number int) {
 		if strings.HasPrefix(trimmed, b.fence) && strings.Trim(trimmed, b.fence[:1]) == "" {
 			b.fence, b.opening = "", ""
 		}
-	case len(line) > maxHeadingBytes:
+	case len(line) > MaxHeadingBytes:
 	case codeFence.MatchString(line):
 		m := codeFence.FindStringSubmatch(line)
 		b.fence, b.opening = m[1]+m[2], line+"\n"
-	case tableRule.MatchString(line) && len(b.previous) <= maxHeadingBytes:
+	case tableRule.MatchString(line) && len(b.previous) <= MaxHeadingBytes:
 		b.opening = b.previous + "\n" + line + "\n"
 	}
 	b.previous, b.blank = line, false

@@ -1,4 +1,4 @@
-package importer
+package passage
 
 import (
 	"fmt"
@@ -9,6 +9,13 @@ import (
 	"unicode"
 	"unicode/utf8"
 )
+
+func expect(t *testing.T, what string, got []string, want ...string) {
+	t.Helper()
+	if !slices.Equal(got, want) {
+		t.Errorf("%s:\n got %q\nwant %q", what, got, want)
+	}
+}
 
 func split(text string) (pieces []string) {
 	for _, piece := range splitMarkdown("", text) {
@@ -21,7 +28,7 @@ func keepsEveryWord(t *testing.T, text string, pieces []string) {
 	t.Helper()
 	all := strings.Join(pieces, "")
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		if len(word) < minPieceBytes && !strings.Contains(all, word) {
+		if len(word) < minBodyBytes && !strings.Contains(all, word) {
 			t.Fatalf("%q was lost", word)
 		}
 	}
@@ -74,14 +81,14 @@ func TestFrontMatterGivesTheTitle(t *testing.T) {
 }
 
 func FuzzSplittingLosesNothing(f *testing.F) {
-	f.Add(sample("notes.md"), uint8(9))
+	f.Add("# Notes\n\nText.\n", uint8(9))
 	f.Add(strings.Repeat("年费", 9), uint8(200))
 	f.Add("# a\n## a\n# b\n~~~\n\n x", uint8(255))
 	f.Fuzz(func(t *testing.T, unit string, times uint8) {
 		text := strings.Repeat(strings.ToValidUTF8(unit[:min(len(unit), 400)], ""), int(times))
 		pieces := split(text)
 		for _, p := range pieces {
-			if p == "" || len(p) > pieceBytes+12*maxHeadingBytes || !utf8.ValidString(p) {
+			if p == "" || len(p) > BodyBytes+12*MaxHeadingBytes || !utf8.ValidString(p) {
 				t.Fatalf("a piece of %d bytes: %q", len(p), p)
 			}
 		}

@@ -1,4 +1,4 @@
-package importer
+package passage
 
 import (
 	"bytes"
@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 )
 
-// pieces yields the section in parts of at most pieceBytes, each under the section's headings.
+// pieces yields the section in parts of at most BodyBytes, each under the section's headings.
 func (s *section) pieces(yield func(line int, text string) bool) bool {
 	var headings strings.Builder
 	for _, h := range s.headings {
@@ -36,10 +36,10 @@ func (s *section) pieces(yield func(line int, text string) bool) bool {
 // few cuts and those after it fall where they fell before. cuts[0] is the line
 // that start is in.
 func (s *section) nextCut(start int, cuts []cut) cut {
-	if len(s.body)-start <= pieceBytes {
+	if len(s.body)-start <= BodyBytes {
 		return cut{offset: len(s.body)}
 	}
-	low, high := start+minPieceBytes, start+pieceBytes
+	low, high := start+minBodyBytes, start+BodyBytes
 	best, inLine := cut{offset: -1}, cuts[0]
 	for _, c := range cuts {
 		if c.offset > high {
