@@ -41,9 +41,10 @@ func (s script) memory() {
 	writeFile("rules.cedar", s.run("policy show")["text"].(string))
 	s.each("version", "status", "doctor", "console", "backup backup.gz", "restore backup.gz --home restored",
 		"config set gate.wait 0s", "config unset gate.shadow", "config get",
-		"import note.txt --source note", "confirm --source note", "list", "sources", "search refunds", "show "+block, "export",
+		"import note.txt --source note --follow", "sources unfollow note", "confirm --source note", "list", "sources", "search refunds", "show "+block, "export",
 		"supersede note", "revoke note", "erase "+block, "audit", "audit verify", "audit suggest",
 		"policy schema", "policy check", "policy set rules.cedar", "policy edit", "policy reset")
+	s.runAs("NAME", "sources note")
 	s.runAs("KEY", "config get gate.wait")
 	s.runAs("FILE", "export blocks.jsonl")
 }

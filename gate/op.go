@@ -2,6 +2,7 @@ package gate
 
 import (
 	"encoding/json"
+	"time"
 
 	"github.com/witan/witan/tiers"
 )
@@ -12,7 +13,7 @@ type Operation string
 // The operations, each with the fields of [Op] that it reads.
 const (
 	Write       Operation = "write"       // Text: store a note
-	Recall      Operation = "recall"      // ID: read a block or claim
+	Recall      Operation = "recall"      // ID, Whole, After: read a block or claim
 	Search      Operation = "search"      // Query, Limit: rank what is trusted
 	Propose     Operation = "propose"     // Text, Use: queue a lesson for the gate and the community
 	Flag        Operation = "flag"        // ID, Reason: report that a block or claim proved wrong
@@ -33,6 +34,9 @@ type Op struct {
 	Query  string    `json:"query,omitempty"`
 	Limit  int       `json:"limit,omitempty"`
 	Reason string    `json:"reason,omitempty"`
+	// Whole asks for all of the document that ID is a passage of, and After goes on past one of its passages.
+	Whole bool   `json:"whole,omitempty"`
+	After string `json:"after,omitempty"`
 	// Handle names untrusted content. Without one, the reader searches all of it.
 	Handle string `json:"handle,omitempty"`
 	// Use is "read", the default, or "tool:NAME.PATH".
@@ -69,6 +73,8 @@ type Reply struct {
 	ID     string     `json:"id,omitempty"`
 	Handle string     `json:"handle,omitempty"`
 	Blocks []Released `json:"blocks,omitzero"`
+	// More means that the document goes on after the last of Blocks.
+	More bool `json:"more,omitempty"`
 	// Text is a tool's output, and Failed means that it is the tool's error.
 	Text   string `json:"text,omitempty"`
 	Failed bool   `json:"failed,omitempty"`
@@ -88,4 +94,9 @@ type Released struct {
 	ID    string      `json:"id"`
 	Label tiers.Label `json:"label"`
 	Text  string      `json:"text"`
+	// Source and Document say where it is from, and Time when it was written or else when this peer
+	// came to trust it. A name or a date from a file is given only if its reviewer saw it.
+	Source   string    `json:"source,omitempty"`
+	Document string    `json:"document,omitempty"`
+	Time     time.Time `json:"time,omitzero"`
 }

@@ -44,6 +44,8 @@ type Pane struct {
 	// Text is the whole call if there are several values, and otherwise the best candidate.
 	Text   string  `json:"text"`
 	Values []Value `json:"values"`
+	// Document is set if the text is a version of one, or a passage of one.
+	Document *Version `json:"document,omitempty"`
 	// Call is the whole call as JSON.
 	Call string `json:"call,omitempty"`
 	// Unasked lists, for a high-impact call, what its conversation has written to on a rule alone. The call may run or send it.
@@ -64,6 +66,9 @@ type Pane struct {
 func (p Pane) IsWholeCall(v Value) bool {
 	return p.Kind == KindCall && v.Use == "tool:"+p.Tool && len(v.Candidates) == 1 && v.Candidates[0].Text == p.Call
 }
+
+// ShowsDifference reports whether a reviewer is shown how a document changes, in place of its text.
+func (p Pane) ShowsDifference() bool { return p.Document != nil && p.Document.Change != NewDocument }
 
 // A Value is one use, with the texts that could fill it. The reviewer picks one.
 type Value struct {
@@ -111,15 +116,16 @@ type Kind string
 
 // The kinds of question.
 const (
-	KindConfirm Kind = "confirm" // release untrusted content for a use
-	KindCall    Kind = "call"    // pass values to a tool
-	KindNote    Kind = "note"    // keep a planner's note
-	KindLesson  Kind = "lesson"  // keep a lesson, which can also be shared
-	KindShare   Kind = "share"   // offer a kept lesson to the community
-	KindForget  Kind = "forget"  // drop a note that serves more than the conversation that asks
-	KindFlag    Kind = "flag"    // revoke or dispute what a planner reports as wrong
-	KindRebuilt Kind = "rebuilt" // release what was rebuilt after a revocation
-	KindClaim   Kind = "claim"   // vote on a member's offer
+	KindConfirm  Kind = "confirm"  // release untrusted content for a use
+	KindCall     Kind = "call"     // pass values to a tool
+	KindNote     Kind = "note"     // keep a planner's note
+	KindLesson   Kind = "lesson"   // keep a lesson, which can also be shared
+	KindShare    Kind = "share"    // offer a kept lesson to the community
+	KindForget   Kind = "forget"   // drop a note that serves more than the conversation that asks
+	KindFlag     Kind = "flag"     // revoke or dispute what a planner reports as wrong
+	KindRebuilt  Kind = "rebuilt"  // release what was rebuilt after a revocation
+	KindDocument Kind = "document" // serve a new version of a document
+	KindClaim    Kind = "claim"    // vote on a member's offer
 )
 
 // State is where a request stands.

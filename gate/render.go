@@ -79,7 +79,12 @@ func (p Pane) Render(columns int) string {
 	s.quote("why no automatic reviewer answered", p.Trouble)
 	s.quote("the whole call", p.Call)
 	s.quote("written to earlier in this conversation, with nobody asked", strings.Join(p.Unasked, "\n"))
-	s.quote("the text that it replaces", p.Replaces)
+	if p.Document != nil {
+		s.version(*p.Document)
+	}
+	if !p.ShowsDifference() {
+		s.quote("the text that it replaces", p.Replaces)
+	}
 	s.quote("why a member disputes it", p.Dispute)
 	if p.Flagged != nil && p.Kind == KindForget {
 		s.quote("the note to forget", p.Flagged.Text)
@@ -87,7 +92,7 @@ func (p Pane) Render(columns int) string {
 		s.quote("what is reported", p.Flagged.Text)
 	}
 	p.each(func(name string, v Value, c *Candidate) {
-		if c == nil || p.IsWholeCall(v) {
+		if c == nil || p.IsWholeCall(v) || p.ShowsDifference() {
 			return
 		}
 		s.row("  %s:", name)
@@ -169,7 +174,7 @@ func (s *sheet) attest(name string, v Value, c *Candidate) {
 		s.fact("  found", "nothing; this can only be rejected")
 		return
 	}
-	s.fact("  block", fmt.Sprintf("%s, %s, %d bytes", c.Block, c.Label, c.Size))
+	s.fact("  block", strings.TrimPrefix(fmt.Sprintf("%s, %s, %d bytes", c.Block, c.Label, c.Size), ", "))
 	for _, source := range c.Sources {
 		s.fact("  source", source)
 	}
@@ -184,6 +189,23 @@ func (s *sheet) attest(name string, v Value, c *Candidate) {
 	}
 	for _, warning := range c.Warnings {
 		s.fact("  WARNING", warning)
+	}
+}
+
+func (s *sheet) version(v Version) {
+	s.quote("the document's name", v.Name)
+	s.quote("its name until now", v.WasNamed)
+	if !v.Time.IsZero() {
+		s.quote("its date", v.Time.Format(time.RFC3339))
+	}
+	s.quote("its expiry", v.Expiry)
+	s.quote("HIDDEN in its file, and left out", v.Hidden)
+	s.quote("what changes, with - for a line that goes and + for one that comes", v.Difference)
+	// One figure in a long line is easily missed.
+	if removed, added := visible.Sides(v.Difference); removed != "" && added != "" {
+		if words := difference(removed, added); len(words) < len(added)/2 {
+			s.quote("the words that differ there", words)
+		}
 	}
 }
 

@@ -34,6 +34,9 @@ type Outcome struct {
 	Shared bool `json:"shared,omitempty"`
 	// Revoked lists the blocks that a reject, or an upheld flag, took with it.
 	Revoked []string `json:"revoked,omitempty"`
+	// Superseded lists those that a document's new version took the place of, and Refused its passages against which a no stands.
+	Superseded []string `json:"superseded,omitempty"`
+	Refused    []string `json:"refused,omitempty"`
 	// Reason says in words why less was done than was asked.
 	Reason string `json:"reason,omitempty"`
 }

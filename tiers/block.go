@@ -45,6 +45,12 @@ type Block struct {
 	Subject string `json:"subject,omitempty"`
 	Type    string `json:"type"`
 	Text    string `json:"text"`
+	// Document names the one that it is a passage of, and Dated is the date that its file or record gave.
+	// A confirmed block has them only if a person accepted it, and so saw them.
+	Document string    `json:"document,omitempty"`
+	Dated    time.Time `json:"dated,omitzero"`
+	// SourceUnseen means that no person accepted it, so nobody may have looked at its source's name.
+	SourceUnseen bool `json:"source_unseen,omitempty"`
 	// Token means that Text is a JSON number, boolean or null, and not a string.
 	Token bool `json:"token,omitempty"`
 	// Content is the CID of Text. It outlives erasure.

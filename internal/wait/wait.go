@@ -44,3 +44,22 @@ func Sleep(ctx context.Context, d time.Duration) error {
 		return context.Cause(ctx)
 	}
 }
+
+// Interruptible abandons, when ctx ends, a read that nothing can end.
+func Interruptible[T any](ctx context.Context, read func() (T, error)) (T, error) {
+	var (
+		value, zero T
+		err         error
+		done        = make(chan struct{})
+	)
+	go func() {
+		defer close(done)
+		value, err = read()
+	}()
+	select {
+	case <-done:
+		return value, err
+	case <-ctx.Done():
+		return zero, ctx.Err()
+	}
+}

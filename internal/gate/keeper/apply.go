@@ -74,6 +74,14 @@ func (d *decision) text(ref decide.Ref) tiers.Block {
 	return d.values[ref.Value].Candidates[ref.Candidate].Block
 }
 
+// soleText returns the one block that a request is about. It is empty if there are several.
+func (d *decision) soleText() tiers.Block {
+	if len(d.values) != 1 || len(d.values[0].Candidates) != 1 {
+		return tiers.Block{}
+	}
+	return d.text(decide.Ref{})
+}
+
 // kept returns the trusted block of a candidate that was accepted.
 func (d *decision) kept(t *txn, ref decide.Ref) tiers.Block {
 	if b, ok := t.Block(d.Values[ref.Value].Grant); ok {
@@ -126,6 +134,10 @@ func (t *txn) trust(d *decision, e decide.Trust) {
 		Derivation: tiers.Derivation{Op: tiers.ByConfirm, Parents: []string{b.ID}, Where: b.Derivation.Where, Partial: b.Derivation.Partial},
 		Conflicts:  t.conflicts(d.request, b),
 		Policy:     t.policy.Version(),
+	}
+	if confirmed.SourceUnseen = !e.By.IsPerson(); e.By.IsPerson() && b.Document != "" && len(d.values) == 1 {
+		confirmed.Document, confirmed.Dated, confirmed.Derivation.Document = b.Document, b.Dated, b.Derivation.Document
+		t.confirmedIn = with(t.confirmedIn, b.Derivation.Document, e.By)
 	}
 	entry := d.entry(e.Record)
 	entry.Blocks = append(entry.Blocks, confirmed.ID)

@@ -106,16 +106,16 @@ func (t *txn) confirmation(d *decision) string {
 }
 
 // OfSource returns the ids of the blocks in a scope that confirming a whole source
-// covers: what was imported from it or returned by it. It also counts those that it
+// covers: what was imported from it or returned by it, but for the documents in [Gate.WaitingIn]. It also counts those that it
 // leaves out because their text was rejected, revoked or erased.
 func (g *Gate) OfSource(source string, scope tiers.Scope) (ids []string, refused int, err error) {
 	if err := checkName("source", source); err != nil {
 		return nil, 0, err
 	}
 	err = g.view(func(t *txn) error {
-		known := false
+		known, waiting := false, map[string]map[string]bool{}
 		for b := range t.List(local.Filter{Source: source, Namespace: scope.Namespace}) {
-			if known = true; !isEvidence(b) || !scope.Covers(b.Scope()) {
+			if known = true; !isEvidence(b) || !scope.Covers(b.Scope()) || t.awaitsItsDocument(b, waiting) {
 				continue
 			}
 			if _, no := t.standing(b); no || b.Status == tiers.Invalid {

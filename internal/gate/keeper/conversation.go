@@ -206,7 +206,7 @@ func (c *Conversation) do(ctx context.Context, op gate.Op) (gate.Reply, error) {
 	case gate.Forget:
 		return c.forget(op.ID)
 	case gate.Recall:
-		return c.recall(op.ID)
+		return c.recall(op)
 	case gate.Search:
 		return c.search(ctx, op.Query, op.Limit)
 	case gate.Fill, gate.Crystallize, gate.Each:
@@ -222,7 +222,7 @@ func (c *Conversation) do(ctx context.Context, op gate.Op) (gate.Reply, error) {
 }
 
 func checkOp(op gate.Op) error {
-	for _, short := range []string{op.ID, op.Query, op.Reason, op.Handle, op.Use, op.Path, op.Tool} {
+	for _, short := range []string{op.ID, op.After, op.Query, op.Reason, op.Handle, op.Use, op.Path, op.Tool} {
 		if len(short) > maxQuery {
 			return fmt.Errorf("an id, query, reason, handle, use or path is over the limit of %d bytes", maxQuery)
 		}

@@ -103,7 +103,7 @@ func (t *txn) orphaned(e *erasure) (contents []string) {
 // its text, if any: an erased text's bytes must not reach the disk again.
 func under(no decide.Refusal, b tiers.Block) tiers.Block {
 	if no.How == decide.WasErased {
-		b.Text, b.Derivation.Task, b.Status, b.Erased = "", nil, tiers.Invalid, true
+		b.Text, b.Document, b.Derivation.Task, b.Status, b.Erased = "", "", nil, tiers.Invalid, true
 	}
 	return b
 }

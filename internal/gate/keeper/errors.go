@@ -25,6 +25,14 @@ func checkPlain(what, name string) error {
 	return nil
 }
 
+// CheckNamespace says why nothing can be stored in a namespace of that name.
+func CheckNamespace(name string) error {
+	if strings.HasPrefix(name, "-") { // no flag could name it
+		return invalid("namespace %.80q cannot start with -", name)
+	}
+	return checkPlain("namespace", name)
+}
+
 // checkName accepts any short printable text, the empty text included.
 func checkName(what, name string) error {
 	if len(name) > maxName || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {

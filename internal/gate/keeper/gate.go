@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/gate/policy"
 	"github.com/witan/witan/internal/gate/reader"
 	"github.com/witan/witan/internal/tiers/kv"
@@ -111,6 +112,8 @@ type txn struct {
 	policy *policy.Policy
 	// sends means that the transaction left something for the community.
 	sends bool
+	// confirmedIn holds the documents of which a person has confirmed a passage, with that person.
+	confirmedIn map[string]decide.Principal
 }
 
 func (g *Gate) begin(tx *local.Tx) (*txn, error) {
@@ -135,7 +138,10 @@ func (g *Gate) update(fn func(*txn) error) error {
 		if t, err = g.begin(tx); err != nil {
 			return err
 		}
-		return fn(t)
+		if err = fn(t); err == nil {
+			t.followPassages()
+		}
+		return err
 	})
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
 )
@@ -54,6 +55,10 @@ func (o Owner) Import(source, namespace string, pieces []gate.Piece) (gate.Impor
 			report.Blocks = append(report.Blocks, stored.ID)
 		}
 		if len(e.Blocks) > 0 {
+			if state := t.sourceState(source); state.Tidy {
+				state.Tidy = false
+				sourceStates.Put(t.rows, kv.Key{source}, state)
+			}
 			e.Actor, e.Reason = o.who.Name, string(tiers.ByImport)
 			t.log(e)
 		}

@@ -43,6 +43,15 @@ const (
 	// Limit (bytes): a search reply. Past it: the best are returned.
 	maxReplyBytes = maxText
 
+	// A host may cut the middle out of a longer reply.
+	// Limit (bytes): a reply with a document's passages. Past it: it says `more`.
+	maxDocumentReply = 10 << 10
+	// maxDocument bounds one write, since a version is accepted in one.
+	// Limit (bytes): a document.
+	maxDocument = 5 << 20
+	// sweptAtOnce is the deletions that one write puts up for review.
+	sweptAtOnce = 200
+
 	// A call may carry a file or a sheet of rows.
 	// Limit (bytes): a call's arguments, or the text pasted with a request.
 	maxArguments = 1 << 20

@@ -102,9 +102,7 @@ func (o Owner) Unlist(name, text string, scope tiers.Scope) (gate.Revocation, er
 				}
 			}
 		}
-		r := &revocation{takeBack: takeBack{How: superseded, By: o.who, Scope: scope}, Cascade: local.CascadeOf(idsOf(entries)...), sources: sourcesOf(entries)}
-		r.Superseding = true
-		return t.takeBackAtOnce(r), nil
+		return t.supersedeBlocks(o.who, idsOf(entries), sourcesOf(entries)...), nil
 	})
 }
 

@@ -93,6 +93,9 @@ func (t *txn) pane(d *decision) gate.Pane {
 			pane.Text = pane.Values[0].Candidates[0].Text
 		}
 	}
+	if b := d.soleText(); b.Document != "" { // which an accept lets agents see
+		pane.Document = &gate.Version{Change: gate.NewDocument, Name: b.Document, Time: b.Dated}
+	}
 	if d.State == gate.Waiting {
 		t.foresee(&pane, d)
 	}

@@ -73,14 +73,6 @@ func (t *txn) release(p caller, why gate.Operation, blocks ...tiers.Block) []gat
 	return asReleased(blocks)
 }
 
-func asReleased(blocks []tiers.Block) []gate.Released {
-	released := make([]gate.Released, len(blocks))
-	for i, b := range blocks {
-		released[i] = gate.Released{ID: b.ID, Label: b.Label, Text: b.Text}
-	}
-	return released
-}
-
 func sourcesOf(blocks []tiers.Block) (sources []string) {
 	for _, b := range blocks {
 		sources = append(sources, b.Sources...)
@@ -89,9 +81,13 @@ func sourcesOf(blocks []tiers.Block) (sources []string) {
 	return slices.Compact(sources)
 }
 
-func (c *Conversation) recall(id string) (gate.Reply, error) {
+func (c *Conversation) recall(op gate.Op) (gate.Reply, error) {
+	id := op.ID
 	return write(c.gate, func(t *txn) (gate.Reply, error) {
 		if b, ok := t.readable(c.caller, id); ok && b.Type != tiers.Item {
+			if op.Whole || op.After != "" {
+				return t.readDocument(c.caller, b, op.After)
+			}
 			return gate.Reply{Reply: gate.ReplyBlocks, Blocks: t.release(c.caller, gate.Recall, b)}, nil
 		}
 		// Untrusted, out of reach or absent: the planner cannot tell which.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/text/passage"
 	"github.com/witan/witan/internal/text/visible"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/internal/tiers/search"
@@ -138,7 +139,7 @@ func (t *txn) shortlist(p caller, ids []string, limit int) (blocks []tiers.Block
 	room := maxReplyBytes
 	for _, id := range ids {
 		b, ok := t.readable(p, id)
-		if !ok || len(b.Text) > room || slices.ContainsFunc(blocks, func(f tiers.Block) bool { return f.Text == b.Text }) {
+		if !ok || len(b.Text) > room || slices.ContainsFunc(blocks, func(f tiers.Block) bool { return repeats(f, b) }) {
 			continue
 		}
 		if blocks, room = append(blocks, b), room-len(b.Text); len(blocks) == limit {
@@ -146,6 +147,12 @@ func (t *txn) shortlist(p caller, ids []string, limit int) (blocks []tiers.Block
 		}
 	}
 	return blocks
+}
+
+// repeats is false of two files with one text, such as two customers' notes: each says something by its name.
+func repeats(a, b tiers.Block) bool {
+	x, y := passage.Label(a.Document), passage.Label(b.Document)
+	return a.Text == b.Text && (x == y || x == "" || y == "")
 }
 
 // Similar returns a trusted block or released claim that text nearly, but not exactly, repeats.

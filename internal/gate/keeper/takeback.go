@@ -215,3 +215,13 @@ func (t *txn) revokeRejected(ids []string, by decide.Principal) {
 	r.Cascade, r.sources = local.CascadeOf(roots...), sortedSet(r.sources)
 	t.takeBackAtOnce(r)
 }
+
+// supersedeBlocks stops serving exactly these blocks and their confirmed copies, and no other with the same text.
+func (t *txn) supersedeBlocks(by decide.Principal, ids []string, sources ...string) gate.Revocation {
+	if len(ids) == 0 {
+		return gate.Revocation{}
+	}
+	r := &revocation{takeBack: takeBack{How: superseded, By: by}, Cascade: local.CascadeOf(ids...), sources: sources}
+	r.Superseding = true
+	return t.takeBackAtOnce(r)
+}

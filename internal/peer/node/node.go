@@ -14,8 +14,10 @@ import (
 	"time"
 
 	"github.com/witan/witan/internal/community/member"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/peer/home"
+	"github.com/witan/witan/internal/peer/importing"
 	"github.com/witan/witan/internal/peer/registry"
 )
 
@@ -48,6 +50,7 @@ type Node struct {
 	Gate       *keeper.Gate
 	Registry   *registry.Registry
 	Embeddings Embeddings
+	Follower   *importing.Follower
 
 	// What the parts ask for while they open.
 	workers  []func(context.Context)
@@ -104,6 +107,8 @@ func (n *Node) parts() []func() error {
 func (n *Node) openRegistry() (err error) {
 	if n.Registry, err = registry.Open(n.Home, n.Gate, n.Now, n.Log); err == nil {
 		n.onClose(n.Registry.Close)
+		n.Follower = &importing.Follower{Store: n.Gate.As(decide.Owner), Jobs: n.Registry.Follows}
+		n.onWake(n.Follower.Run)
 	}
 	return err
 }

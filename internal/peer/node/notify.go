@@ -25,9 +25,9 @@ type notice struct {
 // notified is what the owner has heard of. It goes by requests and disputes
 // themselves, since one that replaces another leaves their number as it was.
 type notified struct {
-	lastRequest uint64
-	claims      int
-	disputed    []string
+	lastRequest, lastVersion uint64
+	claims                   int
+	disputed                 []string
 }
 
 // news returns the notice for now, and whether it has anything that t lacks.
@@ -44,9 +44,13 @@ func (t *notified) news(n *Node) (now notice, fresh bool, err error) {
 	if err != nil {
 		return now, false, err
 	}
-	now = notice{max(requests, arrived) + community.Waiting, arrived + max(0, community.Waiting-t.claims), len(community.Disputed)}
+	versions, changed, lastVersion, err := n.Gate.QueuedDocuments(t.lastVersion)
+	if err != nil {
+		return now, false, err
+	}
+	now = notice{max(requests, arrived) + versions + community.Waiting, arrived + changed + max(0, community.Waiting-t.claims), len(community.Disputed)}
 	fresh = now.New > 0 || slices.ContainsFunc(community.Disputed, func(id string) bool { return !slices.Contains(t.disputed, id) })
-	*t = notified{last, community.Waiting, community.Disputed}
+	*t = notified{last, lastVersion, community.Waiting, community.Disputed}
 	return now, fresh, nil
 }
 

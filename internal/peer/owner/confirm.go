@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/text/visible"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
@@ -21,11 +22,12 @@ func (o *Owner) ConfirmBatch(use string, ids ...string) ([]gate.Outcome, error) 
 
 // Coverage is what confirming a whole source covers, and what it leaves out.
 type Coverage struct {
-	Blocks     []Confirmable `json:"blocks"`
-	Signed     int           `json:"signed" doc:"At most this many accepts are signed and sent to the community, without their text"`
-	Refused    int           `json:"refused" doc:"Left out, because their text was rejected, revoked or erased"`
-	Liftable   string        `json:"liftable,omitempty" doc:"One of those that was not erased"`
-	Superseded int           `json:"superseded" doc:"Left out, because they are out of date"`
+	Documents  []keeper.Waiting `json:"documents"`
+	Blocks     []Confirmable    `json:"blocks" doc:"Those that are of none of the documents"`
+	Signed     int              `json:"signed" doc:"At most this many accepts are signed and sent to the community, without their text"`
+	Refused    int              `json:"refused" doc:"Left out, because their text was rejected, revoked or erased"`
+	Liftable   string           `json:"liftable,omitempty" doc:"One of those that was not erased"`
+	Superseded int              `json:"superseded" doc:"Left out, because they are out of date"`
 }
 
 // Confirmable is one block that confirming a whole source covers.
@@ -45,6 +47,18 @@ func (o *Owner) PreviewConfirm(source string, scope tiers.Scope) (Coverage, erro
 	for _, id := range ids {
 		covered[id] = true
 	}
+	if c.Documents, err = o.gate().WaitingIn(source, scope); err != nil {
+		return c, err
+	}
+	for _, d := range c.Documents {
+		if d.Signed {
+			c.Signed += d.Passages
+		}
+	}
+	current, err := o.gate().PassagesIn(source, scope)
+	if err != nil {
+		return c, err
+	}
 	err = o.eachBlock(local.Filter{Source: source, Namespace: scope.Namespace}, func(b tiers.Block) {
 		switch {
 		case covered[b.ID]:
@@ -53,7 +67,10 @@ func (o *Owner) PreviewConfirm(source string, scope tiers.Scope) (Coverage, erro
 			}
 		case b.Label != tiers.Untrusted || b.Erased || !scope.Covers(b.Scope()):
 		case b.Status == tiers.Superseded:
-			c.Superseded++
+			if current[b.ID] || b.Derivation.Document == "" { // and not merely of an earlier version
+				c.Superseded++
+			}
+		case b.Status == tiers.Rejected && b.Type == keeper.TypeHidden:
 		case c.Liftable == "" && (b.Status == tiers.Rejected || b.Status == tiers.Invalid):
 			c.Liftable = b.ID
 		}

@@ -18,6 +18,8 @@ type gateViews interface {
 	Show(id string) (keeper.Shown, error)
 	DependsOn(b tiers.Block) ([]string, error)
 	Sources(limit int) ([]string, error)
+	Documents(source string, scope tiers.Scope) ([]keeper.Summary, error)
+	DocumentPanes(source string, limit int) ([]gate.Pane, error)
 	Namespaces() ([]string, error)
 	Lists(name string) ([]keeper.List, error)
 	Displays(limit int) ([]keeper.Displayed, error)

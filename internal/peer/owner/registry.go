@@ -12,6 +12,7 @@ import (
 	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/gate/profile"
+	"github.com/witan/witan/internal/peer/importing"
 	"github.com/witan/witan/internal/peer/registry"
 )
 
@@ -21,6 +22,7 @@ type registryViews interface {
 	FrontEnds() ([]registry.Agent, error)
 	ToolServers() ([]registry.ToolServer, error)
 	CheckToolServers(ctx context.Context) ([]registry.ToolServer, error)
+	Follows() ([]importing.Job, error)
 	Reviewers() ([]review.Spec, error)
 }
 

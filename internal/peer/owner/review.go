@@ -13,10 +13,11 @@ import (
 )
 
 // The owner has one queue of panes: the gate's requests, what agents have
-// displayed, and the community's claims. An id's first letter says which.
+// displayed, changes to documents, and the community's claims. An id's first letter says which.
 const (
 	requestMark = "r"
 	displayMark = "d"
+	versionMark = "v"
 	claimMark   = "b" // every CID in base 32 starts so
 )
 
@@ -44,7 +45,11 @@ func (o *Owner) Queue(limit int) ([]gate.Pane, error) {
 	for _, d := range displays {
 		panes = append(panes, displayPane(d))
 	}
-	if limit > 0 {
+	versions, err := o.gate().DocumentPanes("", atMost)
+	if err != nil {
+		return nil, err
+	}
+	if panes = append(panes, versions...); limit > 0 {
 		if len(panes) >= limit {
 			return panes[:limit], nil
 		}
@@ -76,6 +81,8 @@ func (o *Owner) Pane(id string) (gate.Pane, error) {
 		return panes[0], err
 	case strings.HasPrefix(id, requestMark):
 		return o.gate().Pane(id)
+	case strings.HasPrefix(id, versionMark):
+		return o.gate().DocumentPane(id)
 	case strings.HasPrefix(id, displayMark):
 		displays, err := o.gate().Displays(-1)
 		if err != nil {
@@ -99,8 +106,11 @@ func (o *Owner) Expired(limit int) ([]gate.Pane, error) {
 	return o.gate().ExpiredPanes(cmp.Or(limit, -1))
 }
 
-// Decide answers a request at the gate.
+// Decide answers a request at the gate, or a document's waiting version.
 func (o *Owner) Decide(id string, answer keeper.Answer) (gate.Outcome, error) {
+	if strings.HasPrefix(id, versionMark) {
+		return o.gate().DecideDocument(id, answer)
+	}
 	return o.gate().Decide(id, answer)
 }
 
@@ -152,7 +162,7 @@ func (o *Owner) Judge(id string, answer keeper.Answer) (j Judgement, err error) 
 func AtStake(pane gate.Pane) []any {
 	stakes := []any{
 		pane.ID, pane.Kind, pane.State, pane.Call, pane.Replaces, pane.High, pane.Dispute,
-		pane.Shared, pane.Shareable, pane.Reasons, pane.Revokes, pane.HeldBy, pane.Choices, pane.Unasked,
+		pane.Shared, pane.Shareable, pane.Reasons, pane.Revokes, pane.HeldBy, pane.Choices, pane.Unasked, pane.Document,
 	}
 	for _, v := range pane.Values {
 		stakes = append(stakes, v.Use)

@@ -12,7 +12,7 @@ type Status struct {
 	Community string   `json:"community" doc:"The community's id, if the peer is in one"`
 	Members   int      `json:"members"`
 	Connected int      `json:"connected" doc:"Members with a connection to this peer"`
-	Waiting   int      `json:"waiting" doc:"Gate requests and claims that wait for the owner"`
+	Waiting   int      `json:"waiting" doc:"Gate requests, changes to documents and claims that wait for the owner"`
 	Disputed  int      `json:"disputed" doc:"Claims that this peer accepted and that are now disputed"`
 	Records   int      `json:"records"`
 	Digest    string   `json:"digest" doc:"Equal on peers that hold the same records"`
@@ -35,7 +35,7 @@ func (o *Owner) Status() (Status, error) {
 	if err := o.node.Home.CheckFiles(); err != nil {
 		s.Warnings = append(s.Warnings, err.Error())
 	}
-	for _, report := range []func(*Status) error{o.reportGate, o.reportCommunity, o.reportEmbeddings, o.reportReader, o.reportSuspended} {
+	for _, report := range []func(*Status) error{o.reportGate, o.reportDocuments, o.reportCommunity, o.reportEmbeddings, o.reportReader, o.reportSuspended} {
 		if err := report(&s); err != nil {
 			return Status{}, err
 		}

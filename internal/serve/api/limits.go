@@ -12,7 +12,7 @@ const (
 	// Limit (bytes): a request's body. Past it: 413.
 	maxBody = 2 << 20
 	// maxLargeBody is the same for the routes that take a batch.
-	// Limit (bytes): the body of `/v1/import`, `/v1/request` or `/v1/planner/guard`. Past it: 413.
+	// Limit (bytes): the body of `/v1/import`, `/v1/documents`, `/v1/request` or `/v1/planner/guard`. Past it: 413.
 	maxLargeBody = 32 << 20
 	// Huma decodes a body whole before it looks at it, and keeps an error for
 	// each wrong value. These leave room for the largest batch and the deepest call.

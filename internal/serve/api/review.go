@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -16,8 +17,9 @@ func init() {
 
 // QueueQuery bounds a listing of the owner's queue.
 type QueueQuery struct {
-	Limit   int  `query:"limit" minimum:"0" doc:"0 is all"`
-	Expired bool `query:"expired" doc:"List instead the requests that expired in the last week"`
+	Limit   int    `query:"limit" minimum:"0" doc:"0 is all"`
+	Source  string `query:"source" doc:"List instead the documents that wait in this source"`
+	Expired bool   `query:"expired" doc:"List instead the requests that expired in the last week"`
 }
 
 // Queue lists what waits for the owner, the most urgent first.
@@ -25,6 +27,9 @@ var Queue = get("list-reviews", "/v1/review", "List the gate requests, displays 
 	func(_ context.Context, o *owner.Owner, in QueueQuery) ([]gate.Pane, error) {
 		if in.Expired {
 			return o.Expired(in.Limit)
+		}
+		if in.Source != "" {
+			return o.DocumentPanes(in.Source, cmp.Or(in.Limit, -1))
 		}
 		return o.Queue(in.Limit)
 	})

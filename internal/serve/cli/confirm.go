@@ -30,11 +30,14 @@ type confirmation struct {
 	// Skipped counts the blocks that stay out because of an earlier no, and Superseded those that are out of date.
 	Skipped    int `json:"skipped"`
 	Superseded int `json:"superseded,omitempty"`
+	// Documents counts the versions that were accepted.
+	Documents keeper.Changes `json:"documents"`
 	// StillHeld numbers the other revocations that hold notes.
 	StillHeld []uint64 `json:"still_held,omitempty"`
 
-	use string
-	ids []string
+	use      string
+	ids      []string
+	versions []keeper.Waiting
 	// alone is the pane of a block that was named by itself. Only its accept lifts a no.
 	alone *gate.Pane
 	// liftable is one of the skipped blocks, and advice what else is left to do.
@@ -71,8 +74,8 @@ func confirmCommand(e *env) *cobra.Command {
 			default:
 				return usagef("name blocks by their ids, or by --source or --held, which --namespace and --subject can narrow")
 			}
-			if err == nil && len(c.ids) > 0 {
-				err = e.agree(fmt.Sprintf("Trust %s for %s?", count(len(c.ids), "block"), visible.Line(c.use, 0)))
+			if err == nil && len(c.ids)+len(c.versions) > 0 {
+				err = e.agree(c.question())
 			}
 			if err == nil {
 				err = c.carryOut(e)
@@ -96,6 +99,17 @@ func confirmCommand(e *env) *cobra.Command {
 	flags.BoolVar(&held, "held", false, "the notes that one revocation holds")
 	flags.Uint64Var(&revocation, "revocation", 0, "the `NUMBER` of that revocation (default: the latest that holds a note)")
 	return cmd
+}
+
+func (c *confirmation) question() string {
+	if len(c.versions) == 0 {
+		return fmt.Sprintf("Trust %s for %s?", count(len(c.ids), "block"), visible.Line(c.use, 0))
+	}
+	var changes keeper.Changes
+	for _, v := range c.versions {
+		changes.Count(v.Change)
+	}
+	return fmt.Sprintf("Accept %s (%s), and trust the source for %s?", count(len(c.versions), "document"), countChanges(changes), visible.Line(c.use, 0))
 }
 
 func restoreAdvice(revocation uint64) string {
@@ -143,14 +157,15 @@ func (c *confirmation) selectSource(e *env, name string, scope tiers.Scope) erro
 			e.notef("WARNING %s: %s", shortBlockID(b.ID), warning)
 		}
 	}
+	c.selectVersions(e, source, covered.Documents)
 	c.Skipped, c.liftable, c.Superseded = covered.Refused, covered.Liftable, covered.Superseded
 	if c.Superseded > 0 {
 		c.advise("Left out %s that you superseded. Import the source again to bring back what it still says, or confirm one by its id: "+
 			"peer list --source %s --status superseded", count(c.Superseded, "block"), shellWord(source))
-	} else if len(c.ids)+c.Skipped == 0 {
+	} else if len(c.ids)+c.Skipped+len(covered.Documents) == 0 {
 		c.advise("The source has nothing to confirm in %s. See: peer list --source %s", scope, shellWord(source))
 	}
-	if !e.yes && len(c.ids) > 0 {
+	if !e.yes && len(c.ids) > 0 && len(c.versions) == 0 {
 		e.notef("%s came from this source. To read them first: peer list --source %s", count(len(c.ids), "block"), shellWord(source))
 	}
 	noteSigned(e, covered.Signed)
@@ -213,6 +228,10 @@ func (c *confirmation) carryOut(e *env) error {
 		}
 	}
 	progress := e.progress("confirming")
+	if err := c.acceptVersions(e, progress); err != nil {
+		progress.done()
+		return err
+	}
 	for batch := range slices.Chunk(c.ids, confirmedAtOnce) {
 		outcomes, err := call(e, api.Confirm, api.ConfirmRequest{IDs: batch, Use: c.use, Lift: c.alone != nil})
 		if err != nil {
@@ -245,6 +264,9 @@ func (c *confirmation) describe(w io.Writer) {
 		fmt.Fprintln(w, "Confirmed as", c.ID)
 	} else {
 		fmt.Fprintf(w, "Confirmed %s.\n", count(len(c.Blocks), "block"))
+	}
+	if c.Documents != (keeper.Changes{}) {
+		fmt.Fprintf(w, "Documents: %s.\n", countChanges(c.Documents))
 	}
 	if len(c.Waiting) > 0 {
 		fmt.Fprintf(w, "Still waiting, because policy wants other reviewers too: %d. See: peer review list\n", len(c.Waiting))

@@ -17,6 +17,7 @@ import (
 	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/internal/serve/hosts"
+	"github.com/witan/witan/internal/wait"
 	"github.com/witan/witan/tiers"
 )
 
@@ -42,7 +43,7 @@ func hookCommand(e *env) *cobra.Command {
 			defer cancel()
 			// An env of its own can be abandoned, even while it holds the home.
 			quiet := &env{ctx: ctx, stdin: e.stdin, stdout: io.Discard, stderr: io.Discard, home: e.home}
-			_, err := interruptible(quiet, func() (any, error) { return nil, reportEvent(quiet, f) })
+			_, err := wait.Interruptible(quiet.ctx, func() (any, error) { return nil, reportEvent(quiet, f) })
 			if !verbose {
 				return nil
 			}

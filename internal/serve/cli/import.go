@@ -4,162 +4,122 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/hint"
+	"github.com/witan/witan/internal/peer/importing"
 	"github.com/witan/witan/internal/serve/api"
-	"github.com/witan/witan/internal/text/importer"
 	"github.com/witan/witan/internal/text/visible"
+	"github.com/witan/witan/tiers"
 )
 
 func init() { register(groupMemory, importCommand) }
 
-// importRun is an import under way, and at the end its report.
-type importRun struct {
-	Source  string              `json:"source"`
-	Blocks  []string            `json:"blocks"`
-	Added   int                 `json:"added"`
-	Revoked int                 `json:"revoked"`
-	Skipped []*importer.Skipped `json:"skipped"`
-
-	namespace, subject, list, column string
-	seen                             map[string]bool
-	// The scopes that the pieces went to. Subjects holds only those that a file chose.
-	namespaces, subjects map[string]bool
+// An importCall is what "peer import" was asked to do.
+type importCall struct {
+	importing.Job
+	list, column string
+	follow       bool
 }
 
 func importCommand(e *env) *cobra.Command {
-	run := &importRun{seen: map[string]bool{}, namespaces: map[string]bool{}, subjects: map[string]bool{}}
+	var in importCall
 	cmd := &cobra.Command{
 		Use:   "import PATH...",
-		Short: "Bring files or folders into quarantine",
-		Long: "Split files or folders into untrusted blocks. No agent can read them until they are confirmed.\n" +
-			"Formats are recognised by content, \"-\" is standard input, and importing again adds only what changed.",
-		Example: "  peer import docs/ CLAUDE.md\n  curl -s https://example.com/faq.md | peer import - --source faq",
+		Short: "Bring files or folders into quarantine, or bring a source up to date",
+		Long: "Read files or folders as untrusted documents. No agent can read them until they are confirmed.\n" +
+			"Importing again finds what was changed, renamed or deleted, and the old versions are served until you\n" +
+			"confirm that. \"-\" is standard input, which only ever adds.",
+		Example: "  peer import docs/ CLAUDE.md\n  peer import handbook/ --source handbook --follow\n  curl -s https://example.com/faq.md | peer import - --source faq",
 		Args:    cobra.MinimumNArgs(1),
-		RunE: func(_ *cobra.Command, paths []string) error {
-			if run.Source == "" {
-				run.Source = defaultSource(paths)
+		RunE: func(_ *cobra.Command, paths []string) (err error) {
+			if in.Paths = paths; in.follow && slices.Contains(paths, "-") {
+				return usagef("standard input cannot be followed")
 			}
-			pieces := passagesOf(importer.Paths(paths, e.stdin, importer.Options{}))
-			if run.list != "" {
-				pieces = entriesOf(e, paths, run.column)
-			} else if run.column != "" {
+			if in.column != "" && in.list == "" {
 				return usagef("--column is for a list; name one with --list")
 			}
-			if run.namespace != "" {
-				pieces = oneNamespace(pieces)
-			}
-			if err := run.all(e, pieces); err != nil {
-				if len(run.Blocks) > 0 {
-					e.notef("%s were stored; importing again adds only the rest", count(len(run.Blocks), "block"))
+			if in.Source == "" {
+				if in.Source, err = defaultSource(e, paths); err != nil {
+					return err
 				}
-				return err
 			}
-			return run.report(e)
+			return in.run(e)
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&run.Source, "source", "", "the `NAME` to confirm or revoke it all by (default: its full path)")
-	flags.StringVar(&run.namespace, "namespace", "", "store it in this namespace (default: the one that an export names, or \"default\")")
-	flags.StringVar(&run.list, "list", "", "read each line as one entry for the list of this `NAME`")
-	flags.StringVar(&run.column, "column", "", "with --list, read the column of a table that has this `HEADING`, or this number if there is no header")
-	flags.StringVar(&run.subject, "subject", "", "the subject of the pieces that name none")
+	flags.StringVar(&in.Source, "source", "", "the `NAME` to confirm or revoke it all by (default: its full path)")
+	flags.StringVar(&in.Namespace, "namespace", "", "store it in this namespace (default: the one that an export names, or \"default\")")
+	flags.StringVar(&in.Subject, "subject", "", "the subject of the documents that name none")
+	flags.StringVar(&in.list, "list", "", "read each line as one entry for the list of this `NAME`")
+	flags.StringVar(&in.column, "column", "", "with --list, read the column of a table that has this `HEADING`, or this number if there is no header")
+	flags.StringVar(&in.Encoding, "encoding", "", "the `NAME` of the files' encoding, such as windows-1252 (default: UTF-8, or as a byte-order mark says)")
+	flags.BoolVar(&in.Append, "append", false, "keep what the files no longer have")
+	flags.BoolVar(&in.follow, "follow", false, "import again whenever the files change, while the peer runs; peer sources unfollow ends that")
+	cmd.MarkFlagsMutuallyExclusive("follow", "list")
 	return cmd
 }
 
-// passagesOf yields each passage as a document of its own.
-func passagesOf(documents iter.Seq2[importer.Document, error]) iter.Seq2[importer.Document, error] {
-	return func(yield func(importer.Document, error) bool) {
-		for d, err := range documents {
-			if err != nil && !yield(d, err) {
-				return
-			}
-			for _, p := range d.Passages() {
-				part := d
-				if part.Text = p.Text; d.Key == "" {
-					part.Where = fmt.Sprintf("%s:%d", strings.TrimSuffix(d.Where, ":1"), p.Line)
-				}
-				if !yield(part, nil) {
-					return
-				}
-			}
-		}
+func (in importCall) run(e *env) error {
+	documents := in.Read(e.stdin)
+	if in.list != "" {
+		documents = entriesOf(e, in.Paths, in.column)
 	}
+	progress := e.progress("importing")
+	report, err := importing.Run(e.ctx, importStore{e}, in.Job, documents, func(r importing.Report) { progress.set(count(len(r.Blocks), "block")) })
+	if progress.done(); err != nil {
+		if len(report.Blocks) > 0 {
+			e.notef("%s were stored; importing again adds only the rest", count(len(report.Blocks), "block"))
+		}
+		return err
+	}
+	if err := in.report(e, report); err != nil || !in.follow {
+		return err
+	}
+	return in.startFollowing(e)
 }
 
-func (r *importRun) all(e *env, pieces iter.Seq2[importer.Document, error]) error {
-	next, stop := iter.Pull2(pieces)
-	progress := e.progress("importing")
-	defer progress.done()
-	for {
-		batch, err := interruptible(e, func() (map[string][]gate.Piece, error) { return r.nextBatch(next) })
-		if e.ctx.Err() != nil {
-			return e.ctx.Err() // next may still be reading, so it cannot be stopped
-		}
-		if err == nil && len(batch) > 0 {
-			err = r.store(e, batch)
-		}
-		if err != nil || len(batch) == 0 {
-			stop()
+func (in importCall) startFollowing(e *env) (err error) {
+	for i, path := range in.Paths {
+		if in.Paths[i], err = filepath.Abs(path); err != nil {
 			return err
 		}
-		progress.set(count(len(r.Blocks), "block"))
 	}
+	if _, err := call(e, api.Follow, in.Job); err != nil {
+		return err
+	}
+	e.notef("Following it while peer up or peer mcp runs. Each change waits for you in: peer review")
+	return nil
 }
 
-// nextBatch returns the next pieces by namespace.
-func (r *importRun) nextBatch(next func() (importer.Document, error, bool)) (map[string][]gate.Piece, error) {
-	batch := map[string][]gate.Piece{}
-	for pieces, size := 0, 0; pieces < batchPieces && size < batchBytes; {
-		p, err, more := next()
-		if !more {
-			break
-		}
-		if skipped, ok := errors.AsType[*importer.Skipped](err); ok {
-			r.Skipped = append(r.Skipped, skipped)
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		placed, err := r.place(p)
-		if err != nil {
-			r.Skipped = append(r.Skipped, &importer.Skipped{Where: p.Where, Why: err.Error()})
-			continue
-		}
-		if r.namespaces[placed.namespace] = true; placed.Subject != r.subject {
-			r.subjects[placed.Subject] = true
-		}
-		batch[placed.namespace] = append(batch[placed.namespace], placed.Piece)
-		pieces, size = pieces+1, size+len(p.Text)+len(p.Where)
-	}
-	return batch, nil
+// importStore lets go of the home after each write: what feeds the next may be another command that needs it.
+type importStore struct{ *env }
+
+func storing[In, Out any](s importStore, op api.Op[In, Out], in In) (Out, error) {
+	out, err := call(s.env, op, in)
+	return out, errors.Join(err, s.release())
 }
 
-func (r *importRun) store(e *env, batch map[string][]gate.Piece) error {
-	for _, namespace := range slices.Sorted(maps.Keys(batch)) {
-		imported, err := call(e, api.Import, api.ImportRequest{Source: r.Source, Namespace: namespace, Pieces: batch[namespace]})
-		if err != nil {
-			return errors.Join(err, e.release())
-		}
-		r.Added, r.Revoked = r.Added+imported.Added, r.Revoked+imported.Revoked
-		for _, id := range imported.Blocks {
-			if !r.seen[id] {
-				r.seen[id], r.Blocks = true, append(r.Blocks, id)
-			}
-		}
-	}
-	return e.release() // what feeds the next batch may be another command that needs this home
+func (s importStore) BeginImport(source string, scope tiers.Scope) (keeper.Begun, error) {
+	return storing(s, api.BeginImport, api.ImportSource{Source: source, Scope: scope})
 }
 
-func (r *importRun) report(e *env) error {
+func (s importStore) ImportDocuments(batch keeper.Batch) (gate.Imported, error) {
+	return storing(s, api.ImportDocuments, batch)
+}
+
+func (s importStore) EndImport(sweep keeper.Sweep) (keeper.Changes, error) {
+	return storing(s, api.EndImport, sweep)
+}
+
+func (in importCall) report(e *env, r importing.Report) error {
 	const listed = 20
 	var refused []error
 	parts := 0
@@ -174,52 +134,75 @@ func (r *importRun) report(e *env) error {
 	if parts > listed {
 		e.notef("skipped %d more, which --json lists", parts-listed)
 	}
+	if r.Beside.Prefix != "" {
+		e.notef("The source has other files from elsewhere, and keeps them. These are named %s…", r.Beside.Prefix)
+	}
+	found := len(r.Blocks) > 0 || r.Waiting != keeper.Changes{}
 	err := e.print(r, func(w io.Writer) {
-		if len(r.Blocks) == 0 {
-			return
+		if found {
+			in.describe(w, r)
 		}
-		fmt.Fprintf(w, "Imported %s from %s into quarantine: %d new.\n", count(len(r.Blocks), "block"), visible.Line(r.Source, 0), r.Added)
-		r.describeScopes(w)
-		if r.Revoked > 0 {
-			fmt.Fprintf(w, "Staying out, because the same text was rejected, revoked or erased: %d. To lift any no but an erasure: peer confirm ID\n", r.Revoked)
-		}
-		flags := r.scopeFlags()
-		if r.list != "" {
-			flags += " --list " + shellWord(r.list)
-		}
-		fmt.Fprintf(w, "Read them:    peer list --source %s\nConfirm them: peer confirm --source %[1]s%s\n", shellWord(r.Source), flags)
 	})
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	}
-	if refused != nil {
+	case refused != nil:
 		return hint.With(errors.Join(refused...), "mend that and import again, which adds only what is missing")
-	}
-	if len(r.Blocks) == 0 {
+	case !found:
 		return errors.New("there was nothing to import")
 	}
 	return nil
 }
 
-// shellWord quotes a name for a command that the owner may paste. What a
-// terminal must not be shown is written as escapes that a shell reads back.
-func shellWord(name string) string {
-	plain := func(r rune) bool {
-		return r < 0x80 && (unicode.IsLetter(r) || unicode.IsDigit(r)) || strings.ContainsRune("/._-:", r)
+func (in importCall) describe(w io.Writer, r importing.Report) {
+	fmt.Fprintf(w, "Imported %s from %s into quarantine: %d new.\n", count(len(r.Blocks), "block"), visible.Line(r.Source, 0), r.Added)
+	// The file, and not the owner, may have chosen where things go.
+	if in.Namespace == "" && (len(r.Namespaces) > 1 || len(r.Namespaces) == 1 && !r.Namespaces[keeper.DefaultNamespace]) {
+		fmt.Fprintf(w, "Namespaces: %s\n", someOf(r.Namespaces))
 	}
-	if strings.TrimFunc(name, plain) == "" && name != "" {
-		return name
+	if len(r.Subjects) > 0 {
+		fmt.Fprintf(w, "Some will be found only in conversations about their subject: %s\n", someOf(r.Subjects))
 	}
-	if visible.Line(name, 0) == name {
-		return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+	if r.Revoked > 0 {
+		fmt.Fprintf(w, "Staying out, because the same text was rejected, revoked or erased: %d. To lift any no but an erasure: peer confirm ID\n", r.Revoked)
 	}
-	word := []byte("$'")
-	for _, b := range []byte(name) {
-		if plain(rune(b)) {
-			word = append(word, b)
-		} else {
-			word = fmt.Appendf(word, `\%03o`, b)
+	if r.Waiting == (keeper.Changes{}) {
+		fmt.Fprintf(w, "Nothing waits: there is no change to review in %s.\n", count(r.Documents, "document"))
+		return
+	}
+	fmt.Fprintf(w, "Documents that wait: %s.\nRead them:    peer review --source %s\nConfirm them: peer confirm --source %[2]s%s\n",
+		countChanges(r.Waiting), shellWord(r.Source), in.confirmFlags(r))
+}
+
+func countChanges(c keeper.Changes) string {
+	var parts []string
+	for i, n := range []int{c.New, c.Changed, c.Renamed, c.Deleted} {
+		if n > 0 {
+			parts = append(parts, fmt.Sprint(n, " ", []gate.Change{gate.NewDocument, gate.Changed, gate.Renamed, gate.Deleted}[i]))
 		}
 	}
-	return string(word) + "'"
+	return strings.Join(parts, ", ")
+}
+
+// confirmFlags narrows a command to where this import went, since its source may hold other scopes' text too.
+func (in importCall) confirmFlags(r importing.Report) (flags string) {
+	if in.Namespace != "" {
+		flags += " --namespace " + shellWord(in.Namespace)
+	}
+	if in.Subject != "" && len(r.Subjects) == 0 {
+		flags += " --subject " + shellWord(in.Subject)
+	}
+	if in.list != "" {
+		flags += " --list " + shellWord(in.list)
+	}
+	return flags
+}
+
+func someOf(set map[string]bool) string {
+	const shown = 10
+	names := slices.Sorted(maps.Keys(set))
+	if len(names) > shown {
+		names = append(names[:shown], fmt.Sprintf("and %d more", len(set)-shown))
+	}
+	return visible.Line(strings.Join(names, ", "), 0)
 }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/witan/witan/internal/hint"
+	"github.com/witan/witan/internal/wait"
 )
 
 var (
@@ -35,7 +36,7 @@ func (e *env) ask(question string) (string, error) {
 		e.answers = bufio.NewReader(e.stdin)
 	}
 	fmt.Fprint(e.stderr, question, " ")
-	answer, err := interruptible(e, func() (string, error) { return e.answers.ReadString('\n') })
+	answer, err := wait.Interruptible(e.ctx, func() (string, error) { return e.answers.ReadString('\n') })
 	if err != nil {
 		fmt.Fprintln(e.stderr)
 	}
@@ -74,28 +75,9 @@ func (e *env) readFile(path string, limit int) ([]byte, error) {
 		defer f.Close()
 		source, name = f, path
 	}
-	data, err := interruptible(e, func() ([]byte, error) { return io.ReadAll(io.LimitReader(source, int64(limit)+1)) })
+	data, err := wait.Interruptible(e.ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(source, int64(limit)+1)) })
 	if len(data) > limit {
 		return nil, fmt.Errorf("%s is %w: the limit is %d bytes", name, errTooLarge, limit)
 	}
 	return data, err
-}
-
-// interruptible abandons a read that a signal cannot end.
-func interruptible[T any](e *env, read func() (T, error)) (T, error) {
-	var (
-		value, zero T
-		err         error
-		done        = make(chan struct{})
-	)
-	go func() {
-		defer close(done)
-		value, err = read()
-	}()
-	select {
-	case <-done:
-		return value, err
-	case <-e.ctx.Done():
-		return zero, e.ctx.Err()
-	}
 }

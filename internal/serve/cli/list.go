@@ -4,10 +4,13 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/internal/text/visible"
@@ -135,7 +138,7 @@ func searchCommand(e *env) *cobra.Command {
 					e.notef("nothing trusted matches; to search the quarantine too: peer list --find %s", shellWord(query.Query))
 				}
 				for _, hit := range hits {
-					fmt.Fprintf(w, "%s  %s\n%s\n", hit.ID, hit.Label, visible.Quote(hit.Text, e.columns()))
+					fmt.Fprintf(w, "%s  %s  %s\n%s\n", hit.ID, hit.Label, originOf(hit), visible.Quote(hit.Text, e.columns()))
 				}
 			})
 		},
@@ -144,4 +147,13 @@ func searchCommand(e *env) *cobra.Command {
 	cmd.Flags().StringVar(&query.Namespace, "namespace", "", "search as an agent of this namespace (default \"default\")")
 	cmd.Flags().StringVar(&query.Subject, "subject", "", "search as a conversation about this subject")
 	return cmd
+}
+
+// originOf says where a hit is from and when, as far as an agent is told.
+func originOf(hit gate.Released) string {
+	parts := []string{hit.Source, hit.Document}
+	if !hit.Time.IsZero() {
+		parts = append(parts, hit.Time.Format(time.DateOnly))
+	}
+	return visible.Line(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "  "), 0)
 }

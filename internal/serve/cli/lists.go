@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -103,8 +104,11 @@ func entriesOf(e *env, paths []string, column string) iter.Seq2[importer.Documen
 				return
 			}
 			for _, cell := range cells {
-				var piece importer.Document
-				if piece.Text, piece.Where = cell.Text, fmt.Sprintf("%s:%d", path, cell.Line); !yield(piece, nil) {
+				entry := importer.Document{File: path, Text: cell.Text, Whole: true, Where: fmt.Sprintf("%s:%d", path, cell.Line)}
+				if entry.Key = fmt.Sprintf("%.8x", sha256.Sum256([]byte(cell.Text))); path == "-" {
+					entry.File = ""
+				}
+				if !yield(entry, nil) {
 					return
 				}
 			}

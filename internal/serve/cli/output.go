@@ -135,3 +135,26 @@ func count(n int, thing string) string {
 	}
 	return fmt.Sprintf("%d %ss", n, thing)
 }
+
+// shellWord quotes a name for a command that the owner may paste. What a
+// terminal must not be shown is written as escapes that a shell reads back.
+func shellWord(name string) string {
+	plain := func(r rune) bool {
+		return r < 0x80 && (unicode.IsLetter(r) || unicode.IsDigit(r)) || strings.ContainsRune("/._-:", r)
+	}
+	if strings.TrimFunc(name, plain) == "" && name != "" {
+		return name
+	}
+	if visible.Line(name, 0) == name {
+		return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+	}
+	word := []byte("$'")
+	for _, b := range []byte(name) {
+		if plain(rune(b)) {
+			word = append(word, b)
+		} else {
+			word = fmt.Appendf(word, `\%03o`, b)
+		}
+	}
+	return string(word) + "'"
+}

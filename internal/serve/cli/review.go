@@ -16,31 +16,36 @@ func init() { register(groupMemory, reviewCommand) }
 
 // queueFilter selects part of the owner's queue.
 type queueFilter struct {
-	kind, agent string
-	limit       uint
-	expired     bool
+	kind, agent, source string
+	limit               uint
+	expired             bool
 }
 
 var paneKinds = []gate.Kind{
 	gate.KindCall, gate.KindConfirm, gate.KindNote, gate.KindLesson, gate.KindShare, gate.KindFlag, gate.KindForget,
-	gate.KindRebuilt, gate.KindClaim, owner.KindDisplay,
+	gate.KindRebuilt, gate.KindDocument, gate.KindClaim, owner.KindDisplay,
 }
 
 func (f *queueFilter) declare(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().StringVar(&f.kind, "kind", "", fmt.Sprint("only one of ", paneKinds))
 	cmd.Flags().StringVar(&f.agent, "agent", "", "only what this agent asked")
+	cmd.Flags().StringVar(&f.source, "source", "", "the documents that wait in this source")
 	cmd.Flags().UintVar(&f.limit, "limit", 0, "only the first `N`")
 	return cmd
 }
 
 func (f queueFilter) panes(e *env) ([]gate.Pane, error) {
+	source, err := resolveSource(e, f.source)
+	if err != nil {
+		return nil, err
+	}
 	if f.kind == "" && f.agent == "" {
-		return call(e, api.Queue, api.QueueQuery{Limit: int(f.limit), Expired: f.expired})
+		return call(e, api.Queue, api.QueueQuery{Limit: int(f.limit), Source: source, Expired: f.expired})
 	}
 	if f.kind != "" && !slices.Contains(paneKinds, gate.Kind(f.kind)) {
 		return nil, usagef("--kind is one of %v, not %q", paneKinds, f.kind)
 	}
-	panes, err := call(e, api.Queue, api.QueueQuery{Expired: f.expired})
+	panes, err := call(e, api.Queue, api.QueueQuery{Source: source, Expired: f.expired})
 	panes = slices.DeleteFunc(panes, func(p gate.Pane) bool {
 		return f.kind != "" && string(p.Kind) != f.kind || f.agent != "" && p.Agent != f.agent
 	})
@@ -105,6 +110,9 @@ func listQueue(e *env, filter queueFilter) error {
 			kind, text := string(p.Kind), p.Text
 			if p.Kind == gate.KindClaim && text == "" {
 				kind, text = "retraction", p.Replaces
+			}
+			if p.Document != nil {
+				text = string(p.Document.Change) + ": " + p.Document.Name
 			}
 			rows = append(rows, []string{shortPaneID(p.ID), kind, p.Agent, p.Use, waitOf(p), gist(text, e.columns()-70)})
 		}

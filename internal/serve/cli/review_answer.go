@@ -114,11 +114,14 @@ func batchOf(e *env, filter queueFilter, answer api.Answer) ([]gate.Pane, error)
 	}
 	var batch []gate.Pane
 	var held []uint64
+	documents := 0
 	for _, pane := range waiting {
 		choice := slices.ContainsFunc(pane.Values, func(v gate.Value) bool { return len(v.Candidates) != 1 })
 		switch accept := answer.Verdict == gate.Accept; {
 		case accept && len(pane.HeldBy) > 0:
 			held = append(held, slices.Max(pane.HeldBy))
+		case pane.Kind == gate.KindDocument && filter.kind == "" && filter.source == "":
+			documents++ // whoever clears the agents' requests has not asked to trust a folder
 		case accept && (pane.High || choice):
 			e.notef("left out %s, which is of high impact or needs a pick: judge it by its id", pane.ID)
 		default:
@@ -131,6 +134,9 @@ func batchOf(e *env, filter queueFilter, answer api.Answer) ([]gate.Pane, error)
 	}
 	if len(held) > 0 {
 		e.notef("left out %s that a revocation holds: judge each by its id, or run: %s", count(len(held), "note"), restoreAdvice(slices.Max(held)))
+	}
+	if documents > 0 {
+		e.notef("left out %s: add --kind document or --source NAME", count(documents, "document"))
 	}
 	if len(batch) == 0 {
 		return nil, nil

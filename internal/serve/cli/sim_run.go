@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/witan/witan/internal/research/studies/setup"
+	"github.com/witan/witan/internal/wait"
 	"github.com/witan/witan/quorum"
 	"github.com/witan/witan/sim"
 )
@@ -28,7 +29,7 @@ func simBoundCommand(e *env) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		r, err := interruptible(e, func() (quorum.Rates, error) { return s.Params.Rates(s.Population) })
+		r, err := wait.Interruptible(e.ctx, func() (quorum.Rates, error) { return s.Params.Rates(s.Population) })
 		if err != nil {
 			return err
 		}

@@ -1,17 +1,17 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
+	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/hint"
+	"github.com/witan/witan/internal/peer/importing"
 	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/internal/text/visible"
 )
@@ -19,12 +19,19 @@ import (
 func init() { register(groupMemory, sourcesCommand) }
 
 func sourcesCommand(e *env) *cobra.Command {
-	return &cobra.Command{
-		Use:   "sources",
-		Short: "List where the blocks came from",
-		Args:  cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
+	cmd := &cobra.Command{
+		Use:   "sources [NAME]",
+		Short: "List where the blocks came from, or one source's documents",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if len(args) == 1 {
+				return listDocuments(e, args[0])
+			}
 			sources, err := call(e, api.Sources, api.None{})
+			if err != nil {
+				return err
+			}
+			follows, err := call(e, api.Follows, api.None{})
 			if err != nil {
 				return err
 			}
@@ -32,54 +39,98 @@ func sourcesCommand(e *env) *cobra.Command {
 				for _, source := range sources {
 					fmt.Fprintln(w, visible.Line(source, 0))
 				}
+				for _, job := range follows {
+					e.notef("%s follows %s", job.Source, strings.Join(job.Paths, ", "))
+				}
 			})
 		},
 	}
+	cmd.AddCommand(&cobra.Command{
+		Use: "unfollow NAME", Short: "Stop following a source's files; its documents stay", Args: cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			source, err := resolveSource(e, args[0])
+			if err != nil {
+				return err
+			}
+			done, err := call(e, api.Unfollow, api.Named{Name: source})
+			if err != nil {
+				return err
+			}
+			return e.print(done, func(w io.Writer) { fmt.Fprintf(w, "No longer following %s.\n", visible.Line(source, 0)) })
+		},
+	})
+	return cmd
 }
 
-// defaultSource names an import by its full path, or by the folder that holds
-// all its paths. A bare file name would let confirming one project's README.md
-// confirm another's.
-func defaultSource(paths []string) (common string) {
-	const separator = string(filepath.Separator)
+func listDocuments(e *env, name string) error {
+	source, err := resolveSource(e, name)
+	if err != nil {
+		return err
+	}
+	documents, err := call(e, api.Documents, api.SourceQuery{Source: source})
+	if err != nil {
+		return err
+	}
+	return e.print(documents, func(w io.Writer) {
+		if len(documents) == 0 {
+			e.notef("It has no documents. For its blocks, if it has any: peer list --source %s", shellWord(source))
+			return
+		}
+		rows := [][]string{{"NAME", "TITLE", "SUBJECT", "SERVED", "WAITING"}}
+		for _, d := range documents {
+			served, waiting := "no", strings.TrimSpace(string(d.Change)+" "+shortBlockID(d.Pending))
+			if d.Version > 0 {
+				served = fmt.Sprint("version ", d.Version)
+			}
+			if d.Rejected {
+				waiting += " (rejected)"
+			}
+			rows = append(rows, []string{d.Name, gist(d.Title, 50), d.Subject, served, waiting})
+		}
+		table(w, rows...)
+	})
+}
+
+// defaultSource names an import by its full path, or by the folder that holds all its
+// paths. A bare file name would let confirming one project's README.md confirm another's.
+// A file that is already one of a folder's documents stays in that source, or both versions would be served.
+func defaultSource(e *env, paths []string) (common string, _ error) {
 	for _, path := range paths {
-		if path == "-" {
-			continue
-		}
-		if full, err := filepath.Abs(path); err == nil {
-			path = full
-		}
-		common = cmp.Or(common, path)
-		for !strings.HasPrefix(path+separator, strings.TrimSuffix(common, separator)+separator) && common != filepath.Dir(common) {
-			common = filepath.Dir(common)
+		if full, err := filepath.Abs(path); err == nil && path != "-" {
+			common = importing.CommonFolder(common, full)
 		}
 	}
-	return cmp.Or(pathAsSource(common), "stdin")
-}
-
-// pathAsSource replaces what a file's name may hold and a source's may not:
-// control characters, and bytes that are not UTF-8.
-func pathAsSource(path string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return unicode.ReplacementChar
+	if common = importing.Printable(common); common == "" {
+		return "stdin", nil
+	}
+	sources, err := call(e, api.Sources, api.None{})
+	for folder := common; err == nil && !slices.Contains(sources, common) && folder != filepath.Dir(folder); {
+		if folder = filepath.Dir(folder); !slices.Contains(sources, folder) {
+			continue
 		}
-		return r
-	}, path)
+		documents, err := call(e, api.Documents, api.SourceQuery{Source: folder})
+		within := filepath.ToSlash(strings.TrimPrefix(common, folder+string(filepath.Separator)))
+		if err != nil || slices.ContainsFunc(documents, func(d keeper.Summary) bool {
+			return d.Name == within || strings.HasPrefix(d.Name, within+"/") || strings.HasPrefix(d.Name, within+"#")
+		}) {
+			return folder, err
+		}
+	}
+	return common, err
 }
 
 // resolveSource lets the owner name a source that is a path by a relative
 // path, or by its last parts. It returns any other name as it is.
 func resolveSource(e *env, name string) (string, error) {
-	if name = pathAsSource(name); name == "" {
+	if name = importing.Printable(name); name == "" {
 		return "", nil
 	}
 	sources, err := call(e, api.Sources, api.None{})
 	if err != nil || slices.Contains(sources, name) {
 		return name, err
 	}
-	if full, err := filepath.Abs(name); err == nil && slices.Contains(sources, pathAsSource(full)) {
-		return pathAsSource(full), nil
+	if full, err := filepath.Abs(name); err == nil && slices.Contains(sources, importing.Printable(full)) {
+		return importing.Printable(full), nil
 	}
 	sources = slices.DeleteFunc(sources, func(source string) bool {
 		return !filepath.IsAbs(source) || !strings.HasSuffix(source, string(filepath.Separator)+filepath.Clean(name))

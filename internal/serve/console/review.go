@@ -43,13 +43,12 @@ func (u user) review(query url.Values) (any, error) {
 	if p.Expired, err = u.Expired(queueRows); err != nil {
 		return nil, err
 	}
-	// Finding a source's next block can pass many confirmed ones, so it is done only on request.
+	id := query.Get("id")
 	if source := query.Get("source"); source != "" {
-		if p.Block, err = u.NextUnconfirmed(source, 0); err != nil || p.Block == "" {
-			return nil, cmp.Or(err, errAllReviewed)
+		if id, p.Block, err = u.firstOf(source); err != nil {
+			return nil, err
 		}
 	}
-	id := query.Get("id")
 	if id == "" && p.Block == "" {
 		if len(queue) == 0 {
 			return p, nil
@@ -60,6 +59,21 @@ func (u user) review(query url.Values) (any, error) {
 	p.Pane, p.Settled, p.Caution, p.Seal = &pane.Pane, pane.settled, pane.caution, pane.seal
 	p.Self = link("review", "id", pane.ID, "block", p.Block)
 	return p, err
+}
+
+// firstOf returns a source's first waiting document or, if it has none, its first unconfirmed block.
+// Finding that can pass many confirmed ones, so it is done only on request.
+func (u user) firstOf(source string) (id, block string, err error) {
+	documents, err := u.DocumentPanes(source, 1)
+	if err != nil {
+		return "", "", err
+	} else if len(documents) > 0 {
+		return documents[0].ID, "", nil
+	}
+	if block, err = u.NextUnconfirmed(source, 0); block == "" {
+		err = cmp.Or(err, errAllReviewed)
+	}
+	return "", block, err
 }
 
 // A sealedPane is a pane as it stands now.
@@ -86,6 +100,8 @@ func (u user) pane(id, block string) (sealedPane, error) {
 			p.settled = fmt.Sprintf("This peer has already given its verdict on this claim: %s.", claim.Own)
 		}
 		return p, err
+	case pane.State == gate.Rejected && pane.Kind == gate.KindDocument:
+		p.caution = "This version was rejected. An accept lifts that."
 	case pane.State == gate.Expired && pane.Kind == gate.KindCall:
 		p.settled = "This request has expired."
 	case pane.State == gate.Expired:
@@ -150,7 +166,7 @@ func (u user) decide(r *http.Request) (outcome, error) {
 	case block != "":
 		return u.decideBlock(r, pane.Pane, answer.Verdict)
 	}
-	next, err := u.after(pane.ID)
+	next, err := u.after(pane.Pane)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -173,11 +189,14 @@ func describeJudgement(j owner.Judgement) string {
 	return capital(j.State) + "."
 }
 
-// after returns the address of the pane that follows id in the queue, so that a skip moves on.
-func (u user) after(id string) (string, error) {
+// after returns the address of the pane that follows one in the queue, or a document in its source, so that a skip moves on.
+func (u user) after(pane gate.Pane) (string, error) {
 	const horizon = 200
 	queue, err := u.Queue(horizon)
-	if i := slices.IndexFunc(queue, func(p gate.Pane) bool { return p.ID == id }); i >= 0 && i+1 < len(queue) {
+	if pane.Kind == gate.KindDocument {
+		queue, err = u.DocumentPanes(pane.Values[0].Candidates[0].Sources[0], horizon)
+	}
+	if i := slices.IndexFunc(queue, func(p gate.Pane) bool { return p.ID == pane.ID }); i >= 0 && i+1 < len(queue) {
 		return link("review", "id", queue[i+1].ID), err
 	}
 	return "review", err

@@ -8,7 +8,7 @@ import (
 )
 
 func TestEveryDescribedParameterIsUnderstood(t *testing.T) {
-	samples := map[any]any{"string": "a", "integer": 1, "object": schema{}}
+	samples := map[any]any{"string": "a", "integer": 1, "boolean": true, "object": schema{}}
 	for _, o := range operations {
 		arguments := schema{}
 		for name, parameter := range o.parameters {

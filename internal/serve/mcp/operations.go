@@ -53,8 +53,12 @@ var operations = []operation{
 	{gate.Write, "Save a note for later: a fact, a decision or a preference, worded to make sense on its own. " +
 		"You can find it at once; other conversations may see it only after review. Returns its id.",
 		[]string{"text"}, schema{"text": text("The note.")}},
-	{gate.Recall, "Read one memory by its id. Trusted text comes back in blocks; for anything else you get a handle.",
-		[]string{"id"}, schema{"id": blockID}},
+	{gate.Recall, "Read one memory by its id. Trusted text comes back in blocks; for anything else you get a handle. " +
+		"With whole, read all of the document that a search hit is from.",
+		[]string{"id"}, schema{
+			"id": blockID, "whole": schema{"type": "boolean", "description": "Return the whole document, passage by passage."},
+			"after": text("If that reply said more: the id of its last block, to go on from there."),
+		}},
 	{gate.Search, "Search trusted memory: what the owner wrote, what passed review, what the community confirmed, and your own notes. " +
 		"Do this before a task, and before you ask the user something that they may have said already. Returns blocks, best first.",
 		[]string{"query"}, schema{"query": query, "limit": schema{"type": "integer", "minimum": 1, "description": "The most blocks to return."}}},
@@ -94,5 +98,7 @@ var replySchema = mustJSON(schema{"type": "object", "required": []string{"reply"
 	"notice": schema{"type": "string"},
 	"blocks": schema{"type": "array", "items": schema{"type": "object", "properties": schema{
 		"id": schema{"type": "string"}, "label": schema{"type": "string"}, "text": schema{"type": "string"},
+		"source": schema{"type": "string"}, "document": schema{"type": "string"}, "time": schema{"type": "string"},
 	}}},
+	"more": schema{"type": "boolean"},
 }})

@@ -110,6 +110,9 @@ func (in input) refuse(err error) {
 	in.send(Document{}, &Skipped{File: in.file, Where: in.name, Why: err.Error(), Whole: in.named, Unread: !leftOut})
 }
 
+// PassesOver reports whether a folder's entry of that name is left out, unless the caller names it.
+func PassesOver(name string) bool { return strings.HasPrefix(name, ".") || name == "node_modules" }
+
 func readFolder(out *output, root string) {
 	before := out.documents
 	// The walk's function reports every error itself, and returns none.
@@ -121,7 +124,7 @@ func readFolder(out *output, root string) {
 			return fs.SkipAll
 		case err != nil:
 			in.refuse(err)
-		case path != "." && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
+		case path != "." && PassesOver(entry.Name()):
 			in.refuse(errHidden)
 			if entry.IsDir() {
 				return fs.SkipDir

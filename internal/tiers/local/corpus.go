@@ -3,6 +3,7 @@ package local
 import (
 	"slices"
 
+	"github.com/witan/witan/internal/text/passage"
 	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/search"
 	"github.com/witan/witan/tiers"
@@ -82,7 +83,7 @@ func (c Corpus) key(id ...string) kv.Key { return append(kv.Key{c.kind, c.place,
 func (tx *Tx) index(b tiers.Block) {
 	for _, corpus := range corporaOf(b) {
 		searchable.Add(tx.Tx, corpus.key(b.ID))
-		tx.onIndex(corpus, func(index *search.Index) { index.Add(b.ID, b.Text) })
+		tx.onIndex(corpus, func(index *search.Index) { index.Add(b.ID, passage.Label(b.Document)+b.Text) })
 	}
 	if key, ok := statementKey(b); ok {
 		statements.Add(tx.Tx, key)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/witan/witan/internal/text/passage"
 	"github.com/witan/witan/internal/tiers/search"
 )
 
@@ -57,7 +58,7 @@ func (tx *Tx) fill(ctx context.Context, index *search.Index, corpus Corpus) erro
 			return err
 		}
 		if b, ok := tx.Block(key[0]); ok {
-			index.Add(b.ID, b.Text)
+			index.Add(b.ID, passage.Label(b.Document)+b.Text)
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/tiers"
 )
 
@@ -62,7 +63,9 @@ func (tx *Tx) Holders(b tiers.Block) (holders []tiers.Block) {
 // The bytes stay in the database's files until those are rewritten.
 func (tx *Tx) Erase(id string) {
 	if b, ok := tx.Block(id); ok {
+		raws.Delete(tx.Tx, kv.Key{id})
 		tx.rewrite(b, func(b *tiers.Block) {
+			b.Document = ""
 			b.Text, b.Derivation.Task, b.Status, b.Held, b.HeldBy, b.Erased = "", nil, tiers.Invalid, false, nil, true
 		})
 	}

@@ -134,3 +134,21 @@ func Resolve[T any](tx *Tx, table kv.Table[T], prefix string) (row T, err error)
 	}
 	return rows[0], nil
 }
+
+// raws holds a passage's own stretch of its document, where that differs from its text.
+const raws kv.Table[string] = "raw-texts" // block
+
+// Raw returns the stretch of its document that a passage was made from.
+func (tx *Tx) Raw(b tiers.Block) string {
+	if raw, ok := raws.Get(tx.Tx, kv.Key{b.ID}); ok {
+		return raw
+	}
+	return b.Text
+}
+
+// SetRaw records that stretch, unless the block was erased. It goes when the block's text does.
+func (tx *Tx) SetRaw(id, raw string) {
+	if b, _ := tx.Block(id); !b.Erased && tx.Raw(b) != raw {
+		raws.Put(tx.Tx, kv.Key{id}, raw)
+	}
+}

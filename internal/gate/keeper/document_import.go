@@ -1,0 +1,317 @@
+package keeper
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/text/passage"
+	"github.com/witan/witan/internal/tiers/kv"
+	"github.com/witan/witan/internal/tiers/local"
+	"github.com/witan/witan/tiers"
+)
+
+// TypeHidden is that of a block with what a reader of a file would not see.
+const TypeHidden = "hidden"
+
+// An ImportRun is one pass over a source's files, which may take many writes.
+type ImportRun struct {
+	Source string `json:"source"`
+	// Number tells the documents that this pass had from those that it did not.
+	Number uint64 `json:"number"`
+	// Scope is the one that the owner gave the import, if any.
+	tiers.Scope
+}
+
+// Begun is what an import must know of its source to give each file the name that it had before.
+type Begun struct {
+	Run   ImportRun `json:"run"`
+	Roots []Root    `json:"roots"`
+	Files []string  `json:"files"`
+}
+
+// BeginImport starts a pass over a source's files. [Owner.EndImport] finds what it did not have.
+func (o Owner) BeginImport(source string, scope tiers.Scope) (Begun, error) {
+	p, err := ownerIn(scope.Namespace, scope.Subject)
+	if err = errors.Join(err, checkSource(source)); err != nil {
+		return Begun{}, err
+	}
+	return change(o, func(t *txn) (Begun, error) {
+		return Begun{
+			Run:   ImportRun{source, t.Next("imports"), p.scope()},
+			Roots: append([]Root{}, t.sourceState(source).Roots...), Files: slices.AppendSeq([]string{}, local.Distinct(t.Tx, documentsOf, source)),
+		}, nil
+	})
+}
+
+// A Batch is some of an import's documents, all bound for one namespace.
+type Batch struct {
+	Run       ImportRun       `json:"run"`
+	Namespace string          `json:"namespace,omitempty"`
+	Documents []gate.Document `json:"documents" maxItems:"10000"`
+	// Append keeps the passages that a document no longer has.
+	Append bool `json:"append,omitempty"`
+}
+
+// CheckDocument says why [Owner.ImportDocuments] would refuse a document, and with it the batch.
+func CheckDocument(d gate.Document) error {
+	err := errors.Join(checkName("document's name", d.Name()), checkName("subject", d.Subject), checkName("type", d.Type), checkExpiry(d.Expires), checkExpiry(d.Time))
+	switch {
+	case d.File == "":
+		return errors.Join(err, invalid("a document needs a file's name"))
+	case d.Whole || strings.TrimSpace(d.Text) == "":
+		return errors.Join(err, checkText(d.Text))
+	case len(d.Text) > maxDocument || len(d.Details) > maxName:
+		return errors.Join(err, invalid("a document is at most %d MiB, and its details %d bytes; split it", maxDocument>>20, maxName))
+	case !utf8.ValidString(d.Text + d.Details):
+		return errors.Join(err, invalid("the text is not UTF-8"))
+	}
+	return err
+}
+
+// ImportDocuments makes each document's text the version that waits, unless it is
+// the one that is served, all or none. What agents read does not change.
+func (o Owner) ImportDocuments(batch Batch) (gate.Imported, error) {
+	p, err := ownerIn(batch.Namespace, "")
+	if err = errors.Join(err, checkSource(batch.Run.Source)); err != nil {
+		return gate.Imported{}, err
+	}
+	for i, d := range batch.Documents {
+		if err := CheckDocument(d); err != nil {
+			return gate.Imported{}, fmt.Errorf("document %d: %w", i+1, err)
+		}
+	}
+	cuts, err := o.cutChanged(p, batch)
+	if err != nil {
+		return gate.Imported{}, err
+	}
+	return change(o, func(t *txn) (gate.Imported, error) {
+		in := intake{txn: t, Batch: batch, by: p, queue: t.sourceState(batch.Run.Source).Use != "", report: gate.Imported{Blocks: []string{}}}
+		for i, d := range batch.Documents {
+			in.take(d, cuts[i])
+		}
+		if len(in.fresh) > 0 {
+			e := p.entry(local.EventWrite, string(tiers.Quarantined), batch.Run.Source)
+			e.Actor, e.Reason, e.Blocks = o.who.Name, string(tiers.ByImport), in.fresh
+			t.log(e)
+		}
+		t.supersedeBlocks(o.who, in.stale, batch.Run.Source)
+		return in.report, nil
+	})
+}
+
+// cutChanged parses the documents that have changed, outside the write, so as to hold up no agent.
+func (o Owner) cutChanged(p caller, batch Batch) ([][]passage.Passage, error) {
+	return read(o.Gate, func(t *txn) ([][]passage.Passage, error) {
+		cuts := make([][]passage.Passage, len(batch.Documents))
+		for i, d := range batch.Documents {
+			stored, _ := t.document(t.documentID(batch.Run.Source, tiers.Scope{Namespace: p.Namespace, Subject: d.Subject}, d.File, d.Key))
+			if latest := cmp.Or(stored.Pending, stored.Served); latest == nil || latest.Hash != hashOf(d) {
+				cuts[i] = cut(d)
+			}
+		}
+		return cuts, nil
+	})
+}
+
+func hashOf(d gate.Document) string {
+	return local.NewID('h', d.Text, d.Details, strconv.FormatBool(d.Whole), d.Expires.UTC().Format(time.RFC3339Nano))
+}
+
+func cut(d gate.Document) []passage.Passage {
+	if d.Whole {
+		return []passage.Passage{{Text: d.Text, Raw: d.Text, Line: 1}}
+	}
+	passages := passage.Cut(d.Text)
+	for i := range passages {
+		if p := &passages[i]; d.Details != "" {
+			if p.Text += "\n\n" + d.Details; i == len(passages)-1 {
+				p.Raw += "\n\n" + d.Details
+			}
+		}
+	}
+	return passages
+}
+
+// An intake is one batch being stored.
+type intake struct {
+	*txn
+	Batch
+	by    caller
+	queue bool
+
+	report gate.Imported
+	// fresh are the blocks that are newly up for review, and stale those that nobody need review any more.
+	fresh, stale []string
+}
+
+func (in *intake) take(text gate.Document, passages []passage.Passage) {
+	scope := tiers.Scope{Namespace: in.by.Namespace, Subject: text.Subject}
+	id := in.documentID(in.Run.Source, scope, text.File, text.Key)
+	d, _ := in.document(id)
+	before := *d
+	d.ID, d.Source, d.File, d.Scope, d.Import, d.MovedTo = id, in.Run.Source, text.File, scope, in.Run.Scope, ""
+	if last, _ := documentsOf.Get(in.rows, kv.Key{d.Source, d.File, id}); last <= in.Run.Number {
+		documentsOf.Put(in.rows, kv.Key{d.Source, d.File, id}, in.Run.Number)
+	}
+	next := &version{Hash: hashOf(text)}
+	switch {
+	case d.Pending != nil && d.Pending.Hash == next.Hash:
+		next = d.Pending
+	case d.Served != nil && d.Served.Hash == next.Hash && !in.Append:
+		next.Passages, next.Hidden = d.Served.Passages, d.Served.Hidden
+	default:
+		if passages == nil {
+			passages = cut(text)
+		}
+		next.Passages, next.Hidden = in.passagesOf(d, text, passages), in.keepHidden(d, text)
+	}
+	revived := in.tally(next)
+	unchanged := d.Served != nil && slices.Equal(next.Passages, d.Served.Passages) && !revived
+	switch {
+	case next == d.Pending:
+	case unchanged:
+		in.stale = append(in.stale, in.withdraw(d)...)
+	default:
+		in.stale = append(in.stale, d.Pending.without(d.Served, next)...)
+		in.withdraw(d)
+		in.propose(d, next, in.queue)
+	}
+	if before != *d {
+		in.saveDocument(d)
+	}
+}
+
+// tally reports on a version's passages, and puts the superseded ones up for review again, since their source still has them.
+func (in *intake) tally(v *version) (revived bool) {
+	for _, ref := range v.Passages {
+		b, _ := in.Block(ref.Block)
+		_, refused := in.standing(b)
+		fresh := b.Decision == in.NextEntry() // which this batch has yet to write
+		if b.Status == tiers.Superseded {
+			b, fresh, revived = in.SetStatus(b, tiers.Quarantined), true, true
+		}
+		if fresh {
+			in.fresh = append(in.fresh, b.ID)
+		}
+		if refused || b.Status == tiers.Invalid {
+			in.report.Revoked++
+		} else if fresh {
+			in.report.Added++
+		}
+		in.report.Blocks = append(in.report.Blocks, b.ID)
+	}
+	return revived
+}
+
+// passagesOf stores those of a new version's passages that the document does not have yet.
+func (in *intake) passagesOf(d *document, text gate.Document, passages []passage.Passage) (refs []passageRef) {
+	type identity struct {
+		raw, content string
+		expires      int64
+	}
+	known, refused, counted := map[identity][]passageRef{}, map[string]passageRef{}, map[string]bool{}
+	for _, ref := range slices.Concat(d.Served.refs(), d.Pending.refs()) {
+		if b, _ := in.Block(ref.Block); !counted[b.ID] {
+			same := identity{ref.Raw, b.Content, b.ExpiresAt.UnixMicro()}
+			known[same], counted[b.ID] = append(known[same], ref), true
+			if _, no := in.standing(b); no {
+				refused[ref.Raw] = ref
+			}
+		}
+	}
+	if in.Append {
+		if refs = slices.Clone(d.Pending.refs()); len(refs) == 0 {
+			refs = slices.Clone(d.Served.refs())
+		}
+	}
+	gap := true
+	for _, p := range passages {
+		ref := passageRef{Raw: local.NewID('h', strings.TrimSpace(p.Raw))}
+		same := identity{ref.Raw, local.ContentID(p.Text), text.Expires.UnixMicro()}
+		old, isKnown := refused[ref.Raw] // a new heading or front matter must not get a text past its no
+		if matches := known[same]; len(matches) > 0 {
+			old, isKnown, known[same] = matches[0], true, matches[1:]
+		}
+		switch {
+		case isKnown && in.Append && slices.ContainsFunc(refs, func(r passageRef) bool { return r.Block == old.Block }):
+			gap = true
+			continue
+		case isKnown:
+			ref.Block = old.Block
+			in.SetRaw(old.Block, p.Raw) // the same but for the space around it
+		default:
+			b := in.blockOf(d, text, cmp.Or(text.Type, "text"), p.Text)
+			b.Derivation.Where = lineWithin(text, p.Line)
+			ref.Block = in.add(b).ID
+			in.SetRaw(ref.Block, p.Raw)
+		}
+		ref.Appended, gap = in.Append && gap && len(refs) > 0, false
+		refs = append(refs, ref)
+	}
+	return refs
+}
+
+// lineWithin returns where a passage starts. Only in a file of prose do lines count on from the document's.
+func lineWithin(d gate.Document, line int) string {
+	where := clip(d.Where, maxName)
+	if file, isProse := strings.CutSuffix(where, ":1"); isProse && d.Key == "" {
+		return file + ":" + strconv.Itoa(line)
+	}
+	return where
+}
+
+func (in *intake) blockOf(d *document, of gate.Document, kind, text string) tiers.Block {
+	b := in.by.block(tiers.Untrusted, tiers.ByImport, kind, text, d.Source)
+	b.Subject, b.ExpiresAt, b.Document, b.Dated, b.Derivation.Document = of.Subject, of.Expires, of.Name(), of.Time.UTC().Truncate(time.Second), d.ID
+	return b
+}
+
+func (in *intake) add(b tiers.Block) tiers.Block {
+	no, _ := in.standing(b)
+	b.ID, b.Policy, b.Decision = in.newID('m', b.Scope(), "imported"), in.policy.Version(), in.NextEntry()
+	return in.Add(under(no, b))
+}
+
+// keepHidden stores a file's hidden text as rejected, so that no batch confirms it.
+func (in *intake) keepHidden(d *document, text gate.Document) string {
+	if strings.TrimSpace(text.Hidden) == "" {
+		return ""
+	}
+	b := in.blockOf(d, text, TypeHidden, clip(text.Hidden, maxText))
+	if known, ok := in.stored(b); ok {
+		return known.ID
+	}
+	b.Status, b.Derivation.Where, b.Derivation.Partial = tiers.Rejected, clip(text.Where, maxName), len(text.Hidden) > maxText
+	b = in.add(b)
+	in.fresh = append(in.fresh, b.ID)
+	return b.ID
+}
+
+// propose makes a version the one that waits. Its id is new each time, so that an accept is of what was shown.
+func (t *txn) propose(d *document, v *version, queue bool) {
+	d.Pending, v.ID, v.Since = v, t.newID('v', d.Scope, "versions"), t.Now
+	pendingByID.Put(t.rows, kv.Key{v.ID}, d.ID)
+	if queue {
+		v.Seq = t.Next("queued versions")
+		queuedVersions.Put(t.rows, kv.Key{kv.Seq(v.Seq)}, d.ID)
+	}
+}
+
+// withdraw ends the wait of a document's version, if it has one, and returns the blocks that only it had.
+func (t *txn) withdraw(d *document) []string {
+	v := d.Pending
+	if v == nil {
+		return nil
+	}
+	d.Pending = nil
+	pendingByID.Delete(t.rows, kv.Key{v.ID})
+	queuedVersions.Delete(t.rows, kv.Key{kv.Seq(v.Seq)})
+	return v.without(d.Served)
+}
