@@ -226,7 +226,7 @@ func TestConfirmingOnePassageOfANewVersionEndsTheOldText(t *testing.T) {
 	run := must(w.BeginImport("handbook", tiers.Scope{})).Run
 	for _, id := range must(w.ImportDocuments(Batch{Run: run, Documents: shelf{"fees.md": newFees}.documents()})).Blocks {
 		if strings.Contains(w.block(id).Text, "50") {
-			must(w.Confirm("", id))
+			must(w.Confirm(id, ""))
 		}
 	}
 	w.serves(t, "dollars", "A bag costs 50 dollars.", "A seat costs 10 dollars.")
