@@ -19,7 +19,7 @@ type hit struct {
 // waiting is what an import leaves to review.
 type waiting struct{ New, Changed, Renamed, Deleted int }
 
-func (p *peer) imports(args ...string) waiting {
+func (p *peer) syncs(args ...string) waiting {
 	p.t.Helper()
 	return ask[struct{ Waiting waiting }](p, append([]string{"import"}, args...)...).Waiting
 }
@@ -60,7 +60,7 @@ const handbookFigures = "fees.md: 35 dollars | fees.md: 90 dollars | hr/meals.md
 // withHandbook returns a peer whose agents read the handbook, and its folder.
 func withHandbook(t *testing.T) (*peer, string) {
 	p, dir := newPeer(t), folderOf(t, filepath.Join(t.TempDir(), "handbook"), handbook)
-	check(t, "at first", p.imports(dir), waiting{New: 3})
+	check(t, "at first", p.syncs(dir), waiting{New: 3})
 	p.run("confirm", "--source", "handbook", "--yes")
 	return p, dir
 }
@@ -68,7 +68,7 @@ func withHandbook(t *testing.T) (*peer, string) {
 func TestImportingAgainMakesASourceMatchItsFolder(t *testing.T) {
 	t.Parallel()
 	p, dir := withHandbook(t)
-	check(t, "with no change", p.imports(dir), waiting{})
+	check(t, "with no change", p.syncs(dir), waiting{})
 
 	putFile(t, filepath.Join(dir, "fees.md"), "# Fees\n\n## Bags\n\n50 dollars\n")
 	if err := os.Rename(filepath.Join(dir, "hr/meals.md"), filepath.Join(dir, "food.md")); err != nil {
@@ -77,9 +77,9 @@ func TestImportingAgainMakesASourceMatchItsFolder(t *testing.T) {
 	if err := os.Remove(filepath.Join(dir, "hr/taxis.md")); err != nil {
 		t.Fatal(err)
 	}
-	check(t, "appending", p.imports(filepath.Join(dir, "fees.md"), "--append"), waiting{Changed: 1})
-	check(t, "one file", p.imports(filepath.Join(dir, "fees.md")), waiting{Changed: 1})
-	check(t, "the folder", p.imports(dir), waiting{Changed: 1, Renamed: 1, Deleted: 1})
+	check(t, "appending", p.syncs(filepath.Join(dir, "fees.md"), "--append"), waiting{Changed: 1})
+	check(t, "one file", p.syncs(filepath.Join(dir, "fees.md")), waiting{Changed: 1})
+	check(t, "the folder", p.syncs(dir), waiting{Changed: 1, Renamed: 1, Deleted: 1})
 	check(t, "until the review", p.figures(), handbookFigures)
 	check(t, "the queue", p.status().Waiting, 3)
 
@@ -93,7 +93,7 @@ func TestImportingAgainMakesASourceMatchItsFolder(t *testing.T) {
 	if err := os.RemoveAll(dir); err != nil {
 		t.Fatal(err)
 	}
-	check(t, "a clone", p.imports(clone, "--source", dir), waiting{New: 1, Changed: 1, Renamed: 1})
+	check(t, "a clone", p.syncs(clone, "--source", dir), waiting{New: 1, Changed: 1, Renamed: 1})
 	p.run("confirm", "--source", dir, "--yes")
 	check(t, "undone", p.figures(), handbookFigures)
 }
@@ -185,21 +185,25 @@ func TestEachNoteOfAVaultIsFoundByItsName(t *testing.T) {
 	}
 }
 
-func TestErasingASourceLeavesNoVersionAndNoNameInAnyFile(t *testing.T) {
+func TestErasingAPassageLeavesItInNoVersionAndNoFile(t *testing.T) {
 	t.Parallel()
-	p, dir := newPeer(t), t.TempDir()
-	for _, secret := range []string{"zebraone", "zebratwo", "zebrathree"} {
-		putFile(t, filepath.Join(dir, "zebrafile.md"), "# Codes\n\nThe code is "+secret+".\n")
-		if p.run("import", dir, "--source", "codes"); secret != "zebrathree" {
-			p.run("confirm", "--source", "codes", "--yes")
+	const secret = "Zq7xKw9Jv3Yp5Rb8Tn2Hd6"
+	p, file := newPeer(t), filepath.Join(t.TempDir(), "codes.md")
+	for _, fee := range []string{"1", "2", "3"} {
+		putFile(t, file, "# Codes\n\n## Door\n\nIt is "+secret+".\n\n## Fee\n\n"+fee+" dollars\n")
+		if p.run("import", file); fee != "3" {
+			p.run("confirm", "--source", file, "--yes")
 		}
 	}
-	if p.holders("zebrafile") == nil {
+	if p.holders(secret) == nil {
 		t.Fatal("the test cannot see into the store")
 	}
-	p.run("erase", "codes", "--yes")
-	check(t, "the queue", p.status().Waiting, 0)
-	check(t, "files that hold it", fmt.Sprint(p.holders("zebra")), "[]")
+	p.run("erase", ask[[]hit](p, "search", "door")[0].ID, "--yes")
+	putFile(t, file, "# Secret codes\n\n## Door\n\nIt is "+secret+".\n\n## Fee\n\n4 dollars\n")
+	p.run("import", file)
+	p.run("confirm", "--source", file, "--yes")
+	check(t, "served", p.figures(), "codes.md: 4 dollars")
+	check(t, "files that hold it", fmt.Sprint(p.holders(secret)), "[]")
 }
 
 // BenchmarkTargetReimport imports a confirmed folder again, unchanged and with one file changed, at two sizes.
@@ -219,7 +223,7 @@ func BenchmarkTargetReimport(b *testing.B) {
 					putFile(b, filepath.Join(dir, "0", "0.md"), fmt.Sprint("Edit ", run))
 				}
 				began := time.Now()
-				check(b, name, p.imports(dir), waiting{Changed: changed})
+				check(b, name, p.syncs(dir), waiting{Changed: changed})
 				runs = append(runs, time.Since(began).Seconds())
 			}
 			took[name] = append(took[name], slices.Min(runs))

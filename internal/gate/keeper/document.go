@@ -57,6 +57,8 @@ type passageRef struct {
 	Block string `json:"block"`
 	// Raw is a hash of its own stretch of the document, without the headings that it repeats.
 	Raw string `json:"raw"`
+	// Own is a hash of that stretch from its last heading on. A no sticks to it, whatever comes above.
+	Own string `json:"own"`
 	// Appended means that it does not go on from the passage before.
 	Appended bool `json:"appended,omitempty"`
 }

@@ -112,7 +112,7 @@ func (o Owner) cutChanged(p caller, batch Batch) ([][]passage.Passage, error) {
 		cuts := make([][]passage.Passage, len(batch.Documents))
 		for i, d := range batch.Documents {
 			stored, _ := t.document(t.documentID(batch.Run.Source, tiers.Scope{Namespace: p.Namespace, Subject: d.Subject}, d.File, d.Key))
-			if latest := cmp.Or(stored.Pending, stored.Served); latest == nil || latest.Hash != hashOf(d) {
+			if latest := cmp.Or(stored.Pending, stored.Served); latest == nil || latest.Hash != batch.hashOf(d) {
 				cuts[i] = cut(d)
 			}
 		}
@@ -120,8 +120,9 @@ func (o Owner) cutChanged(p caller, batch Batch) ([][]passage.Passage, error) {
 	})
 }
 
-func hashOf(d gate.Document) string {
-	return local.NewID('h', d.Text, d.Details, strconv.FormatBool(d.Whole), d.Expires.UTC().Format(time.RFC3339Nano))
+// hashOf tells an appended version from the text alone, since it holds more.
+func (b Batch) hashOf(d gate.Document) string {
+	return local.NewID('h', d.Text, d.Details, fmt.Sprint(d.Whole, b.Append), d.Expires.UTC().Format(time.RFC3339Nano))
 }
 
 func cut(d gate.Document) []passage.Passage {
@@ -160,11 +161,11 @@ func (in *intake) take(text gate.Document, passages []passage.Passage) {
 	if last, _ := documentsOf.Get(in.rows, kv.Key{d.Source, d.File, id}); last <= in.Run.Number {
 		documentsOf.Put(in.rows, kv.Key{d.Source, d.File, id}, in.Run.Number)
 	}
-	next := &version{Hash: hashOf(text)}
+	next := &version{Hash: in.hashOf(text)}
 	switch {
 	case d.Pending != nil && d.Pending.Hash == next.Hash:
 		next = d.Pending
-	case d.Served != nil && d.Served.Hash == next.Hash && !in.Append:
+	case d.Served != nil && d.Served.Hash == next.Hash && (!in.Append || d.Pending == nil):
 		next.Passages, next.Hidden = d.Served.Passages, d.Served.Hidden
 	default:
 		if passages == nil {
@@ -222,7 +223,7 @@ func (in *intake) passagesOf(d *document, text gate.Document, passages []passage
 			same := identity{ref.Raw, b.Content, b.ExpiresAt.UnixMicro()}
 			known[same], counted[b.ID] = append(known[same], ref), true
 			if _, no := in.standing(b); no {
-				refused[ref.Raw] = ref
+				refused[ref.Own] = ref
 			}
 		}
 	}
@@ -231,11 +232,12 @@ func (in *intake) passagesOf(d *document, text gate.Document, passages []passage
 			refs = slices.Clone(d.Served.refs())
 		}
 	}
-	gap := true
+	gap, line := true, 1
 	for _, p := range passages {
-		ref := passageRef{Raw: local.NewID('h', strings.TrimSpace(p.Raw))}
+		ref := passageRef{Raw: local.NewID('h', strings.TrimSpace(p.Raw)), Own: local.NewID('h', ownPart(p.Raw, p.Line-line))}
+		line += strings.Count(p.Raw, "\n")
 		same := identity{ref.Raw, local.ContentID(p.Text), text.Expires.UnixMicro()}
-		old, isKnown := refused[ref.Raw] // a new heading or front matter must not get a text past its no
+		old, isKnown := refused[ref.Own]
 		if matches := known[same]; len(matches) > 0 {
 			old, isKnown, known[same] = matches[0], true, matches[1:]
 		}
@@ -256,6 +258,18 @@ func (in *intake) passagesOf(d *document, text gate.Document, passages []passage
 		refs = append(refs, ref)
 	}
 	return refs
+}
+
+// ownPart returns a passage's body, which begins after some lines, and the last of those that is not blank.
+func ownPart(raw string, linesAbove int) string {
+	start, at := 0, 0
+	for line := range strings.Lines(raw) {
+		if linesAbove--; linesAbove >= 0 && strings.TrimSpace(line) != "" {
+			start = at
+		}
+		at += len(line)
+	}
+	return strings.TrimSpace(raw[start:])
 }
 
 // lineWithin returns where a passage starts. Only in a file of prose do lines count on from the document's.

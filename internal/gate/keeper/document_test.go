@@ -213,12 +213,13 @@ func TestAChangedExpiryTakesEffect(t *testing.T) {
 func TestARevokedPassageStaysOutUnderANewHeading(t *testing.T) {
 	w := publishes(t, shelf{"fees.md": fees})
 	w.revokes(w.hit("pet").ID)
+	w.revokes(w.hit("bag").ID) // whose stretch of the file has the title too
 	w.syncs(shelf{"fees.md": strings.Replace(fees, "# Fees", "# Prices", 1)}.documents()...)
 	if pane := w.versions()[0]; strings.Contains(pane.Text, "pet") {
 		t.Errorf("the pane offers it:\n%s", pane.Text)
 	}
 	w.acceptsVersions()
-	w.serves(t, "dollars", "A bag costs 35 dollars.", "A seat costs 10 dollars.")
+	w.serves(t, "dollars", "A seat costs 10 dollars.")
 }
 
 func TestConfirmingOnePassageOfANewVersionEndsTheOldText(t *testing.T) {
