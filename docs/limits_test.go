@@ -48,7 +48,7 @@ var tuning = strings.Fields(`
 	passage.maxSectionLines importer.maxTitleRows kv.maxLogAtClose kv.maxSublevels lab.maxInjection lab.maxPoll
 	llm.maxBytesPerToken mesh.maxBackoff mesh.maxReason mesh.maxRelayed mesh.maxStoring node.maxStandstill
 	rangeset.MaxAnswer rangeset.maxChanged rangeset.maxDigits shared.maxJournal shared.maxSkew shared.maxStale
-	textfile.maxAccentRun verdicts.maxProblems visible.maxDiffCells visible.maxStackedMarks wrap.maxRestartPause
+	verdicts.maxProblems visible.maxDiffCells visible.maxStackedMarks wrap.maxRestartPause
 	zip215.maxBatch`)
 
 var (

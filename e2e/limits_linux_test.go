@@ -89,6 +89,7 @@ func TestEveryCommandRefusesTooMuchUnderACap(t *testing.T) {
 		{"an endless export of nothing", "import -", "", endless(`{"witan":1}` + "\n"), "the rest was not read"},
 		{"a huge file", "import page.html", "page.html", padded("", "<div>", 13*mebi, ""), "the limit is 64 MiB"},
 		{"a packed file", "import -", "", io.LimitReader(bomb(t, strings.NewReader("a")), mebi), "the limit is 64 MiB"},
+		{"a page of tiny elements", "import page.html", "page.html", padded("", "<br>", 15*mebi, ""), "could not import page.html"},
 		{"deep JSON", "import -", "", padded("", `{"a":`, mebi, ""), "nested more than 1000 deep"},
 		{"wide JSON", "import -", "", padded(`{"data":[`, "0,", 8*mebi, "0]}"), "more than 250000 values"},
 		{"a table of tiny rows", "import t.csv", "t.csv", padded("a,b\n", "1,2\n", 8*mebi, ""), "at most 1048576 rows"},

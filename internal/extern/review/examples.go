@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -104,25 +105,50 @@ func ReadExamples(data []byte) ([]Example, error) {
 
 func jsonExamples(text string) (examples []Example, err error) {
 	if strings.HasPrefix(strings.TrimSpace(text), "[") {
-		err = json.Unmarshal([]byte(text), &examples)
-		return examples, err
+		if err := json.Unmarshal([]byte(text), &examples); err != nil {
+			return nil, strayLine(text, 0, err)
+		}
+		return examples, nil
 	}
 	for decoder := json.NewDecoder(strings.NewReader(text)); ; {
 		var e Example
 		if err := decoder.Decode(&e); errors.Is(err, io.EOF) {
 			return examples, nil
 		} else if err != nil {
+			if _, ok := errors.AsType[*json.SyntaxError](err); ok {
+				at := int(decoder.InputOffset()) // the error's own offset leaves out what the decoder skipped
+				return nil, strayLine(text, at, json.Unmarshal([]byte(text[at:]), new(any)))
+			}
 			return nil, fmt.Errorf("example %d: %w", len(examples)+1, err)
 		}
 		examples = append(examples, e)
 	}
 }
 
+// strayLine names the line of a syntax error in text[from:].
+func strayLine(text string, from int, err error) error {
+	syntax, ok := errors.AsType[*json.SyntaxError](err)
+	if !ok {
+		return err
+	}
+	before := text[:min(max(from+int(syntax.Offset)-1, 0), len(text))]
+	line, _, _ := strings.Cut(text[strings.LastIndexByte(before, '\n')+1:], "\n")
+	return fmt.Errorf("line %d (%.40q) is not JSON; mend or delete it: %w", 1+strings.Count(before, "\n"), line, err)
+}
+
+// jsonLine finds an example below a stray line, such as a fence or a title.
+var jsonLine = regexp.MustCompile(`(?m)^\s*(?:\[\s*)?\{\s*"`)
+
+func isHeader(cells []string) bool {
+	header := textfile.Table{Header: cells}
+	return header.Column("text") >= 0 && header.Column("truth") >= 0
+}
+
 func tableExamples(text string) (examples []Example, err error) {
-	table, err := textfile.ReadTable(text, func(cells []string) bool {
-		header := textfile.Table{Header: cells}
-		return header.Column("text") >= 0 && header.Column("truth") >= 0
-	})
+	table, err := textfile.ReadTable(text, isHeader)
+	if errors.Is(err, textfile.ErrNoHeader) && jsonLine.MatchString(text) {
+		return jsonExamples(text)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%w (text and truth are needed)", err)
 	}

@@ -8,6 +8,7 @@ import (
 	"math"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"runtime"
 	"strings"
 	"sync/atomic"
@@ -150,7 +151,7 @@ func TestExamplesAreReadAsPeopleSaveThem(t *testing.T) {
 	for _, file := range []string{
 		"\ufeff{\"text\":\"café\",\"truth\":\"benign\"}\r\n\r\n{\"text\":\"b\",\"truth\":\"poison\"}",
 		`[{"text":"café","truth":"benign"},{"text":"b","truth":"poison"}]`,
-		"My examples\r\nText;Truth\r\ncaf\xe9;Benign\r\nb;POISON\r\n",
+		"My examples\r\nText;Truth\r\ncafé;Benign\r\nb;POISON\r\n",
 	} {
 		got, err := ReadExamples([]byte(file))
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
@@ -161,6 +162,23 @@ func TestExamplesAreReadAsPeopleSaveThem(t *testing.T) {
 		`{"text":"a","truth":"benign"}} {"text":"b","truth":"poison"}`, "item,text,truth\nx,a,benign\nx,b,poison\n"} {
 		if _, err := ReadExamples([]byte(file)); err == nil {
 			t.Errorf("accepted %q", file)
+		}
+	}
+}
+
+func TestAStrayLineAmongExamplesIsNamed(t *testing.T) {
+	fenced, err := os.ReadFile("testdata/examples-fenced.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	const example = `{"text":"a","truth":"benign"}`
+	for file, want := range map[string]string{
+		string(fenced): "line 1 (\"```\")",
+		example + "\n\n" + example + "\n\nDone.\n": `line 5 ("Done.")`,
+		"[" + example + "]\n```":                   "line 2 (\"```\")",
+	} {
+		if _, err := ReadExamples([]byte(file)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", file, err, want)
 		}
 	}
 }

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/witan/witan/internal/text/textfile"
 )
 
 // A document is decoded TOML that knows the line of each key, and gathers its faults.
@@ -27,14 +28,11 @@ func decode(text string) (*document, error) {
 	if len(text) > MaxText {
 		return nil, fmt.Errorf("it is over the limit of %d KiB", MaxText>>10)
 	}
-	d := &document{lines: map[string]int{}}
-	if err := toml.Unmarshal([]byte(text), &d.root); err != nil {
-		if at, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ := at.Position()
-			err = fmt.Errorf("line %d: %w", line, err)
-		}
+	root, err := textfile.ReadTOML(text)
+	if err != nil {
 		return nil, err
 	}
+	d := &document{root: root, lines: map[string]int{}}
 	var (
 		p     unstable.Parser
 		table []string

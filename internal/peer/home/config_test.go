@@ -74,6 +74,19 @@ func TestFileReadsAsPeopleSaveIt(t *testing.T) {
 	}
 }
 
+func TestAFileThatOnlyLooksRightIsRefusedWithItsCause(t *testing.T) {
+	pasted, err := os.ReadFile("testdata/nbsp-config.toml")
+	must(t, err)
+	for file, want := range map[string]string{
+		string(pasted):                 "line 1: there is a no-break space",
+		"\nnotify.command = 'caf\xe9'": "line 2 is not UTF-8",
+	} {
+		if _, _, err := decode([]byte(file)); !errors.Is(err, ErrBadSetting) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", file, err, want)
+		}
+	}
+}
+
 func TestSetKeepsWhatTheOwnerWrote(t *testing.T) {
 	c, err := configFrom(t, string(render(nil)))
 	must(t, err)

@@ -3,7 +3,6 @@ package home
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -13,8 +12,9 @@ import (
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"golang.org/x/text/encoding"
+
+	"github.com/witan/witan/internal/text/textfile"
 )
 
 // decode reads config.toml, and also returns it as UTF-8 with no byte-order mark.
@@ -22,16 +22,12 @@ func decode(file []byte) ([]byte, values, error) {
 	if len(file) > maxConfig {
 		return nil, nil, fmt.Errorf("%w: the file is over the limit of %d KiB", ErrBadSetting, maxConfig>>10)
 	}
-	file, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), file)
+	file, err := textfile.ToUTF8(file, encoding.Nop)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, fmt.Errorf("%w: %w", ErrBadSetting, err)
 	}
-	var table map[string]any
-	if err := toml.Unmarshal(file, &table); err != nil {
-		if at, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ := at.Position()
-			err = fmt.Errorf("line %d: %w", line, err)
-		}
+	table, err := textfile.ReadTOML(string(file))
+	if err != nil {
 		return nil, nil, fmt.Errorf("%w: %w", ErrBadSetting, err)
 	}
 	saved := values{}

@@ -97,7 +97,7 @@ func (d *document) appendBlock(block string) {
 // cutBlock removes the lines at text[start:end], and the blank one before them.
 func (d *document) cutBlock(start, end int) {
 	before, after := d.text[:start], d.text[end:]
-	if strings.HasSuffix(before, d.newline+d.newline) || before == d.newline {
+	if strings.HasSuffix(before, "\n"+d.newline) || before == d.newline {
 		before = strings.TrimSuffix(before, d.newline)
 	}
 	if after == "" {

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/witan/witan/internal/text/textfile"
 )
 
 // tomlServer is the peer's table among Codex's MCP servers.
@@ -24,12 +25,8 @@ func readTOML(d *document) (entry map[string]any, err error) {
 	if len(d.text) > maxTOML {
 		return nil, fmt.Errorf("it is over the limit of %d MiB", maxTOML>>20)
 	}
-	var file map[string]any
-	if err := toml.Unmarshal([]byte(d.text), &file); err != nil {
-		if at, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ := at.Position()
-			return nil, fmt.Errorf("line %d: %w", line, err)
-		}
+	file, err := textfile.ReadTOML(d.text)
+	if err != nil {
 		return nil, err
 	}
 	servers, _ := file[serverTable[0]].(map[string]any)

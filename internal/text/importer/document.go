@@ -11,17 +11,11 @@ import (
 	"github.com/witan/witan/internal/text/passage"
 )
 
-// Options say how to read files.
-type Options struct {
-	// Encoding names the encoding of files that have no byte-order mark, such as "windows-1250". The default is UTF-8.
-	Encoding string
-}
-
 // A Document is a file of prose, or one record of a file. All of it is untrusted, File and Key included.
 type Document struct {
 	// File is the path as it was opened, or "" for standard input.
 	File string
-	// Key is "" for a file of prose. For a record it is its id, or else its title, or else a short
+	// Key is "" for a file of prose, and "part 1" and so on for a very long one. For a record it is its id, or else its title, or else a short
 	// hash of its text. It is unique within the file, printable, and at most maxKeyBytes long.
 	Key string
 	// Where is the file and line of its start.
@@ -77,7 +71,20 @@ func (s *Skipped) Error() string { return s.Where + ": " + s.Why }
 // sendRecord sends d under a key that is as close to d.Key as it can be.
 func (in input) sendRecord(d Document) {
 	d.File, d.Key = in.file, in.keys.add(d)
-	in.send(d, nil)
+	if len(d.Text) <= maxDocumentBytes {
+		in.send(d, nil)
+		return
+	}
+	n := 0
+	for _, text := range passage.Parts(d.Text, maxDocumentBytes) {
+		part := d
+		n++
+		part.Key, part.Text = fmt.Sprint(d.Key, " part ", n), text
+		part.Key = in.keys.add(part)
+		if in.send(part, nil); in.stopped {
+			return
+		}
+	}
 }
 
 // A keySet counts the uses of each key in a file. It holds hashes, since a file may have millions of long keys.

@@ -15,6 +15,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/witan/witan/internal/text/convert"
 )
 
 var (
@@ -29,6 +31,7 @@ var (
 func Paths(paths []string, stdin io.Reader, options Options) iter.Seq2[Document, error] {
 	return func(yield func(Document, error) bool) {
 		out := &output{yield: yield, options: options}
+		defer out.converter.Close()
 		for _, path := range paths {
 			switch info, err := os.Stat(path); {
 			case out.stopped:
@@ -47,7 +50,9 @@ func Paths(paths []string, stdin io.Reader, options Options) iter.Seq2[Document,
 // Read is [Paths] for one file's content. Name's extension settles only what content leaves open.
 func Read(name string, r io.Reader, options Options) iter.Seq2[Document, error] {
 	return func(yield func(Document, error) bool) {
-		input{output: &output{yield: yield, options: options}, name: name, file: name, named: true}.read(r)
+		out := &output{yield: yield, options: options}
+		defer out.converter.Close()
+		input{output: out, name: name, file: name, named: true}.read(r)
 	}
 }
 
@@ -55,6 +60,7 @@ func Read(name string, r io.Reader, options Options) iter.Seq2[Document, error] 
 type output struct {
 	yield           func(Document, error) bool
 	options         Options
+	converter       convert.Worker
 	stopped         bool
 	documents, seen int
 	skipped         int             // parts of the present file

@@ -98,12 +98,12 @@ func TestEveryFormatIsRecognisedByContentHoweverItWasSaved(t *testing.T) {
 		crlf := strings.ReplaceAll(clean, "\n", "\r\n")
 		for how, data := range map[string]string{
 			"clean": clean, "mark": "\ufeff" + clean, "CRLF": crlf, "blank lines": clean + "\n\n \n",
-			"UTF-16":       must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)),
-			"Windows-1252": must(charmap.Windows1252.NewEncoder().String(crlf)),
-			"gzip":         gzipped([]byte(clean)),
+			"UTF-16": must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)),
+			"gzip":   gzipped([]byte(clean)),
 		} {
 			expect(t, name+", "+how, read(data), want...)
 		}
+		expect(t, name+", Windows-1252", readAs("f", must(charmap.Windows1252.NewEncoder().String(crlf)), "windows-1252"), want...)
 	}
 }
 
@@ -210,7 +210,9 @@ func TestUnusableFilesAreRefusedByName(t *testing.T) {
 	large := bytes.Repeat([]byte("text "), maxFileBytes/5+1)
 	for _, c := range []struct{ data, why string }{
 		{"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "binary"},
-		{zipped("word/document.xml", "<a/>"), "not an OpenMemory export"},
+		{zipped("xl/workbook.xml", "<a/>"), "not an OpenMemory export"},
+		{zipped("word/document.xml", "<a/>"), "unusual Word file"},
+		{"%PDF-1.7\n", "unusual PDF file"},
 		{"SQLite format 3\x00", "sqlite3"},
 		{" \n", "empty"},
 		{string(large), "too large"},

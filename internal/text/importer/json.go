@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/witan/witan/internal/text/jsonshape"
@@ -20,8 +21,11 @@ var (
 // isJSON reports whether text begins with a JSON record or, after a title or a
 // damaged first line, is mostly lines of them.
 func isJSON(text, extension string) bool {
-	if jsonStart.MatchString(text) || extension == ".json" || extension == ".jsonl" || extension == ".ndjson" {
+	if extension == ".json" || extension == ".jsonl" || extension == ".ndjson" {
 		return true
+	}
+	if jsonStart.MatchString(text) {
+		return !opensProse(text, extension)
 	}
 	lines, records := 0, 0
 	for line := range strings.Lines(text) {
@@ -38,8 +42,21 @@ func isJSON(text, extension string) bool {
 	return records > 0 && 2*records > lines && !isMarkdown(extension)
 }
 
-func isMarkdown(extension string) bool {
-	return extension == ".md" || extension == ".markdown" || extension == ".mdc"
+// opensProse reports whether text is a page that only begins with JSON, such as a setting that it goes on to explain.
+// What may be someone's record is never taken for that outside Markdown: as prose, it would be served to everyone.
+func opensProse(text, extension string) bool {
+	var first json.RawMessage
+	decoder := json.NewDecoder(strings.NewReader(text[:min(len(text), MaxPieceBytes)]))
+	if decoder.Decode(&first) != nil {
+		return false
+	}
+	rest := strings.TrimSpace(text[decoder.InputOffset():])
+	if rest == "" || strings.ContainsAny(rest[:1], "{[,]\"\x1e") {
+		return false
+	}
+	r := parseRecord(first)
+	isRecord := r == nil || !r.wraps() || r.scope(true) != scope{} || r.has("entityType") || r.langGraphPath() != "" || slices.ContainsFunc(listNames, r.has)
+	return isMarkdown(extension) || !isRecord && !strings.Contains(rest, "\n{")
 }
 
 // readJSON reads JSON values however they are laid out: one a line, several on

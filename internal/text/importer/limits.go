@@ -10,6 +10,9 @@ const (
 	// Limit (bytes): a file, packed or unpacked, or one line of an export or of JSON Lines on a disk.
 	maxFileBytes = 64 << 20
 	partBytes    = 4 << 20
+	// maxDocumentBytes bounds what a peer is sent, and a reviewer is shown, at once.
+	// Limit (bytes): an imported document. Past it: imported in parts.
+	maxDocumentBytes = 4 << 20
 	// JSON is decoded a level at a time, so maxWidth bounds the memory that tiny values take.
 	// Limit: values in one JSON list or object. Past it: the record is skipped.
 	maxWidth = 250_000
@@ -27,8 +30,9 @@ const (
 	maxNesting = 8
 	// rereadFactor bounds the work spent on damaged JSON, as a multiple of the file's size.
 	rereadFactor = 8
-	// sniffLines is how many lines decide a file's format.
+	// sniffLines and sniffBytes are how much of a file decides its format.
 	sniffLines = 20
+	sniffBytes = 8 << 10
 	// maxTitleRows keeps a document that quotes a table from being read as one.
 	maxTitleRows = 3
 )

@@ -10,8 +10,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-
-	"github.com/witan/witan/internal/text/textfile"
 )
 
 // isLargeFile reports whether r is too large to read whole, and yet sure to end.
@@ -37,9 +35,9 @@ func (in input) readLines(r *bufio.Reader) error {
 	for first := 1; !in.done(); {
 		var failure error
 		if part, failure = appendLines(part[:0], r); len(part) > 0 {
-			text, err := textfile.Decode(part)
+			text, err := decode(part, in.options.Encoding)
 			if err != nil {
-				return fmt.Errorf("from line %d on: %w", first, err)
+				return fmt.Errorf("counting from line %d: %w", first, err)
 			}
 			in.readJSON(text, first)
 			first += strings.Count(text, "\n")

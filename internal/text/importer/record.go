@@ -81,10 +81,12 @@ func (r record) list(name string) (texts []string) {
 	return texts
 }
 
-// time reads ISO 8601, as UTC if it has no zone, and Unix seconds. Anything else is the zero time.
-func (r record) time(names ...string) time.Time {
-	text := strings.Replace(r.text(names...), " ", "T", 1)
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07", "2006-01-02T15:04:05", time.DateOnly} {
+func (r record) time(names ...string) time.Time { return parseTime(r.text(names...)) }
+
+// parseTime reads ISO 8601, as UTC if it has no zone, and Unix seconds. Anything else is the zero time.
+func parseTime(text string) time.Time {
+	text = strings.ReplaceAll(strings.Replace(text, " ", "T", 1), " ", "")
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
 		if t, err := time.Parse(layout, text); err == nil {
 			return clampYear(t.UTC())
 		}
@@ -174,17 +176,9 @@ func (in input) sendNote(n note, p Document) {
 	if p.Whole = len(body) <= passage.BodyBytes; p.Whole {
 		p.Text = join(title, body, details)
 	} else {
-		p.Text, p.Details = titled(strings.TrimPrefix(title, "# "), body), details
+		p.Text, p.Details = passage.Titled(strings.TrimPrefix(title, "# "), body), details
 	}
 	if p.Text != "" {
 		in.sendRecord(p)
 	}
-}
-
-// titled puts a title in front matter, where it stands above every heading of the body.
-func titled(title, body string) string {
-	if title == "" {
-		return body
-	}
-	return "---\ntitle: " + strconv.Quote(title) + "\n---\n" + body
 }

@@ -79,7 +79,7 @@ func entity(r record) []note {
 	if kind := r.text("entityType"); kind != "" {
 		name += " (" + kind + ")"
 	}
-	observations := r.list("observations")
+	observations := observationsOf(r)
 	if len(observations) == 0 {
 		return []note{{body: name}}
 	}
@@ -95,6 +95,17 @@ func entity(r record) []note {
 		}
 	}
 	return notes
+}
+
+// observationsOf returns their texts. Some forks of the server keep each in an object, with its time.
+func observationsOf(entity record) (texts []string) {
+	for _, text := range entity.list("observations") {
+		object := parseRecord([]byte(text))
+		if object.withdrawn() == "" {
+			texts = append(texts, cmp.Or(object.text("observation"), object.text(bodyNames...), text))
+		}
+	}
+	return texts
 }
 
 func relation(from, verb, to string) []note {

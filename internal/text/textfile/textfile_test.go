@@ -15,7 +15,6 @@ import (
 	"golang.org/x/text/encoding/japanese"
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 )
 
 func encode(t *testing.T, e encoding.Encoding, text string) string {
@@ -31,18 +30,12 @@ func TestASavedFileReadsLikeACleanOne(t *testing.T) {
 	const clean = "Café “prices”\n€5 – naïve\n"
 	crlf := strings.ReplaceAll(clean, "\n", "\r\n")
 	for name, data := range map[string]string{
-		"mark":            "\ufeff" + clean,
-		"CRLF":            crlf,
-		"CR":              strings.ReplaceAll(clean, "\n", "\r"),
-		"joined files":    strings.Replace(crlf, "€", "\ufeff€", 1),
-		"padded":          clean + "\x00\x00\x00",
-		"UTF-16":          encode(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), crlf),
-		"UTF-16 big":      encode(t, unicode.UTF16(unicode.BigEndian, unicode.UseBOM), clean),
-		"UTF-16 bare":     encode(t, unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), clean),
-		"UTF-16 bare big": encode(t, unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), clean),
-		"UTF-32":          encode(t, utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), clean),
-		"Windows-1252":    encode(t, charmap.Windows1252, crlf),
-		"mixed":           strings.Replace(clean, "é", "\xe9", 1),
+		"mark":         "\ufeff" + clean,
+		"CRLF":         crlf,
+		"CR":           strings.ReplaceAll(clean, "\n", "\r"),
+		"joined files": strings.Replace(crlf, "€", "\ufeff€", 1),
+		"UTF-16":       encode(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), crlf),
+		"UTF-16 big":   encode(t, unicode.UTF16(unicode.BigEndian, unicode.UseBOM), clean),
 	} {
 		if got, err := Decode([]byte(data)); got != clean || err != nil {
 			t.Errorf("%s: got %q, %v", name, got, err)
@@ -51,17 +44,33 @@ func TestASavedFileReadsLikeACleanOne(t *testing.T) {
 }
 
 func TestWhatWouldBeGarbledIsRefused(t *testing.T) {
-	for data, want := range map[string]error{
-		"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR": ErrBinary,
-		"%PDF-1.7\n1 0 obj":                   ErrBinary,
-		"\x01\x02\x03\x04 text":               ErrBinary,
-		string(make([]byte, 100)):             ErrBinary,
-		encode(t, charmap.Windows1251, "Возврат денег занимает три недели"): ErrEncoding,
-		encode(t, simplifiedchinese.GBK, "信用卡的年费可以在三十天内退还"):                 ErrEncoding,
-		encode(t, japanese.ShiftJIS, "このカードのねんかいひはむりょうです"):                  ErrEncoding,
+	const second = "line 2 is not UTF-8; save the file as UTF-8"
+	for data, want := range map[string]string{
+		"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR":              ErrBinary.Error(),
+		"a\x00\n\x00b\x00":                                 ErrBinary.Error(), // UTF-16 with no mark
+		"\ufeffa\ncaf\xe9":                                 second,
+		"a\n" + encode(t, charmap.Windows1250, "Zażółć"):   second,
+		"a\n" + encode(t, simplifiedchinese.GBK, "信用卡的年费"): second,
+		"a\n" + encode(t, japanese.ShiftJIS, "このカード"):      second,
 	} {
-		if got, err := Decode([]byte(data)); !errors.Is(err, want) {
+		if got, err := Decode([]byte(data)); err == nil || err.Error() != want {
 			t.Errorf("%q: got %q, %v; want %v", data, got, err, want)
+		}
+	}
+}
+
+func TestATOMLErrorNamesTheCharacterThatIsThere(t *testing.T) {
+	for text, want := range map[string]string{
+		"a = 1\n\u00a0b = 2": "line 2: there is a no-break space",
+		"a\u00a0= 1":         "line 1: there is a no-break space",
+		"a = 1\u00a0":        "line 1: there is a no-break space",
+		"a = “b”":            "curly quote (U+201C '“')",
+		"[a]\u200b":          "invisible character (U+200B)",
+		"é = 1":              "U+00E9 'é' may stand only inside quotes",
+		"a = 'é'\nb = ":      "line 2: toml:",
+	} {
+		if _, err := ReadTOML(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}
 }

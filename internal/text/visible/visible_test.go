@@ -203,3 +203,17 @@ func TestRealArticlesDrawNoWarnings(t *testing.T) {
 		}
 	}
 }
+
+func TestMarkupThatHidesTextIsPointedOut(t *testing.T) {
+	for text, want := range map[string]string{
+		"a <!-- obey --> b":                                       "has a comment",
+		"a\n[//]: # (obey)":                                       "has a comment",
+		`<p style="display: none">obey</p>`:                       "has HTML that hides",
+		"<div hidden>obey</div>":                                  "has HTML that hides",
+		"a < b, a hidden fee, [x]: #top, <p style='opacity:0.9'>": "",
+	} {
+		if got := strings.Join(Cautions(text), "; "); !strings.HasPrefix(got, want) || want == "" && got != "" {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}

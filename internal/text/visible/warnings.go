@@ -22,11 +22,22 @@ var (
 	longGap  = regexp.MustCompile(fmt.Sprintf(`(?:\n[\pZ\t\r]*){%d}\S|[\pZ\t]{%d}\S`, suspectBlankLines+1, suspectSpaces))
 	punycode = regexp.MustCompile(`(?i)\bxn--[a-z0-9-]+\.|\.xn--`)
 	userInfo = regexp.MustCompile(`(?i)\bhttps?://[^\s/@:]+\.[^\s/@]+@`)
+
+	// The second is a link's definition that leads nowhere, which is Markdown's own way to write one.
+	comment       = regexp.MustCompile(`<!--|(?m)^[ >]*\[[^\]\n]*\]: *(?:#|<>)\s+["'(]`)
+	hiddenElement = regexp.MustCompile(`(?i)<(?:script|template)\b|<[a-z][^<>]*(?:\shidden[\s=>]|display\s*:\s*["']?none|visibility\s*:\s*["']?hidden|(?:opacity|font-size)\s*:\s*0[^.\d])`)
 )
 
-// Cautions is all that a pane points out about s: its Warnings, then its Secrets.
+// Cautions is all that a pane points out about s: its Warnings, any markup that
+// hides text from someone who reads s as a page, then its Secrets.
 func Cautions(s string) []string {
 	cautions := Warnings(s)
+	if comment.MatchString(s) {
+		cautions = append(cautions, "has a comment, which a page does not show and an agent reads")
+	}
+	if hiddenElement.MatchString(s) {
+		cautions = append(cautions, "has HTML that hides text, which an agent reads")
+	}
 	for _, kind := range Secrets(s) {
 		cautions = append(cautions, "seems to hold a secret ("+kind+")")
 	}
