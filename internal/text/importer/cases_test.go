@@ -52,6 +52,8 @@ func TestTheRestOfAListsCodeOrTableIsFramed(t *testing.T) {
 
 func TestRecordsAreToldFromProseAroundThem(t *testing.T) {
 	expect(t, "fenced JSON", read("```json\n{\"text\":\"a\"}\n{\"text\":\"b\"}\n```\n"), "a", "b")
+	expect(t, "a title and a fence", readAs("f.csv", "Here it is\n```\ntitle,text\nT,a\n```\n", ""),
+		"! f.csv:1: above the table's header", "! f.csv:2: above the table's header", "# T\n\na")
 	expect(t, "a page of one example", readAs("f.md", "```csv\ntext\na\n```", ""), "```csv\ntext\na\n```")
 	for _, record := range []string{`{"text":"a"}`, `{"likes":"tea","user_id":"ana"}`, `{"results":[{"memory":"a"}]}`} {
 		if got := read(record + "\nDone.\nThat is all."); len(got) < 2 || !strings.HasPrefix(got[1], "! f:2") {

@@ -79,6 +79,7 @@ func (in input) readTable(t *textfile.Table) {
 			return
 		case row.Err != nil:
 			in.skip(in.at(row.Line), row.Err.Error())
+		case strings.Join(row.Cells, "") == "```": // it closes a fence that has a title above it
 		case row.Short && canBeDeleted && i == len(t.Rows)-1:
 			in.skip(in.at(row.Line), "the row is cut short")
 		default:

@@ -14,7 +14,7 @@ import (
 )
 
 // ErrBinary means that the data is not text.
-var ErrBinary = errors.New("a binary file, not text; save it as UTF-8 text first")
+var ErrBinary = errors.New("a binary file, or text with zero bytes in it; save it as UTF-8 text first")
 
 // An EncodingError means that the data is not text in the encoding that it was read in.
 type EncodingError struct {
