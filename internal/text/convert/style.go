@@ -94,9 +94,10 @@ func cutRule(sheet string) (selectors, body, rest string) {
 	selectors = strings.TrimSpace(selectors[strings.LastIndexByte(selectors, ';')+1:]) // after any @import
 	depth := 1
 	for i, r := range rest {
-		if r == '{' {
+		switch r {
+		case '{':
 			depth++
-		} else if r == '}' {
+		case '}':
 			if depth--; depth == 0 {
 				return selectors, rest[:i], rest[i+1:]
 			}
