@@ -39,7 +39,7 @@ func keepsEveryWord(t *testing.T, text string, pieces []string) {
 	}), " ")
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
 		if !found[word] && !strings.Contains(all, word) {
-			t.Fatalf("%q was lost", word)
+			t.Fatalf("%q was lost from %.300q", word, text)
 		}
 		found[word] = true
 	}
@@ -258,6 +258,20 @@ func TestNestingEndsAtItsLimit(t *testing.T) {
 		if got := len(maps.Collect(Code(strings.Repeat(">", depth) + "```\n"))); got != want {
 			t.Errorf("at a depth of %d, %d code blocks", depth, got)
 		}
+	}
+}
+
+func TestAnyMixOfMarksLosesNothing(t *testing.T) {
+	marks := strings.Split("\n,\n,\n,\n\n,\r\n,\r, ,  ,    ,\t,\u00a0,\v,> ,>,- ,-,1. ,#,# ,## ,```,~~~,---,===,+++,<!--,-->,<pre>,</pre>,<a>,|,-|-,:,title: ,\",word", ",")
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 20_000 {
+		markdown := []string{"", "", "", "---\ntitle: ", "+++\n"}[random.IntN(5)]
+		for i := range random.IntN(30) {
+			if markdown += marks[random.IntN(len(marks))]; random.IntN(5) == 0 {
+				markdown += fmt.Sprintf("w%dx", i)
+			}
+		}
+		checkCut(t, markdown)
 	}
 }
 
