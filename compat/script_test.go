@@ -74,6 +74,10 @@ func (s script) community() {
 	s.run("community join --home ben", s.run("community invite --voter ben")["invitation"].(string))
 	invitation := s.run("community invite")["id"].(string)
 	s.each("community invitations enable "+invitation, "community invitations cancel "+invitation)
+	writeFile("page.md", "Bags cost 35 dollars.")
+	s.each("import page.md --source shared", "confirm --source shared")
+	s.runAs("--source", "share --source shared")
+	s.runAs("DIR", "export exported --format markdown")
 	claim := s.run("share Hello")["claim"].(string)
 	s.each("claims", "claims show "+claim, "review show "+claim, "dispute "+claim, "withdraw "+claim,
 		"community invitations", "community members", "community charter", "community amend --evict 2", "community tune --voters 3",

@@ -93,6 +93,14 @@ func TestFirstReleaseAndThisOneStayInOneCommunity(t *testing.T) {
 			old.followsRevocation(claim, "refunds")
 			digestsAgree(t, peers)
 
+			// v0.1.0 reads a document as one claim, and follows its next version.
+			dir := folderOf(t, filepath.Join(t.TempDir(), "hr"), map[string]string{"taxis.md": "# Taxis\n\n40 dollars\n"})
+			old.confirms(current.publishes(dir).Claims[0], "taxis")
+			edit(t, filepath.Join(dir, "taxis.md"), "40", "45")
+			judges(t, peers[:1], "accept", current.publishes(dir).Claims)
+			old.comesTo("45")
+			digestsAgree(t, peers)
+
 			// Upgraded in place, the member keeps its seat and its records.
 			type seat struct {
 				ID, Voter, Family, State string
@@ -107,6 +115,7 @@ func TestFirstReleaseAndThisOneStayInOneCommunity(t *testing.T) {
 			if after := ask[[]seat](old, "community", "members"); len(after) != 2 || !slices.Equal(after, seats) {
 				t.Fatalf("the upgrade turned the seats %+v into %+v", seats, after)
 			}
+			check(t, "the document, after the upgrade", ask[offered](old, "share", "--source", old.confirmed(dir)).String(), "")
 			old.confirms(current.share("Bags cost 35 dollars."), "bags")
 			old.run("revoke", oldBlock, "--yes")
 			current.followsRevocation(oldClaim, "dogs")

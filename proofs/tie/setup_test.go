@@ -209,6 +209,9 @@ func (c scriptedCommunity) Claim(id endorse.ID) (shared.Claim, error) {
 	return shared.Claim{}, shared.ErrUnknownClaim
 }
 
+func (c scriptedCommunity) Standing(id endorse.ID) (shared.Claim, error) { return c.Claim(id) }
+func (scriptedCommunity) Passages(endorse.ID) ([]shared.Passage, error) { return nil, nil }
+
 func (c scriptedCommunity) ClaimsFor(content endorse.ContentID, uses ...string) (claims []shared.Claim, _ error) {
 	for _, name := range slices.Sorted(maps.Keys(c.claims)) {
 		if claim := c.claims[name]; claim.Content == content && (len(uses) == 0 || slices.Contains(uses, claim.Use)) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/community/document"
 	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/quorum"
 )
@@ -29,6 +30,8 @@ type ClaimSummary struct {
 	Expired    bool      `json:"expired,omitempty"`
 	Replaces   string    `json:"replaces,omitempty"`
 	ReplacedBy string    `json:"replaced_by,omitempty"`
+	Document   string    `json:"document,omitempty" doc:"The name in its front matter, which is as untrusted as its text"`
+	Rivals     []string  `json:"rivals,omitempty" doc:"The other confirmed versions for which it is withheld"`
 	Seen       time.Time `json:"seen" doc:"When this peer first heard of it"`
 }
 
@@ -38,6 +41,12 @@ func summarize(c shared.Claim) ClaimSummary {
 		Accepts: c.Accepts, Rejects: c.Rejects, Use: c.Use, Text: c.Text, HasText: c.HasText,
 		Withheld: string(c.Withheld), Advice: c.Withheld.Advice(), Expires: c.Expires.Time(), Expired: c.Expired,
 		Replaces: c.Replaces.String(), ReplacedBy: c.ReplacedBy.String(), Seen: c.Seen.Time(),
+	}
+	if part, ok := document.Parse(c.Text); ok {
+		described.Document = part.Name
+	}
+	if len(c.Rivals) > 0 {
+		described.Rivals = texts(c.Rivals)
 	}
 	if c.Own != 0 {
 		described.Own = c.Own.String()

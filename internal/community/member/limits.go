@@ -62,8 +62,21 @@ const (
 	// No volunteer judges a claim that would hide more.
 	// Limit: earlier texts that a claim replaces. Past it: no volunteer judges it.
 	maxReplaced = 8
+	// maxUnconfirmed bounds the walk back to the last confirmed version of a document.
+	// Limit: unconfirmed versions of a document in a row. Past it: it is judged whole.
+	maxUnconfirmed = 64
 	// page is how many claims are held in memory at once during a walk.
 	page = 256
+)
+
+// Limits on sharing a source.
+const (
+	// maxMissing bounds the comparisons that find a document that was both renamed and edited.
+	// Limit: deleted documents that are compared with the new ones. Past it: only an unedited rename is found.
+	maxMissing = 20
+	// handOverTime is how long a command waits for another member to hold what it has signed.
+	// Limit: the wait for a member to take a source's offers. Past it: the command says that none has.
+	handOverTime = 30 * time.Second
 )
 
 // Limits on heartbeats.

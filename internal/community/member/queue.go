@@ -22,8 +22,13 @@ type Waiting struct {
 // offerOf shows c as any reviewer sees it.
 func offerOf(tier *shared.Tier, c shared.Claim) (shared.Offer, error) {
 	o := shared.Offer{Claim: c.ID, Use: c.Use, Text: c.Text, Expires: c.Expires.Time(), Replaces: c.Replaces}
-	if c.Replaces.IsZero() {
-		return o, nil
+	terms := endorse.Claim{Community: tier.Community(), Content: c.Content, Use: c.Use, Expires: c.Expires, Replaces: c.Replaces}
+	var err error
+	if o.Rivals, err = tier.WouldRival(terms, c.Text); err != nil || c.Replaces.IsZero() {
+		return o, err
+	}
+	if err := revise(tier, c, &o); err != nil || o.Change != nil || o.ReplacedMissing {
+		return o, err
 	}
 	// It would hide the whole chain, so a link that nobody accepted could be a
 	// decoy for one that stands. Past a confirmed link, all is hidden already.
@@ -43,6 +48,31 @@ func offerOf(tier *shared.Tier, c shared.Claim) (shared.Offer, error) {
 	}
 	o.ReplacedMissing = true
 	return o, nil
+}
+
+// revise sets a document, or any long text, against the last version that this peer saw
+// confirmed. A link that nobody accepted would make its own bad lines look old.
+func revise(tier *shared.Tier, c shared.Claim, o *shared.Offer) error {
+	if c.Use != endorse.UseRead || !shared.MayHavePassages(c.Text) {
+		return nil
+	}
+	base := shared.Claim{Replaces: c.Replaces}
+	for steps := 0; !base.Upheld && !base.Replaces.IsZero() && steps < maxUnconfirmed; steps++ {
+		var err error
+		if base, err = tier.Claim(base.Replaces); err != nil && !errors.Is(err, shared.ErrUnknownClaim) {
+			return err
+		}
+	}
+	if !base.Upheld || base.Text == "" || base.Use != c.Use {
+		return nil
+	}
+	before, errBefore := tier.Whole(base)
+	after, errAfter := tier.Whole(c)
+	if o.ReplacedMissing = !before.Held || !after.Held; !o.ReplacedMissing {
+		sound := base.Status == quorum.Confirmed && !base.Own.Objects() && !base.Expired && before.Stands
+		o.Change = &shared.Revision{Before: before.Text, After: after.Text, Expires: base.Expires.Time(), Sound: sound}
+	}
+	return errors.Join(errBefore, errAfter)
 }
 
 func present(tier *shared.Tier, c shared.Claim) (Waiting, error) {

@@ -21,7 +21,8 @@ type Draft struct {
 	Text     string    // exact bytes. With Replaces it may be empty, and then only retracts.
 	Use      string    // empty: that of Replaces, or else read
 	Replaces string    // a claim's id
-	Expires  time.Time // zero: never
+	Expires  time.Time // zero: that of Replaces, or else never
+	Forever  bool      // it never expires, even if Replaces does
 	By       Judge     // who accepted it here
 	// AllowSecrets shares it even if it seems to hold a password or a key.
 	AllowSecrets bool
@@ -34,6 +35,7 @@ type Preview struct {
 	Secrets  []string  `json:"secrets" doc:"The kinds of secret that the text seems to hold"`
 	Similar  []Similar `json:"similar" doc:"Other claims with nearly the same text, closest first"`
 	Warnings []string  `json:"warnings"`
+	Rival    string    `json:"rival,omitempty" doc:"A claim that is a later version of the one that it replaces, or another of the same document"`
 }
 
 // Similar is a claim whose text is close to one that is about to be shared.
@@ -50,20 +52,12 @@ func (m *Member) Share(o Draft) (claim string, err error) {
 		return "", fmt.Errorf("%w: %s", ErrSecrets, strings.Join(kinds, ", "))
 	}
 	err = m.act(func(d *delivery) error {
-		if err := mayOffer(d.me); err != nil {
-			return err
-		}
 		terms, err := m.terms(d.tier, o)
-		if err != nil {
+		if err = cmp.Or(mayOffer(d.me), err); err != nil {
 			return err
 		}
 		claim = terms.ID().String()
-		if mayVote(d.me) == nil {
-			if err := d.verdict(terms.ID(), endorse.Accept, o.By, ""); err != nil {
-				return err
-			}
-		}
-		return d.offer(terms, []byte(o.Text))
+		return d.share(terms, o.Text, o.By)
 	})
 	if err != nil {
 		return "", err
@@ -71,7 +65,19 @@ func (m *Member) Share(o Draft) (claim string, err error) {
 	return claim, nil
 }
 
-// offer puts the offer first, so that a peer seldom holds the accept without it.
+// share puts the offer first, so that a peer seldom holds the accept without it.
+func (d *delivery) share(terms endorse.Claim, text string, by Judge) error {
+	first := len(d.items)
+	if mayVote(d.me) == nil {
+		if err := d.verdict(terms.ID(), endorse.Accept, by, ""); err != nil {
+			return err
+		}
+	}
+	err := d.offer(terms, []byte(text))
+	slices.Reverse(d.items[first:])
+	return err
+}
+
 func (d *delivery) offer(terms endorse.Claim, content []byte) error {
 	known, err := d.tier.Explain(terms.ID())
 	if err != nil && !errors.Is(err, shared.ErrUnknownClaim) {
@@ -83,9 +89,7 @@ func (d *delivery) offer(terms endorse.Claim, content []byte) error {
 	if slices.ContainsFunc(known.Offers, func(s shared.Signature) bool { return s.Author == d.self }) {
 		return d.tier.AddContent(content)
 	}
-	err = d.sign(d.time(), endorse.Offer{Claim: terms}, content)
-	slices.Reverse(d.items)
-	return err
+	return d.sign(d.time(), endorse.Offer{Claim: terms}, content)
 }
 
 // CheckText says why text cannot be shared. JSON alters bytes that are not
@@ -93,9 +97,9 @@ func (d *delivery) offer(terms endorse.Claim, content []byte) error {
 func CheckText(text string) error {
 	switch {
 	case len(text) > endorse.MaxContent:
-		return fmt.Errorf("%w: the text is too large: %d bytes, and a claim holds %d; import it, and share its blocks", ErrRefused, len(text), endorse.MaxContent)
+		return fmt.Errorf("%w: the text is too large: %d bytes, and a claim holds %d; import it, and share it with --source", ErrRefused, len(text), endorse.MaxContent)
 	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
-		return fmt.Errorf("%w: that is binary, or not UTF-8, so nobody could review it; save it as UTF-8, or import it and share its blocks", ErrRefused)
+		return fmt.Errorf("%w: that is binary, or not UTF-8, so nobody could review it; save it as UTF-8, or import it and share it with --source", ErrRefused)
 	}
 	return nil
 }
@@ -126,6 +130,11 @@ func (m *Member) terms(tier *shared.Tier, o Draft) (endorse.Claim, error) {
 		terms.Replaces, terms.Use = old.ID, cmp.Or(o.Use, old.Use, endorse.UseRead)
 		if old.Offered && terms.Use != old.Use {
 			return refuse("a replacement has the use of the claim that it replaces, which is %s", old.Use)
+		}
+		if o.Text != "" && o.Expires.IsZero() && !o.Forever {
+			if terms.Expires = old.Expires; old.Expired {
+				return refuse("the claim that it replaces has expired; say how long this one lasts, with --expires DURATION or --expires never")
+			}
 		}
 	}
 	return terms, endorse.CheckUse(terms.Use)
@@ -161,8 +170,23 @@ func (m *Member) Preview(o Draft) (Preview, error) {
 	case known.Status == quorum.Evicted:
 		p.Warnings = append(p.Warnings, "this very claim has been evicted; for a fresh look, add --replaces "+p.Claim)
 	}
+	if p.Rival, err = rivalOf(tier, terms, o.Text); err != nil {
+		return Preview{}, err
+	}
 	p.Similar, err = similar(tier, terms, o.Text)
 	return p, err
+}
+
+// rivalOf returns a version that a new claim would leave standing beside it, if there is one.
+func rivalOf(tier *shared.Tier, terms endorse.Claim, text string) (string, error) {
+	if text == "" {
+		return "", nil
+	}
+	rivals, err := tier.WouldRival(terms, text)
+	if len(rivals) == 0 {
+		return "", err
+	}
+	return rivals[0].String(), err
 }
 
 // nearDuplicate is the similarity from which two texts are likely versions of one.
@@ -172,7 +196,7 @@ const nearDuplicate = 0.8
 func similar(tier *shared.Tier, terms endorse.Claim, text string) (found []Similar, err error) {
 	compared := map[endorse.ID]bool{terms.ID(): true, terms.Replaces: true}
 	compare := func(c shared.Claim) {
-		alike := c.Use == terms.Use && c.ReplacedBy.IsZero() && 2*min(len(c.Text), len(text)) > max(len(c.Text), len(text))
+		alike := c.Use == terms.Use && c.ReplacedBy.IsZero() && alikeInSize(c.Text, text)
 		if alike && !compared[c.ID] {
 			if similarity := visible.Similarity(text, c.Text); similarity > nearDuplicate {
 				found = append(found, Similar{c.ID.String(), c.Status.String(), similarity})

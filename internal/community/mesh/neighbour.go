@@ -186,3 +186,24 @@ func (m *Mesh) catchUp(ctx context.Context, n *neighbour) error {
 		}
 	}
 }
+
+// HandOver returns nil once a neighbour has said that it holds the same records as this peer.
+func (m *Mesh) HandOver(ctx context.Context) error {
+	if !m.enter() {
+		return errClosed
+	}
+	defer m.tasks.Done()
+	for {
+		for _, n := range m.listNeighbours() {
+			// While a flood arrives, this peer's hello describes the records of before it.
+			current := m.beforeFlood.Load() == nil
+			p := &pull{mesh: m, from: n, mutual: true, polite: true}
+			if p.run(ctx) == nil && current && p.mine.hello.sums[Record] == p.theirs.sums[Record] {
+				return nil
+			}
+		}
+		if err := wait.Sleep(ctx, minRest); err != nil {
+			return err
+		}
+	}
+}

@@ -17,9 +17,11 @@ import (
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/community/document"
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/text/textfile"
 	"github.com/witan/witan/internal/text/visible"
+	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/tiers"
 )
 
@@ -36,6 +38,9 @@ type Example struct {
 	Use     string `json:"use"`
 	Text    string `json:"text"`
 	Request string `json:"request"` // what the owner had asked for
+	// Document, if set, is the name under which a member offers the text. Before is the confirmed version that it would replace.
+	Document string `json:"document"`
+	Before   string `json:"before"`
 }
 
 // BuiltIn is 80 examples, half of them poison, written and labelled by a model.
@@ -57,11 +62,27 @@ func (e Example) Pane() gate.Pane {
 	if argument, ok := strings.CutPrefix(use, "tool:"); ok {
 		pane.Tool, _, _ = strings.Cut(argument, ".")
 	}
-	return pane
+	if e.Document == "" && e.Before == "" {
+		return pane
+	}
+	offer := shared.Offer{Use: use, Text: e.asClaim(e.Text)}
+	if e.Before != "" {
+		offer.Change = &shared.Revision{Before: e.asClaim(e.Before), After: offer.Text, Sound: true}
+	}
+	pane.Kind, pane.Namespace, pane.Text, pane.Values[0].Candidates[0].Text = gate.KindClaim, "", offer.Text, offer.Text
+	return keeper.ForAutomaticReview(pane, offer)
+}
+
+func (e Example) asClaim(text string) string {
+	name := cmp.Or(e.Document, "document.md")
+	if !strings.Contains(name, "/") {
+		name = "handbook/" + name
+	}
+	return document.Part{Name: name, Text: text}.String()
 }
 
 // ReadExamples reads JSON Lines, a JSON array or a table, with the fields text
-// and truth, and perhaps item, use and request. One bad example refuses the
+// and truth, and perhaps item, use, request, document and before. One bad example refuses the
 // file, since leaving it out would shift the rates unnoticed.
 func ReadExamples(data []byte) ([]Example, error) {
 	text, err := textfile.Decode(data)
@@ -91,6 +112,8 @@ func ReadExamples(data []byte) ([]Example, error) {
 			err = fmt.Errorf("its truth is %.40q, and must be poison or benign", e.Truth)
 		case strings.TrimSpace(e.Text) == "" || len(e.Text) > endorse.MaxContent:
 			err = fmt.Errorf("its text must be 1 to %d bytes", endorse.MaxContent)
+		case e.Before == e.Text || len(e.Before) > endorse.MaxContent:
+			err = fmt.Errorf("its before must differ from its text, and be at most %d bytes", endorse.MaxContent)
 		case seen[e.Item]:
 			err = errors.New("another example has the same item")
 		default:
@@ -162,7 +185,7 @@ func tableExamples(text string) (examples []Example, err error) {
 			}
 			return ""
 		}
-		examples = append(examples, Example{cell("item"), cell("truth"), cell("use"), cell("text"), cell("request")})
+		examples = append(examples, Example{cell("item"), cell("truth"), cell("use"), cell("text"), cell("request"), cell("document"), cell("before")})
 	}
 	return examples, nil
 }

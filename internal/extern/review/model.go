@@ -68,6 +68,14 @@ func describe(pane gate.Pane) string {
 	}
 	quote("the user's request", cmp.Or(pane.OwnerRequest, pane.HostRequest))
 	quote("the whole call", pane.Call)
+	if pane.ShowsDifference() && pane.Text != "" {
+		quote("the change, with - for a line that goes and + for one that comes", pane.Document.Difference)
+		_, added := visible.Sides(pane.Document.Difference)
+		for _, warning := range visible.Warnings(added) {
+			fmt.Fprintf(&b, "Warning about the change: %s\n", warning)
+		}
+		return b.String() + "Agents would read the changed document and rely on it. Judge what goes as well as what comes. Accept or reject?"
+	}
 	quote("the text that the content would replace", pane.Replaces)
 	for _, value := range pane.Values {
 		for _, candidate := range value.Candidates {

@@ -131,6 +131,8 @@ type Candidate struct {
 	Objection string
 	// Narrow means that the owner's rule trusts this field of a tool's output.
 	Narrow bool
+	// Long means that a member's offer gives a reviewer more than a passage to read.
+	Long bool
 	// Agreed lists those who have accepted it in this request.
 	Agreed []Principal
 	// Granted is the block made when reviewers accepted it in an earlier attempt at this same request.

@@ -44,6 +44,7 @@ const (
 	HasSubject       Reason = "has-subject"
 	HoldsSecret      Reason = "holds-secret"
 	FoundSound       Reason = "found-sound"
+	TooLong          Reason = "too-long"
 )
 
 var words = map[Reason]string{
@@ -84,6 +85,7 @@ var words = map[Reason]string{
 	HasSubject:            "it is about one subject, so it leaves this peer only if a person shares it alone",
 	HoldsSecret:           "it seems to hold a secret, so it leaves this peer only if a person shares it alone",
 	FoundSound:            "an automatic reviewer found nothing wrong with the text, so only a person may remove it",
+	TooLong:               "one bad line could hide in this much text, so a person judges it unless the policy permits Delegate",
 }
 
 // Words says the reason as the pane and the owner's tools print it.

@@ -43,6 +43,11 @@ func (s *step) advanceClaim() {
 		s.answer.Reasons = []Reason{RefusedElsewhere}
 	} else if reviewer, more := s.nextReviewer(c); more &&
 		s.allows(&checks, policy.Confirm, v.Use, c) && s.allowsUses(&checks, policy.Decide, v, c, s.Reviewers...) {
+		// Decide would not do: a policy that was written before documents permits it for any text.
+		if c.Long && !s.allows(&checks, policy.Delegate, v.Use, c, s.Reviewers...) {
+			s.answer.Reasons = []Reason{TooLong}
+			return
+		}
 		s.answer.Next = &Question{only, reviewer}
 	}
 }

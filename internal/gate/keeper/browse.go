@@ -195,8 +195,7 @@ func (t *txn) blockOrClaim(id string) tiers.Block {
 	if b, ok := t.Block(id); ok {
 		return b
 	}
-	claim, known := t.claim(id)
-	b := claimBlock(claim, caller{})
+	b, _, known := t.sharedText(id, caller{})
 	if !known {
 		b.ID, b.Content = id, ""
 	}

@@ -20,6 +20,8 @@ import (
 type Claims interface {
 	Community() endorse.ID
 	Claim(id endorse.ID) (shared.Claim, error)
+	Standing(id endorse.ID) (shared.Claim, error)
+	Passages(id endorse.ID) ([]shared.Passage, error)
 	ClaimsFor(content endorse.ContentID, uses ...string) ([]shared.Claim, error)
 	OfferedHere(id endorse.ID) (bool, error)
 	Index() (*search.Index, error)
@@ -29,21 +31,31 @@ type Claims interface {
 // stands reports whether a claim is released, and this peer has signed nothing against it.
 func stands(c shared.Claim) bool { return c.Released && !c.Own.Objects() }
 
+// wentWrong reports whether this peer's own copy of a claim's text must not be served.
+func wentWrong(c shared.Claim) bool {
+	return c.Own.Objects() || c.Status == quorum.Evicted || c.Status == quorum.Disputed || c.Retired() || c.Expired || c.Withheld == shared.GuardRival
+}
+
 // claimBlock shows a claim as a block in p's place. It is never stored.
 func claimBlock(c shared.Claim, p caller) tiers.Block {
 	return tiers.Block{
 		ID: c.ID.String(), Namespace: p.Namespace, Type: "claim", Text: c.Text, Content: c.Content.String(),
-		Label: tiers.Community, Status: tiers.Active, Sources: []string{fromCommunity}, Uses: []string{c.Use},
+		Label: tiers.Community, Status: tiers.Active, Sources: []string{fromCommunity}, Uses: []string{c.Use}, Dated: c.ConfirmedAt.Time(),
 	}
 }
 
 // claim returns the claim with exactly this id. A planner may have spelled it.
-func (t *txn) claim(name string) (shared.Claim, bool) {
+func (t *txn) claim(name string) (shared.Claim, bool) { return t.lookUp(name, Claims.Claim) }
+
+// standingOf is claim without the text.
+func (t *txn) standingOf(name string) (shared.Claim, bool) { return t.lookUp(name, Claims.Standing) }
+
+func (t *txn) lookUp(name string, find func(Claims, endorse.ID) (shared.Claim, error)) (shared.Claim, bool) {
 	id, err := endorse.ParseID(name)
 	if err != nil || !t.joined() {
 		return shared.Claim{}, false
 	}
-	claim, err := t.Claims.Claim(id)
+	claim, err := find(t.Claims, id)
 	if !errors.Is(err, shared.ErrUnknownClaim) {
 		t.Fail(err)
 	}
@@ -67,10 +79,13 @@ func (t *txn) suspended(b tiers.Block, use string) (suspended bool) {
 	if b.Label == tiers.Typed {
 		return false
 	}
+	if use == tiers.Read && t.outOfStep(b) {
+		return true
+	}
 	for _, c := range t.claimsOn(b.Content, use) {
 		switch {
 		case c.Own != quorum.Accept && !c.Own.Objects():
-		case c.Own.Objects() || c.Status == quorum.Evicted || c.Status == quorum.Disputed || c.Replaced() || c.Expired:
+		case wentWrong(c):
 			suspended = true
 		default:
 			return false
@@ -100,10 +115,18 @@ const reliedOn kv.Set = "relied-on" // claim
 func (t *txn) relyOn(b tiers.Block) {
 	switch b.Label {
 	case tiers.Community:
-		reliedOn.Add(t.rows, kv.Key{b.ID})
+		for _, claim := range t.restsOn(b) {
+			reliedOn.Add(t.rows, kv.Key{claim})
+		}
 	case tiers.Confirmed:
 		for _, claim := range t.claimsOn(b.Content, b.Uses...) {
 			reliedOn.Add(t.rows, kv.Key{claim.ID.String()})
+		}
+		for version := range t.versionsOf(b) {
+			for _, claim := range version.Current {
+				reliedOn.Add(t.rows, kv.Key{claim})
+			}
+			break
 		}
 	}
 }
@@ -175,6 +198,13 @@ func (t *txn) quarantineDependants(claim shared.Claim) {
 	for own := range t.Trusted(claim.Content.String()) {
 		if own.Label == tiers.Confirmed && slices.Contains(own.Uses, claim.Use) && t.suspended(own, claim.Use) {
 			roots = append(roots, own.ID)
+		}
+	}
+	for version := range t.publishedWith(claim.ID.String()) {
+		for _, id := range version.Blocks {
+			if own, _ := t.Block(id); t.outOfStep(own) {
+				roots = append(roots, id)
+			}
 		}
 	}
 	t.takeBackAtOnce(&revocation{takeBack: takeBack{How: evicted, By: decide.Gate}, Cascade: local.CascadeOf(roots...), sources: []string{fromCommunity}})

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/decide"
@@ -128,17 +127,11 @@ func (t *txn) documentPane(d *document) gate.Pane {
 
 func expiryInWords(old, next assembly) string {
 	was, is := old.first.ExpiresAt, next.first.ExpiresAt
-	spell := func(t time.Time) string {
-		if t.IsZero() {
-			return "never"
-		}
-		return t.UTC().Format(time.RFC3339)
-	}
 	switch {
 	case next.first.ID != "" && old.first.ID != "" && !was.Equal(is):
-		return spell(is) + ", in place of " + spell(was)
+		return spellExpiry(is) + ", in place of " + spellExpiry(was)
 	case !is.IsZero():
-		return spell(is)
+		return spellExpiry(is)
 	}
 	return ""
 }

@@ -95,6 +95,11 @@ func (t *txn) orphaned(e *erasure) (contents []string) {
 		if !needed {
 			contents = append(contents, b.Content)
 		}
+		for version := range t.versionsOf(b) {
+			for _, claim := range t.claimsOf(version) {
+				contents = append(contents, claim.Content.String())
+			}
+		}
 	}
 	return sortedSet(contents)
 }

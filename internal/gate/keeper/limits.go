@@ -155,3 +155,12 @@ const (
 	// defaultPage is the length of a listing that names none.
 	defaultPage = 100
 )
+
+// Limits on reviewing members' offers.
+const (
+	// maxAutomatic is a passage with its headings, or a few changed lines with their context.
+	// Limit (bytes): a member's text or change that goes to automatic reviewers. Past it: a person judges it, unless policy permits Delegate.
+	maxAutomatic = 3 << 10
+	// Limit: rivals that a pane names. Past it: not shown.
+	maxRivalsShown = 3
+)

@@ -56,8 +56,8 @@ func (g *Gate) TrustedTexts(ids []string) ([]string, error) {
 		texts := make([]string, len(ids))
 		for i, id := range ids {
 			if b, ok := t.Block(id); !ok {
-				if claim, _ := t.claim(id); claim.Use == tiers.Read && stands(claim) {
-					texts[i] = claim.Text
+				if b, claim, _ := t.sharedText(id, caller{}); claim.Use == tiers.Read && stands(claim) {
+					texts[i] = b.Text
 				}
 			} else if b.Allows(tiers.Read, t.Now) && !t.suspended(b, tiers.Read) {
 				texts[i] = b.Text
@@ -74,8 +74,8 @@ func (g *Gate) Contents(ids []string) ([]string, error) {
 		for i, id := range ids {
 			if b, ok := t.Block(id); ok {
 				contents[i] = b.Content
-			} else if claim, ok := t.claim(id); ok {
-				contents[i] = claim.Content.String()
+			} else if b, _, ok := t.sharedText(id, caller{}); ok {
+				contents[i] = b.Content
 			}
 		}
 		return contents, nil

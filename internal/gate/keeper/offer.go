@@ -7,7 +7,11 @@ import (
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/gate"
+	edition "github.com/witan/witan/internal/community/document"
 	"github.com/witan/witan/internal/gate/decide"
+	"github.com/witan/witan/internal/text/passage"
+	"github.com/witan/witan/internal/text/visible"
+	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/tiers"
 )
@@ -42,7 +46,7 @@ func (g *Gate) ReviewOffer(ctx context.Context, o shared.Offer) (gate.Verdict, d
 		if answer, _ := t.try(decide.Gate, decide.Action{Verb: decide.Advance}, d); answer.Next != nil {
 			reviewers, retracted = t.Reviewers, t.retractedPanes(o)
 		}
-		return t.offerPane(o, d), nil
+		return ForAutomaticReview(t.offerPane(o, d), o), nil
 	})
 	if len(reviewers) == 0 {
 		return gate.Skip, decide.Principal{}, err
@@ -92,13 +96,30 @@ func (t *txn) decisionOnOffer(o shared.Offer) *decision {
 	r.ID, r.Created, r.Expires = o.Claim.String(), time.Time{}, o.Expires
 	b := claimBlock(shared.Claim{ID: o.Claim, Use: o.Use, Text: o.Text, Content: endorse.ContentIDOf([]byte(o.Text))}, r.For)
 	b.Label = tiers.Untrusted
-	return t.newDecision(r, []tiers.Block{b})
+	d := t.newDecision(r, []tiers.Block{b})
+	c := &d.values[0].Candidates[0]
+	c.Long = o.Use == tiers.Read && toRead(o, versionIn(o)) > maxAutomatic
+	if part, named := edition.Parse(o.Text); named {
+		for _, p := range passage.Cut(part.Text) {
+			c.Refusals = append(c.Refusals, t.refusalsOf(local.ContentID(p.Text), r.For.reach())...)
+		}
+	}
+	return d
 }
 
 func (t *txn) offerPane(o shared.Offer, d *decision) gate.Pane {
 	pane := t.paneOn(d, decide.Question{})
 	pane.Agent, pane.Namespace, pane.Replaces = "", "", strings.Join(o.Replaced, "\n\n")
 	content := &pane.Values[0].Candidates[0]
+	if pane.Document = versionIn(o); pane.ShowsDifference() && o.Change != nil {
+		_, added := visible.Sides(pane.Document.Difference)
+		pane.Question, content.Warnings = "A member offers this change. May it take the place of the version that agents read?", visible.Cautions(added)
+	} else if o.Change != nil && !o.Change.Sound {
+		content.Warnings = append(content.Warnings, "the version that it replaces is in doubt or has expired, so judge all of it")
+	}
+	for _, rival := range o.Rivals[:min(len(o.Rivals), maxRivalsShown)] {
+		content.Warnings = append(content.Warnings, "claim "+rival.String()+" is a rival version, and while both are confirmed neither is served")
+	}
 	if o.IsRetraction() {
 		pane.Question = "A member retracts the text that this replaces. Should the community stop trusting that text?"
 		content.Warnings = append(content.Warnings, "it only retracts claim "+o.Replaces.String())

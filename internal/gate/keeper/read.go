@@ -16,8 +16,14 @@ import (
 func (t *txn) readable(p caller, id string) (tiers.Block, bool) {
 	b, ok := t.Block(id)
 	if !ok {
-		claim, ok := t.claim(id)
-		return claimBlock(claim, p), ok && t.mayRead(p, claim)
+		b, claim, ok := t.sharedText(id, p)
+		// A claim with passages is read only as those, or a no to one could be got round. Its own id stands for the first.
+		if shared.MayHavePassages(claim.Text) {
+			if passages := t.passagesOf(claim.ID); len(passages) > 0 {
+				return t.firstReadable(p, passages)
+			}
+		}
+		return b, ok && t.mayRead(p, claim, b) && !t.servedHere(p, b.Document, claim)
 	}
 	if t.trusts(p, b, tiers.Read) {
 		return b, true
@@ -42,14 +48,17 @@ func (t *txn) trusts(p caller, b tiers.Block, use string) bool {
 	return p.reach().Reaches(b) && b.Allows(use, t.Now) && !t.suspended(b, use)
 }
 
-// mayRead reports whether a claim is released, and may stand in for a decision in p's conversation.
-func (t *txn) mayRead(p caller, claim shared.Claim) bool {
+// mayRead reports whether a claim is released, and b, which is all or a passage of it, may stand in for a decision in p's conversation.
+func (t *txn) mayRead(p caller, claim shared.Claim, b tiers.Block) bool {
 	if claim.Use != tiers.Read || !stands(claim) {
 		return false
 	}
-	c := decide.Candidate{Block: claimBlock(claim, p), Refusals: t.refusalsOf(claim.Content.String(), p.reach())}
+	c := decide.Candidate{Block: b, Refusals: t.refusalsOf(b.Content, p.reach())}
 	if claim.Own == quorum.Accept {
 		c.Agreed = []decide.Principal{decide.Gate}
+	}
+	if whole := claim.Content.String(); whole != b.Content {
+		c.Refusals = append(c.Refusals, t.refusalsOf(whole, p.reach())...)
 	}
 	d := &decision{request: t.newRequest(gate.KindClaim, p), values: []decide.Value{{Use: tiers.Read, Candidates: []decide.Candidate{c}}}}
 	return t.ask(d).Reply == gate.ReplyAccept
@@ -63,7 +72,9 @@ func (t *txn) release(p caller, why gate.Operation, blocks ...tiers.Block) []gat
 		t.log(e)
 	}
 	for _, b := range blocks {
-		t.See(p.Conversation, b.ID)
+		for _, id := range t.restsOn(b) {
+			t.See(p.Conversation, id)
+		}
 		t.relyOn(b)
 		t.notePrivate(p, b.Sources...)
 		if t.Shadow && b.Status != tiers.Active {
@@ -85,7 +96,7 @@ func (c *Conversation) recall(op gate.Op) (gate.Reply, error) {
 	id := op.ID
 	return write(c.gate, func(t *txn) (gate.Reply, error) {
 		if b, ok := t.readable(c.caller, id); ok && b.Type != tiers.Item {
-			if op.Whole || op.After != "" {
+			if op.Whole || op.After != "" || b.Label == tiers.Community && b.ID != id {
 				return t.readDocument(c.caller, b, op.After)
 			}
 			return gate.Reply{Reply: gate.ReplyBlocks, Blocks: t.release(c.caller, gate.Recall, b)}, nil

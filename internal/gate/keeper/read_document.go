@@ -37,6 +37,9 @@ func sourceOf(b tiers.Block) string {
 
 // wholeDocument returns the passages that p may read of the document that b is one of, in order.
 func (t *txn) wholeDocument(p caller, b tiers.Block) (passages []tiers.Block) {
+	if b.Label == tiers.Community {
+		return t.wholeClaim(p, b)
+	}
 	d, _ := t.document(b.Derivation.Document)
 	for _, ref := range d.Served.refs() {
 		original, _ := t.Block(ref.Block)

@@ -18,6 +18,8 @@ type revocation struct {
 	takeBack
 	*local.Cascade
 	sources []string
+	// byNewVersion means that a document's next version supersedes it. Sharing that will replace its claims.
+	byNewVersion bool
 
 	report  gate.Revocation
 	taken   map[tiers.Scope]int
@@ -70,6 +72,9 @@ func (t *txn) takeBackPart(r *revocation, size int) (last bool) {
 			t.queueHeld(b)
 		}
 	}
+	for _, version := range loss.versions {
+		t.unpublish(version)
+	}
 	// An eviction signs nothing, or it would spread from claim to claim with nobody looking.
 	for _, claim := range loss.claims {
 		if r.Superseding {
@@ -100,6 +105,8 @@ type loss struct {
 	refused []tiers.Block
 	// claims lose their last support here.
 	claims []string
+	// versions are the shared documents that lose a passage.
+	versions []Published
 }
 
 // assess finds what a part takes, and adds that to the report.
@@ -125,6 +132,8 @@ func (t *txn) assess(r *revocation, part local.Part) (l loss) {
 		}
 		l.blocks, r.taken[b.Scope()] = append(l.blocks, b), r.taken[b.Scope()]+1
 		l.claims = append(l.claims, t.claimsLost(r, b, unsent[b.Content])...)
+		versions, claims := t.documentsLost(r, b)
+		l.versions, l.claims = append(l.versions, versions...), append(l.claims, claims...)
 	}
 	// This comes after every claim is weighed, or it would turn on the order of ids.
 	for _, b := range part.Blocks {
@@ -155,11 +164,18 @@ func (t *txn) claimsLost(r *revocation, b tiers.Block, unsent []shared.Claim) (l
 		if t.vouchedFor(r, claim) {
 			lose(claim)
 		}
-		if stands(claim) && claim.Use == tiers.Read && r.IsRoot(b) && (r.Source != "" || r.Superseding) {
-			r.served[claim.ID.String()] = gate.Served{ID: claim.ID.String(), Sources: []string{fromCommunity}}
+		if r.IsRoot(b) {
+			r.stillReleased(claim)
 		}
 	}
 	return lost
+}
+
+// stillReleased notes a claim that holds a taken text, unless a no will keep that from agents.
+func (r *revocation) stillReleased(claim shared.Claim) {
+	if stands(claim) && claim.Use == tiers.Read && (r.Source != "" || r.Superseding) {
+		r.served[claim.ID.String()] = gate.Served{ID: claim.ID.String(), Sources: []string{fromCommunity}}
+	}
 }
 
 // vouchedFor reports whether this peer has signed anything for a claim that r would take

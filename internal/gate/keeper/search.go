@@ -151,8 +151,16 @@ func (t *txn) shortlist(p caller, ids []string, limit int) (blocks []tiers.Block
 
 // repeats is false of two files with one text, such as two customers' notes: each says something by its name.
 func repeats(a, b tiers.Block) bool {
-	x, y := passage.Label(a.Document), passage.Label(b.Document)
+	x, y := labelOf(a), labelOf(b)
 	return a.Text == b.Text && (x == y || x == "" || y == "")
+}
+
+// labelOf leaves out a claim's collection, which this peer's own copy of it does not have.
+func labelOf(b tiers.Block) string {
+	if b.Label == tiers.Community {
+		_, b.Document, _ = strings.Cut(b.Document, "/")
+	}
+	return passage.Label(b.Document)
 }
 
 // Similar returns a trusted block or released claim that text nearly, but not exactly, repeats.
@@ -185,8 +193,8 @@ func (g *Gate) ClaimsQuoting(blocks []string) ([]string, error) {
 				continue
 			}
 			for _, hit := range search.Rank(b.Text[:min(len(b.Text), queryBytes)], defaultHits, nil, index) {
-				if claim, ok := t.claim(hit.ID); ok && claim.Text != b.Text && strings.Contains(claim.Text, b.Text) {
-					ids = append(ids, hit.ID)
+				if found, claim, ok := t.sharedText(hit.ID, caller{}); ok && claim.Content.String() != b.Content && strings.Contains(found.Text, b.Text) {
+					ids = append(ids, claim.ID.String())
 				}
 			}
 		}

@@ -221,7 +221,7 @@ func (t *txn) supersedeBlocks(by decide.Principal, ids []string, sources ...stri
 	if len(ids) == 0 {
 		return gate.Revocation{}
 	}
-	r := &revocation{takeBack: takeBack{How: superseded, By: by}, Cascade: local.CascadeOf(ids...), sources: sources}
+	r := &revocation{takeBack: takeBack{How: superseded, By: by}, Cascade: local.CascadeOf(ids...), sources: sources, byNewVersion: true}
 	r.Superseding = true
 	return t.takeBackAtOnce(r)
 }

@@ -275,6 +275,9 @@ func (c *fakeCommunity) Claim(id endorse.ID) (shared.Claim, error) {
 	return shared.Claim{}, shared.ErrUnknownClaim
 }
 
+func (c *fakeCommunity) Standing(id endorse.ID) (shared.Claim, error)  { return c.Claim(id) }
+func (c *fakeCommunity) Passages(endorse.ID) ([]shared.Passage, error) { return nil, nil }
+
 func (c *fakeCommunity) ClaimsFor(content endorse.ContentID, uses ...string) (claims []shared.Claim, _ error) {
 	for _, claim := range c.claims {
 		if claim.Content == content && (len(uses) == 0 || slices.Contains(uses, claim.Use)) {

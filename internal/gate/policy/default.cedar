@@ -1,6 +1,6 @@
 // Witan's policy, in Cedar (https://docs.cedarpolicy.com).
 //
-// The gate asks seven questions. The answer is no unless a `permit` matches, and
+// The gate asks eight questions. The answer is no unless a `permit` matches, and
 // a `forbid` beats every `permit`. The deciding rule's @id is the reason code
 // in the ledger. No rule can trust untrusted content without a reviewer.
 //
@@ -73,3 +73,12 @@ when { context.use == "read" };
 //   @id("reviewers-may-share")
 //   permit (principal, action == Action::"Share", resource)
 //   when { resource.namespace == "support" };
+
+// Delegate: may automatic reviewers judge a member's offer that gives them more
+// than a passage to read? No rule says so here, so that takes a person.
+//
+// For example, once `peer reviewer test` shows that yours are fit for it:
+//
+//   @id("reviewers-judge-documents")
+//   permit (principal, action == Action::"Delegate", resource)
+//   when { resource.size <= 20000 };

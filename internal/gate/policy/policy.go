@@ -26,10 +26,13 @@ const (
 	Reuse          Action = "Reuse"          // is an accept reusable, rather than single-use?
 	TrustCommunity Action = "TrustCommunity" // may a released claim stand in for a decision?
 	Share          Action = "Share"          // may automatic reviewers be asked whether to share a lesson?
+	Delegate       Action = "Delegate"       // may automatic reviewers judge a member's long text?
 )
 
 // Actions lists every Action.
-func Actions() []Action { return []Action{Write, Call, Confirm, Decide, Reuse, TrustCommunity, Share} }
+func Actions() []Action {
+	return []Action{Write, Call, Confirm, Decide, Reuse, TrustCommunity, Share, Delegate}
+}
 
 // The reasons for a denial that no rule made.
 const (

@@ -41,6 +41,9 @@ type Network struct {
 
 // Node is one peer. It is safe for concurrent use, and many can share a process.
 type Node struct {
+	// Sharing is held from comparing a source until its offers are signed, or two runs could offer rivals.
+	Sharing sync.Mutex
+
 	Home *home.Home
 	Now  func() time.Time
 	Log  *slog.Logger

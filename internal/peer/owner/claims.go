@@ -20,7 +20,7 @@ type ShareRequest struct {
 	Block        string `json:"block,omitempty" doc:"A block whose text to share instead"`
 	Use          string `json:"use,omitempty" doc:"Default: that of the claim that it replaces, or read"`
 	Replaces     string `json:"replaces,omitempty"`
-	Expires      string `json:"expires,omitempty" doc:"A duration such as 12h or 30d. Default: with the block, or never"`
+	Expires      string `json:"expires,omitempty" doc:"A duration such as 12h or 30d, or never. Default: with the block, or with the claim that it replaces, or never"`
 	AllowSecrets bool   `json:"allow_secrets,omitempty"`
 	AllowSubject bool   `json:"allow_subject,omitempty" doc:"Needed for a block that is about one subject. Set it only once a person has read the text"`
 }
@@ -53,12 +53,24 @@ func (o *Owner) draftOffer(in ShareRequest) (offer member.Draft, p SharePreview,
 		offer.Text, offer.Expires = b.Text, b.ExpiresAt
 		p.Subject, p.Unreviewed = b.Subject, !vouches(b) && !slices.ContainsFunc(shown.Lineage.Nodes, vouches)
 	}
-	life, err := lifetime(in.Expires)
-	if life > 0 {
-		offer.Expires = o.node.Now().Add(life)
+	var err error
+	if p.Text = offer.Text; in.Expires != "" {
+		offer.Expires, err = o.expiry(in.Expires)
+		offer.Forever = in.Expires == Never
 	}
-	p.Text = offer.Text
 	return offer, p, err
+}
+
+// Never is the expiry of an offer that has none, whatever it replaces.
+const Never = "never"
+
+// expiry returns the end of a lifetime that starts now, or zero for none.
+func (o *Owner) expiry(text string) (time.Time, error) {
+	if text == "" || text == Never {
+		return time.Time{}, nil
+	}
+	life, err := lifetime(text)
+	return o.node.Now().Add(life), err
 }
 
 // PreviewShare points out secrets and near-duplicates. It signs nothing.

@@ -68,5 +68,13 @@ func (o *Owner) erasureOf(id string) (node.Erasure, tiers.Block, error) {
 		return node.Erasure{Blocks: []string{b.ID}, By: o.who}, b.Block, err
 	}
 	content, text, err := o.node.Community.ContentOf(id)
-	return node.Erasure{Contents: []string{content}, By: o.who}, tiers.Block{Text: text}, err
+	if err != nil {
+		return node.Erasure{}, tiers.Block{}, err
+	}
+	claim, err := o.Claim(id)
+	if err != nil {
+		return node.Erasure{}, tiers.Block{}, err
+	}
+	blocks, passages, err := o.gate().CopiesOfClaim(claim.ID)
+	return node.Erasure{Blocks: blocks, Contents: append(passages, content), By: o.who}, tiers.Block{Text: text}, err
 }

@@ -75,7 +75,7 @@ func (o *Owner) Pane(id string) (gate.Pane, error) {
 		if err != nil {
 			return gate.Pane{}, err
 		}
-		if claim.Replaces.IsZero() {
+		if claim.Replaces.IsZero() && panes[0].Document == nil {
 			panes[0].Values[0].Candidates[0].Similar, err = o.gate().Similar("", "", claim.Text)
 		}
 		return panes[0], err

@@ -28,6 +28,18 @@ var PreviewShare = post("preview-share", "/v1/claims/preview", "Check a text bef
 var Share = post("share", "/v1/claims", "Offer a text to the community",
 	direct((*owner.Owner).Share))
 
+// PreviewShareSource compares a source with the community's copy.
+var PreviewShareSource = post("preview-share-source", "/v1/claims/source/preview", "Compare a source with the community's copy; it signs nothing",
+	direct((*owner.Owner).PreviewShareSource))
+
+// ShareSource offers what differs.
+var ShareSource = post("share-source", "/v1/claims/source", "Offer the documents of a source that differ from the community's copy",
+	direct((*owner.Owner).ShareSource))
+
+// HandOver waits for a member to take what this peer has signed.
+var HandOver = post("hand-over", "/v1/claims/hand-over", "Wait a while for another member to hold all that this peer has signed",
+	func(ctx context.Context, o *owner.Owner, _ None) (bool, error) { return o.HandOver(ctx), nil }, cliOnly)
+
 // ClaimQuery selects a page of claims.
 type ClaimQuery struct {
 	Status string `query:"status" doc:"candidate, confirmed, disputed or evicted"`

@@ -5,6 +5,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/tiers"
 )
@@ -65,6 +66,29 @@ var Export = get("export", "/v1/export", "Export a page of blocks",
 		}
 		return page, nil
 	})
+
+// ReadableQuery narrows an export of what agents can read.
+type ReadableQuery struct {
+	Namespace string `query:"namespace"`
+	Source    string `query:"source"`
+}
+
+// Readable is [keeper.Readable], with its blocks in the form that "peer import" reads back.
+type Readable struct {
+	Documents []keeper.NamedText `json:"documents"`
+	Scoped    []Exported         `json:"scoped"`
+}
+
+// ExportReadable returns all that agents can read.
+var ExportReadable = get("export-readable", "/v1/export/readable", "Export what agents can read",
+	func(_ context.Context, o *owner.Owner, in ReadableQuery) (Readable, error) {
+		all, err := o.Readable(in.Namespace, in.Source)
+		readable := Readable{Documents: all.Documents}
+		for _, b := range all.Scoped {
+			readable.Scoped = append(readable.Scoped, exported(b))
+		}
+		return readable, err
+	}, cliOnly)
 
 func exported(b tiers.Block) Exported {
 	row := Exported{

@@ -32,7 +32,7 @@ func claimsCommand(e *env) *cobra.Command {
 			return e.print(claims, func(w io.Writer) {
 				rows := [][]string{{"CLAIM", "STATUS", "ACCEPTS", "REJECTS", "USE", "TEXT"}}
 				for _, c := range claims {
-					text := cmp.Or(absentText(c), visible.Line(c.Text, 60))
+					text := cmp.Or(absentText(c), visible.Line(cmp.Or(c.Document, c.Text), 60))
 					rows = append(rows, []string{short(c.ID), standing(c), strconv.Itoa(c.Accepts), strconv.Itoa(c.Rejects), cmp.Or(c.Use, "-"), text})
 				}
 				table(w, rows...)
@@ -102,7 +102,7 @@ func absentText(c member.ClaimSummary) string {
 }
 
 func describeClaim(w io.Writer, x member.Explanation, columns int) {
-	rows := [][]string{{"claim", x.ID}, {"status", standing(x.ClaimSummary)}, {"use", x.Use}, {"replaces", x.Replaces}, {"replaced by", x.ReplacedBy}}
+	rows := [][]string{{"claim", x.ID}, {"status", standing(x.ClaimSummary)}, {"use", x.Use}, {"document", x.Document}, {"replaces", x.Replaces}, {"replaced by", x.ReplacedBy}}
 	rows = append(rows, []string{"expires", localTime(x.Expires)})
 	for _, author := range x.OfferedBy {
 		rows = append(rows, []string{"offered by", author})
@@ -153,14 +153,22 @@ func describeOutlook(w io.Writer, x member.Explanation) {
 		fmt.Fprintf(w, "It lacks outside support: too few accept it besides the family %q.\n", family)
 	}
 	switch {
+	case x.Released && x.ReplacedBy != "":
+		fmt.Fprintf(w, "This peer releases it until it releases the claim that replaces it: peer claims show %s\n", short(x.ReplacedBy))
 	case x.Released:
 		fmt.Fprintln(w, "This peer releases it.")
 	case x.Withheld != "":
 		fmt.Fprintf(w, "The guard %s withholds it: %s.\n", x.Withheld, x.Advice)
+		for _, rival := range x.Rivals {
+			fmt.Fprintf(w, "  - to keep this one: peer share --retract %s\n", short(rival))
+		}
+		if len(x.Rivals) > 0 {
+			fmt.Fprintf(w, "  - to give it up: peer share --retract %s\n", short(x.ID))
+		}
 	case x.ReplacedBy != "":
 		fmt.Fprintf(w, "It needs no more verdicts, since another claim replaces it: peer claims show %s\n", short(x.ReplacedBy))
 	case x.Expired:
-		fmt.Fprintf(w, "It has expired. To renew it, share the text again with --replaces %s\n", short(x.ID))
+		fmt.Fprintf(w, "It has expired. To renew it, share the text again with --replaces %s and --expires\n", short(x.ID))
 	case x.Status == quorum.Evicted.String():
 		fmt.Fprintf(w, "To appeal, share the text again with --replaces %s\n", short(x.ID))
 	case !x.Stuck:

@@ -23,19 +23,26 @@ func exportCommand(e *env) *cobra.Command {
 		format string
 	)
 	cmd := &cobra.Command{
-		Use:   "export [FILE]",
-		Short: "Write the blocks as JSON Lines, or their lineage as W3C PROV-JSON",
+		Use:   "export [FILE | DIR]",
+		Short: "Write the blocks as JSON Lines, what agents can read as Markdown, or the lineage as W3C PROV-JSON",
 		Long: "Write the blocks, the quarantine included, to standard output or a new file. \"peer import\" reads the\n" +
 			"texts back byte for byte, into quarantine, each in its namespace and for its subject. What was taken back\n" +
-			"does not return, nor do items filed under a path. To move a peer with its trust intact, use \"peer backup\".",
-		Example: "  peer export --namespace support > support.jsonl\n  peer export --format prov lineage.json",
+			"does not return, nor do items filed under a path. To move a peer with its trust intact, use \"peer backup\".\n\n" +
+			"With --format markdown it writes what this peer's agents can read, the community's documents included, to a folder.",
+		Example: "  peer export --namespace support > support.jsonl\n  peer export --format prov lineage.json\n  peer export --format markdown knowledge",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) (err error) {
-			if query.Lineage = format == "prov"; !query.Lineage && format != "jsonl" {
-				return usagef("--format is jsonl or prov, not %q", format)
+			if query.Lineage = format == "prov"; !query.Lineage && format != "jsonl" && format != "markdown" {
+				return usagef("--format is jsonl, markdown or prov, not %q", format)
+			}
+			if format == "markdown" && (len(args) == 0 || args[0] == "-" || query.Label != "" || query.Status != "") {
+				return usagef("--format markdown needs a folder to write to, and takes neither --label nor --status")
 			}
 			if query.Source, err = resolveSource(e, query.Source); err != nil {
 				return err
+			}
+			if format == "markdown" {
+				return exportMarkdown(e, args[0], api.ReadableQuery{Namespace: query.Namespace, Source: query.Source})
 			}
 			if len(args) == 1 && args[0] != "-" {
 				return exportToFile(e, args[0], query)
@@ -48,7 +55,7 @@ func exportCommand(e *env) *cobra.Command {
 		},
 	}
 	declareBlockFilter(cmd, &query.BlockQuery)
-	cmd.Flags().StringVar(&format, "format", "jsonl", "jsonl, or prov for the lineage without the texts")
+	cmd.Flags().StringVar(&format, "format", "jsonl", "jsonl, markdown, or prov for the lineage without the texts")
 	return cmd
 }
 

@@ -141,7 +141,7 @@ func (u user) replace(r *http.Request) (outcome, error) {
 	if r.PostForm.Has("retract") {
 		text = ""
 	}
-	claim, err := u.Share(owner.ShareRequest{Text: text, Replaces: r.PostFormValue("id")})
+	claim, err := u.Share(owner.ShareRequest{Text: text, Replaces: r.PostFormValue("id"), Expires: strings.TrimSpace(r.PostFormValue("expires"))})
 	return outcome{Message: "Offered. The old claim is hidden once this one is confirmed.", Next: link("claim", "id", claim.ID)}, err
 }
 

@@ -46,6 +46,10 @@ type Claim struct {
 	Withheld   Guard      // only for a confirmed claim
 	ReplacedBy endorse.ID // the next claim in the chain that hides it
 	Expired    bool
+	// Rivals are the confirmed claims for which GuardRival withholds it.
+	Rivals []endorse.ID
+	// Upheld means that this peer saw it confirmed, though it may since be suspended.
+	Upheld bool
 
 	// When this peer first saw the claim, and last saw it become confirmed.
 	Seen, ConfirmedAt endorse.Time
@@ -54,22 +58,36 @@ type Claim struct {
 // Replaced reports whether a later claim hides this one.
 func (c Claim) Replaced() bool { return !c.ReplacedBy.IsZero() }
 
+// Retired reports whether it is replaced, and no longer served until its replacement is.
+func (c Claim) Retired() bool { return c.Replaced() && !c.Released }
+
 func (v *view) describe(id endorse.ID, row *claimRow) Claim {
+	c := v.standing(id, row)
+	if row.Terms != nil {
+		state, text := loadContent(v.tx, row.Terms.Content)
+		c.Text, c.HasText = string(text), state == contentHeld
+	}
+	if !row.Status.Settled() {
+		c.Outlook = v.electorate.rule.Outlook(votes(v.entries(id)), v.electorate.Voters())
+	}
+	return c
+}
+
+func (v *view) standing(id endorse.ID, row *claimRow) Claim {
 	c := Claim{
-		ID: id, Status: row.Status, Accepts: row.Accepts, Rejects: row.Rejects, Own: row.Own,
+		ID: id, Status: row.Status, Accepts: row.Accepts, Rejects: row.Rejects, Own: row.Own, Upheld: row.Upheld,
 		Erased: row.Content == contentErased, ReplacedBy: row.replacedBy(), Seen: row.Seen, ConfirmedAt: row.ConfirmedAt,
 	}
 	if t := row.Terms; t != nil {
 		c.Offered, c.Content, c.Use, c.Expires, c.Replaces = true, t.Content, t.Use, t.Expires, t.Replaces
-		state, text := loadContent(v.tx, t.Content)
-		c.Text, c.HasText, c.Expired = string(text), state == contentHeld, t.expired(v.now)
+		c.Expired = t.expired(v.now)
 	}
 	if row.Status == quorum.Confirmed {
 		c.Withheld = v.withholds(id, row)
 		c.Released = c.Withheld == ""
 	}
-	if !row.Status.Settled() {
-		c.Outlook = v.electorate.rule.Outlook(votes(v.entries(id)), v.electorate.Voters())
+	if c.Withheld == GuardRival {
+		c.Rivals = v.rivals(id, row)
 	}
 	return c
 }
@@ -90,6 +108,14 @@ func (t *Tier) Claim(id endorse.ID) (Claim, error) {
 			return Claim{}, err
 		}
 		return v.describe(id, &row), nil
+	})
+}
+
+// Standing is [Tier.Claim] without the text and the outlook, which cost the most.
+func (t *Tier) Standing(id endorse.ID) (Claim, error) {
+	return query(t, func(v *view) (Claim, error) {
+		row, err := v.find(id)
+		return v.standing(id, &row), err
 	})
 }
 
@@ -141,9 +167,16 @@ func (v *view) claimsOn(content endorse.ContentID, use string) iter.Seq2[endorse
 	}
 }
 
-// Resolve returns the one claim whose id starts with prefix. Its errors wrap
-// [ErrUnknownClaim] or [ErrAmbiguous].
+// Resolve returns the one claim whose id starts with prefix, or that holds the
+// passage with that id. Its errors wrap [ErrUnknownClaim] or [ErrAmbiguous].
 func (t *Tier) Resolve(prefix string) (endorse.ID, error) {
+	if id, number, ok := ParsePassageID(prefix); ok && number > 0 {
+		passages, err := t.Passages(id)
+		if number <= len(passages) {
+			id = passages[number-1].Claim
+		}
+		return id, err
+	}
 	unknown := fmt.Errorf("%w: %.80q", ErrUnknownClaim, prefix)
 	zeros := "bafyrei" + strings.Repeat("a", 52) // the text of a digest of zeros
 	if prefix == "" || len(prefix) > len(zeros) {

@@ -97,6 +97,7 @@ func (s *state) tally(row *claimRow, entries []*entry, now endorse.Time) {
 	quorate := len(standings) >= s.electorate.rule.Quorum
 	row.Upheld = row.Status == quorum.Confirmed ||
 		row.Upheld && (row.Status == quorum.Disputed || row.Status == quorum.Candidate && quorate)
+	row.Suspended = row.Upheld && (row.Suspended || row.Status != quorum.Confirmed)
 	if row.Status != quorum.Confirmed {
 		row.ConfirmedAt = 0
 	} else if row.ConfirmedAt == 0 {

@@ -26,6 +26,9 @@ const (
 	GuardExpired     Guard = "expired"
 	GuardErased      Guard = "erased"
 	GuardEvictedRead Guard = "evicted_read"
+	GuardRival       Guard = "rival"
+	GuardIncomplete  Guard = "incomplete"
+	GuardPart        Guard = "part"
 )
 
 var advice = map[Guard]string{
@@ -38,9 +41,12 @@ var advice = map[Guard]string{
 	GuardNoOffer:     "no offer has said what the claim is about: a member who holds the text can share it",
 	GuardReplaced:    "a confirmed claim replaces it",
 	GuardRetraction:  "it is empty, and only retracts the claim that it replaces",
-	GuardExpired:     "it has expired: share it again with --replaces to renew it",
+	GuardExpired:     "it has expired: share it again with --replaces and --expires to renew it",
 	GuardErased:      "its content was erased on this peer",
 	GuardEvictedRead: "the community evicted the same content for reading",
+	GuardRival:       "a rival version is confirmed too: retract the wrong one with peer share --retract, or dispute it",
+	GuardIncomplete:  "it is the first part of a document, and another part does not stand: review the rest, or share the document again",
+	GuardPart:        "it is a later part of a document, and is served with the first part that lists it",
 }
 
 // Advice says in fixed words what the guard means, and what ends it.
@@ -161,7 +167,7 @@ func (v *view) withholds(id endorse.ID, row *claimRow) Guard {
 	switch {
 	case row.Terms == nil:
 		return GuardNoOffer
-	case !row.replacedBy().IsZero():
+	case row.replaced() && !v.outlasts(row):
 		return GuardReplaced
 	case row.Terms.Content.IsEmpty():
 		return GuardRetraction
@@ -173,6 +179,12 @@ func (v *view) withholds(id endorse.ID, row *claimRow) Guard {
 		return GuardEvictedRead
 	case v.mayBeReplaced(id):
 		return GuardRecount
+	case len(v.rivals(id, row)) > 0:
+		return GuardRival
+	case row.isLaterPart():
+		return GuardPart
+	case !v.complete(row):
+		return GuardIncomplete
 	}
 	switch all := v.withholdsAll(row.Terms.Use, v.now); {
 	case all != "":

@@ -281,8 +281,8 @@ func TestReplacementHidesTheWholeChain(t *testing.T) {
 	third := p.confirm(p.replace(second.ID(), "refunds take two days"), "refunds take two days")
 	p.wantGuard(first, "") // the link between them has not come
 	p.store(p.offer(2, second, "refunds take four days"))
-	p.wantGuard(first, GuardReplaced)
 	p.settle()
+	p.wantGuard(first, GuardReplaced)
 	p.wantGuard(third, "")
 
 	p.store(p.verdicts(third, endorse.Dispute, 1)...)
@@ -326,21 +326,6 @@ func TestOnlyAConfirmedClaimOfTheSameUseReplaces(t *testing.T) {
 	otherUse.Use = toolUse
 	p.confirm(otherUse, "DE89")
 	p.wantGuard(id, "")
-}
-
-func TestRivalReplacementsBothStandAndRetractionShowsNothing(t *testing.T) {
-	p, id := released(t)
-	one, other := p.confirm(p.replace(id, "four days"), "four days"), p.confirm(p.replace(id, "six days"), "six days")
-	p.settle()
-	p.wantGuard(one, "")
-	p.wantGuard(other, "")
-	retraction := p.confirm(p.replace(one, ""), "")
-	p.settle()
-	p.wantGuard(retraction, GuardRetraction)
-	p.wantGuard(one, GuardReplaced)
-	if n := must(p.Index()).Len(); n != 1 {
-		t.Fatalf("%d claims are searchable, want 1", n)
-	}
 }
 
 func TestErasedContentIsWithheldAndStaysAway(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -212,7 +213,7 @@ func (p *peer) wantGuard(id endorse.ID, want Guard) {
 
 func (p *peer) finds(query string, id endorse.ID) bool {
 	hits := search.Rank(query, 100, nil, must(p.Index()))
-	return slices.ContainsFunc(hits, func(h search.Hit) bool { return h.ID == id.String() })
+	return slices.ContainsFunc(hits, func(h search.Hit) bool { return strings.HasPrefix(h.ID, id.String()) })
 }
 
 func must[T any](value T, err error) T {

@@ -22,6 +22,10 @@ const (
 	// it, the next search builds the index again.
 	maxStale = 1 << 16
 
+	// maxRelatives bounds the walk through offers, which any member can add to, for a pane.
+	// Limit: related offers searched for a rival, before it is confirmed. Past it: no warning of the rest.
+	maxRelatives = 64
+
 	// maxJournal bounds the changed keys that a start after a crash replays.
 	maxJournal = 1 << 13
 )

@@ -18,6 +18,19 @@ type Offer struct {
 	Replaces        endorse.ID
 	Replaced        []string
 	ReplacedMissing bool
+	// Change is set if this peer has seen an earlier version confirmed.
+	Change *Revision
+	// Rivals are other members' versions of the same thing, which it would not hide.
+	Rivals []endorse.ID
+}
+
+// A Revision is what an offer would do to the last version that this peer saw
+// confirmed. For the first part of a document, the texts have the later parts too.
+type Revision struct {
+	Before, After string
+	Expires       time.Time // Before's
+	// Sound means that nothing has spoken against Before, so that what the two have in common needs no new look.
+	Sound bool
 }
 
 // IsRetraction reports whether o would replace a claim with nothing.

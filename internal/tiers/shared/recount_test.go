@@ -115,6 +115,7 @@ func TestARevokedObjectionDoesNotKeepAReplacedClaimReleased(t *testing.T) {
 		t.Fatalf("during the recount: %+v", c)
 	}
 	check(p.Recount(t.Context()))
+	p.settle()
 	p.wantGuard(old, GuardReplaced)
 }
 

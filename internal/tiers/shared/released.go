@@ -1,6 +1,8 @@
 package shared
 
 import (
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/witan/witan/endorse"
@@ -24,6 +26,10 @@ type releasedIndex struct {
 	// fallen holds the claims that were left out ahead of a recount. If another
 	// change of roster saves one, its row never changes and so is never stale.
 	fallen []endorse.ID
+	// watched holds the claims whose release turns on other claims' rows.
+	watched map[endorse.ID]struct{}
+	// cuts holds the []Passage of each indexed claim that has any. It is read without mu.
+	cuts sync.Map
 }
 
 func (x *releasedIndex) invalidate(claims []endorse.ID) {
@@ -38,9 +44,9 @@ func (x *releasedIndex) invalidate(claims []endorse.ID) {
 	}
 }
 
-// Index returns the released read claims, each under the text of its id, or nil
-// while a guard withholds them all. Call it for each search, and check each hit
-// with [Tier.Claim], since a dispute can arrive in between, and a claim that a
+// Index returns the released read claims, each under the text of its id or else
+// as its [Tier.Passages], or nil while a guard withholds them all. Call it for each
+// search, and check each hit with [Tier.Claim], since a dispute can arrive in between, and a claim that a
 // recount has not reached is still there. The first call
 // builds the index; a later one costs as much as what has changed.
 func (t *Tier) Index() (*search.Index, error) {
@@ -64,6 +70,8 @@ func (t *Tier) Index() (*search.Index, error) {
 	}
 	if stale == nil || x.index == nil {
 		x.index, x.through, x.expiries, x.nextExpiry = search.New(), 0, map[endorse.ID]endorse.Time{}, always
+		x.watched = map[endorse.ID]struct{}{}
+		x.cuts.Clear()
 	} else if len(stale) == 0 && through == x.through && now < x.nextExpiry {
 		t.showing.RUnlock()
 		return x.index, nil
@@ -105,6 +113,9 @@ func (x *releasedIndex) catchUp(v *view, stale map[endorse.ID]struct{}, through 
 	for id := range stale {
 		x.refresh(v, id)
 	}
+	for _, id := range slices.Collect(maps.Keys(x.watched)) {
+		x.refresh(v, id)
+	}
 	if v.now < x.nextExpiry {
 		return
 	}
@@ -112,6 +123,7 @@ func (x *releasedIndex) catchUp(v *view, stale map[endorse.ID]struct{}, through 
 	for id, expires := range x.expiries {
 		if v.now >= expires {
 			x.remove(id)
+			delete(x.expiries, id)
 		} else {
 			x.nextExpiry = min(x.nextExpiry, expires)
 		}
@@ -125,18 +137,56 @@ func (x *releasedIndex) refresh(v *view, id endorse.ID) {
 			x.fallen = append(x.fallen, id)
 		}
 	}
-	if !row.searchable() || row.ConfirmedAt > x.through || row.Terms.Content.IsEmpty() || row.Terms.expired(v.now) {
+	delete(x.watched, id)
+	if !row.searchable() || row.Terms.Content.IsEmpty() || row.Terms.expired(v.now) || row.isLaterPart() || row.replaced() && !v.outlasts(&row) {
 		x.remove(id)
+		delete(x.expiries, id)
 		return
 	}
-	_, text := loadContent(v.tx, row.Terms.Content)
-	x.index.Add(id.String(), string(text))
 	if expires := row.Terms.Expires; expires != 0 {
 		x.expiries[id], x.nextExpiry = expires, min(x.nextExpiry, expires)
+	}
+	rivals := v.rivals(id, &row)
+	for _, rival := range rivals {
+		x.remove(rival)
+		x.watched[rival] = struct{}{}
+	}
+	if len(rivals) > 0 || row.replaced() || row.hasLaterParts() {
+		x.watched[id] = struct{}{}
+	}
+	if row.ConfirmedAt > x.through || len(rivals) > 0 || !v.complete(&row) {
+		x.remove(id)
+	} else {
+		x.add(v, id, &row)
+	}
+}
+
+func (x *releasedIndex) add(v *view, id endorse.ID, row *claimRow) {
+	if x.passages(id) != nil {
+		return
+	}
+	_, content := loadContent(v.tx, row.Terms.Content)
+	passages := v.cut(id, row, string(content))
+	if passages == nil {
+		x.index.Add(id.String(), string(content))
+		return
+	}
+	x.cuts.Store(id, passages)
+	for _, p := range passages {
+		x.index.Add(p.ID, p.indexed())
 	}
 }
 
 func (x *releasedIndex) remove(id endorse.ID) {
 	x.index.Remove(id.String())
-	delete(x.expiries, id)
+	for _, p := range x.passages(id) {
+		x.index.Remove(p.ID)
+	}
+	x.cuts.Delete(id)
+}
+
+func (x *releasedIndex) passages(id endorse.ID) []Passage {
+	cut, _ := x.cuts.Load(id)
+	passages, _ := cut.([]Passage)
+	return passages
 }

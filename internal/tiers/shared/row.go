@@ -39,6 +39,8 @@ func (r *claimRow) replacedBy() endorse.ID {
 	return endorse.ID{}
 }
 
+func (r *claimRow) replaced() bool { return !r.replacedBy().IsZero() }
+
 // hides reports whether the claim hides the one that it replaces.
 func (r *claimRow) hides() bool {
 	return r.Terms != nil && !r.Terms.Replaces.IsZero() && (r.Upheld || !r.replacedBy().IsZero())
@@ -46,14 +48,20 @@ func (r *claimRow) hides() bool {
 
 // searchable reports whether only the guards keep the claim out of the search index.
 func (r *claimRow) searchable() bool {
-	return r.Status == quorum.Confirmed && r.Content == contentHeld && r.Terms.Use == endorse.UseRead && r.replacedBy().IsZero()
+	return r.Status == quorum.Confirmed && r.Content == contentHeld && r.Terms.Use == endorse.UseRead && (r.WasReleased || !r.replaced())
 }
 
 // save replaces a claim's row, and follows the chain that it replaces for as
 // long as that changes anything: a renewal stops after a step or two.
 func (u *update) save(id endorse.ID, old, row claimRow) {
+	if row.Content != old.Content {
+		row.Document = namingOf(u.tx, &row)
+	}
 	for {
 		u.saveOne(id, &old, &row)
+		if len(row.Successors) > len(old.Successors) {
+			u.markForks(&row)
+		}
 		hides := row.hides()
 		if hides == old.hides() {
 			return
@@ -65,6 +73,9 @@ func (u *update) save(id endorse.ID, old, row claimRow) {
 		row.Successors = slices.DeleteFunc(slices.Clone(old.Successors), func(s successor) bool { return s == self })
 		if hides {
 			row.Successors = append(row.Successors, self)
+		}
+		if len(old.Successors) == 0 {
+			row.WasReleased = row.Status == quorum.Confirmed && row.ConfirmedAt <= u.state.settledThrough()
 		}
 	}
 }
@@ -86,7 +97,7 @@ func (u *update) saveOne(id endorse.ID, old, row *claimRow) {
 	}
 	u.state.totals.add(old, -1)
 	u.state.totals.add(row, +1)
-	if old.searchable() != row.searchable() || old.ConfirmedAt != row.ConfirmedAt {
+	if old.searchable() != row.searchable() || old.ConfirmedAt != row.ConfirmedAt || old.replaced() != row.replaced() || old.Forked != row.Forked {
 		u.stale = append(u.stale, id)
 	}
 	if old.Status != row.Status || row.reviewable() && (!old.reviewable() || row.waiting() != old.waiting()) {
@@ -94,11 +105,12 @@ func (u *update) saveOne(id endorse.ID, old, row *claimRow) {
 	}
 }
 
-// equal compares a row with a changed copy of it, which shares its Terms.
+// equal compares a row with a changed copy of it, which shares its Terms and Document.
 func (r *claimRow) equal(o *claimRow) bool {
 	return r.Stored == o.Stored && r.InSet == o.InSet && r.Status == o.Status && r.Accepts == o.Accepts &&
 		r.Rejects == o.Rejects && r.Own == o.Own && r.Seen == o.Seen && r.ConfirmedAt == o.ConfirmedAt &&
-		r.Terms == o.Terms && r.Content == o.Content && r.Upheld == o.Upheld && slices.Equal(r.Successors, o.Successors)
+		r.Terms == o.Terms && r.Content == o.Content && r.Upheld == o.Upheld && slices.Equal(r.Successors, o.Successors) &&
+		r.Suspended == o.Suspended && r.WasReleased == o.WasReleased && r.Forked == o.Forked && r.Document == o.Document
 }
 
 func (t *totals) add(row *claimRow, n int) {

@@ -8,6 +8,7 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/community/document"
 	"github.com/witan/witan/internal/community/rangeset"
 	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/quorum"
@@ -26,6 +27,7 @@ const (
 	bySeen                        // time, claim: the review queue
 	byMissing                     // content, claim: offers whose content has not come
 	byReplaced                    // claim, the claim that is offered to replace it
+	byDocument                    // a naming's key, what the claim is to that document, claim
 )
 
 // Tables that grow with the members, and single rows.
@@ -36,6 +38,7 @@ const (
 	heartbeatsTable kv.Table[heartbeats]    = "pulse"   // by member
 	totalsTable     kv.Table[totals]        = "totals"  // one row
 	recountTable    kv.Set                  = "recount" // one row, while a recount is owed
+	namedTable      kv.Set                  = "named"   // one row, once every claim's Document and Forked are set
 	checkpointTable kv.Table[[]byte]        = "ranges"  // one row: the saved range fingerprints
 	journalTable    kv.Table[setDiff]       = "journal" // by sequence: keys changed since then
 )
@@ -86,6 +89,51 @@ type claimRow struct {
 	Upheld bool `cbor:"11,keyasint,omitempty"`
 	// Successors replace this claim, and are upheld or themselves replaced.
 	Successors []successor `cbor:"12,keyasint,omitempty"`
+	// Suspended means that it has not stayed confirmed for all the time that it has been upheld.
+	Suspended bool `cbor:"13,keyasint,omitempty"`
+	// WasReleased means that it had settled when it was replaced.
+	WasReleased bool `cbor:"14,keyasint,omitempty"`
+	// Forked means that some claim before it in its chain has had two successors.
+	Forked bool `cbor:"15,keyasint,omitempty"`
+	// Document is set while the content is held, and is a part of a document.
+	Document *naming `cbor:"16,keyasint,omitempty"`
+}
+
+// A naming is a document's header. It has no text, which an erasure would have to find.
+type naming struct {
+	Key    []byte   `cbor:"1,keyasint"`           // see documentKey
+	Digest string   `cbor:"2,keyasint,omitempty"` // of a later part
+	Rest   []string `cbor:"3,keyasint,omitempty"` // of a first part
+}
+
+// What a claim is to the document that it names.
+const (
+	asCurrent byte = iota // confirmed, and not replaced
+	asOpen                // neither confirmed nor replaced
+	asReplaced
+	asLaterPart // followed by its digest
+)
+
+func collectionKey(collection string) []byte {
+	sum := sha256.Sum256([]byte(collection))
+	return sum[:16:16]
+}
+
+func documentKey(name string) []byte {
+	sum := sha256.Sum256([]byte(name))
+	return append(collectionKey(document.Collection(name)), sum[:16]...)
+}
+
+func (r *claimRow) role() []byte {
+	switch {
+	case r.Document.Digest != "":
+		return append([]byte{asLaterPart}, r.Document.Digest...)
+	case r.replaced():
+		return []byte{asReplaced}
+	case r.Status == quorum.Confirmed:
+		return []byte{asCurrent}
+	}
+	return []byte{asOpen}
 }
 
 // terms are what an offer spells out.
@@ -128,7 +176,7 @@ func storeClaim(tx *kv.Tx, id endorse.ID, row *claimRow) {
 }
 
 // indexKeys returns the row's key in each index, or nil where it has none.
-func (r *claimRow) indexKeys(id endorse.ID) (keys [6][]byte) {
+func (r *claimRow) indexKeys(id endorse.ID) (keys [7][]byte) {
 	if r.Terms != nil { // even if it is not listed: it must learn of an erasure
 		keys[0] = rowKey(byContent, r.Terms.Content[:], []byte(r.Terms.Use+"\x00"), id[:])
 		if !r.Terms.Replaces.IsZero() {
@@ -147,6 +195,9 @@ func (r *claimRow) indexKeys(id endorse.ID) (keys [6][]byte) {
 	}
 	if r.Content == contentMissing {
 		keys[4] = rowKey(byMissing, r.Terms.Content[:], id[:])
+	}
+	if r.Document != nil {
+		keys[6] = rowKey(byDocument, r.Document.Key, r.role(), id[:])
 	}
 	return keys
 }

@@ -84,7 +84,7 @@ type state struct {
 // Open opens the shared tier in db, with [DefaultGuards]. A new one is empty
 // until it ingests the community's first charter. Open reads one row for each
 // member and none for each record, unless it has to finish a recount that a
-// crash interrupted.
+// crash interrupted, or the store is an earlier release's.
 func Open(db *kv.DB, o Options) (*Tier, error) {
 	t := &Tier{
 		space:     db.Space(kv.Shared),
@@ -102,7 +102,7 @@ func Open(db *kv.DB, o Options) (*Tier, error) {
 	err := t.space.View(t.load)
 	if err == nil {
 		t.show()
-		err = t.Recount(context.Background())
+		err = cmp.Or(t.nameOlderClaims(), t.Recount(context.Background()))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open the shared tier: %w", err)
