@@ -9,6 +9,19 @@ from witan import Agent, OutOfTouch, Rejected, WitanError
 from witan.langgraph import MEMORY, WitanStore
 
 
+def test_hit_leads_to_its_whole_document(place: Place, tmp_path: Path) -> None:
+    sections = [f"## Rule {n}\n\n" + f"Clause{n} applies to every bag. " * 50 for n in range(12)]
+    (tmp_path / "bags.md").write_text("---\ndate: 2025-03-01\n---\n# Bags\n\n" + "\n\n".join(sections))
+    place.peer.run("import", str(tmp_path), "--source", place.name, "--namespace", place.name)
+    place.peer.run("confirm", "--source", place.name)
+    conversation = place.agent().conversation()
+    hit = conversation.search("clause7")[0]
+    assert (hit.source, hit.document, hit.time.year) == (place.name, "bags.md", 2025)
+    first = conversation.recall(hit.id, whole=True)
+    rest = conversation.recall(hit.id, whole=True, after=first.blocks[-1].id)
+    assert (first.more, rest.more, len(first.blocks + rest.blocks)) == (True, False, 12)
+
+
 def test_note_reaches_others_only_after_review(place: Place) -> None:
     agent = place.agent()
     first, second = agent.conversation(), agent.conversation()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/decide"
+	"github.com/witan/witan/internal/gate/target"
 	"github.com/witan/witan/internal/text/visible"
 	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
@@ -118,6 +119,12 @@ func (t *txn) documentPane(d *document) gate.Pane {
 		Namespace: d.Scope.Namespace, Subject: d.Scope.Subject, Created: d.Pending.Since,
 		Shared:   v.Change != gate.Deleted && d.Scope.Subject == "" && t.shares(d.Scope.Namespace),
 		Document: &v, Text: next.text, Values: []gate.Value{{Use: use, Candidates: []gate.Candidate{content}}},
+	}
+	if target.IsList(use) {
+		pane.Question = "May this be added to the list? A tool whose profile names the list can then be given it unasked."
+		if v.Change == gate.Deleted {
+			pane.Question = "This is no longer in its file. Should it leave the list?"
+		}
 	}
 	if d.Pending.Rejected {
 		pane.State = gate.Rejected

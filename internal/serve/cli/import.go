@@ -16,6 +16,7 @@ import (
 	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/peer/importing"
 	"github.com/witan/witan/internal/serve/api"
+	"github.com/witan/witan/internal/text/importer"
 	"github.com/witan/witan/internal/text/visible"
 	"github.com/witan/witan/tiers"
 )
@@ -46,6 +47,9 @@ func importCommand(e *env) *cobra.Command {
 			if in.column != "" && in.list == "" {
 				return usagef("--column is for a list; name one with --list")
 			}
+			if err := (importer.Options{Encoding: in.Encoding}).Check(); err != nil {
+				return usagef("%v", err)
+			}
 			if in.Source == "" {
 				if in.Source, err = defaultSource(e, paths); err != nil {
 					return err
@@ -70,7 +74,7 @@ func importCommand(e *env) *cobra.Command {
 func (in importCall) run(e *env) error {
 	documents := in.Read(e.stdin)
 	if in.list != "" {
-		documents = entriesOf(e, in.Paths, in.column)
+		documents = entriesOf(e, in.Paths, in.column, in.Encoding)
 	}
 	progress := e.progress("importing")
 	report, err := importing.Run(e.ctx, importStore{e}, in.Job, documents, func(r importing.Report) { progress.set(count(len(r.Blocks), "block")) })

@@ -92,10 +92,10 @@ func noteUnusedList(e *env, name string) {
 }
 
 // entriesOf yields each line of some files as one value, or each cell of one column.
-func entriesOf(e *env, paths []string, column string) iter.Seq2[importer.Document, error] {
+func entriesOf(e *env, paths []string, column, encoding string) iter.Seq2[importer.Document, error] {
 	return func(yield func(importer.Document, error) bool) {
 		for _, path := range paths {
-			cells, err := readColumn(e, path, column)
+			cells, err := readColumn(e, path, column, encoding)
 			if errors.Is(err, textfile.ErrWhichColumn) {
 				err = hint.With(err, "name the column with --column HEADING, or with --column 1 if there is no header; put a value that holds a comma in double quotes")
 			}
@@ -116,12 +116,12 @@ func entriesOf(e *env, paths []string, column string) iter.Seq2[importer.Documen
 	}
 }
 
-func readColumn(e *env, path, column string) ([]textfile.Cell, error) {
+func readColumn(e *env, path, column, encoding string) ([]textfile.Cell, error) {
 	data, err := e.readFile(path, maxListFile)
 	if err != nil {
 		return nil, err
 	}
-	text, err := textfile.Decode(data)
+	text, err := importer.Decode(data, encoding)
 	if err != nil {
 		return nil, err
 	}

@@ -27,9 +27,9 @@ func (o Options) Check() error {
 	return nil
 }
 
-// decode reads data in the named encoding, which may be "". UTF-8 is always read as
+// Decode reads data in the named encoding, which may be "". UTF-8 is always read as
 // UTF-8, or naming an encoding for one file of a folder would garble the others.
-func decode(data []byte, name string) (string, error) {
+func Decode(data []byte, name string) (string, error) {
 	if name == "" || utf8.Valid(data) && slices.ContainsFunc(data, func(b byte) bool { return b >= utf8.RuneSelf }) {
 		text, err := textfile.Decode(data)
 		if _, ok := errors.AsType[*textfile.EncodingError](err); ok {

@@ -46,7 +46,7 @@ func (in input) readWhole(r io.Reader) error {
 	if head := data[:min(len(data), sniffBytes)]; isHTML(string(head), extension) {
 		encoding = cmp.Or(declaredEncoding(head), encoding)
 	}
-	text, err := decode(data, encoding)
+	text, err := Decode(data, encoding)
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ func (in input) readLines(r *bufio.Reader) error {
 	for first := 1; !in.done(); {
 		var failure error
 		if part, failure = appendLines(part[:0], r); len(part) > 0 {
-			text, err := decode(part, in.options.Encoding)
+			text, err := Decode(part, in.options.Encoding)
 			if err != nil {
 				return fmt.Errorf("counting from line %d: %w", first, err)
 			}

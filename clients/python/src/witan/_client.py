@@ -100,9 +100,12 @@ class Conversation:
         """Agent.report, for this conversation's namespace and subject."""
         self.agent.report(text, source=source, namespace=self.namespace, subject=self.subject)
 
-    def recall(self, id: str) -> Reply:
-        """Read one memory: "blocks" if it is trusted, and otherwise a "handle"."""
-        return self._do("recall", id=id)
+    def recall(self, id: str, *, whole: bool = False, after: str = "") -> Reply:
+        """Read one memory: "blocks" if it is trusted, and otherwise a "handle".
+
+        `whole` reads its document. If the reply has `more`, repeat it with the last passage's id as `after`.
+        """
+        return self._do("recall", id=id, whole=whole, after=after)
 
     def write(self, text: str) -> str:
         """Store a note and return its id. An open agent's note reaches other conversations only after review."""
@@ -206,7 +209,7 @@ class Conversation:
         """Return a page of the items at or under a path: the latest first, or with `query` the best match."""
         found = self._post("items/list", path=list(path), exact=exact, query=query, offset=offset, limit=limit)
         return [
-            Item(i["id"], i["label"], i["text"], tuple(i["path"]), datetime.fromisoformat(i["time"]), i["waiting"])
+            Item(i["id"], i["label"], i["text"], tuple(i["path"]), i["waiting"], time=datetime.fromisoformat(i["time"]))
             for i in found
         ]
 
@@ -240,10 +243,16 @@ def current() -> Conversation:
     return conversation
 
 
+def _block(wire: Any) -> Block:
+    origin = {name: wire.get(name, "") for name in ("source", "document")}
+    return Block(wire["id"], wire["label"], wire["text"], time=datetime.fromisoformat(wire["time"]), **origin)
+
+
 def _reply(wire: Any) -> Reply:
-    blocks = tuple(Block(b["id"], b["label"], b["text"]) for b in wire.get("blocks", ()))
+    blocks = tuple(map(_block, wire.get("blocks", ())))
+    flags = {name: wire.get(name, False) for name in ("failed", "more")}
     texts = {name: wire.get(name, "") for name in ("id", "handle", "error", "notice", "text")}
-    return Reply(wire["reply"], blocks=blocks, failed=wire.get("failed", False), result=wire.get("result"), **texts)
+    return Reply(wire["reply"], blocks=blocks, result=wire.get("result"), **flags, **texts)
 
 
 def _checked(wire: Any) -> Reply:

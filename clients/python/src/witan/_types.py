@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
@@ -38,11 +38,14 @@ class OutOfTouch(UserWarning):
 
 @dataclass(frozen=True)
 class Block:
-    """Text that a planner may read."""
+    """Text that a planner may read. `source` and `document` are empty where no reviewer saw them."""
 
     id: str
     label: Literal["typed", "confirmed", "composed", "community"]
     text: str
+    time: datetime = field(kw_only=True, compare=False)
+    source: str = field(default="", kw_only=True)
+    document: str = field(default="", kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,6 @@ class Item(Block):
     """A note filed under a path. While it is `waiting`, no other conversation sees this version."""
 
     path: tuple[str, ...]
-    time: datetime
     waiting: bool
 
 
@@ -71,6 +73,7 @@ class Reply:
     text: str = ""
     failed: bool = False
     result: dict[str, Any] | None = None
+    more: bool = False
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,7 @@ def _run(conversation: Conversation, op: Op) -> Result:
 
 def _get(conversation: Conversation, namespace: tuple[str, ...], key: str) -> Item | None:
     if namespace == MEMORY:
-        return next((_memory(key, b.label, b.text) for b in conversation.recall(key).blocks), None)
+        return next((_memory(key, b.label, b.text, b.time) for b in conversation.recall(key).blocks), None)
     for item in conversation.items((*namespace, key), exact=True):
         if (value := _decode(item.text)) is not None:
             return Item(value=value, key=key, namespace=namespace, created_at=item.time, updated_at=item.time)
@@ -101,8 +101,8 @@ def _search(conversation: Conversation, op: SearchOp) -> list[SearchItem]:
         found = _items(conversation, op.namespace_prefix, query, page=_PAGE if op.filter else min(end, _PAGE))
     elif query:
         reply = conversation.search_reply(query, limit=_MOST_HITS if op.filter else end)
-        notice = [_memory("notice", "notice", reply.notice)] if reply.notice else []
-        found = notice + [_memory(b.id, b.label, b.text) for b in reply.blocks]
+        notice = [_memory("notice", "notice", reply.notice, datetime.now(UTC))] if reply.notice else []
+        found = notice + [_memory(b.id, b.label, b.text, b.time) for b in reply.blocks]
     else:
         raise WitanError("invalid", f"the namespace {MEMORY} cannot be listed", "give a query")
     return list(islice((item for item in found if _matches(item.value, op.filter or {})), op.offset, end))
@@ -119,9 +119,8 @@ def _items(conversation: Conversation, prefix: tuple[str, ...], query: str, page
             return
 
 
-def _memory(key: str, label: str, text: str) -> SearchItem:
-    unknown = datetime.fromtimestamp(0, UTC)  # a planner is not told when
-    return SearchItem(MEMORY, key, {"text": text, "label": label}, unknown, unknown)
+def _memory(key: str, label: str, text: str, time: datetime) -> SearchItem:
+    return SearchItem(MEMORY, key, {"text": text, "label": label}, time, time)
 
 
 def _decode(text: str) -> dict[str, Any] | None:
