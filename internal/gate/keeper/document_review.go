@@ -200,7 +200,7 @@ func (t *txn) acceptVersion(who decide.Principal, d *document, use string, batch
 	t.logVersion(who, d, decide.Accepted)
 	// Where policy wants other reviewers too, the old version goes once they have agreed to any of the new.
 	if outcome.State == gate.Accepted {
-		outcome.Superseded = t.serve(who, d, d.Pending)
+		outcome.Superseded = t.serveVersion(who, d, d.Pending)
 	}
 	if state := t.sourceState(d.Source); state.Use != cmp.Or(use, tiers.Read) {
 		state.Use = cmp.Or(use, tiers.Read)
@@ -225,9 +225,9 @@ func (t *txn) logVersion(who decide.Principal, d *document, result string) {
 	})
 }
 
-// serve makes v, which is the waiting version or a part of it, the one that agents
+// serveVersion makes v, which is the waiting version or a part of it, the one that agents
 // read. It supersedes the passages that the waiting one no longer has, and returns them.
-func (t *txn) serve(who decide.Principal, d *document, v *version) []string {
+func (t *txn) serveVersion(who decide.Principal, d *document, v *version) []string {
 	old := t.predecessor(d)
 	number, stale := 1, old.Served.without(d.Pending)
 	if old.Served != nil {
@@ -272,7 +272,7 @@ func (t *txn) followPassages() {
 		} else if !unread {
 			part = d.Pending
 		}
-		t.serve(who, d, part)
+		t.serveVersion(who, d, part)
 		if state := t.sourceState(d.Source); state.Use == "" {
 			state.Use = tiers.Read
 			sourceStates.Put(t.rows, kv.Key{d.Source}, state)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/gate/target"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
