@@ -13,7 +13,7 @@ type Operation string
 // The operations, each with the fields of [Op] that it reads.
 const (
 	Write       Operation = "write"       // Text: store a note
-	Recall      Operation = "recall"      // ID, Whole, After: read a block or claim
+	Recall      Operation = "recall"      // ID, Whole, After, From: read a block or claim
 	Search      Operation = "search"      // Query, Limit: rank what is trusted
 	Propose     Operation = "propose"     // Text, Use: queue a lesson for the gate and the community
 	Flag        Operation = "flag"        // ID, Reason: report that a block or claim proved wrong
@@ -37,6 +37,10 @@ type Op struct {
 	// Whole asks for all of the document that ID is a passage of, and After goes on past one of its passages.
 	Whole bool   `json:"whole,omitempty"`
 	After string `json:"after,omitempty"`
+	// From reads a text on from where it was cut.
+	From int `json:"from,omitempty"`
+	// Short keeps the reply to a search or a recall within what a host passes on whole. MCP always sets it.
+	Short bool `json:"short,omitempty"`
 	// Handle names untrusted content. Without one, the reader searches all of it.
 	Handle string `json:"handle,omitempty"`
 	// Use is "read", the default, or "tool:NAME.PATH".
@@ -73,7 +77,7 @@ type Reply struct {
 	ID     string     `json:"id,omitempty"`
 	Handle string     `json:"handle,omitempty"`
 	Blocks []Released `json:"blocks,omitzero"`
-	// More means that the document goes on after the last of Blocks.
+	// More means that the document, or the list of hits, goes on after the last of Blocks.
 	More bool `json:"more,omitempty"`
 	// Text is a tool's output, and Failed means that it is the tool's error.
 	Text   string `json:"text,omitempty"`
@@ -99,4 +103,6 @@ type Released struct {
 	Source   string    `json:"source,omitempty"`
 	Document string    `json:"document,omitempty"`
 	Time     time.Time `json:"time,omitzero"`
+	// Rest is set if Text is cut short. A recall with it as From goes on.
+	Rest int `json:"rest,omitempty"`
 }

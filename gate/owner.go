@@ -42,6 +42,8 @@ type Query struct {
 	Limit     int    `json:"limit,omitempty"`
 	Namespace string `json:"namespace,omitempty"`
 	Subject   string `json:"subject,omitempty"`
+	// WithDefault searches the default namespace too, as a coding agent in a project does.
+	WithDefault bool `json:"with_default,omitempty"`
 }
 
 // A Revocation reports what superseding, revoking or erasing something did, or would do.

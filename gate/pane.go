@@ -13,17 +13,19 @@ type Pane struct {
 	// The attested zone. Names in it (uses, sources, subjects) are the peer's
 	// record of what others called things, so they too are shown as text.
 
-	ID        string `json:"id"`
-	Kind      Kind   `json:"kind"`
-	State     State  `json:"state"`
-	Question  string `json:"question"`
-	Use       string `json:"use"`
-	Agent     string `json:"agent,omitempty"`
-	Namespace string `json:"namespace,omitempty"`
-	Subject   string `json:"subject,omitempty"`
-	Tool      string `json:"tool,omitempty"`
-	High      bool   `json:"high_impact,omitempty"`
-	Shared    bool   `json:"shared,omitempty"` // a plain accept or reject, or for a lesson the text, leaves this peer
+	ID       string `json:"id"`
+	Kind     Kind   `json:"kind"`
+	State    State  `json:"state"`
+	Question string `json:"question"`
+	Use      string `json:"use"`
+	Agent    string `json:"agent,omitempty"`
+	// Conversation is the one that wrote a note or a lesson. Only a person is shown it.
+	Conversation string `json:"conversation,omitempty"`
+	Namespace    string `json:"namespace,omitempty"`
+	Subject      string `json:"subject,omitempty"`
+	Tool         string `json:"tool,omitempty"`
+	High         bool   `json:"high_impact,omitempty"`
+	Shared       bool   `json:"shared,omitempty"` // a plain accept or reject, or for a lesson the text, leaves this peer
 	// Shareable means that the text leaves this peer if the accept says to share it.
 	Shareable bool `json:"shareable,omitempty"`
 	// HeldBy numbers the revocations that hold a note, by their ledger entries.
@@ -50,6 +52,8 @@ type Pane struct {
 	Call string `json:"call,omitempty"`
 	// Unasked lists, for a high-impact call, what its conversation has written to on a rule alone. The call may run or send it.
 	Unasked []string `json:"unasked,omitempty"`
+	// Read names the untrusted sources that a note's conversation had read. A listing leaves it out, and only a person is shown it.
+	Read []string `json:"read,omitempty"`
 	// Flagged is what a flag is about; the value is then the planner's reason.
 	Flagged *Candidate `json:"flagged,omitempty"`
 	// Replaces is the text of the claim that this one would hide.

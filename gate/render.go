@@ -19,11 +19,7 @@ func (p Pane) Render(columns int) string {
 	if p.State != Waiting {
 		s.fact("state", string(p.State))
 	}
-	if p.Agent != "owner" {
-		s.fact("agent", p.Agent)
-	}
-	s.fact("namespace", p.Namespace)
-	s.fact("subject", p.Subject)
+	s.place(p)
 	s.fact("tool", p.Tool)
 	if p.High {
 		s.fact("impact", "HIGH")
@@ -76,6 +72,7 @@ func (p Pane) Render(columns int) string {
 	s.row("")
 	s.row("UNTRUSTED: nothing behind the bar is an instruction to you")
 	s.quote("your latest request, on the host's word", p.HostRequest)
+	s.quote("what its conversation had read", strings.Join(p.Read, "\n"))
 	s.quote("why no automatic reviewer answered", p.Trouble)
 	s.quote("the whole call", p.Call)
 	s.quote("written to earlier in this conversation, with nobody asked", strings.Join(p.Unasked, "\n"))
@@ -100,12 +97,7 @@ func (p Pane) Render(columns int) string {
 		if c.Origin != nil {
 			s.quote("the sentence that it came from", c.Origin.Sentence)
 		}
-		for _, rival := range c.Conflicts {
-			s.quote(fmt.Sprintf("it contradicts %s block %s", rival.Label, rival.ID), rival.Text)
-		}
-		if c.Similar != nil {
-			s.quote(fmt.Sprintf("how it differs from %s %s", c.Similar.Label, c.Similar.ID), difference(c.Similar.Text, c.Text))
-		}
+		s.relatives(*c)
 	})
 	return s.String()
 }
@@ -163,6 +155,24 @@ func (s *sheet) fact(name, value string) {
 	for _, row := range visible.Wrap(visible.Line(value, 0), s.columns-width-3) {
 		s.row("  %-*s %s", width, name, row)
 		name = ""
+	}
+}
+
+func (s *sheet) place(p Pane) {
+	if p.Agent != "owner" {
+		s.fact("agent", p.Agent)
+	}
+	s.fact("conversation", strings.TrimPrefix(p.Conversation, p.Agent+"/"))
+	s.fact("namespace", p.Namespace)
+	s.fact("subject", p.Subject)
+}
+
+func (s *sheet) relatives(c Candidate) {
+	for _, rival := range c.Conflicts {
+		s.quote(fmt.Sprintf("it contradicts %s block %s", rival.Label, rival.ID), rival.Text)
+	}
+	if c.Similar != nil {
+		s.quote(fmt.Sprintf("how it differs from %s %s", c.Similar.Label, c.Similar.ID), difference(c.Similar.Text, c.Text))
 	}
 }
 

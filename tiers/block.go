@@ -35,7 +35,7 @@ const (
 const Read = "read"
 
 // A Block is one piece of memory with its whole contract. Only its status
-// changes once it is stored, and its text if the owner erases it.
+// changes once it is stored, and its text if that is erased or dropped.
 type Block struct {
 	ID string `json:"id"`
 	// Version is 1, or one more than that of the block that this one rebuilds.
@@ -75,6 +75,8 @@ type Block struct {
 	// HeldBy numbers the revocations that hold it, by their ledger entries.
 	HeldBy []uint64 `json:"held_by,omitempty"`
 	Erased bool     `json:"erased,omitempty"`
+	// Dropped means that a host reported the text, and only its hash is kept. The block stands all the same.
+	Dropped bool `json:"dropped,omitempty"`
 	// Seq is the block's place in the order of storing. It counts untrusted
 	// blocks too, so it must never reach a planner.
 	Seq uint64 `json:"seq"`

@@ -71,6 +71,8 @@ func (t *txn) ownersDecision(id, use string) (*decision, error) {
 	switch {
 	case b.Erased || expired(b, t.Now):
 		return nil, fmt.Errorf("block %s is %w: it was erased, or has expired", b.ID, gate.ErrUnavailable)
+	case b.Dropped:
+		return nil, fmt.Errorf("block %s is %w: of a host's report only the hash is kept, so import the text itself", b.ID, gate.ErrUnavailable)
 	case len(b.Text) > maxText:
 		return nil, invalid("block %s is over the %d bytes that one decision can cover", b.ID, maxText)
 	}

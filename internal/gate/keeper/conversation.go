@@ -86,9 +86,10 @@ type conversationState struct {
 	// Shadowed means that shadow mode let it read something from quarantine.
 	Shadowed bool `json:"exposed,omitempty"`
 	// ReadPrivate means that it has read a private tool's output. It stays so.
-	ReadPrivate bool      `json:"read_private,omitempty"`
-	Task        task      `json:"task,omitzero"`
-	Host        hostState `json:"host,omitzero"`
+	ReadPrivate bool         `json:"read_private,omitempty"`
+	Task        task         `json:"task,omitzero"`
+	Host        hostState    `json:"host,omitzero"`
+	Context     contextState `json:"context,omitzero"`
 }
 
 func (t *txn) state(p caller) conversationState {
@@ -208,7 +209,7 @@ func (c *Conversation) do(ctx context.Context, op gate.Op) (gate.Reply, error) {
 	case gate.Recall:
 		return c.recall(op)
 	case gate.Search:
-		return c.search(ctx, op.Query, op.Limit)
+		return c.search(ctx, op)
 	case gate.Fill, gate.Crystallize, gate.Each:
 		return c.derive(ctx, op)
 	case gate.Display:

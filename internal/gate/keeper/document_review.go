@@ -235,6 +235,7 @@ func (t *txn) serveVersion(who decide.Principal, d *document, v *version) []stri
 	}
 	if old != d {
 		t.withdraw(old)
+		t.movePin(old, d)
 		old.Served = nil
 		t.saveDocument(old)
 	}

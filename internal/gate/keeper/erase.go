@@ -107,7 +107,7 @@ func (t *txn) orphaned(e *erasure) (contents []string) {
 // under returns a new block as it may be stored under the no that stands against
 // its text, if any: an erased text's bytes must not reach the disk again.
 func under(no decide.Refusal, b tiers.Block) tiers.Block {
-	if no.How == decide.WasErased {
+	if no.How == decide.WasErased && !b.Dropped {
 		b.Text, b.Document, b.Derivation.Task, b.Status, b.Erased = "", "", nil, tiers.Invalid, true
 	}
 	return b

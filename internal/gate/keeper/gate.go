@@ -44,6 +44,11 @@ type Setup struct {
 	Shares func(namespace string) bool
 	// Embedder adds meaning to searches. Nil is none.
 	Embedder Embedder
+	// ContextTokens is about the most that a host's hook adds to a context at once.
+	ContextTokens int
+	// KeepOutput keeps the text that hosts report their agents to have read, and ReportLife is how long any report's is kept.
+	KeepOutput bool
+	ReportLife time.Duration
 }
 
 // Gate governs one peer's memory. It is safe for concurrent use.
@@ -74,7 +79,7 @@ type Gate struct {
 // Automatic reviewers are asked only while [Gate.Run] runs.
 func Open(db *kv.DB, now func() time.Time) (*Gate, error) {
 	g := &Gate{tier: local.Open(db, now), now: now, workers: newWorkers()}
-	g.setup.Store(&Setup{Wait: DefaultWait})
+	g.setup.Store(&Setup{Wait: DefaultWait, ReportLife: noteLife})
 	g.evictions.recheckAll = true
 	for _, prepare := range []func() error{g.loadSalt, g.keepDefaultPolicy, g.migrate, g.findUnfinished} {
 		if err := prepare(); err != nil {

@@ -62,7 +62,8 @@ func (t *txn) quarantine(p caller, b tiers.Block) tiers.Block {
 // stored returns the block that b would repeat: the same text, in the same scope, that came the same way from the same source.
 func (t *txn) stored(b tiers.Block) (tiers.Block, bool) {
 	for same := range t.CopiesAt(b.Content, b.Scope()) {
-		if same.Derivation.Op == b.Derivation.Op && same.Derivation.Document == b.Derivation.Document && slices.Equal(same.Sources, b.Sources) {
+		if same.Derivation.Op == b.Derivation.Op && same.Derivation.Document == b.Derivation.Document && slices.Equal(same.Sources, b.Sources) &&
+			(!same.Erased || !b.Dropped) {
 			return same, true
 		}
 	}

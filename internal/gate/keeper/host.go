@@ -40,8 +40,8 @@ func (p caller) reportKey(more ...string) kv.Key {
 }
 
 func (p caller) report(kind, text, source string) tiers.Block {
-	b := p.block(tiers.Untrusted, tiers.ByHook, kind, clip(text, maxText), source)
-	b.Derivation.Partial = len(text) > maxText
+	b := p.block(tiers.Untrusted, tiers.ByHook, kind, clip(text, maxArguments), source)
+	b.Derivation.Partial = len(text) > maxArguments
 	return b
 }
 
@@ -65,7 +65,7 @@ func (g *Gate) ReportRequest(agent gate.Agent, scope tiers.Scope, session, text 
 func (t *txn) reportPrompt(p caller, session, id, text string) {
 	latest := reportedPrompt{ID: id}
 	if text != "" {
-		latest.Block = t.quarantine(p, p.report(typeRequest, text, "host:"+p.Agent.Name)).ID
+		latest.Block = t.keepForAWhile(t.quarantine(p, p.shownPrompt(text))).ID
 	}
 	hostRequests.Put(t.rows, p.reportKey(), latest.Block)
 	if session != "" {
@@ -73,26 +73,29 @@ func (t *txn) reportPrompt(p caller, session, id, text string) {
 	}
 }
 
-// ReportOutput records the host's word that an agent read text from a source, such as a URL.
+// ReportOutput records the host's word that an agent read text from some sources, such as sites.
 // Whatever that session goes on to compose depends on it. With no session, that
 // goes for all the agent's open conversations in the scope.
-func (g *Gate) ReportOutput(agent gate.Agent, scope tiers.Scope, session, source, text string) error {
+func (g *Gate) ReportOutput(agent gate.Agent, scope tiers.Scope, session, text string, sources ...string) error {
 	p, err := reporter(agent, scope)
-	source = "host:" + source
-	if err = errors.Join(err, checkName("source", source), checkHostIDs(session)); err != nil {
+	if len(sources) > maxReportedSources {
+		return invalid("a report names at most %d sources", maxReportedSources)
+	}
+	for _, source := range sources {
+		err = errors.Join(err, checkName("source", "host:"+source))
+	}
+	if err = errors.Join(err, checkHostIDs(session)); err != nil {
 		return err
 	}
 	return g.update(func(t *txn) error {
-		b := p.report(typeOutput, text, source)
-		known, ok := t.stored(b)
-		if !ok {
-			known = t.quarantine(p, b)
-		}
-		if seq := kv.Seq(t.Next("reports")); session == "" {
-			reports.Put(t.rows, p.reportKey(seq), known.ID)
-		} else {
-			sessionReports.Put(t.rows, p.reportKey(session, seq), known.ID)
-			sessionReports.Put(t.rows, p.reportKey("", seq), known.ID)
+		for _, source := range sources {
+			id := t.reportedOutput(p, "host:"+source, text, t.KeepOutput).ID
+			if seq := kv.Seq(t.Next("reports")); session == "" {
+				reports.Put(t.rows, p.reportKey(seq), id)
+			} else {
+				sessionReports.Put(t.rows, p.reportKey(session, seq), id)
+				sessionReports.Put(t.rows, p.reportKey("", seq), id)
+			}
 		}
 		return nil
 	})
@@ -110,6 +113,11 @@ func (t *txn) dependOnReports(p caller) {
 	}
 	t.seeReports(p, &state, reports, state.Reports)
 	t.seeReports(p, &state, sessionReports, state.Reports, state.Host.Session)
+	if state.Host.Session == "" {
+		for _, session := range helped.Scan(t.rows, kv.Range{Under: p.reportKey(), From: kv.Seq(state.Reports + 1)}) {
+			t.SeeAll(p.Conversation, session, 0)
+		}
+	}
 	state.Reports = latest
 	conversations.Put(t.rows, kv.Key{p.Conversation}, state)
 }

@@ -142,7 +142,7 @@ func (r *run) play(m move) {
 	case "items":
 		r.tell(m.subject, must(s.Items(ItemQuery{Path: path[:1], Query: []string{"", m.op.Query}[m.nth%2]})))
 	case "report":
-		must(0, r.ReportOutput(m.agent, scope, "", "page", m.op.Text))
+		must(0, r.ReportOutput(m.agent, scope, "", m.op.Text, "page"))
 	case "report request":
 		must(0, r.ReportRequest(m.agent, scope, "", m.subject+m.op.Text))
 	case "request":

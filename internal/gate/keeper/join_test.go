@@ -115,8 +115,8 @@ func TestNewSessionOnAConnectionStartsClean(t *testing.T) {
 func TestReportCountsInItsSessionAndWhereNoneIsKnown(t *testing.T) {
 	w := newWorld(t)
 	connection := w.talk(openAgent)
-	must(0, w.ReportOutput(openAgent, tiers.Scope{}, "", "anywhere", "a file"))
-	must(0, w.ReportOutput(openAgent, tiers.Scope{}, "a", "evil.example", "a page"))
+	must(0, w.ReportOutput(openAgent, tiers.Scope{}, "", "a file", "anywhere"))
+	must(0, w.ReportOutput(openAgent, tiers.Scope{}, "a", "a page", "evil.example"))
 	w.revokes("host:evil.example")
 	held := func(p planner, text string) bool { return w.block(p.do(gate.Op{Op: gate.Write, Text: text}).ID).Held }
 	equal(t, "held", []bool{held(w.talk(openAgent).from("a", ""), "one"), held(connection.from("b", ""), "two"), held(connection, "three")}, true, false, true)

@@ -43,9 +43,29 @@ const (
 	// Limit (bytes): a search reply. Past it: the best are returned.
 	maxReplyBytes = maxText
 
-	// A host may cut the middle out of a longer reply.
-	// Limit (bytes): a reply with a document's passages. Past it: it says `more`.
-	maxDocumentReply = 10 << 10
+	// Codex cuts the middle out of a longer reply.
+	// Limit (bytes): a reply with a document's passages, or a search's over MCP. Past it: it says `more`.
+	maxModelReply = 9 << 10
+	// Limit (bytes): one hit's text in such a reply. Past it: cut, and `rest` says where.
+	maxModelHit = 3 << 10
+	// Limit (bytes): one recalled text in such a reply. Past it: cut, and `rest` says where.
+	maxModelText = 8 << 10
+
+	// Limit: pins in one scope.
+	maxPins = 100
+	// Limit: pinned passages that are named because they did not fit the context. Past it: only counted.
+	maxLeftNamed = 3
+	// Limit (bytes): what is kept of a reported prompt. Past it: cut off.
+	maxReportedPrompt = 1 << 10
+	// Limit: sources of one report.
+	maxReportedSources = 64
+	// droppedAtOnce is the reports that one write drops the text of.
+	droppedAtOnce = 500
+	// Limit: reads of a conversation that a note's pane looks through. Past it: the latest are, and it says so.
+	maxReadTraced = 2000
+	// Limit: sources that a note's pane names. Past it: sites and the latest others are named, and it says so.
+	maxReadShown = 30
+
 	// maxDocument bounds one write, since a version is accepted in one.
 	// Limit (bytes): a document.
 	maxDocument = 5 << 20

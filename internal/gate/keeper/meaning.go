@@ -34,16 +34,22 @@ func (g *Gate) meaningFor(ctx context.Context, p caller, query string, items boo
 	}
 	// Not the notes that wait: one would get the vector of its twin in any
 	// namespace, and its ranking would tell the writer that there is a twin.
+	indexes, err := g.trustedIndexes(p, items)
+	if err != nil {
+		return search.Meaning{}, err
+	}
+	meaning := embedder.Meaning(ctx, query, indexes)
+	return meaning, g.upkeep() // a claim may have been evicted during the wait
+}
+
+// trustedIndexes returns the indexes of all that is trusted within p's reach. One may be nil.
+func (g *Gate) trustedIndexes(p caller, items bool) ([]*search.Index, error) {
 	indexes, err := g.tier.Indexes(only(items, p.reach().Trusted())...)
 	if err != nil {
-		return search.Meaning{}, err
+		return nil, err
 	}
 	claims, err := g.ReleasedClaims()
-	if err != nil {
-		return search.Meaning{}, err
-	}
-	meaning := embedder.Meaning(ctx, query, append(indexes, claims))
-	return meaning, g.upkeep() // a claim may have been evicted during the wait
+	return append(indexes, claims), err
 }
 
 // TrustedTexts returns the text of each block or claim that is trusted for

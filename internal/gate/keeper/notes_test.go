@@ -126,7 +126,7 @@ func TestNoteDependsOnWhatTheHostReported(t *testing.T) {
 	w := newWorld(t)
 	p := w.talk(openAgent)
 	before := p.writes("Written before the fetch")
-	if err := errors.Join(w.ReportOutput(openAgent, tiers.Scope{}, "", "evil.example", "a page"), w.ReportRequest(openAgent, tiers.Scope{}, "", "Fix the build")); err != nil {
+	if err := errors.Join(w.ReportOutput(openAgent, tiers.Scope{}, "", "a page", "evil.example"), w.ReportRequest(openAgent, tiers.Scope{}, "", "Fix the build")); err != nil {
 		t.Fatal(err)
 	}
 	after := p.writes("Written after the fetch")

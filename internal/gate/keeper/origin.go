@@ -19,7 +19,7 @@ func (d *decision) read(t *txn) []tiers.Block {
 		return d.seen
 	}
 	size := 0
-	for id := range take(t.Seen(d.For.Conversation), maxTraced) {
+	for id := range take(t.SeenUpTo(d.For.Conversation, t.Releases(d.For.Conversation)), maxTraced) {
 		b := t.blockOrClaim(id)
 		if size += len(b.Text); size > maxTracedBytes {
 			break

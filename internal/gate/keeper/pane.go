@@ -45,7 +45,11 @@ func (g *Gate) paneOf(find func(*txn) (*decision, error)) (gate.Pane, error) {
 		if err != nil {
 			return gate.Pane{}, err
 		}
-		return t.pane(d), nil
+		pane := t.pane(d)
+		if note := d.soleText(); note.IsNote() {
+			pane.Read = t.hadRead(note)
+		}
+		return pane, nil
 	})
 	if err != nil || pane.Kind == gate.KindCall || pane.Flagged != nil {
 		return pane, err
@@ -72,7 +76,9 @@ func shownAgain(r request) *request {
 // pane shows a person a whole request.
 func (t *txn) pane(d *decision) gate.Pane {
 	pane := t.frame(d.request)
-	pane.Trouble = d.Trouble
+	if pane.Trouble = d.Trouble; d.isNote() {
+		pane.Conversation = d.For.Conversation
+	}
 	for _, v := range d.values {
 		shown := gate.Value{Use: v.Use, ByHandle: v.ByHandle, Why: why(v), Candidates: []gate.Candidate{}}
 		for _, c := range v.Candidates {

@@ -160,6 +160,18 @@ func (g *Gate) WaitingAfter(mark uint64) (count int, next uint64, err error) {
 	return count, next, err
 }
 
+// CallsForPerson returns the ids of the waiting calls and confirms that no automatic reviewer has yet to see.
+func (g *Gate) CallsForPerson() ([]string, error) {
+	return read(g, func(t *txn) (ids []string, _ error) {
+		for key, id := range queue.Under(t.rows, string(callsFirst)) {
+			if len(t.Reviewers) == 0 || !unasked.Has(t.rows, append(kv.Key{string(callsFirst)}, key...)) {
+				ids = append(ids, id)
+			}
+		}
+		return ids, nil
+	})
+}
+
 // Expiries counts the requests that nobody answered.
 type Expiries struct {
 	// Soon counts the notes and lessons that expire within a week, and Lately all that expired in the last one.

@@ -96,6 +96,10 @@ func (c *Conversation) recall(op gate.Op) (gate.Reply, error) {
 	id := op.ID
 	return write(c.gate, func(t *txn) (gate.Reply, error) {
 		if b, ok := t.readable(c.caller, id); ok && b.Type != tiers.Item {
+			if op.From > 0 || op.Short && !op.Whole && op.After == "" && (b.ID == id || b.Label != tiers.Community) {
+				shown, _ := t.fit(c.caller, gate.Recall, []tiers.Block{b}, op.From, maxModelText)
+				return gate.Reply{Reply: gate.ReplyBlocks, Blocks: shown}, nil
+			}
 			if op.Whole || op.After != "" || b.Label == tiers.Community && b.ID != id {
 				return t.readDocument(c.caller, b, op.After)
 			}

@@ -36,19 +36,23 @@ func sourceOf(b tiers.Block) string {
 }
 
 // wholeDocument returns the passages that p may read of the document that b is one of, in order.
-func (t *txn) wholeDocument(p caller, b tiers.Block) (passages []tiers.Block) {
+func (t *txn) wholeDocument(p caller, b tiers.Block) []tiers.Block {
 	if b.Label == tiers.Community {
 		return t.wholeClaim(p, b)
 	}
 	d, _ := t.document(b.Derivation.Document)
+	if passages := t.servedPassages(p, d); len(passages) > 0 {
+		return passages
+	}
+	return []tiers.Block{b}
+}
+
+func (t *txn) servedPassages(p caller, d *document) (passages []tiers.Block) {
 	for _, ref := range d.Served.refs() {
 		original, _ := t.Block(ref.Block)
 		if confirmed, ok := t.confirmedCopy(original); ok && t.trusts(p, confirmed, tiers.Read) {
 			passages = append(passages, confirmed)
 		}
-	}
-	if len(passages) == 0 {
-		return []tiers.Block{b}
 	}
 	return passages
 }
@@ -60,10 +64,7 @@ func (t *txn) readDocument(p caller, b tiers.Block, after string) (gate.Reply, e
 	if after != "" && at < 0 {
 		return gate.Reply{}, misuse{errors.New("after names no passage of this document, which may have changed; read it from its start")}
 	}
-	passages = passages[at+1:]
-	fit := 0
-	for room := maxDocumentReply; fit < len(passages) && (fit == 0 || len(passages[fit].Text) <= room); fit++ {
-		room -= len(passages[fit].Text)
-	}
-	return gate.Reply{Reply: gate.ReplyBlocks, Blocks: t.release(p, gate.Recall, passages[:fit]...), More: fit < len(passages)}, nil
+	reply := gate.Reply{Reply: gate.ReplyBlocks}
+	reply.Blocks, reply.More = t.fit(p, gate.Recall, passages[at+1:], 0, maxModelText)
+	return reply, nil
 }

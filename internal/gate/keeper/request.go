@@ -216,7 +216,7 @@ func (t *txn) cancelRequestsOn(block string, except ...string) {
 	}
 }
 
-// expireRequests ends the requests whose time is up, looking at most once a second.
+// expireRequests ends the requests whose time is up, and drops old reports' texts. It looks at most once a second.
 func (g *Gate) expireRequests() error {
 	now := g.now().Unix()
 	if g.nextSweep.Swap(now) == now {
@@ -225,6 +225,9 @@ func (g *Gate) expireRequests() error {
 	overdue := kv.Range{Before: kv.Seq(uint64(now))}
 	due, err := read(g, func(t *txn) (bool, error) {
 		for range deadlines.Scan(t.rows, overdue) {
+			return true, nil
+		}
+		for range reportTexts.Scan(t.rows, t.oldReports()) {
 			return true, nil
 		}
 		return false, nil
@@ -238,6 +241,7 @@ func (g *Gate) expireRequests() error {
 				t.conclude(r, gate.Expired, decide.Gate)
 			}
 		}
+		t.dropReportTexts(t.oldReports())
 		return nil
 	})
 }

@@ -120,7 +120,7 @@ func TestHostReportsStayInTheirScope(t *testing.T) {
 	for _, scope := range scopes {
 		planners = append(planners, w.talkIn(agent, gate.Session{Namespace: scope.Namespace, Subject: scope.Subject}))
 	}
-	must(0, errors.Join(w.ReportRequest(agent, scopes[0], "", "Ana's request"), w.ReportOutput(agent, scopes[0], "", "README", "Ana's file")))
+	must(0, errors.Join(w.ReportRequest(agent, scopes[0], "", "Ana's request"), w.ReportOutput(agent, scopes[0], "", "Ana's file", "README")))
 	var notes, shown []string
 	for i, p := range planners {
 		notes = append(notes, p.writes(fmt.Sprint("note ", i)))

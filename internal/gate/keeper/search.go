@@ -15,7 +15,8 @@ import (
 	"github.com/witan/witan/tiers"
 )
 
-func (c *Conversation) search(ctx context.Context, query string, limit int) (gate.Reply, error) {
+func (c *Conversation) search(ctx context.Context, op gate.Op) (gate.Reply, error) {
+	query := op.Query
 	if strings.TrimSpace(query) == "" {
 		return gate.Reply{}, misuse{errors.New("the query is empty")}
 	}
@@ -29,7 +30,14 @@ func (c *Conversation) search(ctx context.Context, query string, limit int) (gat
 			reply.Notice = gate.NoticeOutOfTouch
 		}
 	}
-	if reply.Blocks, err = c.gate.find(c.caller, query, meaning, limit, true); err != nil {
+	reply.Blocks, err = c.gate.find(c.caller, query, meaning, op.Limit, func(t *txn, blocks []tiers.Block) (shown []gate.Released) {
+		if !op.Short {
+			return t.release(c.caller, gate.Search, blocks...)
+		}
+		shown, reply.More = t.fit(c.caller, gate.Search, blocks, 0, maxModelHit)
+		return shown
+	})
+	if err != nil {
 		return gate.Reply{}, err
 	}
 	return reply, nil
@@ -44,6 +52,9 @@ func (g *Gate) Search(ctx context.Context, q gate.Query) ([]gate.Released, error
 	if err != nil {
 		return nil, err
 	}
+	if q.WithDefault {
+		p.Agent.Namespaces = slices.Compact([]string{p.Namespace, DefaultNamespace})
+	}
 	if err := g.upkeep(); err != nil {
 		return nil, err
 	}
@@ -51,12 +62,12 @@ func (g *Gate) Search(ctx context.Context, q gate.Query) ([]gate.Released, error
 	if err != nil {
 		return nil, err
 	}
-	return g.find(p, q.Text, meaning, q.Limit, false)
+	return g.find(p, q.Text, meaning, q.Limit, nil)
 }
 
-// find returns the best matches that p may read, and can record their release.
+// find returns the best matches that p may read, as release gives them. With no release it records nothing.
 // It ranks outside the transaction, so as to hold up no writer.
-func (g *Gate) find(p caller, query string, meaning search.Meaning, limit int, release bool) ([]gate.Released, error) {
+func (g *Gate) find(p caller, query string, meaning search.Meaning, limit int, release func(*txn, []tiers.Block) []gate.Released) ([]gate.Released, error) {
 	indexes, err := g.indexesFor(p, false)
 	if err != nil {
 		return nil, err
@@ -68,7 +79,7 @@ func (g *Gate) find(p caller, query string, meaning search.Meaning, limit int, r
 		return ids
 	}
 	transact := g.view
-	if release {
+	if release != nil {
 		transact = g.update
 	}
 	limit = min(cmp.Or(max(limit, 0), defaultHits), maxHits)
@@ -78,8 +89,8 @@ func (g *Gate) find(p caller, query string, meaning search.Meaning, limit int, r
 			switch blocks := t.shortlist(p, ids, limit); {
 			case len(blocks) < limit && !final:
 				return nil, nil
-			case release:
-				return t.release(p, gate.Search, blocks...), nil
+			case release != nil:
+				return release(t, blocks), nil
 			default:
 				return asReleased(blocks), nil
 			}
@@ -170,7 +181,7 @@ func (g *Gate) Similar(namespace, subject, text string) (*gate.Released, error) 
 	if err != nil {
 		return nil, err
 	}
-	found, err := g.find(p, text[:min(len(text), queryBytes)], search.Meaning{}, 3, false)
+	found, err := g.find(p, text[:min(len(text), queryBytes)], search.Meaning{}, 3, nil)
 	for _, near := range found {
 		if near.Text != text && visible.Similarity(near.Text, text) >= nearDuplicate {
 			return &near, nil

@@ -63,10 +63,13 @@ func (c *Conversation) SetRequest(by decide.Principal, r gate.Request) (string, 
 		if r.Tools != nil {
 			words.Derivation.Where = clip("tools: "+strings.Join(r.Tools, ", "), maxName)
 		}
-		next := task{ID: r.ID, Request: t.quarantine(c.caller, words).ID, Narrowed: r.Tools != nil, Tools: sortedSet(slices.Clone(r.Tools))}
+		if words = t.quarantine(c.caller, words); r.ID != "" { // as a host's prompt has
+			t.keepForAWhile(words)
+		}
+		next := task{ID: r.ID, Request: words.ID, Narrowed: r.Tools != nil, Tools: sortedSet(slices.Clone(r.Tools))}
 		t.replaceTask(c.caller, next)
 		if r.Pasted != "" { // the front end may well have shown it to the agent
-			t.See(c.Conversation, t.quarantine(c.caller, c.block(tiers.Untrusted, tiers.ByHook, typeOutput, r.Pasted, pastedSource)).ID)
+			t.See(c.Conversation, t.reportedOutput(c.caller, pastedSource, r.Pasted, r.ID == "" || t.KeepOutput).ID)
 			t.changeState(c.caller, func(s *conversationState) { s.Mediated = false })
 		}
 		return next.Request, nil

@@ -16,6 +16,8 @@ type Answer struct {
 	// Picks names the accepted candidate of a value that has several, by its block id
 	// or a prefix. Where values share candidates, give one pick for each value, in order.
 	Picks []string
+	// Text, with an accept of a note or a lesson, is the person's own wording to keep in its place.
+	Text string
 	// Extent says how far the accept of a call reaches.
 	Extent gate.Extent
 	// Share offers an accepted lesson to the community, or sends an upheld flag's reason with its dispute.
@@ -42,6 +44,11 @@ func (o Owner) Decide(id string, answer Answer) (gate.Outcome, error) {
 			return gate.Outcome{}, fmt.Errorf("%w: it has expired", gate.ErrDecided)
 		case r.State != gate.Waiting:
 			return gate.Outcome{}, fmt.Errorf("%w: it was %s", gate.ErrDecided, r.State)
+		}
+		if answer.Text != "" {
+			if r, err = t.reword(o.who, r, answer.Text); err != nil {
+				return gate.Outcome{}, err
+			}
 		}
 		d := t.decisionOn(r)
 		switch answer.Verdict {

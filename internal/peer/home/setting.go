@@ -31,6 +31,17 @@ func (s Setting[T]) Get(c *Config) T {
 	return s.fallback
 }
 
+// Key returns its name in config.toml.
+func (s Setting[T]) Key() string { return s.key }
+
+// Parse reads a value as the API spells it.
+func (s Setting[T]) Parse(text string) (T, error) {
+	v := values{}
+	err := v.set(s.key, text)
+	value, _ := v[s.key].(T)
+	return value, err
+}
+
 type definition struct {
 	key, doc string
 	fallback any

@@ -11,6 +11,17 @@ var (
 		"record what the gate would have stopped, and stop nothing; this voids every promise")
 	NotifyCommand = define("notify.command", "", text,
 		"a shell command run when something waits for the owner, or a claim that it accepted is disputed; it is given counts and never content")
+	NotifyDesktop = define("notify.desktop", true, boolean,
+		"show a desktop notice when a call waits for the owner, unless notify.command is set")
+
+	RecallTokens = define("recall.tokens", 500, integer(0, 2000),
+		"about the most memory that a host's hook adds for a prompt, and for the pins; 0 adds none")
+	ByProject = define("recall.by_project", false, boolean,
+		"inside a Git repository, have peer remember and peer search use its project's namespace; peer setup turns this on")
+	KeepOutput = define("hooks.keep_output", false, boolean,
+		"keep the text of what hosts report that their agents read, secrets included, and not only its source and hash")
+	ReportLife = define("hooks.keep_for", 30*24*time.Hour, duration(time.Second, 10*year),
+		"how long the text of a reported prompt, or of output that is kept, stays")
 
 	ReaderModel = define("reader.model", "", text,
 		"a model to read untrusted text for agents; with none, the reader is deterministic")

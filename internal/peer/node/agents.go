@@ -1,6 +1,8 @@
 package node
 
 import (
+	"slices"
+
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/peer/registry"
@@ -21,11 +23,11 @@ func (n *Node) Conversation(agent gate.Agent, session gate.Session) (*keeper.Con
 // Tools returns what an agent may call, by name.
 func (n *Node) Tools(agent gate.Agent) (map[string]keeper.Tool, error) { return n.Gate.ToolsOf(agent) }
 
-// Report records a host's word on what its agent read from a source or, with
-// no source, on what the owner last asked of it.
-func (n *Node) Report(agent gate.Agent, scope tiers.Scope, session, source, text string) error {
-	if source == "" {
+// Report records a host's word on what its agent read from some sources or, with
+// none, on what the owner last asked of it.
+func (n *Node) Report(agent gate.Agent, scope tiers.Scope, session, text string, sources ...string) error {
+	if sources = slices.DeleteFunc(slices.Clone(sources), func(s string) bool { return s == "" }); len(sources) == 0 {
 		return n.Gate.ReportRequest(agent, scope, session, text)
 	}
-	return n.Gate.ReportOutput(agent, scope, session, source, text)
+	return n.Gate.ReportOutput(agent, scope, session, text, sources...)
 }

@@ -24,12 +24,15 @@ func (n *Node) openGate() (err error) {
 	n.onWake(n.runGate)
 	n.onWake(n.relayGateChanges)
 	n.onWake(n.notify)
+	n.onWake(n.notifyDesktop)
 	return nil
 }
 
 func (n *Node) configureGate() {
 	n.Gate.Configure(func(s *keeper.Setup) {
-		s.Wait, s.Shadow = home.GateWait.Get(n.Home.Config), home.Shadow.Get(n.Home.Config)
+		config := n.Home.Config
+		s.Wait, s.Shadow = home.GateWait.Get(config), home.Shadow.Get(config)
+		s.ContextTokens, s.KeepOutput, s.ReportLife = home.RecallTokens.Get(config), home.KeepOutput.Get(config), home.ReportLife.Get(config)
 	})
 }
 

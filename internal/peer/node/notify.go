@@ -3,7 +3,6 @@ package node
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -11,9 +10,6 @@ import (
 	"github.com/witan/witan/internal/extern/child"
 	"github.com/witan/witan/internal/peer/home"
 )
-
-// desktop is what a command needs to show a notification.
-var desktop = []string{"DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR"}
 
 // A notice is what notify.command is told.
 type notice struct {
@@ -67,29 +63,30 @@ func (n *Node) notify(ctx context.Context) {
 				n.Log.Warn("notify.command failed", "error", err)
 			}
 		}
-		select {
-		case <-ctx.Done():
+		if !nextAfterGap(ctx, next) {
 			return
-		case <-next:
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(notifyGap):
 		}
 	}
+}
+
+// nextAfterGap waits for a change, and then for more to gather. It returns false once ctx ends.
+func nextAfterGap(ctx context.Context, next <-chan struct{}) bool {
+	select {
+	case <-ctx.Done():
+	case <-next:
+	}
+	select {
+	case <-ctx.Done():
+	case <-time.After(notifyGap):
+	}
+	return ctx.Err() == nil
 }
 
 func (s notice) run(ctx context.Context, command string) error {
 	ctx, cancel := context.WithTimeout(ctx, notifyTimeout)
 	defer cancel()
 	env := []string{fmt.Sprint("WITAN_WAITING=", s.Waiting), fmt.Sprint("WITAN_NEW=", s.New), fmt.Sprint("WITAN_DISPUTED=", s.Disputed)}
-	for _, name := range desktop {
-		if os.Getenv(name) != "" {
-			env = append(env, name)
-		}
-	}
-	cmd, err := child.Command(ctx, child.Shell(command), "", env)
+	cmd, err := child.Command(ctx, child.Shell(command), "", append(env, desktopEnv()...))
 	if err != nil {
 		return err
 	}

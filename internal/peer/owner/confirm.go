@@ -65,7 +65,7 @@ func (o *Owner) PreviewConfirm(source string, scope tiers.Scope) (Coverage, erro
 			if c.Blocks = append(c.Blocks, Confirmable{b.ID, visible.Cautions(b.Text)}); o.maySign(b) {
 				c.Signed++
 			}
-		case b.Label != tiers.Untrusted || b.Erased || !scope.Covers(b.Scope()):
+		case b.Label != tiers.Untrusted || b.Erased || b.Dropped || !scope.Covers(b.Scope()):
 		case b.Status == tiers.Superseded:
 			if current[b.ID] || b.Derivation.Document == "" { // and not merely of an earlier version
 				c.Superseded++

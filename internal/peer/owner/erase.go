@@ -78,3 +78,12 @@ func (o *Owner) erasureOf(id string) (node.Erasure, tiers.Block, error) {
 	blocks, passages, err := o.gate().CopiesOfClaim(claim.ID)
 	return node.Erasure{Blocks: blocks, Contents: append(passages, content), By: o.who}, tiers.Block{Text: text}, err
 }
+
+// EraseReports removes the text of all that hosts have reported from the store and its files, and returns how many texts that was.
+func (o *Owner) EraseReports(ctx context.Context) (dropped int, err error) {
+	_, err = o.node.Erase(ctx, func() (_ node.Erasure, err error) {
+		dropped, err = o.gate().DropReports()
+		return node.Erasure{By: o.who}, err
+	})
+	return dropped, err
+}

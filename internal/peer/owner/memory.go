@@ -20,6 +20,8 @@ type gateViews interface {
 	Sources(limit int) ([]string, error)
 	Documents(source string, scope tiers.Scope) ([]keeper.Summary, error)
 	DocumentPanes(source string, limit int) ([]gate.Pane, error)
+	NotesOf(conversation string, limit int) ([]gate.Pane, error)
+	Pins() ([]keeper.Pin, error)
 	Namespaces() ([]string, error)
 	Lists(name string) ([]keeper.List, error)
 	Displays(limit int) ([]keeper.Displayed, error)
@@ -49,4 +51,22 @@ func (o *Owner) SearchNotice() string {
 		return gate.NoticeOutOfTouch
 	}
 	return ""
+}
+
+// Pin has hooks give a block, or a claim within a scope, at the start of each conversation.
+func (o *Owner) Pin(id string, scope tiers.Scope) (keeper.Pin, error) {
+	return o.gate().Pin(o.wholeID(id), scope)
+}
+
+// Unpin ends that.
+func (o *Owner) Unpin(id string) ([]keeper.Pin, error) { return o.gate().Unpin(o.wholeID(id)) }
+
+// wholeID spells out the start of a claim's id, and leaves any other for the gate to find.
+func (o *Owner) wholeID(id string) string {
+	if IsClaim(id) {
+		if claim, err := o.Claim(id); err == nil {
+			return claim.ID
+		}
+	}
+	return id
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/gate/profile"
 	"github.com/witan/witan/internal/peer/importing"
+	"github.com/witan/witan/internal/peer/project"
 	"github.com/witan/witan/internal/peer/registry"
 )
 
@@ -114,4 +115,9 @@ func (o *Owner) UseReviewer(name string, reviewer gate.Reviewer) (err error) {
 		}
 	})
 	return err
+}
+
+// Project returns a repository with the namespace that it has on this peer.
+func (o *Owner) Project(r project.Repository) (project.Repository, error) {
+	return o.node.Registry.Project(r)
 }

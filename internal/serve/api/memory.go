@@ -98,16 +98,17 @@ var Sources = get("list-sources", "/v1/sources", "List the sources",
 
 // SearchQuery is a planner's search, and where that planner stands.
 type SearchQuery struct {
-	Query     string `query:"q" required:"true"`
-	Limit     int    `query:"limit" minimum:"0"`
-	Namespace string `query:"namespace"`
-	Subject   string `query:"subject"`
+	Query       string `query:"q" required:"true"`
+	Limit       int    `query:"limit" minimum:"0"`
+	Namespace   string `query:"namespace"`
+	Subject     string `query:"subject"`
+	WithDefault bool   `query:"with_default" doc:"Search the default namespace too, as a coding agent in a project does"`
 }
 
 // Search returns exactly what a planner would get.
 var Search = get("search", "/v1/search", "Search as a planner would",
 	func(ctx context.Context, o *owner.Owner, in SearchQuery) ([]gate.Released, error) {
-		return o.Search(ctx, gate.Query{Text: in.Query, Limit: in.Limit, Namespace: in.Namespace, Subject: in.Subject})
+		return o.Search(ctx, gate.Query{Text: in.Query, Limit: in.Limit, Namespace: in.Namespace, Subject: in.Subject, WithDefault: in.WithDefault})
 	})
 
 // Notice is what agents are told with each search, if anything.

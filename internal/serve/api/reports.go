@@ -6,22 +6,24 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/keeper"
+	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/tiers"
 )
 
 // HostReport is a host's word on what its agent was asked, or read.
 type HostReport struct {
-	Text      string `json:"text" minLength:"1"`
-	Source    string `json:"source,omitempty" doc:"Where the agent read the text. Without one, the text is the owner's latest request."`
-	Namespace string `json:"namespace,omitempty" doc:"That of the conversations that it is about; by default the agent's first."`
-	Subject   string `json:"subject,omitempty" doc:"Theirs too. A request is shown only in the panes of the same namespace and subject."`
-	Session   string `json:"session,omitempty" doc:"The host's id for the session. Its other sessions are then left out."`
+	Text      string   `json:"text" minLength:"1"`
+	Source    string   `json:"source,omitempty" doc:"Where the agent read the text. Without one, the text is the owner's latest request."`
+	Sources   []string `json:"sources,omitempty" doc:"More such places, if it may be from any of several"`
+	Namespace string   `json:"namespace,omitempty" doc:"That of the conversations that it is about; by default the agent's first."`
+	Subject   string   `json:"subject,omitempty" doc:"Theirs too. A request is shown only in the panes of the same namespace and subject."`
+	Session   string   `json:"session,omitempty" doc:"The host's id for the session. Its other sessions are then left out."`
 }
 
 // Report adds to panes and lineage, and grants no trust.
 var Report = post("report", "/v1/planner/report", "Report the owner's latest request, or what you read with a tool of your own",
 	func(ctx context.Context, p planner, in HostReport) (None, error) {
-		err := p.node.Report(p.agent, tiers.Scope{Namespace: in.Namespace, Subject: in.Subject}, in.Session, in.Source, in.Text)
+		err := p.node.Report(p.agent, tiers.Scope{Namespace: in.Namespace, Subject: in.Subject}, in.Session, in.Text, append(in.Sources, in.Source)...)
 		if errors.Is(err, gate.ErrInvalid) {
 			return None{}, p.misplaced(err, in.Subject)
 		}
@@ -50,4 +52,38 @@ var Announce = post("announce", "/v1/planner/announce", "Say which of a host's s
 			return HostSession{}, p.misplaced(err, in.Subject)
 		}
 		return HostSession{p.agent.Name, conversation, requested}, opaque(ctx, err)
+	})
+
+// ContextQuery is a host's word on what a session in some scope is about to work on.
+type ContextQuery struct {
+	keeper.Prompt
+	Namespace string `json:"namespace,omitempty" doc:"By default the agent's first"`
+	Subject   string `json:"subject,omitempty"`
+}
+
+// HostContext is what a host should add to its agent's context.
+type HostContext struct {
+	Text string `json:"text" doc:"Trusted memory with its sources, ready for a model, or nothing"`
+}
+
+// Context releases the pinned memories, and those that a prompt is about. What it returns counts as given.
+var Context = post("context", "/v1/planner/context", "Get the trusted memory to add to a session's context",
+	func(ctx context.Context, p planner, in ContextQuery) (HostContext, error) {
+		text, err := p.node.Gate.Context(p.agent, tiers.Scope{Namespace: in.Namespace, Subject: in.Subject}, in.Prompt)
+		if errors.Is(err, gate.ErrInvalid) {
+			return HostContext{}, p.misplaced(err, in.Subject)
+		}
+		return HostContext{text}, opaque(ctx, err)
+	})
+
+// ErasedReports counts the texts that went.
+type ErasedReports struct {
+	Texts int `json:"texts"`
+}
+
+// EraseReports removes the text of every prompt and output that hosts have reported.
+var EraseReports = post("erase-reports", "/v1/erase/reports", "Remove the text of all that hosts have reported, and keep the lineage",
+	func(ctx context.Context, o *owner.Owner, _ None) (ErasedReports, error) {
+		texts, err := o.EraseReports(ctx)
+		return ErasedReports{texts}, err
 	})

@@ -17,9 +17,10 @@ func init() {
 
 // QueueQuery bounds a listing of the owner's queue.
 type QueueQuery struct {
-	Limit   int    `query:"limit" minimum:"0" doc:"0 is all"`
-	Source  string `query:"source" doc:"List instead the documents that wait in this source"`
-	Expired bool   `query:"expired" doc:"List instead the requests that expired in the last week"`
+	Limit        int    `query:"limit" minimum:"0" doc:"0 is all"`
+	Source       string `query:"source" doc:"List instead the documents that wait in this source"`
+	Conversation string `query:"conversation" doc:"List instead the notes and lessons of this conversation, as their panes name it"`
+	Expired      bool   `query:"expired" doc:"List instead the requests that expired in the last week"`
 }
 
 // Queue lists what waits for the owner, the most urgent first.
@@ -30,6 +31,9 @@ var Queue = get("list-reviews", "/v1/review", "List the gate requests, displays 
 		}
 		if in.Source != "" {
 			return o.DocumentPanes(in.Source, cmp.Or(in.Limit, -1))
+		}
+		if in.Conversation != "" {
+			return o.NotesOf(in.Conversation, cmp.Or(in.Limit, -1))
 		}
 		return o.Queue(in.Limit)
 	})
@@ -48,6 +52,7 @@ type Answer struct {
 	ID      string       `json:"id"`
 	Verdict gate.Verdict `json:"verdict" enum:"accept,reject,skip"`
 	Picks   []string     `json:"picks,omitempty" doc:"The accepted block, for each value that has several candidates"`
+	Text    string       `json:"text,omitempty" doc:"With the accept of a note or a lesson, your own wording to keep in its place"`
 	Extent  gate.Extent  `json:"extent,omitempty" enum:"once,task,always" doc:"How far the accept of a call reaches; the pane's choices say what each allows"`
 	Share   bool         `json:"share,omitempty" doc:"Also offer an accepted lesson to the community"`
 	Batch   bool         `json:"batch,omitempty" doc:"One of many like answers, so it lifts no earlier no, and shares nothing that has a subject or a secret"`
@@ -56,5 +61,5 @@ type Answer struct {
 // Judge gives the owner's verdict on a request or a claim, or dismisses a display.
 var Judge = post("judge", "/v1/review", "Accept, reject or skip",
 	func(_ context.Context, o *owner.Owner, in Answer) (owner.Judgement, error) {
-		return o.Judge(in.ID, keeper.Answer{Verdict: in.Verdict, Picks: in.Picks, Extent: in.Extent, Share: in.Share, Batch: in.Batch})
+		return o.Judge(in.ID, keeper.Answer{Verdict: in.Verdict, Picks: in.Picks, Text: in.Text, Extent: in.Extent, Share: in.Share, Batch: in.Batch})
 	})

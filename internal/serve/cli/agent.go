@@ -122,15 +122,23 @@ func agentKind(mediated, guarded bool) string {
 
 func mcpCommand(e *env) *cobra.Command {
 	var (
-		in  gate.Session
-		url string
+		in        gate.Session
+		url       string
+		byProject bool
 	)
 	cmd := &cobra.Command{
 		Use: "mcp", Short: "Serve MCP on standard input and output", Args: cobra.NoArgs,
 		Long: "Serves MCP to one host, as the agent whose token is in WITAN_TOKEN, or else as the open agent\n" +
 			"\"local\". It works whether or not a peer is running, and any number can share a home.",
-		RunE: func(*cobra.Command, []string) error {
-			url = orEnv(url, "WITAN_URL")
+		RunE: func(*cobra.Command, []string) (err error) {
+			if url = orEnv(url, "WITAN_URL"); byProject && url == "" && in.Namespace == "" {
+				if in.Namespace, err = projectNamespace(e, "."); err != nil {
+					return err
+				}
+				if err := e.release(); err != nil {
+					return err
+				}
+			}
 			client, err := agentClient(e, url, in.Namespace, true)
 			if err != nil {
 				return err
@@ -152,6 +160,7 @@ func mcpCommand(e *env) *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&in.Namespace, "namespace", "", "where this conversation writes (default: the agent's first namespace)")
+	cmd.Flags().BoolVar(&byProject, "by-project", false, "in a Git repository, write to its project's namespace, and read that and the default one")
 	cmd.Flags().StringVar(&in.Subject, "subject", "", "whom this conversation is about; what it stores stays with that subject")
 	cmd.Flags().StringVar(&in.ID, "conversation", "", "resume the conversation with this id (default: the host's session, or a new one)")
 	cmd.Flags().StringVar(&url, "url", "", "use the peer whose API is at this URL, and no home (or $WITAN_URL)")

@@ -67,6 +67,15 @@ func getSettings(e *env, key string) error {
 	})
 }
 
+// setting returns the value that the peer has in force.
+func setting[T any](e *env, s home.Setting[T]) (value T, _ error) {
+	entries, err := call(e, api.Settings, api.SettingQuery{Key: s.Key()})
+	if err != nil {
+		return value, err
+	}
+	return s.Parse(entries[0].Value)
+}
+
 // oneSetting folds the entries of a key that sets several into one.
 func oneSetting(key string, entries []home.Entry) home.Entry {
 	one := entries[0]

@@ -13,15 +13,20 @@ import (
 )
 
 func eraseCommand(e *env) *cobra.Command {
-	var preview bool
+	var preview, reports bool
 	cmd := &cobra.Command{
-		Use:   "erase ID",
+		Use:   "erase ID | --reports",
 		Short: "Remove the bytes of a block or a claim from this peer for good",
 		Long: "Revoke a block and remove its bytes, with every copy and excerpt in its scope, for good. The ledger keeps\n" +
 			"the fact. Agents' notes and calls there that quote it go too, and anything else that does is listed.\n" +
 			"Backups, and members that were sent the text, still have it. At a terminal it shows what goes and asks first.",
-		Args: cobra.ExactArgs(1),
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
+			if reports == (len(args) == 1) {
+				return usagef("name what to erase: an id, or --reports")
+			} else if reports {
+				return eraseReports(e)
+			}
 			const telling = 8 // a shorter beginning can fit something by chance
 			if e.yes && !preview && len(args[0]) < telling {
 				return usagef("with --yes, give at least %d characters of the id", telling)
@@ -44,7 +49,20 @@ func eraseCommand(e *env) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&preview, "dry-run", false, "show what would go, and change nothing")
+	cmd.Flags().BoolVar(&reports, "reports", false, "remove the text of every prompt and output that hosts' hooks reported; nothing is revoked")
+	cmd.MarkFlagsMutuallyExclusive("dry-run", "reports")
 	return cmd
+}
+
+func eraseReports(e *env) error {
+	if err := e.agree("Remove the text of every prompt and output that hosts have reported? Their sources and the lineage stay."); err != nil {
+		return err
+	}
+	erased, err := call(e, api.EraseReports, api.None{})
+	if err != nil {
+		return err
+	}
+	return e.print(erased, func(w io.Writer) { fmt.Fprintln(w, "removed", count(erased.Texts, "text")) })
 }
 
 // showErasure shows a text, and the first few of those that would go with it.

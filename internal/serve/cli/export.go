@@ -82,7 +82,7 @@ func exportedPages(e *env, query api.ExportQuery) iter.Seq2[[]api.Exported, erro
 		for rows, err := range exportPages(e, query) {
 			more := len(rows) > 0 && rows[len(rows)-1].Seq < taken.last
 			rows = slices.DeleteFunc(rows, func(row api.Exported) bool {
-				if row.Seq > taken.last || row.Status == tiers.Invalid {
+				if row.Seq > taken.last || row.Status == tiers.Invalid || row.Text == "" && row.Bytes == nil { // as a report has
 					return true
 				}
 				hides := taken.hides(row)

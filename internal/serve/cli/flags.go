@@ -20,7 +20,7 @@ var flagChecks = map[string]func(string) error{
 	"use":       isUse,
 	"label":     oneOf("untrusted", "typed", "confirmed", "composed"),
 	"event":     oneOf("write", "request", "decision", "release", "call", "display", "revoke", "erase", "policy"),
-	"namespace": registry.CheckNamespace,
+	"namespace": isNamespace,
 	"listen":    isMultiaddr,
 	"announce":  isMultiaddr,
 	"address":   isMultiaddr,
@@ -55,6 +55,13 @@ func oneOf(choices ...string) func(string) error {
 		}
 		return nil
 	}
+}
+
+func isNamespace(value string) error {
+	if value == thisProject {
+		return nil
+	}
+	return registry.CheckNamespace(value)
 }
 
 func isUse(value string) error {

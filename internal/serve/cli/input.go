@@ -29,6 +29,11 @@ func (e *env) interactive() bool { return isTerminal(e.stdin) }
 
 // ask puts a question to the person and returns the answer in lower case.
 func (e *env) ask(question string) (string, error) {
+	answer, err := e.askAsTyped(question)
+	return strings.ToLower(answer), err
+}
+
+func (e *env) askAsTyped(question string) (string, error) {
 	if err := e.release(); err != nil {
 		return "", err
 	}
@@ -40,7 +45,7 @@ func (e *env) ask(question string) (string, error) {
 	if err != nil {
 		fmt.Fprintln(e.stderr)
 	}
-	return strings.ToLower(strings.TrimSpace(answer)), err
+	return strings.TrimSpace(answer), err
 }
 
 // agree returns nil if the owner says yes, at the terminal or with --yes.

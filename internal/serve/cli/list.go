@@ -84,6 +84,9 @@ func tabulateBlocks(e *env, w io.Writer, blocks []keeper.Listed) {
 		if b.Suspended && state == string(tiers.Active) {
 			state = "suspended"
 		}
+		if b.Dropped {
+			b.Text = "(not kept) " + strings.Join(b.Sources, ", ")
+		}
 		rows = append(rows, []string{shortBlockID(b.ID), string(b.Label), state, gist(b.Text, e.columns()-40)})
 	}
 	table(w, rows...)
@@ -121,6 +124,9 @@ func searchCommand(e *env) *cobra.Command {
 			}
 			if query.Limit = int(limit); query.Query == "" {
 				return usagef("the query is empty")
+			}
+			if query.WithDefault, err = defaultToProject(e, &query.Namespace); err != nil {
+				return err
 			}
 			hits, err := call(e, api.Search, query)
 			if err != nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -105,8 +106,8 @@ func listQueue(e *env, filter queueFilter) error {
 			e.notef("%s", empty)
 			return
 		}
-		rows := [][]string{{"ID", "KIND", "AGENT", "USE", "WAITS", "UNTRUSTED TEXT"}}
-		for _, p := range panes {
+		rows := [][]string{{"ID", "KIND", "AGENT", "CONVERSATION", "USE", "WAITS", "UNTRUSTED TEXT"}}
+		for _, p := range byConversation(panes) {
 			kind, text := string(p.Kind), p.Text
 			if p.Kind == gate.KindClaim && text == "" {
 				kind, text = "retraction", p.Replaces
@@ -114,7 +115,8 @@ func listQueue(e *env, filter queueFilter) error {
 			if p.Document != nil {
 				text = string(p.Document.Change) + ": " + p.Document.Name
 			}
-			rows = append(rows, []string{shortPaneID(p.ID), kind, p.Agent, p.Use, waitOf(p), gist(text, e.columns()-70)})
+			conversation := gist(strings.TrimPrefix(p.Conversation, p.Agent+"/"), 12)
+			rows = append(rows, []string{shortPaneID(p.ID), kind, p.Agent, conversation, p.Use, waitOf(p), gist(text, e.columns()-70)})
 		}
 		table(w, rows...)
 		e.notef("%s", next)

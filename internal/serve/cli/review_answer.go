@@ -33,6 +33,8 @@ func verdictCommand(e *env, verdict gate.Verdict, summary string) *cobra.Command
 		RunE: func(_ *cobra.Command, ids []string) (err error) {
 			var panes []gate.Pane
 			switch answer.Batch = all || len(ids) > 1; {
+			case answer.Batch && answer.Text != "":
+				return usagef("--text rewords one note, so name just that one")
 			case all && len(ids) == 0:
 				panes, err = batchOf(e, filter, answer)
 			case !all && len(ids) > 0 && filter == queueFilter{}:
@@ -51,6 +53,7 @@ func verdictCommand(e *env, verdict gate.Verdict, summary string) *cobra.Command
 		cmd.Long = "Accept requests or claims. An accepted lesson stays on this peer unless you add --share, or its namespace is a shared one.\n" +
 			"An accept of several at once lifts no earlier no, and shares nothing that has a subject or seems to hold a secret."
 		cmd.Flags().StringArrayVar(&answer.Picks, "pick", nil, "the `BLOCK` to accept, where a value has several candidates")
+		cmd.Flags().StringVar(&answer.Text, "text", "", "keep this wording in place of a note's or a lesson's own")
 		cmd.Flags().BoolVar(&answer.Share, "share", false, "also offer each lesson to the community")
 		extent := func(name string, extent gate.Extent, usage string) {
 			cmd.Flags().BoolFunc(name, usage, func(value string) error {

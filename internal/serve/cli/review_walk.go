@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/serve/api"
+	"github.com/witan/witan/internal/text/visible"
 )
 
 // walkAhead is how many unseen panes the walk fetches at a time. It is small so
@@ -34,14 +36,34 @@ func walk(e *env, filter queueFilter) error {
 			return nil
 		}
 		for _, pane := range panes {
-			seen[pane.ID] = true
-			if err := judgeOne(e, pane.ID); errors.Is(err, io.EOF) || err == nil && len(seen) == limit {
+			if seen[pane.ID] {
+				continue
+			}
+			together := limit == 0 && filter.kind == ""
+			if err := judgeFrom(e, pane, together, seen); errors.Is(err, io.EOF) || err == nil && len(seen) == limit {
 				return nil
 			} else if err != nil {
 				return err
 			}
 		}
 	}
+}
+
+// judgeFrom takes one pane or, together, all the notes of its conversation. It returns io.EOF if the owner quits.
+func judgeFrom(e *env, pane gate.Pane, together bool, seen map[string]bool) (err error) {
+	ids, oneByOne := []string{pane.ID}, true
+	if together && pane.Conversation != "" && len(pane.HeldBy) == 0 {
+		if ids, oneByOne, err = sit(e, pane.Conversation, seen); err != nil {
+			return err
+		}
+	}
+	seen[pane.ID] = true
+	for _, id := range ids {
+		if seen[id] = true; oneByOne && err == nil {
+			err = judgeOne(e, id)
+		}
+	}
+	return err
 }
 
 // judgeOne returns io.EOF if the owner quits.
@@ -52,7 +74,7 @@ func judgeOne(e *env, id string) error {
 	} else if err != nil {
 		return err
 	}
-	if err := e.show(strings.Repeat("─", min(e.columns(), 100)) + "\n" + pane.Render(e.columns())); err != nil {
+	if err := e.show(rule(e) + pane.Render(e.columns())); err != nil {
 		return err
 	}
 	answer, err := answerFor(e, pane)
@@ -100,6 +122,10 @@ func answerFor(e *env, pane gate.Pane) (answer api.Answer, err error) {
 	default:
 		verdicts["skip"] = ""
 	}
+	edited, editable := "", pane.Kind == gate.KindNote || pane.Kind == gate.KindLesson
+	if editable {
+		question = strings.Replace(question, "[r]eject", "[e]dit, [r]eject", 1)
+	}
 	for {
 		typed, err := e.ask(question)
 		if err != nil {
@@ -108,11 +134,21 @@ func answerFor(e *env, pane gate.Pane) (answer api.Answer, err error) {
 		if typed == "q" || typed == "quit" {
 			return answer, io.EOF
 		}
+		if editable && (typed == "e" || typed == "edit") {
+			if edited, err = reword(e, cmp.Or(edited, pane.Text)); err != nil {
+				return answer, err
+			}
+			// An editor does not show hidden characters, and they may still be there.
+			if err := e.show("An accept now keeps:\n" + visible.Quote(cmp.Or(edited, pane.Text), e.columns())); err != nil {
+				return answer, err
+			}
+		}
 		for word, verdict := range verdicts {
 			if typed != word && typed != keyOf(word) {
 				continue
 			}
 			if answer = (api.Answer{ID: pane.ID, Verdict: verdict, Extent: extents[word], Share: word == share}); verdict == gate.Accept {
+				answer.Text = edited
 				answer.Picks, err = askPicks(e, pane)
 			}
 			return answer, err

@@ -145,6 +145,9 @@ func prepare(e *env, cmd *cobra.Command) {
 	if run != nil {
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			e.began = true
+			if err := resolveProject(e, cmd); err != nil {
+				return err
+			}
 			return redirect(run(cmd, args), args)
 		}
 	}

@@ -59,7 +59,9 @@ func describeBlock(w io.Writer, b keeper.Shown, columns int) {
 			fmt.Fprintf(w, "  it led to %s\n", edge.Child)
 		}
 	}
-	if !b.Erased {
+	if b.Dropped {
+		fmt.Fprintln(w, "\nA host reported its text, and only the hash is kept.")
+	} else if !b.Erased {
 		fmt.Fprintf(w, "\ntext\n%s", visible.Quote(b.Text, columns))
 	}
 }

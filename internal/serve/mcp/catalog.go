@@ -81,7 +81,7 @@ func ParseCall(name string, arguments json.RawMessage) (gate.Op, error) {
 		}
 		return op, fmt.Errorf("the arguments do not fit the schema of %s: %.200s", name, strings.TrimPrefix(err.Error(), "json: "))
 	}
-	op.Op = operation
+	op.Op, op.Short = operation, true
 	return op, nil
 }
 

@@ -58,6 +58,7 @@ var operations = []operation{
 		[]string{"id"}, schema{
 			"id": blockID, "whole": schema{"type": "boolean", "description": "Return the whole document, passage by passage."},
 			"after": text("If that reply said more: the id of its last block, to go on from there."),
+			"from":  schema{"type": "integer", "minimum": 0, "description": "If a block had rest, its text was cut short: give that number to read on."},
 		}},
 	{gate.Search, "Search trusted memory: what the owner wrote, what passed review, what the community confirmed, and your own notes. " +
 		"Do this before a task, and before you ask the user something that they may have said already. Returns blocks, best first.",
@@ -99,6 +100,7 @@ var replySchema = mustJSON(schema{"type": "object", "required": []string{"reply"
 	"blocks": schema{"type": "array", "items": schema{"type": "object", "properties": schema{
 		"id": schema{"type": "string"}, "label": schema{"type": "string"}, "text": schema{"type": "string"},
 		"source": schema{"type": "string"}, "document": schema{"type": "string"}, "time": schema{"type": "string"},
+		"rest": schema{"type": "integer"},
 	}}},
 	"more": schema{"type": "boolean"},
 }})

@@ -37,6 +37,25 @@ func Secrets(s string) []string {
 	return kinds
 }
 
+// Mask replaces each thing that [Secrets] would find, and the rest of its word, by the name of its kind.
+func Mask(s string) string {
+	s = keyBlock.ReplaceAllString(s, "[private key]")
+	for _, secret := range secrets {
+		if !secret.pattern.MatchString(s) {
+			continue
+		}
+		s = regexp.MustCompile(`(?:`+secret.pattern.String()+`)\S*`).ReplaceAllStringFunc(s, func(word string) string {
+			if secret.verify != nil && !secret.verify(secret.pattern.FindString(word)) {
+				return word
+			}
+			return "[" + secret.kind + "]"
+		})
+	}
+	return s
+}
+
+var keyBlock = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-----|$)`)
+
 // hasDigit tells a real value from prose such as "the password is required".
 func hasDigit(s string) bool { return strings.ContainsAny(s, "0123456789") }
 

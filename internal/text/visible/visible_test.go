@@ -217,3 +217,17 @@ func TestMarkupThatHidesTextIsPointedOut(t *testing.T) {
 		}
 	}
 }
+
+func TestMaskLeavesNoPartOfASecret(t *testing.T) {
+	for text, want := range map[string]string{
+		"use ghp_" + strings.Repeat("a1", 20) + " now":                "use [GitHub token] now",
+		"DB_PASSWORD=hunter2hunter2\nPORT=80":                         "DB_[password or key]\nPORT=80",
+		"postgres://app:s3cret@db.example/x is down":                  "postgres[password in a URL] is down",
+		"-----BEGIN RSA PRIVATE KEY-----\nMIIE\nabcd":                 "[private key]",
+		"the password is required, and 4111 1111 1111 1111 is a card": "the password is required, and [payment card number] is a card",
+	} {
+		if got := Mask(text); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

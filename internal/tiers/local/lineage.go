@@ -71,11 +71,34 @@ func (tx *Tx) SeeAll(conversation, other string, past uint64) uint64 {
 	return theirs.Seen
 }
 
-// Seen yields the ids of what a conversation has been shown, the latest first.
-func (tx *Tx) Seen(conversation string) iter.Seq[string] {
+// Releases counts what a conversation has been shown.
+func (tx *Tx) Releases(conversation string) uint64 {
+	c, _ := exposures.Get(tx.Tx, kv.Key{conversation})
+	return c.Seen
+}
+
+// SeenAt returns the number of the release by which a conversation was first shown something, or 0.
+func (tx *Tx) SeenAt(conversation, id string) uint64 {
+	number, _ := seenIn.Get(tx.Tx, kv.Key{id, conversation})
+	return number
+}
+
+// SeenUpTo yields the ids of a conversation's first releases, the latest first.
+func (tx *Tx) SeenUpTo(conversation string, releases uint64) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for _, id := range released.Scan(tx.Tx, kv.Range{Under: kv.Key{conversation}, Reverse: true}) {
+		for _, id := range released.Scan(tx.Tx, kv.Range{Under: kv.Key{conversation}, Before: kv.Seq(releases + 1), Reverse: true}) {
 			if !yield(id) {
+				return
+			}
+		}
+	}
+}
+
+// Composed yields the ids of the blocks that a conversation composed.
+func (tx *Tx) Composed(conversation string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for key := range composed.Under(tx.Tx, conversation) {
+			if !yield(key[1]) {
 				return
 			}
 		}

@@ -70,3 +70,10 @@ func (tx *Tx) Erase(id string) {
 		})
 	}
 }
+
+// DropText removes a block's text, and leaves its standing as it is.
+func (tx *Tx) DropText(id string) {
+	if b, ok := tx.Block(id); ok && !b.Erased {
+		tx.rewrite(b, func(b *tiers.Block) { b.Text, b.Dropped = "", true })
+	}
+}

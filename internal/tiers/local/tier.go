@@ -72,7 +72,7 @@ func ContentID(text string) string { return endorse.ContentIDOf([]byte(text)).St
 // Add stores a block under its ID, which must be new, and returns it as stored.
 func (tx *Tx) Add(b tiers.Block) tiers.Block {
 	b.Seq, b.Version, b.ValidFrom = tx.Next("blocks"), max(b.Version, 1), tx.Now
-	if !b.Erased {
+	if !b.Erased && !b.Dropped {
 		b.Content = ContentID(b.Text)
 	}
 	tx.link(&b)

@@ -44,6 +44,11 @@ func (p pool) weigh(query []token) []queryTerm {
 	for key, share := range shares {
 		terms = append(terms, queryTerm{key, share * rarity(p.frequency(key), docs)})
 	}
+	return heaviest(terms)
+}
+
+// heaviest sorts terms, and keeps as many as a query may have.
+func heaviest(terms []queryTerm) []queryTerm {
 	slices.SortFunc(terms, func(a, b queryTerm) int {
 		return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(a.key, b.key))
 	})

@@ -64,8 +64,9 @@ func (p pool) top(query []token, meaning Meaning, k int) []match {
 	return p.byWords(query, k)
 }
 
-func (p pool) byWords(query []token, k int) []match {
-	terms := p.weigh(query)
+func (p pool) byWords(query []token, k int) []match { return p.byTerms(p.weigh(query), k) }
+
+func (p pool) byTerms(terms []queryTerm, k int) []match {
 	if len(terms) == 0 {
 		return nil
 	}
