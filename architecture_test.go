@@ -79,11 +79,11 @@ func TestQuorumHasNoClockOrInputOutput(t *testing.T) {
 // are all the fields and methods of the peer's parts that it may use.
 var allowedWhenServing = map[string][]string{
 	"node.Node": {
-		"Home", "Log", "Now", "Wake", "Start", "Close", "Changed", "NextChange", // its lifecycle
+		"Home", "Log", "Now", "Wake", "Start", "AwaitNews", "Close", "Changed", "NextChange", // its lifecycle
 		"Authenticate", "Conversation", "Tools", "Report", // for agents
 		"Agent", "Request", // for front ends
 	},
-	"home.Home":         {"Dir", "OwnerToken", "Config", "Store", "Close"},
+	"home.Home":         {"Dir", "OwnerToken", "Config", "Store", "OpenLog", "Close"},
 	"home.Config":       {"Override", "Reload"},
 	"kv.DB":             {"Check"},
 	"keeper.Gate":       nil,

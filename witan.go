@@ -43,7 +43,7 @@ func Open(ctx context.Context, dir string) (*Peer, error) {
 	if err != nil {
 		return nil, errors.Join(err, unlock())
 	}
-	host := attach.NewHost(p.node, api.Options{})
+	host := attach.NewHost(p.node, api.Options{Holder: owner.HeldByProgram})
 	p.close = func() error { return errors.Join(host.Close(), unlock()) }
 	if err := host.Publish(); err != nil {
 		return nil, errors.Join(err, p.Close())
@@ -92,7 +92,9 @@ func (p *Peer) AddReviewer(name string, reviewer gate.Reviewer) error {
 // Listen joins the peer to the network, at the given multiaddrs. With none it
 // listens where it did last time, or on loopback. Call it at most once.
 func (p *Peer) Listen(ctx context.Context, multiaddrs ...string) error {
-	return p.node.Start(ctx, node.Network{Listen: multiaddrs})
+	err := p.node.Start(ctx, node.Network{Listen: multiaddrs})
+	p.node.AwaitNews(ctx)
+	return err
 }
 
 // Join redeems an invitation, and returns the community's id once the peer has

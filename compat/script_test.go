@@ -2,6 +2,8 @@ package compat
 
 import (
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 
 	"github.com/witan/witan/internal/extern/wrap/wraptest"
@@ -25,6 +27,7 @@ func (s script) play() {
 	s.up("ben")
 	s.memory()
 	s.agents()
+	s.service()
 	s.community()
 	s.experiments()
 }
@@ -39,7 +42,7 @@ func (s script) each(lines ...string) {
 func (s script) memory() {
 	block := s.run("remember Hello")["id"].(string)
 	writeFile("rules.cedar", s.run("policy show")["text"].(string))
-	s.each("version", "status", "doctor", "console", "backup backup.gz", "restore backup.gz --home restored",
+	s.each("version", "status", "doctor", "console", "backup backup.gz", "restore backup.gz --home restored", "down --home restored",
 		"config set gate.wait 0s", "config unset gate.shadow", "config get",
 		"import note.txt --source note --follow", "sources unfollow note", "confirm --source note", "list", "sources", "search refunds", "show "+block, "export",
 		"supersede note", "revoke note", "erase "+block, "audit", "audit verify", "audit suggest",
@@ -67,6 +70,19 @@ func (s script) agents() {
 		"review", "review list", "review skip --all", "review reject --all", "review accept --all",
 		"reviewer list", "reviewer test --examples examples.csv", "reviewer remove rules",
 		"agent list", "agent enable helpdesk", "agent rotate helpdesk", "agent revoke helpdesk", "setup cursor --project --dry-run --undo")
+}
+
+// service has managers that agree to everything, and this test in the place of an installed peer.
+func (s script) service() {
+	user := s.t.TempDir()
+	for name, program := range map[string]string{"systemctl": must(exec.LookPath("true")), "peer": must(os.Executable())} {
+		must(0, os.Symlink(program, filepath.Join(user, name)))
+	}
+	must(0, os.WriteFile(filepath.Join(user, "launchctl"), []byte("#!/bin/sh\n[ $1 != print ]"), 0o700))
+	s.t.Setenv("PATH", user+string(os.PathListSeparator)+os.Getenv("PATH"))
+	s.t.Setenv("HOME", user)
+	s.t.Setenv("XDG_CONFIG_HOME", "")
+	s.each("service install", "service uninstall")
 }
 
 func (s script) community() {

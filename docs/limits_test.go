@@ -43,7 +43,7 @@ var sections = []struct{ title, files string }{
 
 // tuning lists the constants that are named like limits, but that no input can run into.
 var tuning = strings.Fields(`
-	api.maxErrorBody attach.maxIdleConnections member.maxBeatInterval member.maxQueries
+	api.maxErrorBody attach.maxIdleConnections attach.maxLoan member.maxBeatInterval member.maxQueries
 	console.maxDrawn console.maxSources console.maxVoters endorse.MaxTime external.maxAnswers
 	passage.maxSectionLines importer.maxTitleRows kv.maxLogAtClose kv.maxSublevels lab.maxInjection lab.maxPoll
 	llm.maxBytesPerToken mesh.maxBackoff mesh.maxReason mesh.maxRelayed mesh.maxStoring node.maxStandstill

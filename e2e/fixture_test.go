@@ -15,11 +15,7 @@ import (
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/extern/wrap/wraptest"
-	"github.com/witan/witan/internal/peer/attach"
-	"github.com/witan/witan/internal/peer/home"
-	"github.com/witan/witan/internal/peer/node"
 	"github.com/witan/witan/internal/peer/version"
-	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/internal/tiers/kv"
 )
 
@@ -94,11 +90,7 @@ func (f fixture) restored(t *testing.T) *peer {
 
 // stopClock answers p's commands from this process, at the time of writing.
 func (f fixture) stopClock(p *peer) *peer {
-	holder := &attach.Session{Dir: home.Dir(p.home), Guest: true, Node: node.Options{Now: func() time.Time { return f.Written }}}
-	p.t.Cleanup(func() { _ = holder.Detach() })
-	if _, err := api.Status.Call(p.t.Context(), holder.Owner(), api.None{}); err != nil {
-		p.t.Fatal(err)
-	}
+	p.t.Cleanup(p.holdAt(func() time.Time { return f.Written }))
 	return p
 }
 

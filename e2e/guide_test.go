@@ -69,6 +69,7 @@ func runGuide(t *testing.T, page, heading string, needs ...string) string {
 	var stdout, trace lockedBuffer
 	cmd := exec.CommandContext(ctx, "bash", "-c", guidePrelude+withFreePorts(t, script.String()))
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = t.TempDir(), &stdout, &trace, patience
+	defer putDown(t, cmd.Dir)
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.Env = append(cleanEnv(), "HOME="+cmd.Dir, "XDG_STATE_HOME=", "XDG_CONFIG_HOME=", "REPO="+repo,
 		"PATH="+filepath.Dir(binary)+":"+os.Getenv("PATH"), "no_proxy=localhost,127.0.0.1")

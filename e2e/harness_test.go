@@ -4,10 +4,12 @@ package e2e
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,6 +22,11 @@ import (
 	"time"
 
 	"github.com/witan/witan/internal/extern/wrap/wraptest"
+	"github.com/witan/witan/internal/peer/attach"
+	"github.com/witan/witan/internal/peer/home"
+	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/owner"
+	"github.com/witan/witan/internal/serve/api"
 )
 
 // patience bounds every wait. It is long because the machine may be loaded.
@@ -78,11 +85,25 @@ func newPeer(t testing.TB) *peer {
 	p := &peer{t: t, home: filepath.Join(t.TempDir(), "home")}
 	t.Cleanup(func() {
 		p.kill()
-		if log := p.log.String(); t.Failed() && log != "" {
+		putDown(t, p.home)
+		unattended, _ := os.ReadFile(filepath.Join(p.home, home.LogFile))
+		if log := p.log.String() + string(unattended); t.Failed() && log != "" {
 			t.Logf("log of %s:\n%s", p.home, log)
 		}
 	})
 	return p
+}
+
+// putDown stops the background peers that a test's agents and hooks have started, in any home under dir.
+func putDown(t testing.TB, dir string) {
+	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error { // what cannot be read holds no peer
+		if filepath.Base(path) == home.LockFile {
+			if _, err := attach.Down(context.Background(), home.Dir(filepath.Dir(path))); err != nil {
+				t.Errorf("a peer was left running: %v", err)
+			}
+		}
+		return nil
+	})
 }
 
 func (p *peer) command(args ...string) *exec.Cmd {
@@ -91,6 +112,19 @@ func (p *peer) command(args ...string) *exec.Cmd {
 	cmd.Dir = p.dir
 	cmd.Env = slices.Concat(cleanEnv(), []string{"WITAN_HOME=" + p.home}, p.env)
 	return cmd
+}
+
+// holdAt holds the home in the test's own process, since only there can the clock be moved.
+func (p *peer) holdAt(now func() time.Time) (release func()) {
+	p.t.Helper()
+	h, unlock, err := attach.Claim(p.t.Context(), home.Dir(p.home))
+	noError(p.t, err)
+	n, err := node.Open(h, node.Options{Now: now})
+	noError(p.t, err)
+	n.Wake()
+	host := attach.NewHost(n, api.Options{Holder: owner.HeldByProgram})
+	noError(p.t, host.Publish())
+	return func() { noError(p.t, errors.Join(host.Close(), unlock())) }
 }
 
 // result is how a command ended.
@@ -152,6 +186,8 @@ func ask[T any](p *peer, args ...string) (value T) {
 // status holds the fields of "peer status" that scripts rely on.
 type status struct {
 	Running                              bool
+	Holder                               string
+	Process                              int
 	ID, API, Community, Digest           string
 	Members, Connected, Waiting, Records int
 }

@@ -12,9 +12,6 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/extern/wrap/wraptest"
-	"github.com/witan/witan/internal/peer/attach"
-	"github.com/witan/witan/internal/peer/home"
-	"github.com/witan/witan/internal/peer/node"
 	"github.com/witan/witan/internal/serve/api"
 )
 
@@ -238,12 +235,8 @@ func TestRequestsDoNotExpireUnannounced(t *testing.T) {
 	coder.does(gate.ReplyAck, gate.Op{Op: gate.Flag, ID: fact, Reason: "It has ended."})
 	p.stop()
 
-	// This process holds the home, since only here can the clock be moved.
 	after := func(days time.Duration, look func()) {
-		holder := &attach.Session{Dir: home.Dir(p.home), Guest: true, Node: node.Options{Now: func() time.Time { return time.Now().Add(days * 24 * time.Hour) }}}
-		defer func() { noError(t, holder.Detach()) }()
-		_, err := api.Status.Call(t.Context(), holder.Owner(), api.None{})
-		noError(t, err)
+		defer p.holdAt(func() time.Time { return time.Now().Add(days * 24 * time.Hour) })()
 		look()
 	}
 	after(25, func() {

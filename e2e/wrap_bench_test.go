@@ -77,9 +77,9 @@ func BenchmarkTargetWrappedCall(b *testing.B) {
 	}
 	bare := &proxy{dir: b.TempDir()}
 	bare.host = connectHost(b, &mcp.CommandTransport{Command: exec.Command(self, bareProxyMarker, bare.dir)}, "")
-	alone, attached := wrapping(newPeer(b)), wrapping(newPeer(b).up())
+	wrapped := wrapping(newPeer(b))
 
-	proxies := []*proxy{bare, alone, attached}
+	proxies := []*proxy{bare, wrapped}
 	for round := range rounds {
 		for _, p := range proxies {
 			for i := range perRound {
@@ -95,14 +95,13 @@ func BenchmarkTargetWrappedCall(b *testing.B) {
 	}
 	median := func(p *proxy) float64 { return quantileMS(p.took, 0.5) }
 	b.ReportMetric(median(bare), "bare-ms")
-	b.ReportMetric(median(alone)/median(bare), "wrapped/bare")
-	b.ReportMetric(median(attached)/median(bare), "attached/bare")
+	b.ReportMetric(median(wrapped)/median(bare), "wrapped/bare")
 	b.ReportMetric(0, "ns/op")
 }
 
 // BenchmarkProfiledCall gives the processor time of a guarded agent's calls that pass on a profile,
 // over that of a mediated agent's unasked calls in another build, or else in this one. Below 1 is faster.
-// Each side is a "peer mcp" of its own, which holds its home, and the two take turns.
+// Each side is a "peer mcp" and a "peer up" of its own, and the two take turns.
 func BenchmarkProfiledCall(b *testing.B) {
 	const rounds, perRound, recipient, files = 100, 20, "ana@example.com", 20
 	project, err := filepath.EvalSymlinks(b.TempDir())
@@ -132,7 +131,7 @@ func BenchmarkProfiledCall(b *testing.B) {
 		for _, target := range kind.targets {
 			theirs.run("remember", target, "--use", "tool:send.to")
 		}
-		sides := []*timedProxy{newTimedProxy(ours, guarded), newTimedProxy(theirs, theirs.agentToken("bot", "--mediated"))}
+		sides := []*timedProxy{newTimedProxy(ours.up(), guarded), newTimedProxy(theirs.up(), theirs.agentToken("bot", "--mediated"))}
 		for round := range rounds {
 			for turn := range sides {
 				side := sides[(round+turn)%2]
@@ -153,6 +152,7 @@ func BenchmarkProfiledCall(b *testing.B) {
 
 type timedProxy struct {
 	*host
+	peer    *peer
 	process *exec.Cmd
 	took    []time.Duration
 }
@@ -160,11 +160,13 @@ type timedProxy struct {
 func newTimedProxy(p *peer, token string) *timedProxy {
 	cmd := p.command("mcp", "--conversation", "c1")
 	cmd.Env = append(cmd.Env, "WITAN_TOKEN="+token)
-	return &timedProxy{host: connectHost(p.t, &mcp.CommandTransport{Command: cmd}, ""), process: cmd}
+	return &timedProxy{host: connectHost(p.t, &mcp.CommandTransport{Command: cmd}, ""), peer: p, process: cmd}
 }
 
 // stopForCPUTime includes the wrapped server's time, which is the same on both sides.
 func (p *timedProxy) stopForCPUTime() time.Duration {
 	noError(p.t, p.Close())
-	return p.process.ProcessState.UserTime() + p.process.ProcessState.SystemTime()
+	up := p.peer.process
+	p.peer.stop()
+	return p.process.ProcessState.UserTime() + p.process.ProcessState.SystemTime() + up.ProcessState.UserTime() + up.ProcessState.SystemTime()
 }

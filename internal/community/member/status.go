@@ -79,7 +79,7 @@ func (m *Member) warnings(r *roster.Roster, summary shared.Summary, disputed, co
 		warn("%v; ask a steward to retire it, and join from a new home", mayVote(me))
 	}
 	// Silence withholds nothing worth a warning until something is confirmed.
-	if guard := summary.Withheld; guard != "" && (guard != shared.GuardSilence || summary.Claims[quorum.Confirmed] > 0) {
+	if guard := summary.Withheld; guard != "" && (guard != shared.GuardSilence && guard != shared.GuardCatchUp || summary.Claims[quorum.Confirmed] > 0) {
 		warn("no claim is released: %s", guard.Advice())
 	}
 	if summary.Recounting {

@@ -101,6 +101,11 @@ const (
 	joinPatience = 30 * time.Second
 	joinPause    = time.Second
 
+	// rejoinPatience outlasts a dial, and the hello on a connection that died in a sleep.
+	// Limit: the wait for news after a start or a sleep, while no record arrives. Past it: claims are released within `max_silence`.
+	rejoinPatience = 15 * time.Second
+	rejoinPoll     = 10 * time.Millisecond
+
 	// dialTimeout is just over what libp2p allows each address.
 	dialTimeout = 6 * time.Second
 	// A failed dial is repeated after minBackoff, doubling up to maxBackoff. For

@@ -35,6 +35,8 @@ type Options struct {
 	// Announce, if set, is what others are told to dial: for a peer behind a
 	// forwarded port, or with a DNS name.
 	Announce []string
+	// OrLoopback makes do with a free loopback port if an address in Listen cannot be had.
+	OrLoopback bool
 	// Interval is the time between routine catch-ups, each with one neighbour.
 	Interval time.Duration
 	Log      *slog.Logger
@@ -110,7 +112,11 @@ func (m *Mesh) start(space *kv.Space, o Options) (err error) {
 		ConnectedF:    func(_ network.Network, c network.Conn) { m.spawn(func() { m.connected(c) }) },
 		DisconnectedF: func(network.Network, network.Conn) { m.poke.Raise() },
 	})
-	if err := listen(m.host, space, o.Listen); err != nil {
+	if err = listen(m.host, space, o.Listen); err != nil && o.OrLoopback {
+		m.log.Warn("listening on loopback instead; this peer still dials the other members", "error", err)
+		err = listen(m.host, space, nil)
+	}
+	if err != nil {
 		return err
 	}
 	m.spawn(m.gossip.send)

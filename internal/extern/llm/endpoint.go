@@ -61,9 +61,7 @@ func (e Endpoint) resolve(routes map[string]string) (Endpoint, error) {
 	}
 	u.Path = strings.TrimSuffix(u.Path, route) + route
 	e.URL = u.String()
-	if u.Scheme == "https" {
-		e.KeyEnv = cmp.Or(e.KeyEnv, usualKeys[u.Hostname()])
-	}
+	e.KeyEnv = e.keyVariable(u)
 	e.Timeout = cmp.Or(e.Timeout, DefaultTimeout)
 	return e, nil
 }
@@ -72,4 +70,22 @@ func (e Endpoint) resolve(routes map[string]string) (Endpoint, error) {
 func (e Endpoint) String() string {
 	place, _, _ := strings.Cut(e.URL, "?")
 	return e.Model + " at " + place
+}
+
+// Variables names what is read from the peer's environment to reach the model.
+func (e Endpoint) Variables() []string {
+	if u, err := url.Parse(e.URL); err == nil {
+		e.KeyEnv = e.keyVariable(u)
+	}
+	if e.KeyEnv == "" {
+		return nil
+	}
+	return []string{e.KeyEnv}
+}
+
+func (e Endpoint) keyVariable(u *url.URL) string {
+	if u.Scheme == "https" {
+		return cmp.Or(e.KeyEnv, usualKeys[u.Hostname()])
+	}
+	return e.KeyEnv
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/witan/witan/internal/extern/child"
 	"github.com/witan/witan/internal/extern/llm"
 	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/gate/keeper"
@@ -25,6 +26,17 @@ type Command struct {
 	Dir     string        `json:"dir,omitempty"`
 	Env     []string      `json:"env,omitempty" doc:"NAME=VALUE, or a NAME to pass on from the peer's environment."`
 	Timeout time.Duration `json:"timeout_ns,omitempty" doc:"In nanoseconds."`
+}
+
+// Variables names what the reviewer needs from the peer's environment.
+func (s Spec) Variables() []string {
+	switch {
+	case s.Model != nil:
+		return s.Model.Variables()
+	case s.Command != nil:
+		return child.Passed(s.Command.Env)
+	}
+	return nil
 }
 
 // Open returns the reviewer. It runs nothing and contacts nobody.

@@ -16,6 +16,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
@@ -35,8 +36,8 @@ func must(t testing.TB, err error) {
 
 func newDir(t testing.TB) home.Dir { return home.Dir(filepath.Join(t.TempDir(), "home")) }
 
-func session(t testing.TB, dir home.Dir, guest bool) *Session {
-	s := &Session{Dir: dir, Guest: guest}
+func session(t testing.TB, dir home.Dir) *Session {
+	s := &Session{Dir: dir}
 	t.Cleanup(func() { must(t, s.Detach()) })
 	return s
 }
@@ -73,12 +74,14 @@ func TestEachRequestRunsOnceWhileTheHolderChanges(t *testing.T) {
 		heartbeat = make(chan struct{})
 	)
 	for i := range 4 {
-		s := session(t, dir, i > 0)
+		s := session(t, dir)
 		s.Node = options
 		clients.Go(func() {
-			for n := 1; !done.Load(); n++ {
+			for !done.Load() {
 				_, err := api.ChangeSetting.Call(t.Context(), s.Owner(), api.SettingChange{Key: "gate.wait", Value: new("1s")})
-				if !s.Guest || n%7 == 0 { // a command ends, or a guest exits
+				if i == 0 { // it is suspended and resumed
+					s.Yield()()
+				} else {
 					err = errors.Join(err, s.Detach())
 				}
 				if err != nil {
@@ -110,36 +113,50 @@ func TestEachRequestRunsOnceWhileTheHolderChanges(t *testing.T) {
 	}
 }
 
-func TestIdleGuestServesOthersAndYieldsToUp(t *testing.T) {
+func TestSecondUpIsRefused(t *testing.T) {
 	dir := newDir(t)
-	guest, command := session(t, dir, true), session(t, dir, false)
-	answeredBy := func(want string) {
-		t.Helper()
-		for _, s := range []*Session{guest, command} {
-			if status, err := api.Status.Call(t.Context(), s.Owner(), api.None{}); err != nil || status.API != want {
-				t.Fatalf("answered by %q, want %q: %v", status.API, want, err)
-			}
-		}
-	}
-	answeredBy("")
-	stop := up(t, dir, node.Options{})
-	answeredBy("http://up")
+	defer up(t, dir, node.Options{})()
 	if _, _, err := Claim(t.Context(), dir); !errors.Is(err, ErrAlreadyUp) {
-		t.Errorf("a second up: %v", err)
+		t.Errorf("got %v", err)
 	}
-	stop()
-	answeredBy("")
 }
 
-func TestGuestIgnoresAYieldThatNoPeerWants(t *testing.T) {
-	guest := session(t, newDir(t), true)
-	_, err := api.Status.Call(t.Context(), guest.Owner(), api.None{})
+func TestBackgroundPeerObeysOnlyWhoCanReadItsHome(t *testing.T) {
+	dir := newDir(t)
+	h, err := home.Open(dir)
 	must(t, err)
-	e, _ := readEndpoint(guest.Dir)
-	resp, err := (&http.Client{Transport: e.transport()}).Post("https://"+e.Address+yieldPath, "", nil)
+	n, err := node.Open(h, node.Options{})
 	must(t, err)
-	if resp.Body.Close(); resp.StatusCode != http.StatusNotFound {
-		t.Fatalf("status %d", resp.StatusCode)
+	host := NewHost(n, api.Options{})
+	defer host.Close()
+	must(t, host.publish("key", host.controlled("key", host.Server)))
+	e, _ := readEndpoint(dir)
+	e.Key = ""
+	if stranger := newRemote(dir, e); stranger.lend(t.Context(), true, nil) || stranger.askToLeave(t.Context()) || host.leaving.Err() != nil {
+		t.Error("a stranger was obeyed")
+	}
+	if e, _ = readEndpoint(dir); !newRemote(dir, e).askToLeave(t.Context()) || host.leaving.Err() == nil {
+		t.Error("the home's user was not")
+	}
+}
+
+func TestNoBackgroundPeerStartsAfterDownOrInADeletedHome(t *testing.T) {
+	dir := newDir(t)
+	if _, err := ClaimFree(dir); err == nil || dir.Used() {
+		t.Errorf("with no home: %v", err)
+	}
+	up(t, dir, node.Options{})()
+	_, err := Down(t.Context(), dir)
+	must(t, err)
+	if _, err := ClaimFree(dir); !errors.Is(err, ErrNotNeeded) {
+		t.Errorf("after down: %v", err)
+	}
+}
+
+func TestReleaseOutranksTheDateOfABinary(t *testing.T) {
+	early, late := build{"v0.10.0", time.Unix(1, 0)}, build{"v0.9.0", time.Unix(2, 0)}
+	if early.olderThan(late) || !late.olderThan(early) || early.olderThan(early) {
+		t.Error("they are out of order")
 	}
 }
 
@@ -171,7 +188,7 @@ func TestStaleEndpointIsSentNothing(t *testing.T) {
 		<-dialled
 		h.Close()
 	}()
-	_, err := api.Status.Call(t.Context(), session(t, dir, false).Owner(), api.None{})
+	_, err := api.Status.Call(t.Context(), session(t, dir).Owner(), api.None{})
 	must(t, err)
 }
 
@@ -185,7 +202,7 @@ func TestRequestThatMayHaveRunIsNotRepeated(t *testing.T) {
 	defer dying.Close()
 	dir, h := impersonate(t, dying, dying.Certificate().Raw)
 	defer h.Close()
-	_, err := api.ChangeSetting.Call(t.Context(), session(t, dir, false).Owner(), api.SettingChange{Key: "gate.wait"})
+	_, err := api.ChangeSetting.Call(t.Context(), session(t, dir).Owner(), api.SettingChange{Key: "gate.wait"})
 	if !errors.Is(err, ErrUnanswered) || runs.Load() != 1 {
 		t.Fatalf("ran %d times: %v", runs.Load(), err)
 	}
@@ -201,7 +218,7 @@ func TestRootLeavesAnotherUsersHomeAlone(t *testing.T) {
 		t.Skip("this test needs root")
 	}
 	before := kvtest.Files(t, vfs.Default, string(dir))
-	if _, err := api.Status.Call(t.Context(), session(t, dir, false).Owner(), api.None{}); !strings.Contains(hint.Of(err), "sudo -u '#12345'") {
+	if _, err := api.Status.Call(t.Context(), session(t, dir).Owner(), api.None{}); !strings.Contains(hint.Of(err), "sudo -u '#12345'") {
 		t.Errorf("got %v", err)
 	}
 	if !maps.Equal(before, kvtest.Files(t, vfs.Default, string(dir))) {

@@ -2,7 +2,8 @@
 //
 // Whoever holds the home's lock owns the store. A long-lived holder publishes
 // an endpoint in the home, and the others send their requests there. With no
-// holder, a process takes the lock and answers its own requests.
+// holder, a command takes the lock and answers its own requests, and a process
+// that serves an agent starts a background peer.
 //
 // The endpoint is TLS on loopback, under a key made for that one run and
 // pinned in the endpoint's file. So a stranger who has since taken the port of
@@ -11,6 +12,7 @@ package attach
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/tls"
@@ -20,19 +22,47 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"sync"
 	"time"
 
+	"golang.org/x/mod/semver"
+
 	"github.com/witan/witan/internal/peer/home"
+	"github.com/witan/witan/internal/peer/owner"
+	"github.com/witan/witan/internal/peer/version"
 )
 
 // endpoint is the content of a home's endpoint file.
 type endpoint struct {
-	Address     string `json:"address"`
-	Certificate []byte `json:"certificate"`
-	PID         int    `json:"pid"`
-	// Guest is false for "peer up", which never yields.
-	Guest bool   `json:"guest"`
-	API   string `json:"api,omitempty"`
+	Address     string       `json:"address"`
+	Certificate []byte       `json:"certificate"`
+	PID         int          `json:"pid"`
+	Holder      owner.Holder `json:"holder"`
+	API         string       `json:"api,omitempty"`
+	// Key opens the routes in control.go. Only a peer with no terminal has one.
+	Key   string `json:"key,omitempty"`
+	Build build  `json:"build,omitzero"`
+}
+
+// build orders binaries: by release, and within one by the date of the file.
+type build struct {
+	Release string    `json:"release"`
+	Written time.Time `json:"written"`
+}
+
+// thisBuild looks only once, since an upgrade may replace the file under a running process.
+var thisBuild = sync.OnceValue(func() build {
+	b := build{Release: version.Release}
+	if program, err := os.Executable(); err == nil {
+		if info, err := os.Stat(program); err == nil {
+			b.Written = info.ModTime()
+		}
+	}
+	return b
+})
+
+func (b build) olderThan(other build) bool {
+	return cmp.Or(semver.Compare(b.Release, other.Release), b.Written.Compare(other.Written)) < 0
 }
 
 func readEndpoint(dir home.Dir) (e endpoint, ok bool) {

@@ -16,7 +16,7 @@ import (
 func TestSessionMakesNoNewHomeWhereItsOwnWas(t *testing.T) {
 	dir := newDir(t)
 	stop := up(t, dir, node.Options{})
-	s := session(t, dir, true)
+	s := session(t, dir)
 	_, err := api.Status.Call(t.Context(), s.Owner(), api.None{})
 	must(t, errors.Join(err, s.Detach(), os.Rename(string(dir), string(dir)+".moved")))
 	stop()

@@ -16,14 +16,17 @@ import (
 	"github.com/witan/witan/internal/serve/api"
 )
 
-const yieldPath = "/yield"
-
 // Host is the holder of a home: an open node and its API.
 type Host struct {
 	Node   *node.Node
 	Server *api.Server
 
-	url     string
+	options api.Options
+	// leaving ends when another process has asked for the home, and greeted when one has lent its variables.
+	leaving, greeted context.Context
+	leave, greet     context.CancelFunc
+	use              use
+
 	mu      sync.Mutex
 	servers []*http.Server
 	unused  sync.Map // the connections that have sent no request
@@ -33,12 +36,16 @@ type Host struct {
 
 // NewHost answers for n, and owns it from now on.
 func NewHost(n *node.Node, o api.Options) *Host {
-	return &Host{Node: n, Server: api.NewServer(n, o), url: o.URL}
+	h := &Host{Node: n, Server: api.NewServer(n, o), options: o}
+	h.leaving, h.leave = context.WithCancel(context.Background())
+	h.greeted, h.greet = context.WithCancel(context.Background())
+	h.use.add(0)
+	return h
 }
 
 // Serve runs handler on l until the host closes.
 func (h *Host) Serve(l net.Listener, handler http.Handler) {
-	server := api.HTTPServer(handler)
+	server := api.HTTPServer(h.use.counting(handler))
 	server.ErrorLog = log.New(io.Discard, "", 0) // it quotes what strangers send
 	server.ConnState = func(conn net.Conn, state http.ConnState) {
 		if state == http.StateNew {
@@ -58,24 +65,15 @@ func (h *Host) Serve(l net.Listener, handler http.Handler) {
 }
 
 // Publish lets the home's other processes reach the host.
-func (h *Host) Publish() error { return h.publish(false) }
+func (h *Host) Publish() error { return h.publish("", h.Server) }
 
-// publish as a guest also lets "peer up" ask for the home.
-func (h *Host) publish(guest bool) error {
+func (h *Host) publish(key string, handler http.Handler) error {
 	listener, e, err := listen()
 	if err != nil {
 		return err
 	}
-	e.Guest, e.API = guest, h.url
-	h.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		// The request needs no token: only a process that can open the home
-		// can hold the lock that makes it true.
-		if guest && r.URL.Path == yieldPath && upWantsHome(h.Node.Home.Dir) {
-			go h.Close() //nolint:errcheck // the session that opened h reports it
-			return
-		}
-		h.Server.ServeHTTP(w, r)
-	}))
+	e.Holder, e.API, e.Key, e.Build = h.options.Holder, h.options.URL, key, thisBuild()
+	h.Serve(listener, handler)
 	text, err := json.Marshal(e)
 	if err != nil {
 		return err

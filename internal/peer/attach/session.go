@@ -3,47 +3,42 @@ package attach
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptrace"
 	"sync"
-	"sync/atomic"
-	"time"
 
-	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/peer/home"
 	"github.com/witan/witan/internal/peer/node"
 	"github.com/witan/witan/internal/serve/api"
 )
 
-// ErrUnanswered means that the holder died while it ran a request, which may
-// or may not have taken effect.
-var ErrUnanswered = errors.New("the peer stopped before it answered")
-
-// Session carries requests to whoever holds a home, and becomes the holder
+// Session carries requests to whoever holds a home, and finds it a holder
 // when there is none. A request is run once: it is sent again only if it is
 // known not to have begun. A Session is safe for concurrent use.
 type Session struct {
 	Dir home.Dir
-	// Guest suits a process that lives long. While it holds the home it does
-	// the node's background work and serves the other processes.
-	Guest bool
+	// ForAgent makes the session start a background peer where it would hold the home itself.
+	ForAgent bool
+	// Prevails makes this process's variables replace those that a background peer has from others.
+	Prevails bool
+	// Lends names variables that such a peer is about to need, and so cannot ask for yet.
+	Lends []string
 	// Node is for the node that the session may open.
 	Node node.Options
+	// Holding, if set, is called before the session tries to hold the home.
+	Holding func()
 	// Waiting, if set, is called when a request has waited noticeably.
 	Waiting func()
 
-	mu     sync.Mutex
-	host   *Host
-	remote *remote
+	mu       sync.Mutex
+	host     *Host
+	remote   *remote
+	launcher launcher
 	// met means that the home has held a peer, so a new one must not be made there.
 	met bool
-}
-
-type remote struct {
-	endpoint
-	*http.Transport
+	// replaced means that the session has sent an older peer away. It does so only
+	// once, since the binary that starts the next may be older too.
+	replaced bool
 }
 
 // Client returns a client with an agent's token.
@@ -64,16 +59,15 @@ func (o asOwner) RoundTrip(r *http.Request) (*http.Response, error) { return o.s
 func (s *Session) RoundTrip(r *http.Request) (*http.Response, error) { return s.send(r, false) }
 
 func (s *Session) send(r *http.Request, owner bool) (*http.Response, error) {
-	began, told := time.Now(), s.Waiting == nil
-	for {
+	for w, told := (waiter{dir: s.Dir}), s.Waiting == nil; ; {
 		if resp, err := s.try(r, owner); resp != nil || err != nil {
 			return resp, err
 		}
-		if !told && time.Since(began) > noticeAfter {
+		if !told && w.waited > noticeAfter {
 			told = true
 			s.Waiting()
 		}
-		if err := pause(r.Context(), s.Dir, began); err != nil {
+		if err := w.pause(r.Context()); err != nil {
 			return nil, err
 		}
 	}
@@ -81,7 +75,7 @@ func (s *Session) send(r *http.Request, owner bool) (*http.Response, error) {
 
 // try returns neither a reply nor an error if the request was not run.
 func (s *Session) try(r *http.Request, owner bool) (resp *http.Response, err error) {
-	host, remote, err := s.elect()
+	host, remote, err := s.elect(r.Context())
 	if host == nil && remote == nil {
 		return nil, err
 	}
@@ -104,6 +98,7 @@ func (s *Session) try(r *http.Request, owner bool) (resp *http.Response, err err
 		resp, err = remote.send(r)
 	}
 	if resp != nil && resp.Header.Get(api.DrainingHeader) == "" {
+		s.launcher.served.Store(true)
 		return resp, nil
 	}
 	if resp != nil {
@@ -113,30 +108,9 @@ func (s *Session) try(r *http.Request, owner bool) (resp *http.Response, err err
 	return nil, errors.Join(err, s.forget(host, remote))
 }
 
-// send holds a request's body back until the holder asks for it. A connection
-// that breaks before then has certainly run nothing.
-func (to *remote) send(r *http.Request) (*http.Response, error) {
-	var asked atomic.Bool
-	r = r.WithContext(httptrace.WithClientTrace(r.Context(), &httptrace.ClientTrace{Got100Continue: func() { asked.Store(true) }}))
-	r.URL.Scheme, r.URL.Host = "https", to.Address
-	if r.Method != http.MethodGet {
-		r.Header.Set("Expect", "100-continue")
-	}
-	resp, err := to.RoundTrip(r)
-	switch {
-	case err == nil:
-		return resp, nil
-	case r.Context().Err() != nil:
-		return nil, context.Cause(r.Context())
-	case asked.Load():
-		return nil, hint.With(fmt.Errorf("%w: %w", ErrUnanswered, err), "look whether the command took effect before you repeat it")
-	}
-	return nil, nil
-}
-
-// elect finds the holder, or becomes it. It returns nothing if the holder
-// cannot be reached yet.
-func (s *Session) elect() (*Host, *remote, error) {
+// elect finds the holder, or sees that there is one. It returns nothing if the
+// holder cannot be reached yet.
+func (s *Session) elect(ctx context.Context) (_ *Host, _ *remote, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.host != nil || s.remote != nil {
@@ -146,34 +120,75 @@ func (s *Session) elect() (*Host, *remote, error) {
 		return nil, nil, s.Dir.Gone()
 	}
 	defer func() { s.met = s.met || s.host != nil || s.remote != nil }()
-	if !upWantsHome(s.Dir) {
-		h, err := home.Open(s.Dir)
-		if err == nil {
-			s.host, err = s.open(h)
-		}
-		if !errors.Is(err, home.ErrLocked) {
-			return s.host, nil, err
-		}
+	switch {
+	case upWantsHome(s.Dir):
+	case s.ForAgent:
+		err = s.summon(ctx)
+	default:
+		s.host, err = s.open()
 	}
-	if e, ok := readEndpoint(s.Dir); ok {
-		s.remote = &remote{e, e.transport()}
+	if s.host != nil || err != nil && !errors.Is(err, home.ErrLocked) {
+		return s.host, nil, err
 	}
+	if err := checkAwake(s.Dir); err != nil {
+		return nil, nil, err
+	}
+	s.remote = s.reach(ctx)
 	return nil, s.remote, nil
 }
 
-func (s *Session) open(h *home.Home) (*Host, error) {
+func (s *Session) open() (*Host, error) {
+	if s.Holding != nil {
+		s.Holding()
+	}
+	h, err := home.Open(s.Dir)
+	if err != nil {
+		return nil, err
+	}
 	n, err := node.Open(h, s.Node)
 	if err != nil {
 		return nil, err
 	}
-	host := NewHost(n, api.Options{})
-	if s.Guest {
-		n.Wake()
-		if err := host.publish(true); err != nil {
-			return nil, errors.Join(err, host.Close())
+	return NewHost(n, api.Options{}), nil
+}
+
+// summon starts a background peer if nothing holds the home.
+func (s *Session) summon(ctx context.Context) error {
+	if _, held := s.Dir.Holder(home.LockFile); held {
+		return nil
+	}
+	if ctx.Value(routineKey{}) != nil && isDown(s.Dir) {
+		return ErrDown
+	}
+	if !s.Dir.Used() { // a background peer makes no home, or it could bring back one that was just deleted
+		h, err := home.Open(s.Dir)
+		if err != nil {
+			return err
+		}
+		if err := h.Close(); err != nil {
+			return err
 		}
 	}
-	return host, nil
+	return s.launcher.launch(s.Dir)
+}
+
+// reach returns the holder that has published an endpoint, if it is to be used.
+func (s *Session) reach(ctx context.Context) *remote {
+	e, ok := readEndpoint(s.Dir)
+	if !ok {
+		return nil
+	}
+	to := newRemote(s.Dir, e)
+	switch {
+	case e.Key == "":
+		return to
+	case !s.replaced && e.Build.olderThan(thisBuild()):
+		s.replaced = to.askToLeave(ctx)
+	case to.lend(ctx, s.Prevails, s.Lends):
+		return to
+	}
+	to.CloseIdleConnections()
+	return nil
 }
 
 // forget drops a holder that is going, unless another request already has.
@@ -192,6 +207,17 @@ func (s *Session) Detach() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.detach()
+}
+
+// Yield is Detach for a process that is about to be suspended. Running requests
+// take as long as they need, and new ones wait until resume is called.
+func (s *Session) Yield() (resume func()) {
+	s.mu.Lock()
+	if s.host != nil {
+		s.host.Server.Drain(context.Background())
+		_ = s.detach() // a store that has failed says so when it is next opened
+	}
+	return s.mu.Unlock
 }
 
 func (s *Session) detach() (err error) {

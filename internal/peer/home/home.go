@@ -9,8 +9,6 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"github.com/gofrs/flock"
-
 	"github.com/witan/witan/internal/hint"
 )
 
@@ -22,10 +20,14 @@ const (
 	ConfigFile   = "config.toml"
 	StoreDir     = "store"
 	EndpointFile = "endpoint.json" // where the holder of the lock can be reached
+	LockFile     = "lock"          // held by whoever has the store open
 	UpLockFile   = "up.lock"       // held by "peer up" for as long as it runs
+	StartingFile = "starting"      // present while a background peer is being started
+	DownFile     = "down"          // present from "peer down" until a peer is wanted again
+	LogFile      = "peer.log"      // of peers that have no terminal
 	ScratchDir   = "scratch.witan" // emptied whenever the home is opened
 
-	lockFile      = "lock"
+	badgeSuffix   = ".holder"   // of the file beside a lock that names its holder
 	clockFile     = "clock"     // the latest time that the peer has seen
 	creatingFile  = "creating"  // present until a new home is whole
 	restoringFile = "restoring" // the same for a restored one
@@ -85,15 +87,15 @@ func (d Dir) Make() error {
 
 // tryLock takes the exclusive right to the home, or returns ErrLocked at once.
 // The system releases it if its process dies.
-func (d Dir) tryLock() (*flock.Flock, error) {
+func (d Dir) tryLock() (*Lock, error) {
 	if err := d.Make(); err != nil {
 		return nil, err
 	}
-	lock := flock.New(d.Path(lockFile))
-	switch got, err := lock.TryLock(); {
+	lock, err := d.TryLock(LockFile)
+	switch {
 	case err != nil:
 		return nil, hint.With(fmt.Errorf("lock the home: %w", err), "run the command as the user who owns "+string(d)+", and check that its disk can be written to")
-	case !got:
+	case lock == nil:
 		return nil, fmt.Errorf("%w at %s", ErrLocked, d)
 	}
 	if !d.Used() {

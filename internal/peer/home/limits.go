@@ -7,6 +7,8 @@ const (
 	// maxConfig bounds config.toml, and so how far its dotted keys can nest.
 	// Limit (bytes): `config.toml`.
 	maxConfig = 256 << 10
+	// Limit (bytes): `peer.log`. Past it: its older half is dropped.
+	maxLog = 1 << 20
 	// A backup may unpack to swellAllowance, and maxSwell times its own size beyond
 	// that. The store's tables are compressed already, so a real one is far below it.
 	// Limit (bytes): an unpacked backup, besides a multiple of its packed size.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
-	"github.com/gofrs/flock"
 
 	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/tiers/kv"
@@ -25,15 +24,14 @@ type Home struct {
 	Store      *kv.DB
 
 	folder folder
-	lock   *flock.Flock
+	lock   *Lock
 }
 
 // Open locks and opens the home, creating it if it is new. It returns
 // ErrLocked if another process has it.
 func Open(d Dir) (*Home, error) {
-	// First of all, since a later release may keep its other files differently.
-	if err := kv.CheckFormat(d.folder().store()); errors.Is(err, kv.ErrNewerFormat) {
-		return nil, d.explain(err)
+	if err := d.CheckFormat(); err != nil {
+		return nil, err
 	}
 	lock, err := d.tryLock()
 	if err != nil {
@@ -48,6 +46,15 @@ func Open(d Dir) (*Home, error) {
 	}
 	h.lock = lock
 	return h, nil
+}
+
+// CheckFormat refuses a later release's home. It comes first of all, since
+// that release may keep its other files differently.
+func (d Dir) CheckFormat() error {
+	if err := kv.CheckFormat(d.folder().store()); errors.Is(err, kv.ErrNewerFormat) {
+		return d.explain(err)
+	}
+	return nil
 }
 
 // OpenOn is Open on a simulated disk, for tests of faults. It takes no lock.

@@ -13,6 +13,8 @@ var (
 		"a shell command run when something waits for the owner, or a claim that it accepted is disputed; it is given counts and never content")
 	NotifyDesktop = define("notify.desktop", true, boolean,
 		"show a desktop notice when a call waits for the owner, unless notify.command is set")
+	BackgroundIdle = define("background.idle", 10*time.Minute, duration(5*time.Second, year),
+		"how long a background peer stays once no peer mcp is connected and nothing is asked of it")
 
 	RecallTokens = define("recall.tokens", 500, integer(0, 2000),
 		"about the most memory that a host's hook adds for a prompt, and for the pins; 0 adds none")

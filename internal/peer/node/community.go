@@ -27,8 +27,13 @@ func (n *Node) openCommunity() (err error) {
 	n.Home.Config.Watch(func() { n.Community.Configure(communitySettings(n.Home.Config)) })
 	n.onWake(n.Community.Run)
 	n.onWake(n.keepIndexWarm)
+	n.onWake(n.watchForSleep)
 	n.onStart(func(_ context.Context, network Network) error {
-		return n.Community.Start(mesh.Options{Listen: network.Listen, Announce: network.Announce})
+		if err := n.Community.Start(mesh.Options{Listen: network.Listen, Announce: network.Announce, OrLoopback: network.OrLoopback}); err != nil {
+			return err
+		}
+		n.catchUp(true)
+		return nil
 	})
 	return nil
 }

@@ -45,9 +45,11 @@ func desktopCommand() []string {
 	return nil
 }
 
+// desktop is what a command needs to show a notice.
+var desktop = []string{"DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR"}
+
 func desktopEnv() []string {
-	names := []string{"DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR"}
-	return slices.DeleteFunc(names, func(name string) bool { return os.Getenv(name) == "" })
+	return slices.DeleteFunc(slices.Clone(desktop), func(name string) bool { return os.Getenv(name) == "" })
 }
 
 func (n *Node) showNotice(ctx context.Context, command []string) {

@@ -38,8 +38,7 @@ func (n *Node) configureEmbeddings() {
 	e, c := &n.Embeddings, n.Home.Config
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	endpoint := llm.Endpoint{Model: home.EmbedModel.Get(c), URL: home.EmbedURL.Get(c), KeyEnv: home.EmbedKeyEnv.Get(c)}
-	settings := embed.Settings{Endpoint: endpoint, Wait: home.EmbedWait.Get(c)}
+	settings := embed.Settings{Endpoint: embedEndpoint(c), Wait: home.EmbedWait.Get(c)}
 	if settings == e.settings {
 		return
 	}
@@ -49,6 +48,10 @@ func (n *Node) configureEmbeddings() {
 			s.Embedder = e.Embedder
 		}
 	})
+}
+
+func embedEndpoint(c *home.Config) llm.Endpoint {
+	return llm.Endpoint{Model: home.EmbedModel.Get(c), URL: home.EmbedURL.Get(c), KeyEnv: home.EmbedKeyEnv.Get(c)}
 }
 
 // Settings returns the latest settings, and why they are not in use if they are not.

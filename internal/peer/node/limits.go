@@ -19,3 +19,10 @@ const (
 	// saveTimeEvery bounds what a crash, followed by a clock put back, can revive.
 	saveTimeEvery = 30 * time.Second
 )
+
+const (
+	// Limit: a call's wait for a peer that has just started to catch up. Past it: answered without the community's claims.
+	newsPatience = 3 * time.Second
+	// longSleep is a gap in the node's time that no busy machine causes.
+	longSleep = time.Minute
+)

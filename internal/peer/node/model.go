@@ -44,14 +44,22 @@ func (n *Node) openModels() error {
 
 func (n *Node) configureModels() {
 	c := n.Home.Config
-	n.picker.use(llm.Endpoint{Model: home.RequestModel.Get(c), URL: home.RequestURL.Get(c), KeyEnv: home.RequestKeyEnv.Get(c)})
-	n.reader.use(llm.Endpoint{Model: home.ReaderModel.Get(c), URL: home.ReaderURL.Get(c), KeyEnv: home.ReaderKeyEnv.Get(c)})
+	n.picker.use(pickerEndpoint(c))
+	n.reader.use(readerEndpoint(c))
 	n.Gate.Configure(func(s *keeper.Setup) {
 		s.Reader = nil
 		if client, _ := n.reader.get(); client != nil {
 			s.Reader = review.Reader{Model: client}
 		}
 	})
+}
+
+func readerEndpoint(c *home.Config) llm.Endpoint {
+	return llm.Endpoint{Model: home.ReaderModel.Get(c), URL: home.ReaderURL.Get(c), KeyEnv: home.ReaderKeyEnv.Get(c)}
+}
+
+func pickerEndpoint(c *home.Config) llm.Endpoint {
+	return llm.Endpoint{Model: home.RequestModel.Get(c), URL: home.RequestURL.Get(c), KeyEnv: home.RequestKeyEnv.Get(c)}
 }
 
 // ReaderError says why the reader's settings are not in use, if they are not.

@@ -37,6 +37,8 @@ type Network struct {
 	// Announce holds the multiaddrs that others should dial, where those
 	// differ: a forwarded port, or a DNS name.
 	Announce []string
+	// OrLoopback makes do with a free loopback port, for this run, if an address is taken or gone.
+	OrLoopback bool
 }
 
 // Node is one peer. It is safe for concurrent use, and many can share a process.
@@ -65,6 +67,7 @@ type Node struct {
 	picker  model // of a task's tools
 	erasing sync.Mutex
 	clock   clock
+	news    news
 
 	mu      sync.Mutex
 	stop    context.CancelFunc // set once awake

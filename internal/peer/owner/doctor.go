@@ -107,7 +107,7 @@ func (o *Owner) checkStatus(d *Diagnosis) error {
 	case s.Community == "":
 		d.add("community", Fine, "this peer is in none")
 	case !s.Running:
-		d.add("community", Warning, "no peer is running, so nothing is heard from the members; start it with: peer up")
+		d.add("community", Warning, "no peer is running, so nothing is heard from the members; one starts when an agent needs it, or keep one running with peer up or peer service install")
 	case s.Members > 1 && s.Connected == 0:
 		d.add("community", Warning, "none of the %d other members is connected", s.Members-1)
 	default:

@@ -7,6 +7,8 @@ type Status struct {
 	Running   bool     `json:"running" doc:"Whether the peer is on the network"`
 	ID        string   `json:"id" doc:"This peer's identity"`
 	Home      string   `json:"home"`
+	Holder    Holder   `json:"holder" enum:"command,background,service,up,program" doc:"What has the home open"`
+	Process   int      `json:"process" doc:"Its process id"`
 	API       string   `json:"api" doc:"The URL of the HTTP API, while the peer runs"`
 	Listen    []string `json:"listen" doc:"Where other peers reach this one"`
 	Community string   `json:"community" doc:"The community's id, if the peer is in one"`
@@ -26,7 +28,7 @@ type Status struct {
 	SuspendedInvitations int `json:"suspended_invitations" doc:"Open invitations that a restore suspended"`
 }
 
-// Status reports on the peer. It leaves API to whoever serves it.
+// Status reports on the peer. It leaves Holder, Process and API to whoever serves it.
 func (o *Owner) Status() (Status, error) {
 	s := Status{Running: o.node.Started(), Home: string(o.node.Home.Dir)}
 	if err := o.node.Home.Store.Check(); err != nil {
@@ -78,7 +80,7 @@ func (o *Owner) reportEmbeddings(s *Status) error {
 		warn("the embedding endpoint is failing, so searches may go by words alone: %v", status.Failure)
 	}
 	if status.Behind > 0 {
-		warn("embeddings are catching up, while peer up or peer mcp runs; texts found only by their words: at least %d", status.Behind)
+		warn("embeddings are catching up, while a peer runs; texts found only by their words: at least %d", status.Behind)
 	}
 	return err
 }

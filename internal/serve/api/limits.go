@@ -39,3 +39,7 @@ const (
 	// Limit: the wait between requests. Past it: disconnected.
 	idleTimeout = 2 * time.Minute
 )
+
+// hookNewsWait leaves a hook the time to add the peer's own memory.
+// Limit: a hook's wait for a peer that has just started to catch up. Past it: answered without the community's claims.
+const hookNewsWait = time.Second

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"os"
 
 	"github.com/witan/witan/internal/peer/home"
 	"github.com/witan/witan/internal/peer/owner"
@@ -11,7 +12,8 @@ import (
 var Status = get("status", "/v1/status", "The peer at a glance",
 	func(ctx context.Context, o *owner.Owner, _ None) (owner.Status, error) {
 		status, err := o.Status()
-		status.API = serverOf(ctx).options.URL
+		options := serverOf(ctx).options
+		status.Holder, status.Process, status.API = options.Holder, os.Getpid(), options.URL
 		return status, err
 	})
 

@@ -43,6 +43,7 @@ func (c Conversation) do(ctx context.Context, p planner, host mcp.HostIDs, op ga
 			return gate.Reply{}, opaque(ctx, err)
 		}
 	}
+	p.node.AwaitNews(ctx)
 	reply, err := conversation.Do(ctx, op)
 	return reply, opaque(ctx, err)
 }

@@ -69,6 +69,9 @@ type HostContext struct {
 // Context releases the pinned memories, and those that a prompt is about. What it returns counts as given.
 var Context = post("context", "/v1/planner/context", "Get the trusted memory to add to a session's context",
 	func(ctx context.Context, p planner, in ContextQuery) (HostContext, error) {
+		brief, cancel := context.WithTimeout(ctx, hookNewsWait)
+		defer cancel()
+		p.node.AwaitNews(brief)
 		text, err := p.node.Gate.Context(p.agent, tiers.Scope{Namespace: in.Namespace, Subject: in.Subject}, in.Prompt)
 		if errors.Is(err, gate.ErrInvalid) {
 			return HostContext{}, p.misplaced(err, in.Subject)

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"net/http"
@@ -14,11 +15,14 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/witan/witan/internal/peer/node"
+	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/serve/console"
 )
 
 // Options describe where a Server is reached.
 type Options struct {
+	// Holder is the kind of process that serves. By default it is a command that answers itself.
+	Holder owner.Holder
 	// URL is the address that status reports, if the API is public.
 	URL string
 	// Hosts are the names that requests may use beside localhost and IP
@@ -47,6 +51,7 @@ type Server struct {
 
 // NewServer returns the API of n. Drain it before closing n.
 func NewServer(n *node.Node, o Options) *Server {
+	o.Holder = cmp.Or(o.Holder, owner.HeldByCommand)
 	s := &Server{node: n, options: o, mux: http.NewServeMux(), origins: http.NewCrossOriginProtection()}
 	s.metrics = newMetrics(n)
 	s.draining, s.drain = context.WithCancel(context.Background())

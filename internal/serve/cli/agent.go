@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/hint"
+	"github.com/witan/witan/internal/peer/attach"
 	"github.com/witan/witan/internal/peer/registry"
 	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/internal/serve/mcp"
@@ -129,13 +131,10 @@ func mcpCommand(e *env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "mcp", Short: "Serve MCP on standard input and output", Args: cobra.NoArgs,
 		Long: "Serves MCP to one host, as the agent whose token is in WITAN_TOKEN, or else as the open agent\n" +
-			"\"local\". It works whether or not a peer is running, and any number can share a home.",
+			"\"local\". If no peer is running it starts one in the background. Any number can share a home.",
 		RunE: func(*cobra.Command, []string) (err error) {
 			if url = orEnv(url, "WITAN_URL"); byProject && url == "" && in.Namespace == "" {
 				if in.Namespace, err = projectNamespace(e, "."); err != nil {
-					return err
-				}
-				if err := e.release(); err != nil {
 					return err
 				}
 			}
@@ -156,7 +155,7 @@ func mcpCommand(e *env) *cobra.Command {
 			if e.interactive() {
 				e.notef("Waiting for an MCP host on standard input. Add \"peer mcp\" to your host's settings, or press Ctrl-C.")
 			}
-			return mcp.ServeStdio(e.ctx, api.Planner{Client: client}, agent, in, named, e.stdin, e.stdout)
+			return mcp.ServeStdio(e.ctx, hostsPeer{api.Planner{Client: client}}, agent, in, named, e.stdin, e.stdout)
 		},
 	}
 	cmd.Flags().StringVar(&in.Namespace, "namespace", "", "where this conversation writes (default: the agent's first namespace)")
@@ -167,9 +166,24 @@ func mcpCommand(e *env) *cobra.Command {
 	return cmd
 }
 
+// hostsPeer keeps the watch for changed tools, which goes on while the agent does nothing, from undoing "peer down".
+type hostsPeer struct{ api.Planner }
+
+func (p hostsPeer) Tools(ctx context.Context, known string) (mcp.Catalog, error) {
+	if known == "" {
+		return p.Planner.Tools(ctx, known)
+	}
+	catalog, err := p.Planner.Tools(attach.Routine(ctx), known)
+	if errors.Is(err, attach.ErrDown) {
+		return mcp.Catalog{Version: known}, nil
+	}
+	return catalog, err
+}
+
 // agentClient returns a client for the agent in WITAN_TOKEN, or for the local one.
-// A command that lives long is a guest of the home.
-func agentClient(e *env, url, namespace string, guest bool) (*api.Client, error) {
+// With no URL it is of the home's peer, which is started in the background if none runs.
+// The variables of a host's MCP server prevail there, since that is where a host is told of them.
+func agentClient(e *env, url, namespace string, server bool) (*api.Client, error) {
 	token := strings.TrimSpace(os.Getenv("WITAN_TOKEN"))
 	if url != "" {
 		if token == "" {
@@ -177,11 +191,11 @@ func agentClient(e *env, url, namespace string, guest bool) (*api.Client, error)
 		}
 		return &api.Client{URL: url, Token: token}, nil
 	}
-	session, err := e.attach()
+	session, err := e.attachForAgent()
 	if err != nil {
 		return nil, err
 	}
-	session.Guest = guest
+	session.Prevails = server
 	if token == "" {
 		local, err := call(e, api.LocalToken, api.LocalQuery{Namespace: namespace})
 		if err != nil {

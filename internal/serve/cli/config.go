@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,7 +21,11 @@ func configCommand(e *env) *cobra.Command {
 			if err := home.CheckSetting(args[0], args[1]); err != nil {
 				return usageError{err}
 			}
-			in.Value = &args[1]
+			if in.Value = &args[1]; strings.HasSuffix(in.Key, "key_env") {
+				if err := e.lend(args[1]); err != nil {
+					return err
+				}
+			}
 		}
 		entries, err := call(e, api.ChangeSetting, in)
 		if err != nil {

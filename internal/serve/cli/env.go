@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 
 	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/peer/attach"
@@ -22,16 +23,17 @@ type env struct {
 	home      string
 	json, yes bool
 
-	began   bool // the arguments were accepted
-	session *attach.Session
-	answers *bufio.Reader
-	printed func(any) // see Observe
+	began       bool // the arguments were accepted
+	welcomed    bool // by "peer up", which may start again after a suspension
+	ownsProcess bool // and so its signals
+	session     *attach.Session
+	answers     *bufio.Reader
+	printed     func(any) // see Observe
 }
 
 func (e *env) dir() (home.Dir, error) { return home.Locate(e.home) }
 
-// attach returns the command's session with its home. A long-lived command
-// sets Guest on it before the first request.
+// attach returns the command's session with its home.
 func (e *env) attach() (*attach.Session, error) {
 	if e.session == nil {
 		dir, err := e.dir()
@@ -39,6 +41,7 @@ func (e *env) attach() (*attach.Session, error) {
 			return nil, err
 		}
 		e.session = &attach.Session{Dir: dir, Waiting: func() { e.notef("waiting for another command that is using %s", dir) }}
+		e.session.Holding = sync.OnceFunc(func() { e.beforeSuspending(e.session.Yield) })
 	}
 	return e.session, nil
 }
@@ -50,6 +53,26 @@ func call[In, Out any](e *env, op api.Op[In, Out], in In) (out Out, err error) {
 		return out, err
 	}
 	return op.Call(e.ctx, session.Owner(), in)
+}
+
+// attachForAgent is attach for a process that serves an agent, and so never holds the home itself.
+func (e *env) attachForAgent() (*attach.Session, error) {
+	session, err := e.attach()
+	if err != nil {
+		return nil, err
+	}
+	session.ForAgent = true
+	return session, session.Detach()
+}
+
+// lend gives a background peer this process's values of variables that the command is about to name.
+func (e *env) lend(names ...string) error {
+	session, err := e.attach()
+	if err != nil {
+		return err
+	}
+	session.Lends = names
+	return session.Detach() // they are lent on connecting
 }
 
 // needPeer attaches to a peer that exists, so that a job with a mistyped path

@@ -99,7 +99,7 @@ func (in importCall) startFollowing(e *env) (err error) {
 	if _, err := call(e, api.Follow, in.Job); err != nil {
 		return err
 	}
-	e.notef("Following it while peer up or peer mcp runs. Each change waits for you in: peer review")
+	e.notef("Following it while a peer runs. Each change waits for you in: peer review")
 	return nil
 }
 

@@ -19,6 +19,9 @@ func projectNamespace(e *env, dir string) (string, error) {
 	if os.Getenv("WITAN_TOKEN") != "" || os.Getenv("WITAN_URL") != "" {
 		return "", nil
 	}
+	if _, err := e.attachForAgent(); err != nil {
+		return "", err
+	}
 	return findProject(e, dir)
 }
 

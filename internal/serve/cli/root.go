@@ -42,12 +42,15 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	return Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+	return (&env{ctx: ctx, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, ownsProcess: true}).main(os.Args[1:])
 }
 
 // Run is Main with the given arguments and streams.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	e := &env{ctx: ctx, stdin: stdin, stdout: stdout, stderr: stderr}
+	return (&env{ctx: ctx, stdin: stdin, stdout: stdout, stderr: stderr}).main(args)
+}
+
+func (e *env) main(args []string) int {
 	cmd, err := e.execute(args)
 	if err == nil {
 		return 0
@@ -55,12 +58,12 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	code, problem := 1, api.Explain(err)
 	if !e.began || isMisuse(err) {
 		code, problem.Code, problem.Next = 2, "usage", cmp.Or(problem.Next, "see: "+cmd.CommandPath()+" --help")
-	} else if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+	} else if e.ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		problem.Detail = "interrupted"
 	}
-	fmt.Fprintln(stderr, "peer:", visible.Text(strings.TrimSpace(problem.Detail)))
+	fmt.Fprintln(e.stderr, "peer:", visible.Text(strings.TrimSpace(problem.Detail)))
 	if problem.Next != "" {
-		fmt.Fprintln(stderr, "hint:", visible.Text(problem.Next))
+		fmt.Fprintln(e.stderr, "hint:", visible.Text(problem.Next))
 	}
 	return code
 }

@@ -38,9 +38,11 @@ func describeStatus(w io.Writer, s owner.Status) {
 	}
 	rows := [][]string{{"peer", s.ID}, {"home", s.Home}}
 	if s.Running {
-		rows = append(rows, []string{"running", "yes"}, []string{"api", s.API})
+		rows = append(rows, []string{"running", "yes (" + s.Holder.Describe(s.Process) + ")"}, []string{"api", s.API})
+	} else if s.Holder != owner.HeldByCommand {
+		rows = append(rows, []string{"running", "off the network (" + s.Holder.Describe(s.Process) + ")"})
 	} else {
-		rows = append(rows, []string{"running", "no (start it with: peer up)"})
+		rows = append(rows, []string{"running", "no (it starts when an agent needs it, or with: peer up)"})
 	}
 	for _, address := range s.Listen {
 		rows = append(rows, []string{"listening", address})

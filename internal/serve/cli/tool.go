@@ -77,6 +77,9 @@ func toolAddCommand(e *env) *cobra.Command {
 					return err
 				}
 			}
+			if err := e.lend(in.Spec.Variables()...); err != nil {
+				return err
+			}
 			before, err := serverNamed(e, in.Name)
 			if err != nil {
 				return err

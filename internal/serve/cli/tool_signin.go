@@ -31,6 +31,9 @@ func toolSignInCommand(e *env) *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			server, err := existingServer(e, args[0])
 			if err == nil {
+				err = e.lend(server.Spec.Variables()...)
+			}
+			if err == nil {
 				err = signIn(e, args[0], server.Spec)
 			}
 			if err != nil {

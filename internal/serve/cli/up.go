@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -39,7 +40,7 @@ func upCommand(e *env) *cobra.Command {
 		Use:   "up",
 		Short: "Run the peer in the foreground",
 		Long: "Run the peer in the foreground, until SIGINT or SIGTERM. It listens on loopback and contacts\n" +
-			"nobody unless told to.\n\nEach flag and each setting can come from the environment: --join-file from WITAN_JOIN_FILE,\n" +
+			"nobody unless told to. It takes over from a background peer.\n\nEach flag and each setting can come from the environment: --join-file from WITAN_JOIN_FILE,\n" +
 			"gate.wait from WITAN_GATE_WAIT.",
 		Example: "  peer up\n  peer up --listen /ip4/0.0.0.0/tcp/7420 --join-file invitation.txt",
 		Args:    cobra.NoArgs,
@@ -68,74 +69,112 @@ func flagsFromEnvironment(flags *pflag.FlagSet) (err error) {
 	return err
 }
 
-func up(e *env, f upFlags) (err error) {
+// up lets go of the home while it is suspended, and takes it back afterwards.
+func up(e *env, f upFlags) error {
 	log, err := newLogger(e.stderr, f.logFormat, f.logLevel)
-	if err != nil {
-		return err
-	}
-	dir, err := e.dir()
 	if err != nil {
 		return err
 	}
 	hangup := make(chan os.Signal, 1)
 	signal.Notify(hangup, syscall.SIGHUP)
 	defer signal.Stop(hangup)
-	h, unlock, err := attach.Claim(e.ctx, dir)
+	suspending, resumed := make(chan chan<- struct{}), make(chan struct{})
+	e.beforeSuspending(func() (resume func()) {
+		released := make(chan struct{})
+		suspending <- released
+		<-released
+		return func() { resumed <- struct{}{} }
+	})
+	for {
+		ctx, stop := context.WithCancel(e.ctx)
+		ended := make(chan error, 1)
+		go func() { ended <- hold(ctx, e, f, log, hangup) }()
+		select {
+		case err := <-ended:
+			stop()
+			return err
+		case released := <-suspending:
+			stop()
+			if err := <-ended; err != nil && !errors.Is(err, context.Canceled) {
+				return err
+			}
+			close(released)
+		}
+		if <-resumed; e.ctx.Err() != nil {
+			return nil
+		}
+		if dir, _ := e.dir(); e.welcomed && !dir.Used() {
+			return dir.Gone()
+		}
+	}
+}
+
+// hold runs the peer until ctx ends.
+func hold(ctx context.Context, e *env, f upFlags, log *slog.Logger, hangup <-chan os.Signal) (err error) {
+	dir, err := e.dir()
+	if err != nil {
+		return err
+	}
+	h, unlock, err := attach.Claim(ctx, dir)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, unlock()) }()
-	host, err := openHost(h, f, log)
+	host, public, err := openHost(h, f, owner.HeldByUp, log)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, host.Close()) }()
-	if err := start(e, host, f); err != nil && e.ctx.Err() == nil {
+	if err := start(ctx, e, host, public, f); err != nil && ctx.Err() == nil {
 		return err
 	}
-	return run(e, host.Node, hangup)
+	hadTerminal := e.interactive()
+	return run(ctx, host.Node, hangup, func() bool { return hadTerminal && !e.interactive() })
 }
 
-// openHost owns h, also if it fails.
-func openHost(h *home.Home, f upFlags, log *slog.Logger) (*attach.Host, error) {
+// openHost owns h, also if it fails. The caller serves the API on the listener.
+func openHost(h *home.Home, f upFlags, holder owner.Holder, log *slog.Logger) (*attach.Host, net.Listener, error) {
 	if err := override(h.Config, f.settings); err != nil {
-		return nil, errors.Join(err, h.Close())
+		return nil, nil, errors.Join(err, h.Close())
 	}
 	n, err := node.Open(h, node.Options{Log: log})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	listener, options, err := f.api.listen(h.Dir, log)
+	public, options, err := f.api.listen(h.Dir, log)
 	if err != nil {
-		return nil, errors.Join(err, n.Close())
+		return nil, nil, errors.Join(err, n.Close())
 	}
+	options.Holder = holder
 	host := attach.NewHost(n, options)
-	host.Serve(listener, host.Server)
 	if f.metrics != "" {
 		listener, err := net.Listen("tcp", f.metrics)
 		if err != nil {
-			return nil, errors.Join(fmt.Errorf("serve --metrics: %w", err), host.Close())
+			return nil, nil, errors.Join(fmt.Errorf("serve --metrics: %w", err), public.Close(), host.Close())
 		}
 		host.Serve(listener, host.Server.Monitor())
 		log.Info("serving metrics", "address", listener.Addr().String())
 	}
-	return host, nil
+	return host, public, nil
 }
 
-func start(e *env, host *attach.Host, f upFlags) error {
+// start answers nobody until the node is on the network, where it withholds claims until it has caught up.
+func start(ctx context.Context, e *env, host *attach.Host, public net.Listener, f upFlags) error {
 	n := host.Node
-	if err := n.Start(e.ctx, f.network); err != nil {
-		return err
+	if err := n.Start(ctx, f.network); err != nil {
+		return errors.Join(err, public.Close())
 	}
+	host.Serve(public, host.Server)
 	if err := host.Publish(); err != nil {
 		return err
 	}
 	if f.joinFile != "" {
-		if err := joinFromFile(e.ctx, n, f.joinFile); err != nil {
+		if err := joinFromFile(ctx, n, f.joinFile); err != nil {
 			return err
 		}
 	}
-	status, err := api.Status.Call(e.ctx, host.Server.Client(n.Home.OwnerToken), api.None{})
+	n.AwaitNews(ctx)
+	status, err := api.Status.Call(ctx, host.Server.Client(n.Home.OwnerToken), api.None{})
 	if err != nil {
 		return err
 	}
@@ -144,19 +183,22 @@ func start(e *env, host *attach.Host, f upFlags) error {
 		n.Log.Warn(warning)
 	}
 	n.Log.Info("peer is up", "id", status.ID, "api", status.API, "version", exactVersion)
-	if f.logFormat == "json" && !e.json {
+	if e.welcomed {
+		return nil
+	}
+	if e.welcomed = true; f.logFormat == "json" && !e.json {
 		return nil // a collector reads both streams, and wants nothing but JSON
 	}
 	return e.print(status, func(w io.Writer) { welcome(w, e, status) })
 }
 
-// run lasts until a signal, or until the store fails, which only a restart can
+// run lasts until ctx ends, or until the store fails, which only a restart can
 // mend. SIGHUP rereads the settings, unless it means that the terminal has gone.
-func run(e *env, n *node.Node, hangup <-chan os.Signal) error {
+func run(ctx context.Context, n *node.Node, hangup <-chan os.Signal, terminalGone func() bool) error {
 	var trimmer idleTrimmer
-	for hadTerminal := e.interactive(); ; {
+	for {
 		select {
-		case <-e.ctx.Done():
+		case <-ctx.Done():
 			n.Log.Info("peer is stopping")
 			return nil
 		case <-time.After(5 * time.Second):
@@ -165,7 +207,7 @@ func run(e *env, n *node.Node, hangup <-chan os.Signal) error {
 				return err
 			}
 		case <-hangup:
-			if hadTerminal && !e.interactive() {
+			if terminalGone() {
 				return nil
 			}
 			if err := n.Home.Config.Reload(); err != nil {

@@ -18,6 +18,7 @@ const (
 	GuardRecount     Guard = "recount"
 	GuardClock       Guard = "clock"
 	GuardSilence     Guard = "max_silence"
+	GuardCatchUp     Guard = "catch_up"
 	GuardSettle      Guard = "settle"
 	GuardStrict      Guard = "strict"
 	GuardNoOffer     Guard = "no_offer"
@@ -36,6 +37,7 @@ var advice = map[Guard]string{
 	GuardRecount:     "the roster or the rule has changed, and an offered replacement is being counted again: wait a moment",
 	GuardClock:       "this peer's clock is over 10 minutes behind other voters': set the clock",
 	GuardSilence:     "this peer has heard from no member within community.max_silence: check its connections",
+	GuardCatchUp:     "this peer has just started or woken, and is asking the other members what it missed: wait a moment",
 	GuardSettle:      "too few other voters have been heard from since community.settle after its confirmation: wait, or check that they are running",
 	GuardStrict:      "community.strict waits to hear from every key of all but f of the other voters: check that they are running, and retire keys that are out of use",
 	GuardNoOffer:     "no offer has said what the claim is about: a member who holds the text can share it",
@@ -75,6 +77,18 @@ func (t *Tier) SetGuards(g Guards) {
 	defer t.mu.Unlock()
 	t.state.guards = g
 	t.show()
+}
+
+// WithholdForCatchUp withholds every claim until release is called.
+func (t *Tier) WithholdForCatchUp() (release func()) {
+	add := func(n int) {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.state.catchUps += n
+		t.show()
+	}
+	add(1)
+	return func() { add(-1) }
 }
 
 func span(d time.Duration) endorse.Time { return endorse.Time(d.Microseconds()) }
@@ -131,9 +145,11 @@ func reachedBy(n int, voters map[string]endorse.Time) endorse.Time {
 	return slices.Sorted(maps.Values(voters))[len(voters)-n]
 }
 
-// OutOfTouch reports whether every claim for reading is withheld because no member has been heard from.
+// OutOfTouch reports whether every claim for reading is withheld because no member has been heard from,
+// for too long or since this peer came back.
 func (t *Tier) OutOfTouch() bool {
-	return t.shown.Load().withholdsAll(endorse.UseRead, t.now()) == GuardSilence
+	guard := t.shown.Load().withholdsAll(endorse.UseRead, t.now())
+	return guard == GuardSilence || guard == GuardCatchUp
 }
 
 // withholdsAll returns the guard that withholds every claim of a use.
@@ -149,6 +165,8 @@ func (s *state) withholdsAll(use string, now endorse.Time) Guard {
 		return GuardClock
 	case !s.contact.alone && (s.contact.latest == 0 || now-s.contact.latest > span(silence)):
 		return GuardSilence
+	case !s.contact.alone && s.catchUps > 0:
+		return GuardCatchUp
 	}
 	return ""
 }

@@ -79,6 +79,7 @@ type state struct {
 	totals     totals
 	guards     Guards
 	contact    contact
+	catchUps   int // that claims are withheld for
 }
 
 // Open opens the shared tier in db, with [DefaultGuards]. A new one is empty

@@ -1,0 +1,4 @@
+package cli
+
+// beforeSuspending has nothing to prepare for: Ctrl-Z suspends nothing here.
+func (*env) beforeSuspending(func() (resume func())) {}
