@@ -49,7 +49,7 @@ type Block struct {
 	// A confirmed block has them only if a person accepted it, and so saw them.
 	Document string    `json:"document,omitempty"`
 	Dated    time.Time `json:"dated,omitzero"`
-	// SourceUnseen means that no person accepted it, so nobody may have looked at its source's name.
+	// SourceUnseen means that agents are not told its source: no person accepted it, or the reader chose where to find it.
 	SourceUnseen bool `json:"source_unseen,omitempty"`
 	// Token means that Text is a JSON number, boolean or null, and not a string.
 	Token bool `json:"token,omitempty"`

@@ -135,7 +135,9 @@ func (t *txn) trust(d *decision, e decide.Trust) {
 		Conflicts:  t.conflicts(d.request, b),
 		Policy:     t.policy.Version(),
 	}
-	if confirmed.SourceUnseen = !e.By.IsPerson(); e.By.IsPerson() && b.Document != "" && len(d.values) == 1 {
+	// Which source the reader found a value in depends on untrusted text that nobody accepted.
+	found := slices.Contains([]tiers.Op{tiers.ByFill, tiers.ByCrystallize, tiers.ByEach}, b.Derivation.Op)
+	if confirmed.SourceUnseen = !e.By.IsPerson() || found; e.By.IsPerson() && b.Document != "" && len(d.values) == 1 {
 		confirmed.Document, confirmed.Dated, confirmed.Derivation.Document = b.Document, b.Dated, b.Derivation.Document
 		t.confirmedIn = with(t.confirmedIn, b.Derivation.Document, e.By)
 	}
