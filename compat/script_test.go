@@ -45,9 +45,11 @@ func (s script) memory() {
 	s.each("version", "status", "doctor", "console", "backup backup.gz", "restore backup.gz --home restored", "down --home restored",
 		"config set gate.wait 0s", "config unset gate.shadow", "config get",
 		"import note.txt --source note --follow", "sources unfollow note", "confirm --source note", "list", "sources", "search refunds", "show "+block, "export",
+		"pin "+block, "unpin "+block, "pin",
 		"supersede note", "revoke note", "erase "+block, "audit", "audit verify", "audit suggest",
 		"policy schema", "policy check", "policy set rules.cedar", "policy edit", "policy reset")
 	s.runAs("NAME", "sources note")
+	s.runAs("--reports", "erase --reports")
 	s.runAs("KEY", "config get gate.wait")
 	s.runAs("FILE", "export blocks.jsonl")
 }
