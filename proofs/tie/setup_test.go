@@ -210,7 +210,7 @@ func (c scriptedCommunity) Claim(id endorse.ID) (shared.Claim, error) {
 }
 
 func (c scriptedCommunity) Standing(id endorse.ID) (shared.Claim, error) { return c.Claim(id) }
-func (scriptedCommunity) Passages(endorse.ID) ([]shared.Passage, error) { return nil, nil }
+func (scriptedCommunity) Passages(endorse.ID) ([]shared.Passage, error)  { return nil, nil }
 
 func (c scriptedCommunity) ClaimsFor(content endorse.ContentID, uses ...string) (claims []shared.Claim, _ error) {
 	for _, name := range slices.Sorted(maps.Keys(c.claims)) {
