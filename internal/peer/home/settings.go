@@ -22,7 +22,7 @@ var (
 		"inside a Git repository, have peer remember and peer search use its project's namespace; peer setup turns this on")
 	KeepOutput = define("hooks.keep_output", false, boolean,
 		"keep the text of what hosts report that their agents read, secrets included, and not only its source and hash")
-	ReportLife = define("hooks.keep_for", 30*24*time.Hour, duration(time.Second, 10*year),
+	ReportLife = define("retain.reports", 30*24*time.Hour, duration(time.Second, 10*year),
 		"how long the text of a reported prompt, or of output that is kept, stays")
 
 	ReaderModel = define("reader.model", "", text,
