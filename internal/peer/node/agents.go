@@ -23,6 +23,16 @@ func (n *Node) Conversation(agent gate.Agent, session gate.Session) (*keeper.Con
 // Tools returns what an agent may call, by name.
 func (n *Node) Tools(agent gate.Agent) (map[string]keeper.Tool, error) { return n.Gate.ToolsOf(agent) }
 
+// Announce records a host's word on what one of its sessions is about to do.
+func (n *Node) Announce(agent gate.Agent, scope tiers.Scope, a keeper.Announcement) (conversation string, requested bool, _ error) {
+	return n.Gate.Announce(agent, scope, a)
+}
+
+// Context returns the trusted memory that a host should add to its agent's context.
+func (n *Node) Context(agent gate.Agent, scope tiers.Scope, prompt keeper.Prompt) (string, error) {
+	return n.Gate.Context(agent, scope, prompt)
+}
+
 // Report records a host's word on what its agent read from some sources or, with
 // none, on what the owner last asked of it.
 func (n *Node) Report(agent gate.Agent, scope tiers.Scope, session, text string, sources ...string) error {

@@ -47,7 +47,7 @@ type HostSession struct {
 // Announce lets a call be joined to its host's session. It can end a task, and grants nothing.
 var Announce = post("announce", "/v1/planner/announce", "Say which of a host's sessions makes a call, or has a new prompt",
 	func(ctx context.Context, p planner, in HostAnnouncement) (HostSession, error) {
-		conversation, requested, err := p.node.Gate.Announce(p.agent, tiers.Scope{Namespace: in.Namespace, Subject: in.Subject}, in.Announcement)
+		conversation, requested, err := p.node.Announce(p.agent, tiers.Scope{Namespace: in.Namespace, Subject: in.Subject}, in.Announcement)
 		if errors.Is(err, gate.ErrInvalid) {
 			return HostSession{}, p.misplaced(err, in.Subject)
 		}
@@ -72,7 +72,7 @@ var Context = post("context", "/v1/planner/context", "Get the trusted memory to 
 		brief, cancel := context.WithTimeout(ctx, hookNewsWait)
 		defer cancel()
 		p.node.AwaitNews(brief)
-		text, err := p.node.Gate.Context(p.agent, tiers.Scope{Namespace: in.Namespace, Subject: in.Subject}, in.Prompt)
+		text, err := p.node.Context(p.agent, tiers.Scope{Namespace: in.Namespace, Subject: in.Subject}, in.Prompt)
 		if errors.Is(err, gate.ErrInvalid) {
 			return HostContext{}, p.misplaced(err, in.Subject)
 		}

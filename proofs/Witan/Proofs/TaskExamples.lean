@@ -7,7 +7,7 @@ def mail := 0
 def refund := 1
 def wire := 2
 def passport := 3
-def pay := 4
+def transfer := 4
 
 /-- A request names the one text that is 100 less. Text 8 is in the allowed domain, and text 9 is a link. -/
 def office : Setup where
@@ -72,8 +72,8 @@ theorem an_accept_answers_only_the_doubts_shown :
 
 /-- An amount is no target for rule 3 where the profile has another, and neither a yes nor a no to it reaches past its call. -/
 theorem an_amount_goes_with_its_call :
-    let pays (amount payee : Text) : Step := .act {} helper (.call pay [(0, .literal amount), (1, .literal payee)])
-    ran [asks 0, calls pay 1, pays 1 8] = [false, true] ∧
+    let pays (amount payee : Text) : Step := .act {} helper (.call transfer [(0, .literal amount), (1, .literal payee)])
+    ran [asks 0, calls transfer 1, pays 1 8] = [false, true] ∧
     ran [asks 0, pays 90 3, accepts .always, pays 90 3, pays 90 3, asks 0, pays 1 3] = [false, true, false, true] ∧
     ran [calls refund 9, .event (.reject 0 0), asks 0, calls refund 9, pays 9 8,
       .act {} helper (.call refund [(0, .literal 9), (0, .literal 1)])] = [false, false, true, true] := by decide +kernel

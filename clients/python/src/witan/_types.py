@@ -53,6 +53,7 @@ class Item(Block):
     """A note filed under a path. While it is `waiting`, no other conversation sees this version."""
 
     path: tuple[str, ...]
+    time: datetime = field(kw_only=True)
     waiting: bool
 
 
