@@ -244,7 +244,7 @@ func TestPromptsAreRequestsOnlyWhileTheOwnerSaysSo(t *testing.T) {
 		mails(false)
 
 		h.dir = ""
-		h.fails("which of its sessions", "setup", "gemini", "--prompts-as-requests", "--yes")
+		h.fails("which prompts you typed", "setup", "gemini", "--prompts-as-requests", "--yes")
 		h.setup("--prompts-as-requests")
 		token, frontEnd := h.agentToken("coder"), ask[struct{ Token string }](h.peer, "front-end", "add", "editor").Token
 		h.env = append(h.env, "WITAN_URL="+h.status().API, "WITAN_TOKEN="+token)

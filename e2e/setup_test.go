@@ -16,7 +16,7 @@ import (
 // asUser points every host's files at a new folder, which it returns.
 func (p *peer) asUser() string {
 	dir := p.t.TempDir()
-	p.env = append(p.env, "HOME="+dir, "USERPROFILE="+dir, "CLAUDE_CONFIG_DIR=", "CODEX_HOME=", "COPILOT_HOME=", "GEMINI_CLI_HOME=")
+	p.env = append(p.env, "HOME="+dir, "USERPROFILE="+dir, "CLAUDE_CONFIG_DIR=", "CODEX_HOME=", "COPILOT_HOME=", "GEMINI_CLI_HOME=", "XDG_CONFIG_HOME=")
 	return dir
 }
 
@@ -148,4 +148,30 @@ func TestHookNeverDisturbsItsHost(t *testing.T) {
 	if blocks := ask[[]any](p, "list", "--label", "untrusted"); len(blocks) > 0 {
 		t.Errorf("something was stored: %v", blocks)
 	}
+}
+
+func TestSetupGoesByProjectAndKeepsWhatWasSetUpBefore(t *testing.T) {
+	t.Parallel()
+	p := newPeer(t).up()
+	user := p.asUser()
+	for _, step := range [][2]string{
+		{"", "--by-project"},
+		{"--namespace work --subject acme", "--namespace work --subject acme"},
+		{"", "--namespace work --subject acme"},
+		{"--namespace= --subject=", ""}, // as v0.1.0 left it
+		{"", ""},
+		{"--by-project", "--by-project"},
+	} {
+		told := p.run(append([]string{"setup", "claude-code", "--yes"}, strings.Fields(step[0])...)...)
+		server := readJSONFile[struct {
+			MCPServers map[string]struct{ Args []string }
+		}](t, user, ".claude.json").MCPServers["witan"]
+		if got := strings.Join(server.Args[3:], " "); got != step[1] {
+			t.Errorf("after %q the server has %q", step[0], got)
+		}
+		if kept := step[0] == "" && step[1] != "--by-project"; kept != strings.Contains(told, "--by-project") {
+			t.Errorf("after %q it said:\n%s", step[0], told)
+		}
+	}
+	p.tells("true", "config", "get", "recall.by_project")
 }

@@ -23,6 +23,7 @@ type Prompt struct {
 	Session   string `json:"session" minLength:"1" doc:"The host's id for the session"`
 	Text      string `json:"prompt,omitempty" doc:"It is searched for, and not stored. The session's first call also gives the pinned memories, so that needs none."`
 	Compacted bool   `json:"compacted,omitempty" doc:"The host has cut the session's context down, so what was given before can be given again"`
+	Subagent  string `json:"subagent,omitempty" doc:"The host's id for a subagent, if the text is for its context and not for the session's own"`
 }
 
 // byHook is the ledger's reason for such a release.
@@ -30,7 +31,9 @@ const byHook gate.Operation = "hook"
 
 const (
 	// inContext holds what the hooks have added to a context since it began or was compacted.
-	inContext kv.Set = "in-context" // conversation, content
+	inContext kv.Set = "in-context" // conversation, subagent, content
+	// lent holds what a conversation was first shown in a subagent, and so may not have in its own context.
+	lent kv.Set = "lent" // conversation, block
 	// helped lists the sessions that were given something. A conversation that is nobody's session may be any of them.
 	helped kv.Table[string] = "helped-sessions" // agent, namespace, subject, seq → conversation
 )
@@ -48,7 +51,7 @@ type contextState struct {
 // pinned memories once, and what a prompt is about. Each of the two takes at most [Setup.ContextTokens].
 func (g *Gate) Context(agent gate.Agent, scope tiers.Scope, prompt Prompt) (string, error) {
 	p, err := reporter(agent, scope)
-	if err = errors.Join(err, checkHostIDs(prompt.Session), g.upkeep()); err != nil || g.Setup().ContextTokens == 0 {
+	if err = errors.Join(err, checkHostIDs(prompt.Session, prompt.Subagent), g.upkeep()); err != nil || g.Setup().ContextTokens == 0 {
 		return "", err
 	}
 	c, _, err := g.session(p, prompt.Session)
@@ -62,21 +65,25 @@ func (g *Gate) Context(agent gate.Agent, scope tiers.Scope, prompt Prompt) (stri
 	}
 	relevant := search.Relevant(prompt.Text, defaultHits, indexes...)
 	return write(g, func(t *txn) (string, error) {
-		state := t.state(p).Context
+		var state contextState // a subagent's is not kept
 		if prompt.Compacted {
-			state = t.compact(p)
+			state = t.compact(p, prompt.Subagent)
+		} else if prompt.Subagent == "" {
+			state = t.state(p).Context
 		}
+		to := recipient{p, prompt.Subagent, state.Compacted}
 		var text strings.Builder
 		if !state.Pinned {
-			text.WriteString(t.give(p, state, "Pinned in Witan", t.pinnedFor(p), true))
+			text.WriteString(t.give(to, "Pinned in Witan", t.pinnedFor(p), true))
 		}
-		text.WriteString(t.give(p, state, "From Witan, and perhaps of use here", t.shortlist(p, relevant, defaultHits), false))
+		text.WriteString(t.give(to, "From Witan, and perhaps of use here", t.shortlist(p, relevant, defaultHits), false))
 		outOfTouch := t.joined() && t.Claims.OutOfTouch()
 		if outOfTouch && !state.Warned {
 			text.WriteString(gate.NoticeOutOfTouch + "\n")
 		}
-		state.Pinned, state.Warned = true, outOfTouch
-		t.changeState(p, func(s *conversationState) { s.Context = state })
+		if state.Pinned, state.Warned = true, outOfTouch; prompt.Subagent == "" {
+			t.changeState(p, func(s *conversationState) { s.Context = state })
+		}
 		// Each time, since the connection's conversation may have begun after the session was first given something.
 		if t.Releases(p.Conversation) > 0 && t.state(p).Host.Session == "" {
 			helped.Put(t.rows, p.reportKey(kv.Seq(t.Next("reports"))), p.Conversation)
@@ -85,22 +92,34 @@ func (g *Gate) Context(agent gate.Agent, scope tiers.Scope, prompt Prompt) (stri
 	})
 }
 
-func (t *txn) compact(p caller) contextState {
-	for key := range inContext.Under(t.rows, p.Conversation) {
-		inContext.Delete(t.rows, kv.Key{p.Conversation, key[0]})
+// A recipient is one context in a conversation: the session's own, or a subagent's.
+type recipient struct {
+	caller
+	subagent  string
+	compacted uint64
+}
+
+// has takes what a conversation's tools returned to be in the session's own context.
+func (t *txn) has(r recipient, b tiers.Block) bool {
+	return inContext.Has(t.rows, kv.Key{r.Conversation, r.subagent, b.Content}) ||
+		r.subagent == "" && t.SeenAt(r.Conversation, b.ID) > r.compacted && !lent.Has(t.rows, kv.Key{r.Conversation, b.ID})
+}
+
+func (t *txn) compact(p caller, subagent string) contextState {
+	for key := range inContext.Under(t.rows, p.Conversation, subagent) {
+		inContext.Delete(t.rows, kv.Key{p.Conversation, subagent, key[len(key)-1]})
 	}
 	return contextState{Compacted: t.Releases(p.Conversation)}
 }
 
 // give releases as many blocks as fit the budget and are not in the context yet, and spells them under a heading.
 // If all are due, it says where the rest can be read.
-func (t *txn) give(p caller, state contextState, heading string, blocks []tiers.Block, allDue bool) string {
+func (t *txn) give(to recipient, heading string, blocks []tiers.Block, allDue bool) string {
 	text := heading + " (trusted memory; memory_recall gives more of one, and memory_flag reports one that is wrong):\n"
 	var given []tiers.Block
 	var left []string
 	for _, b := range blocks {
-		key := kv.Key{p.Conversation, b.Content}
-		if inContext.Has(t.rows, key) || t.SeenAt(p.Conversation, b.ID) > state.Compacted {
+		if t.has(to, b) {
 			continue
 		}
 		item, room := contextItem(b), t.ContextTokens-tokensIn(text)
@@ -110,7 +129,10 @@ func (t *txn) give(p caller, state contextState, heading string, blocks []tiers.
 			left = append(left, b.ID)
 			continue
 		}
-		inContext.Add(t.rows, key)
+		inContext.Add(t.rows, kv.Key{to.Conversation, to.subagent, b.Content})
+		if to.subagent != "" && t.SeenAt(to.Conversation, b.ID) == 0 {
+			lent.Add(t.rows, kv.Key{to.Conversation, b.ID})
+		}
 		text, given = text+item, append(given, b)
 	}
 	if len(given) == 0 {
@@ -119,7 +141,7 @@ func (t *txn) give(p caller, state contextState, heading string, blocks []tiers.
 	if allDue && len(left) > 0 {
 		text += fmt.Sprintf("%d more did not fit. Read them with memory_recall, starting at %s.\n", len(left), strings.Join(left[:min(len(left), maxLeftNamed)], ", "))
 	}
-	t.release(p, byHook, given...)
+	t.release(to.caller, byHook, given...)
 	return text
 }
 

@@ -58,6 +58,7 @@ type Gate struct {
 	salt     string
 	policies policyCache
 	pins     memo[pin, struct{}]
+	twins    twins
 
 	configuring sync.Mutex
 	setup       atomic.Pointer[Setup]

@@ -3,6 +3,7 @@ package keeper
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/tiers/kv"
@@ -14,6 +15,7 @@ import (
 // and that is its conversation. Subagents belong to their session, because text flows both ways
 // between them. Some hosts name the session in each call. Others give only an id for the call,
 // which a hook announces just before, with the session and the prompt that it is working on.
+// The rest give neither, so the hook and the server each make a fingerprint of the call to serve as its id.
 //
 // Hooks can fail, so two rules keep a failure from gaining anything:
 //
@@ -43,9 +45,10 @@ type expected struct {
 }
 
 type announcedCall struct {
-	Call    string `json:"call"`
-	Session string `json:"session"`
-	Prompt  string `json:"prompt,omitempty"`
+	Call    string    `json:"call"`
+	Session string    `json:"session"`
+	Prompt  string    `json:"prompt,omitempty"`
+	At      time.Time `json:"at,omitzero"`
 }
 
 // An Announcement is a host's word on what one of its sessions is about to do.
@@ -54,6 +57,15 @@ type Announcement struct {
 	Call    string `json:"call,omitempty" doc:"The host's id for a call that follows. Without one, the session has a new prompt, and the task from the last ends."`
 	Prompt  string `json:"prompt,omitempty" doc:"An id for the prompt that the call serves. A request with another id ends at that call."`
 	Text    string `json:"text,omitempty" doc:"That prompt, if the user typed it. Reviewers see it, and it gives no authority."`
+	Task    string `json:"task,omitempty" doc:"If the session announced a call with this id, the new prompt is what that call gave a subagent, and changes nothing."`
+	Unsure  bool   `json:"unsure,omitempty" doc:"The session may be a subagent's own, so its call is joined to it only if it has had a prompt."`
+}
+
+// Announced is what a front end needs to make a request of a host's session.
+type Announced struct {
+	Conversation string `json:"conversation"`
+	Requested    bool   `json:"requested" doc:"Its latest request had the prompt's id"`
+	Delegated    bool   `json:"delegated,omitempty" doc:"The prompt is a subagent's task"`
 }
 
 func checkHostIDs(ids ...string) error {
@@ -74,33 +86,49 @@ func (g *Gate) session(p caller, id string) (*Conversation, string, error) {
 	return c, id, err
 }
 
-// Announce records an announcement. It returns the id of the session's conversation, and whether that
-// has had a request for the prompt. It takes only an agent's word, since it can end a task and never begin one.
-func (g *Gate) Announce(agent gate.Agent, scope tiers.Scope, a Announcement) (conversation string, requested bool, err error) {
+// Announce records an announcement. It takes only an agent's word, since it can end a task and never begin one.
+func (g *Gate) Announce(agent gate.Agent, scope tiers.Scope, a Announcement) (Announced, error) {
 	p, err := reporter(agent, scope)
-	if err = errors.Join(err, checkHostIDs(a.Session, a.Call, a.Prompt)); err != nil {
-		return "", false, err
+	if err = errors.Join(err, checkHostIDs(a.Session, a.Call, a.Prompt, a.Task)); err != nil {
+		return Announced{}, err
 	}
 	c, conversation, err := g.session(p, a.Session)
 	if err != nil {
-		return "", false, err
+		return Announced{}, err
 	}
-	err = g.update(func(t *txn) error {
-		coming, _ := announced.Get(t.rows, p.reportKey())
-		if call := (announcedCall{a.Call, a.Session, a.Prompt}); a.Call == "" {
+	return write(g, func(t *txn) (Announced, error) {
+		coming := t.expected(p)
+		last, prompted := sessionPrompts.Get(t.rows, p.reportKey(a.Session))
+		switch {
+		case a.Task != "" && coming.has(a.Session, a.Task):
+			return Announced{Conversation: conversation, Delegated: true}, nil
+		case a.Call == "":
 			coming.Prompted = c.Conversation
 			t.endTask(c.caller, "")
-		} else if !slices.Contains(coming.Calls, call) { // the user's hooks and a project's both run
-			coming.Calls = lastOf(append(coming.Calls, call), maxAnnounced)
+		case a.Unsure && !prompted: // it would part a subagent from what its session has read
+			return Announced{Conversation: conversation}, nil
+		default:
+			// The user's hooks and a project's both run.
+			coming.Calls = slices.DeleteFunc(coming.Calls, func(c announcedCall) bool { return c.Session == a.Session && c.Call == a.Call && c.Prompt == a.Prompt })
+			coming.Calls = lastOf(append(coming.Calls, announcedCall{a.Call, a.Session, a.Prompt, g.now()}), maxAnnounced)
 		}
 		announced.Put(t.rows, p.reportKey(), coming)
-		if last, _ := sessionPrompts.Get(t.rows, p.reportKey(a.Session)); a.Prompt == "" || last.ID != a.Prompt {
+		if a.Call == "" || last.ID != a.Prompt {
 			t.reportPrompt(p, a.Session, a.Prompt, a.Text)
 		}
-		requested = a.Prompt != "" && t.state(c.caller).Task.ID == a.Prompt
-		return nil
+		return Announced{Conversation: conversation, Requested: a.Prompt != "" && t.state(c.caller).Task.ID == a.Prompt}, nil
 	})
-	return conversation, requested, err
+}
+
+func (t *txn) expected(p caller) expected {
+	coming, _ := announced.Get(t.rows, p.reportKey())
+	now := t.gate.now()
+	coming.Calls = slices.DeleteFunc(slices.Clone(coming.Calls), func(c announcedCall) bool { return now.Sub(c.At) > announcedFor })
+	return coming
+}
+
+func (e expected) has(session, call string) bool {
+	return slices.ContainsFunc(e.Calls, func(c announcedCall) bool { return c.Session == session && c.Call == call })
 }
 
 func lastOf[T any](all []T, n int) []T { return all[max(0, len(all)-n):] }
@@ -135,7 +163,7 @@ func (c *Conversation) Join(session, call string) (*Conversation, error) {
 
 // claimCall uses up a call's announcement. One that two sessions made says nothing.
 func (t *txn) claimCall(p caller, session, call string) announcedCall {
-	coming, _ := announced.Get(t.rows, p.reportKey())
+	coming := t.expected(p)
 	var found, rest []announcedCall
 	for _, a := range coming.Calls {
 		if a.Call == call && (session == "" || a.Session == session) {

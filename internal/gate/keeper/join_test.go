@@ -9,9 +9,8 @@ import (
 	"github.com/witan/witan/tiers"
 )
 
-func (p planner) announces(a Announcement) {
-	_, _, err := p.w.Announce(p.Agent, p.scope(), a)
-	must(0, err)
+func (p planner) announces(a Announcement) Announced {
+	return must(p.w.Announce(p.Agent, p.scope(), a))
 }
 
 // from returns where the connection p puts a call that was announced.
@@ -66,6 +65,30 @@ func TestCallThatTwoSessionsAnnouncedIsJoinedToNeither(t *testing.T) {
 	if connection.from("a", "").Conversation == connection.Conversation {
 		t.Error("a second hook of the same session kept it from being joined")
 	}
+}
+
+func TestCallIsNotJoinedOnAStaleOrUnsureWord(t *testing.T) {
+	w := newWorld(t)
+	connection := w.talk(guardedAgent)
+	joined := func() bool { return connection.unannounced("").Conversation != connection.Conversation }
+	connection.announces(Announcement{Session: "denied", Call: "call"})
+	w.elapsed.Add(int64(announcedFor) + 1)
+	stale := joined()
+	connection.announces(Announcement{Session: "s", Call: "call", Unsure: true})
+	unsure := joined()
+	connection.announces(Announcement{Session: "s", Unsure: true})
+	connection.announces(Announcement{Session: "s", Call: "call", Unsure: true})
+	equal(t, "joined", []bool{stale, unsure, joined()}, false, false, true)
+}
+
+func TestOneHookIsFirstForAnEventInEachScope(t *testing.T) {
+	w := newWorld(t)
+	first := func(subject, event string) bool {
+		return must(w.First(openAgent, tiers.Scope{Subject: subject}, event))
+	}
+	equal(t, "first", []bool{first("", "a"), first("", "a"), first("", "b"), first("ann", "a")}, true, false, true, true)
+	w.elapsed.Add(int64(twinsApart) + 1)
+	equal(t, "later", []bool{first("", "a")}, true)
 }
 
 func TestCallThatIsNotJoinedShedsNoMark(t *testing.T) {

@@ -32,6 +32,11 @@ const (
 	// A call that the host then denies is announced and never made.
 	// Limit: announced calls that have not come, for an agent in one scope. Past it: the oldest is joined to no session.
 	maxAnnounced = 100
+	// announcedFor keeps a denied call's fingerprint from being claimed by a later session's call.
+	// Limit: the wait for a call that was announced. Past it: the call is joined to no session.
+	announcedFor = 15 * time.Minute
+	// twinsApart is as long as a host lets one hook run before it starts the next.
+	twinsApart = 10 * time.Second
 	// Limit: sessions of one connection that share their marks with a call that was not joined. Past it: the latest do.
 	maxServed = 100
 

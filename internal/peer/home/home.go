@@ -47,13 +47,19 @@ func Locate(path string) (Dir, error) {
 		path = os.Getenv("WITAN_HOME")
 	}
 	if path == "" {
-		state, err := stateDir()
-		if err != nil {
-			return "", hint.With(fmt.Errorf("find a place for the home: %w", err), "name one with --home or WITAN_HOME")
-		}
-		path = filepath.Join(state, "witan")
+		return Usual()
 	}
 	path, err := filepath.Abs(path)
+	return Dir(path), err
+}
+
+// Usual returns the home for which none is named.
+func Usual() (Dir, error) {
+	state, err := stateDir()
+	if err != nil {
+		return "", hint.With(fmt.Errorf("find a place for the home: %w", err), "name one with --home or WITAN_HOME")
+	}
+	path, err := filepath.Abs(filepath.Join(state, "witan"))
 	return Dir(path), err
 }
 

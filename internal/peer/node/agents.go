@@ -24,8 +24,13 @@ func (n *Node) Conversation(agent gate.Agent, session gate.Session) (*keeper.Con
 func (n *Node) Tools(agent gate.Agent) (map[string]keeper.Tool, error) { return n.Gate.ToolsOf(agent) }
 
 // Announce records a host's word on what one of its sessions is about to do.
-func (n *Node) Announce(agent gate.Agent, scope tiers.Scope, a keeper.Announcement) (conversation string, requested bool, _ error) {
+func (n *Node) Announce(agent gate.Agent, scope tiers.Scope, a keeper.Announcement) (keeper.Announced, error) {
 	return n.Gate.Announce(agent, scope, a)
+}
+
+// First reports whether a hook is the first to get one of its host's events.
+func (n *Node) First(agent gate.Agent, scope tiers.Scope, event string) (bool, error) {
+	return n.Gate.First(agent, scope, event)
 }
 
 // Context returns the trusted memory that a host should add to its agent's context.

@@ -39,19 +39,40 @@ type HostAnnouncement struct {
 
 // HostSession is what a front end needs to make a request of a host's session.
 type HostSession struct {
-	Agent        string `json:"agent"`
-	Conversation string `json:"conversation"`
-	Requested    bool   `json:"requested" doc:"Its latest request had the prompt's id"`
+	Agent string `json:"agent"`
+	keeper.Announced
 }
 
 // Announce lets a call be joined to its host's session. It can end a task, and grants nothing.
 var Announce = post("announce", "/v1/planner/announce", "Say which of a host's sessions makes a call, or has a new prompt",
 	func(ctx context.Context, p planner, in HostAnnouncement) (HostSession, error) {
-		conversation, requested, err := p.node.Announce(p.agent, tiers.Scope{Namespace: in.Namespace, Subject: in.Subject}, in.Announcement)
+		announced, err := p.node.Announce(p.agent, tiers.Scope{Namespace: in.Namespace, Subject: in.Subject}, in.Announcement)
 		if errors.Is(err, gate.ErrInvalid) {
 			return HostSession{}, p.misplaced(err, in.Subject)
 		}
-		return HostSession{p.agent.Name, conversation, requested}, opaque(ctx, err)
+		return HostSession{p.agent.Name, announced}, opaque(ctx, err)
+	})
+
+// HostEvent is something that a host has told its hooks.
+type HostEvent struct {
+	Event     string `json:"event" minLength:"1" doc:"A hash of it"`
+	Namespace string `json:"namespace,omitempty" doc:"By default the agent's first"`
+	Subject   string `json:"subject,omitempty"`
+}
+
+// HookTurn says whether a hook is the one to answer its event.
+type HookTurn struct {
+	First bool `json:"first" doc:"No other hook has just asked about this event"`
+}
+
+// First lets one hook answer, where a host runs several for an event.
+var First = post("first", "/v1/planner/first", "Learn whether yours is the first hook to get a host's event",
+	func(ctx context.Context, p planner, in HostEvent) (HookTurn, error) {
+		first, err := p.node.First(p.agent, tiers.Scope{Namespace: in.Namespace, Subject: in.Subject}, in.Event)
+		if errors.Is(err, gate.ErrInvalid) {
+			return HookTurn{}, p.misplaced(err, in.Subject)
+		}
+		return HookTurn{first}, opaque(ctx, err)
 	})
 
 // ContextQuery is a host's word on what a session in some scope is about to work on.

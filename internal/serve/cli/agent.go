@@ -19,6 +19,7 @@ import (
 	"github.com/witan/witan/internal/peer/attach"
 	"github.com/witan/witan/internal/peer/registry"
 	"github.com/witan/witan/internal/serve/api"
+	"github.com/witan/witan/internal/serve/hosts"
 	"github.com/witan/witan/internal/serve/mcp"
 )
 
@@ -134,7 +135,7 @@ func mcpCommand(e *env) *cobra.Command {
 			"\"local\". If no peer is running it starts one in the background. Any number can share a home.",
 		RunE: func(*cobra.Command, []string) (err error) {
 			if url = orEnv(url, "WITAN_URL"); byProject && url == "" && in.Namespace == "" {
-				if in.Namespace, err = projectNamespace(e, "."); err != nil {
+				if in.Namespace, err = projectNamespace(e, hosts.ServerDir()); err != nil {
 					return err
 				}
 			}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/witan/witan/internal/hint"
+	"github.com/witan/witan/internal/peer/home"
 	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/internal/serve/hosts"
 	"github.com/witan/witan/internal/text/visible"
@@ -21,8 +22,7 @@ func init() { register(groupAgents, setupCommand, hookCommand) }
 
 type setupFlags struct {
 	hosts.Options
-	project, dryRun    bool
-	namespace, subject string
+	project, dryRun bool
 }
 
 func setupCommand(e *env) *cobra.Command {
@@ -35,10 +35,11 @@ func setupCommand(e *env) *cobra.Command {
 	}
 	cmd := &cobra.Command{
 		Use: "setup HOST", Short: "Connect a coding agent: " + strings.Join(names, ", "), ValidArgs: names,
-		Long: "Adds this peer to a host's MCP servers, adds the hooks that run \"peer hook\", and tells the agent when to\n" +
-			"search, propose and flag. It shows the change and asks first, keeps the rest of each file, and is safe to repeat.",
+		Long: "Adds this peer to a host's MCP servers, allows its memory tools, adds the hooks that run \"peer hook\", and tells\n" +
+			"the agent when to search, propose and flag. It shows the change and asks first, keeps the rest of each file, and is\n" +
+			"safe to repeat. With --home, a second home is set up beside the first.",
 		Example: "  peer setup claude-code\n  peer setup cursor --project --namespace billing\n  peer setup codex --undo",
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			host, ok := hosts.Find(strings.ToLower(strings.Join(args, "-")))
 			if !ok {
 				return usagef("name one host: %s", strings.Join(names, ", "))
@@ -46,13 +47,17 @@ func setupCommand(e *env) *cobra.Command {
 			if err := f.complete(e); err != nil {
 				return err
 			}
-			return setUp(e, host, f)
+			survey := host.Survey(f.Options)
+			f.keep(survey.Earlier, cmd.Flags().Changed)
+			return setUp(e, host, f, survey)
 		},
 	}
 	cmd.Flags().BoolVar(&f.project, "project", false, "for the project in this folder (default: for all your projects)")
-	cmd.Flags().StringVar(&f.namespace, "namespace", "", "where the agent writes; it also reads the default namespace")
-	cmd.Flags().StringVar(&f.subject, "subject", "", "whom the agent's conversations are about; what they store stays with that subject")
-	cmd.Flags().BoolVar(&f.NoHooks, "no-hooks", false, "do not report prompts and tool output")
+	cmd.Flags().StringVar(&f.Namespace, "namespace", "", "where the agent writes, in every project; it also reads the default namespace")
+	cmd.Flags().BoolVar(&f.ByProject, "by-project", false, "give each repository a namespace of its own (the default, unless the host was set up without it)")
+	cmd.MarkFlagsMutuallyExclusive("namespace", "by-project")
+	cmd.Flags().StringVar(&f.Subject, "subject", "", "whom the agent's conversations are about; what they store stays with that subject")
+	cmd.Flags().BoolVar(&f.NoHooks, "no-hooks", false, "neither add memory to the context nor report prompts and tool output")
 	cmd.Flags().BoolVar(&f.Requests, "prompts-as-requests", false, "let a target that you name in a prompt pass unasked, in that session (claude-code and codex)")
 	cmd.MarkFlagsMutuallyExclusive("prompts-as-requests", "no-hooks")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "only show the change")
@@ -80,19 +85,28 @@ func (f *setupFlags) complete(e *env) (err error) {
 		if err != nil {
 			return err
 		}
-		f.Flags = []string{"--home", string(dir)}
+		f.Home = string(dir)
 	}
-	if f.namespace != "" {
-		f.Flags = append(f.Flags, "--namespace", f.namespace)
-	}
-	if f.subject != "" {
-		f.Flags = append(f.Flags, "--subject", f.subject)
-	}
+	usual, _ := home.Usual() // with none, every server names its home
+	f.UsualHome = string(usual)
 	if f.Requests && f.project && !f.Undo { // whoever else gets the project's files has not agreed to this
 		f.RequestsFor, err = whichPeer(e)
 		return err
 	}
 	return nil
+}
+
+// keep leaves an earlier set-up where its memories are, unless the flags that were given move it.
+func (f *setupFlags) keep(earlier *hosts.Place, given func(flag string) bool) {
+	if earlier == nil {
+		earlier = &hosts.Place{ByProject: true}
+	}
+	if !given("namespace") && !given("by-project") {
+		f.Namespace, f.ByProject = earlier.Namespace, earlier.ByProject
+	}
+	if !given("subject") {
+		f.Subject = earlier.Subject
+	}
 }
 
 // whichPeer names the peer that the hooks report to, by its URL or its id.
@@ -132,7 +146,7 @@ func sameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
-func setUp(e *env, host hosts.Host, f setupFlags) error {
+func setUp(e *env, host hosts.Host, f setupFlags, survey hosts.Survey) error {
 	changes, err := host.Plan(f.Options)
 	if err != nil {
 		return err
@@ -145,6 +159,11 @@ func setUp(e *env, host hosts.Host, f setupFlags) error {
 		}
 		if err := e.agree("Change " + count(len(changes), "file") + "?"); err != nil {
 			return err
+		}
+		if f.ByProject && !f.Undo && (survey.Earlier == nil || !survey.Earlier.ByProject) {
+			if err := goByProject(e); err != nil {
+				return err
+			}
 		}
 		// A running host may have rewritten its files while the owner read.
 		if changes, err = host.Plan(f.Options); err != nil {
@@ -167,16 +186,33 @@ func setUp(e *env, host hosts.Host, f setupFlags) error {
 			fmt.Fprintf(w, "%s is set up already.\n", host.Title)
 		case f.dryRun:
 			describeChanges(w, changes)
+		case f.Undo && len(survey.Others) > 0:
+			fmt.Fprintf(w, "%s no longer uses this home. Your memories are kept.\n", host.Title)
 		case f.Undo:
 			fmt.Fprintf(w, "%s no longer uses Witan. Your memories are kept.\n", host.Title)
 		default:
-			fmt.Fprintf(w, "%s is set up. %s\n", host.Title, host.Next)
+			fmt.Fprintf(w, "%s is set up. %s\n", host.Title, strings.ReplaceAll(host.Next, hosts.FirstServer, survey.Server))
 			if !host.HasRules(f.Options) {
 				fmt.Fprintf(w, "It reads rules only from a project. To add them there, run: peer setup %s --project\n", host.Name)
 			}
 			fmt.Fprintln(w, "What the agent saves waits for you in: peer review")
 		}
+		if survey.Earlier != nil && !f.Undo && !f.ByProject && !f.project && f.Namespace == survey.Earlier.Namespace {
+			fmt.Fprintf(w, "It keeps one memory for all projects, as before. To give each its own, run: peer setup %s --by-project\n", host.Name)
+		}
+		for _, other := range survey.Others {
+			fmt.Fprintf(w, "The home %s stays set up. To take it out, name it with --home and add --undo.\n", visible.Line(other, 0))
+		}
 	})
+}
+
+// goByProject has the owner's commands use the namespaces that the host will. An agent with a token has its own.
+func goByProject(e *env) error {
+	if os.Getenv("WITAN_TOKEN")+os.Getenv("WITAN_URL") != "" {
+		return nil
+	}
+	_, err := call(e, api.ChangeSetting, api.SettingChange{Key: home.ByProject.Key(), Value: new("true")})
+	return err
 }
 
 func describeChanges(w io.Writer, changes []hosts.Change) {

@@ -4,77 +4,145 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
-	"net/url"
+	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
-	"unicode"
-
-	"github.com/witan/witan/internal/toolname"
 )
 
-// A Report is what one event of a host says. If Text is empty there is nothing to report.
-type Report struct {
-	// Source is where the agent read Text. Without one, Text is the owner's request.
-	Source, Text string
-	// Session is the host's, if its calls can be joined to it.
-	Session string
+// A dialect is one host's way of sending events and taking answers. It is told from the event, and
+// never from the hook's flags, since Cursor, VS Code and Copilot CLI also run Claude Code's hooks.
+type dialect int
+
+const (
+	unknown dialect = iota // answered as Claude Code is
+	ofClaude
+	ofCodex
+	ofCopilot
+	ofCursor
+	ofGemini
+	ofOpenCode
+	ofVSCode
+)
+
+// A moment is what an event marks, whatever its host calls that.
+type moment int
+
+const (
+	atStart moment = iota + 1
+	atPrompt
+	atSubagent
+	beforeCall
+)
+
+var moments = map[string]moment{
+	"SessionStart": atStart, "sessionStart": atStart,
+	"UserPromptSubmit": atPrompt, "BeforeAgent": atPrompt, "beforeSubmitPrompt": atPrompt,
+	"SubagentStart": atSubagent, "subagentStart": atSubagent,
+	"PreToolUse": beforeCall, "BeforeTool": beforeCall, "preToolUse": beforeCall, "beforeMCPExecution": beforeCall,
 }
 
-// event has the fields that any of the hosts sends. They are told apart by
-// content, since Cursor and VS Code also run the hooks set up for Claude Code.
-type event struct {
-	Prompt string `json:"prompt"`
-	Dir    string `json:"cwd"`
-	Tool   string `json:"tool_name"`
-	Input  any    `json:"tool_input"`
+// An Event is what a host sent to the hook of one server.
+type Event struct {
+	event
+	dialect dialect
+	moment  moment
+	server  string
+}
 
+// event has the fields that any of the hosts sends.
+type event struct {
 	Name       string `json:"hook_event_name"`
 	Session    string `json:"session_id"`
 	Transcript string `json:"transcript_path"`
-	Agent      string `json:"agent_id"`
-	Call       string `json:"tool_use_id"`
+	Cwd        string `json:"cwd"`
 	Source     any    `json:"source"`
-	PromptID   string `json:"prompt_id"` // Claude Code
-	TurnID     string `json:"turn_id"`   // Codex
+	Agent      string `json:"agent_id"`
+	Prompt     string `json:"prompt"`
+	Tool       string `json:"tool_name"`
+	Input      any    `json:"tool_input"`
+	Call       string `json:"tool_use_id"`
+	Response   any    `json:"tool_response"`
+	Error      any    `json:"error"`
 
-	Response     any `json:"tool_response"`
-	Output       any `json:"tool_output"` // Cursor
-	Result       any `json:"tool_result"` // Copilot
-	Error        any `json:"error"`
-	ErrorMessage any `json:"error_message"` // Cursor
+	PromptID string `json:"prompt_id"` // Claude Code
+	TurnID   string `json:"turn_id"`   // Codex
+
+	Timestamp any    `json:"timestamp"`       // Copilot CLI, Gemini CLI and VS Code
+	Parent    string `json:"parent_agent_id"` // Copilot CLI
+	Result    any    `json:"tool_result"`
+	MCP       struct {
+		Server string `json:"server_name"`
+		Tool   string `json:"tool_name"`
+	} `json:"mcp_context"` // Gemini CLI
+
+	CursorVersion string   `json:"cursor_version"`
+	Roots         []string `json:"workspace_roots"`
+	MCPServer     string   `json:"mcp_server_name"`
+	Subagent      string   `json:"subagent_id"`
+	Task          string   `json:"task"`
+	Output        any      `json:"tool_output"`
+	MCPResult     any      `json:"result_json"`
+	ErrorMessage  any      `json:"error_message"`
+
+	Host      string `json:"host"` // our plugin for OpenCode
+	Compacted bool   `json:"compacted"`
 }
 
-func parse(input []byte) (e event, err error) {
+// Parse reads what a host sends to a hook. The peer's entry among the host's MCP servers has the name server.
+func Parse(input []byte, server string) (Event, error) {
+	e := Event{server: server}
 	d, err := newDocument(string(input)) // PowerShell adds a byte-order mark
 	if err == nil {
-		err = decode(d.text, &e)
+		err = decode(d.text, &e.event)
 	}
-	return e, err
+	if err != nil {
+		return Event{}, fmt.Errorf("the host's event is not the JSON expected: %w", err)
+	}
+	e.dialect, e.moment, e.Input = e.event.dialect(), moments[e.Name], unwrap(e.Input)
+	return e, nil
 }
 
-// ParseEvent reads what a host sends to a hook.
-func ParseEvent(input []byte) (Report, error) {
-	e, err := parse(input)
+// The variables come second, because one host can be run from the shell of another.
+func (e event) dialect() dialect {
 	switch {
-	case err != nil:
-		return Report{}, fmt.Errorf("the host's event is not the JSON expected: %w", err)
-	case e.Tool == "":
-		return Report{Text: clip(e.words(), maxReport), Session: e.session()}, nil
-	case isOurs(e.Tool): // the gate knows already what it released
-		return Report{}, nil
+	case e.Host == "opencode":
+		return ofOpenCode
+	case e.CursorVersion != "":
+		return ofCursor
+	case e.Name == "BeforeAgent", e.Name == "BeforeTool", e.Name == "AfterTool":
+		return ofGemini
+	case e.PromptID != "":
+		return ofClaude
+	case e.TurnID != "", strings.HasPrefix(filepath.Base(e.Transcript), "rollout-"):
+		return ofCodex
+	case e.Timestamp == nil && e.Name != "" && os.Getenv("CLAUDE_PROJECT_DIR") != "":
+		return ofClaude
+	case e.Timestamp == nil:
+		return unknown
+	case e.Session != "" && e.Session == os.Getenv("GEMINI_SESSION_ID"):
+		return ofGemini
+	case os.Getenv("COPILOT_PROJECT_DIR") != "":
+		return ofCopilot
 	}
-	var output strings.Builder
-	for _, value := range []any{e.Response, e.Output, e.Result, e.Error, e.ErrorMessage} {
-		flatten(&output, unwrap(value), map[string]bool{})
+	return ofVSCode
+}
+
+// Dir is the folder that the host's servers work for, wherever the agent has gone since.
+func (e Event) Dir() string {
+	dir := e.Cwd
+	switch {
+	case e.dialect == ofClaude: // its cwd follows the agent's cd
+		dir = cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), dir)
+	case e.dialect == ofCursor && len(e.Roots) > 0:
+		dir = cmp.Or(os.Getenv("CURSOR_PROJECT_DIR"), e.Roots[0])
 	}
-	if output.Len() == 0 {
-		return Report{}, nil
-	}
-	source, asked := e.source()
-	return Report{source, clip(asked+"\n\n"+output.String(), maxReport), e.session()}, nil
+	return cmp.Or(dir, ".")
+}
+
+// ServerDir is that folder as "peer mcp" finds it. Only Cursor starts its servers elsewhere.
+func ServerDir() string {
+	first, _, _ := strings.Cut(os.Getenv("WORKSPACE_FOLDER_PATHS"), ",")
+	return cmp.Or(first, ".")
 }
 
 func decode(text string, into any) error {
@@ -85,14 +153,6 @@ func decode(text string, into any) error {
 	return json.Unmarshal(data, into)
 }
 
-// In Claude Code's spelling, mcp__witan_docs__read is a tool of another server.
-var ourServer = regexp.MustCompile(`^(mcp__` + serverName + `__|(mcp_|MCP:)?` + serverName + `[_:/-])`)
-
-func isOurs(tool string) bool {
-	_, own := toolname.Operation(strings.TrimPrefix(tool, "MCP:"))
-	return own || ourServer.MatchString(tool)
-}
-
 // unwrap decodes an object that a host sent as a string.
 func unwrap(value any) any {
 	var object map[string]any
@@ -100,59 +160,6 @@ func unwrap(value any) any {
 		return object
 	}
 	return value
-}
-
-// flatten writes each distinct string in a value on a line.
-func flatten(out *strings.Builder, value any, seen map[string]bool) {
-	switch v := value.(type) {
-	case string:
-		if strings.TrimSpace(v) != "" && !seen[v] && out.Len() < maxReport {
-			seen[v] = true
-			out.WriteString(strings.TrimRight(v, "\n") + "\n")
-		}
-	case []any:
-		for _, element := range v {
-			flatten(out, element, seen)
-		}
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			flatten(out, v[key], seen)
-		}
-	}
-}
-
-var webAddress = regexp.MustCompile(`https?://[^\s"'<>]+`)
-
-// source names what the owner could revoke: a site, a file, or else the tool.
-// Names outlive an erasure, so an address's path and query go only in asked.
-func (e event) source() (source, asked string) {
-	input, _ := unwrap(e.Input).(map[string]any)
-	argument := func(names ...string) string {
-		var out strings.Builder
-		for _, name := range names {
-			flatten(&out, input[name], map[string]bool{})
-		}
-		return strings.TrimSpace(out.String())
-	}
-	address, file, command := argument("url", "urls"), argument("file_path", "filePath", "absolute_path"), argument("command")
-	if e.Tool == "web_fetch" { // Gemini CLI's takes its addresses in a prompt
-		address = cmp.Or(address, argument("prompt"))
-	}
-	address, source = webAddress.FindString(address), "tool:"+e.Tool
-	if u, err := url.Parse(address); err == nil && u.Hostname() != "" {
-		source = "web:" + strings.ToLower(u.Hostname())
-	} else if file != "" && !filepath.IsAbs(file) {
-		source = "file:" + filepath.Join(e.Dir, file)
-	} else if file != "" {
-		source = "file:" + file
-	}
-	source = strings.Map(func(r rune) rune {
-		if !unicode.IsGraphic(r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, source)
-	return clip(source, maxSource), clip(e.Tool+" "+cmp.Or(address, file, command), 2*maxSource)
 }
 
 func clip(text string, limit int) string {

@@ -55,9 +55,12 @@ func FuzzEditsKeepTheRest(f *testing.F) {
 	} {
 		f.Add(seed)
 	}
-	o := Options{Program: "/my bin/it's", Flags: []string{"--home", "/é"}}
+	o := Options{Program: "/my bin/it's", Place: Place{Home: "/é"}, server: FirstServer}
 	f.Fuzz(func(t *testing.T, file string) {
-		for _, e := range []edit{jsonServer{Options: o, under: "mcpServers"}, jsonHooks{Options: o, events: []string{"E"}, unit: 1, grouped: true}, tomlServer{o}} {
+		for _, e := range []edit{
+			jsonServer{Options: o, under: "mcpServers"}, jsonHooks{Options: o, events: []string{"E"}, unit: 1, grouped: true}, tomlServer{o},
+			jsonList{[]string{"hooks", "E"}, []string{"a", "b"}},
+		} {
 			_, isTOML := e.(tomlServer)
 			d, err := newDocument(file)
 			if err != nil || e.remove(d) != nil {

@@ -10,11 +10,8 @@ import (
 	"time"
 )
 
-// serverName is the key of the peer's entry among a host's MCP servers.
-const serverName = "witan"
-
-// beforeCall is the event on which a call is announced. It is hooked only for our own tools.
-const beforeCall = "PreToolUse"
+// FirstServer is the key of the peer's entry among a host's MCP servers, unless another home has it.
+const FirstServer = "witan"
 
 // instructions is what every host is made to tell its agent.
 const instructions = `## Memory (Witan)
@@ -31,16 +28,19 @@ type Host struct {
 	// Next is what the user must still do inside the host.
 	Next string
 	// Pastes says which pasted text it does not mark. It is empty for a host
-	// whose calls cannot be joined to its sessions, and so whose prompts cannot be requests.
+	// that does not say who wrote a prompt, and so whose prompts cannot be requests.
 	Pastes string
 
 	aliases []string
+	dialect dialect
 	layout  func(Options) layout
 }
 
-// layout is where a host keeps each of the three things that are set up.
+// layout is where a host keeps each of the things that are set up.
 type layout struct {
-	server, hooks, rules target
+	server       []target
+	allow, hooks target
+	rules        []target // which all homes share
 }
 
 // target is an edit to a file. With no path, the host has no such file.
@@ -51,11 +51,13 @@ type target struct {
 
 // All are the hosts that can be set up.
 var All = []Host{
-	{"claude-code", "Claude Code", "Start a new session; /mcp should list witan.", "Claude Code marks only long pastes, so a short one counts as your own words.", []string{"claude"}, claudeCode},
-	{"codex", "Codex", "Start a new session, and trust the new hooks under /hooks.", "Codex does not mark pasted text, so whatever you paste counts as your own words.", nil, codex},
-	{"cursor", "Cursor", "Reload Cursor, and enable witan among its MCP servers if it asks.", "", nil, cursor},
-	{"vscode", "VS Code", "Reload VS Code, and trust the witan server when it asks.", "", []string{"code", "vs-code", "copilot"}, vsCode},
-	{"gemini", "Gemini CLI", "Start a new session in a trusted folder; /mcp should list witan.", "", []string{"gemini-cli"}, gemini},
+	{"claude-code", "Claude Code", "Start a new session; /mcp should list witan.", "Claude Code marks only long pastes, so a short one counts as your own words.", []string{"claude"}, ofClaude, claudeCode},
+	{"codex", "Codex", "Start a new session, and trust the new hooks under /hooks.", "Codex does not mark pasted text, so whatever you paste counts as your own words.", nil, ofCodex, codex},
+	{"copilot", "Copilot CLI", "Start a new session in a trusted folder; /mcp should list witan. VS Code reads the same files.", "", []string{"copilot-cli"}, ofCopilot, copilot},
+	{"cursor", "Cursor", "Reload Cursor, and enable witan among its MCP servers if it asks.", "", nil, ofCursor, cursor},
+	{"gemini", "Gemini CLI", "Start a new session in a trusted folder; /mcp should list witan.", "", []string{"gemini-cli"}, ofGemini, gemini},
+	{"opencode", "OpenCode", "Start it again; opencode mcp list should list witan.", "", nil, ofOpenCode, openCode},
+	{"vscode", "VS Code", "Reload VS Code, and trust the witan server when it asks. Copilot CLI reads the same files.", "", []string{"code", "vs-code"}, ofVSCode, copilot},
 }
 
 // Find returns the host that goes by name.
@@ -81,12 +83,15 @@ func claudeCode(o Options) layout {
 	if o.Project == "" {
 		servers = filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), o.UserHome), ".claude.json")
 	}
+	settings := filepath.Join(dir, "settings.json")
 	return layout{
-		server: target{servers, jsonServer{Options: o, under: "mcpServers", typed: true}},
-		hooks: target{filepath.Join(dir, "settings.json"), jsonHooks{
-			Options: o, grouped: true, unit: time.Second, events: []string{"UserPromptSubmit", beforeCall, "PostToolUse", "PostToolUseFailure"},
+		server: []target{{servers, jsonServer{Options: o, under: "mcpServers", kind: "stdio"}}},
+		allow:  target{settings, jsonList{[]string{"permissions", "allow"}, memoryTools("mcp__"+o.server+"__", "")}},
+		hooks: target{settings, jsonHooks{
+			Options: o, grouped: true, unit: time.Second, ourTools: "mcp__" + o.server + "__.*",
+			events: []string{"SessionStart", "UserPromptSubmit", "SubagentStart", "PreToolUse", "PostToolUse", "PostToolUseFailure"},
 		}},
-		rules: target{filepath.Join(dir, "rules", "witan.md"), section{}},
+		rules: []target{{filepath.Join(dir, "rules", "witan.md"), section{}}},
 	}
 }
 
@@ -97,41 +102,52 @@ func codex(o Options) layout {
 		rules = filepath.Join(filepath.Dir(rules), "AGENTS.md")
 	}
 	return layout{
-		server: target{filepath.Join(dir, "config.toml"), tomlServer{o}},
+		server: []target{{filepath.Join(dir, "config.toml"), tomlServer{o}}},
 		hooks: target{filepath.Join(dir, "hooks.json"), jsonHooks{
-			Options: o, grouped: true, unit: time.Second, events: []string{"UserPromptSubmit", beforeCall, "PostToolUse"},
+			Options: o, grouped: true, unit: time.Second, ourTools: "mcp__" + o.server + "__.*",
+			events: []string{"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse"},
 		}},
-		rules: target{rules, section{}},
+		rules: []target{{rules, section{}}},
 	}
 }
 
 func cursor(o Options) layout {
 	dir := o.dir(".cursor", "")
 	l := layout{
-		server: target{filepath.Join(dir, "mcp.json"), jsonServer{Options: o, under: "mcpServers", typed: true}},
+		server: []target{{filepath.Join(dir, "mcp.json"), jsonServer{Options: o, under: "mcpServers", kind: "stdio"}}},
 		hooks: target{filepath.Join(dir, "hooks.json"), jsonHooks{
-			Options: o, versioned: true, unit: time.Second, events: []string{"beforeSubmitPrompt", "postToolUse", "postToolUseFailure"},
+			Options: o, versioned: true, unit: time.Second,
+			events: []string{"sessionStart", "beforeSubmitPrompt", "subagentStart", "beforeMCPExecution", "afterMCPExecution", "postToolUse", "postToolUseFailure"},
 		}},
 	}
 	if o.Project != "" { // a user's own rules are not kept in a file
-		l.rules = target{filepath.Join(dir, "rules", "witan.mdc"), section{header: "---\nalwaysApply: true\n---\n"}}
+		l.rules = []target{{filepath.Join(dir, "rules", "witan.mdc"), section{header: "---\nalwaysApply: true\n---\n"}}}
+	} else { // This is for its command line. The editor's file would replace all that the user has allowed there.
+		l.allow = target{filepath.Join(dir, "cli-config.json"), jsonList{[]string{"permissions", "allow"}, memoryTools("Mcp("+o.server+":", ")")}}
 	}
 	return l
 }
 
-func vsCode(o Options) layout {
-	dir := o.dir(".copilot", "COPILOT_HOME")
-	server := target{filepath.Join(dir, "mcp-config.json"), jsonServer{Options: o, under: "mcpServers", typed: true}}
+// Copilot CLI and VS Code read the same hooks, so neither can be set up alone. Neither has a
+// file that allows a tool in every folder, so the hook before a call does that.
+func copilot(o Options) layout {
+	dir, list := o.dir(".copilot", "COPILOT_HOME"), jsonServer{Options: o, under: "mcpServers", kind: "stdio"}
+	servers := []target{{filepath.Join(dir, "mcp-config.json"), list}}
 	if o.Project != "" {
 		dir = filepath.Join(o.Project, ".github")
-		server = target{filepath.Join(o.Project, ".vscode", "mcp.json"), jsonServer{Options: o, under: "servers", typed: true}}
+		servers = []target{
+			{filepath.Join(o.Project, ".vscode", "mcp.json"), jsonServer{Options: o, under: "servers", kind: "stdio"}},
+			{filepath.Join(dir, "mcp.json"), list},
+		}
 	}
+	o.allows = true
 	return layout{
-		server: server,
+		server: servers,
 		hooks: target{filepath.Join(dir, "hooks", "witan.json"), jsonHooks{
-			Options: o, versioned: true, unit: time.Second, events: []string{"UserPromptSubmit", "PostToolUse"},
+			Options: o, versioned: true, unit: time.Second, ourTools: "(mcp_)?" + o.server + "[-_].*|" + vsCodeDelegates,
+			events: []string{"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"},
 		}},
-		rules: target{filepath.Join(dir, "instructions", "witan.instructions.md"), section{header: "---\napplyTo: \"**\"\n---\n"}},
+		rules: []target{{filepath.Join(dir, "instructions", "witan.instructions.md"), section{header: "---\napplyTo: \"**\"\n---\n"}}},
 	}
 }
 
@@ -139,10 +155,12 @@ func gemini(o Options) layout {
 	dir := filepath.Join(cmp.Or(o.Project, os.Getenv("GEMINI_CLI_HOME"), o.UserHome), ".gemini")
 	settings := filepath.Join(dir, "settings.json")
 	return layout{
-		server: target{settings, jsonServer{Options: o, under: "mcpServers"}},
+		server: []target{{settings, jsonServer{Options: o, under: "mcpServers", namesToken: true}}},
+		allow:  target{settings, jsonList{[]string{"tools", "allowed"}, memoryTools("mcp_"+o.server+"_", "")}},
 		hooks: target{settings, jsonHooks{
-			Options: o, grouped: true, unit: time.Millisecond, events: []string{"BeforeAgent", "AfterTool"},
+			Options: o, grouped: true, unit: time.Millisecond, ourTools: "mcp_" + o.server + "_.*",
+			events: []string{"SessionStart", "BeforeAgent", "BeforeTool", "AfterTool"},
 		}},
-		rules: target{filepath.Join(cmp.Or(o.Project, dir), "GEMINI.md"), section{}},
+		rules: []target{{filepath.Join(cmp.Or(o.Project, dir), "GEMINI.md"), section{}}},
 	}
 }

@@ -65,6 +65,25 @@ func (n *node) member(name string) *node {
 	return nil
 }
 
+// text is empty unless n is a string.
+func (n *node) text() string {
+	if literal, ok := n.Value.Value.(hujson.Literal); ok && literal.Kind() == '"' {
+		return literal.String()
+	}
+	return ""
+}
+
+// texts returns those of a list, which may be nil.
+func (n *node) texts() (all []string) {
+	if n == nil {
+		return nil
+	}
+	for _, child := range n.children() {
+		all = append(all, child.text())
+	}
+	return all
+}
+
 // find parses the document and follows path as far as it exists. Every step
 // but the last must be an object, and the last of the given kind.
 func (d *document) find(kind hujson.Kind, path ...string) (at *node, missing []string, err error) {
@@ -119,6 +138,14 @@ func (d *document) set(value any, path ...string) error {
 		d.splice(at.StartOffset, at.EndOffset, encodeJSON(value))
 	}
 	return nil
+}
+
+func (d *document) setIfMissing(value any, path ...string) error {
+	at, missing, err := d.find(0, path...)
+	if missing != nil {
+		d.insert(at, missing, value)
+	}
+	return err
 }
 
 // insert makes value the last child of in: an array's element if path is empty,

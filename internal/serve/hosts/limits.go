@@ -30,6 +30,12 @@ const (
 	// maxSource keeps a source's name short enough to read in a pane.
 	// Limit (bytes): a reported source. Past it: cut off.
 	maxSource = 300
+	// maxSources leaves room, in as many as the gate takes, for the tool itself.
+	// Limit: sites and files that one call is reported to have read. Past it: the rest are left out, files first.
+	maxSources = 63
+	// maxShellWords bounds the files that a hook looks for.
+	// Limit: words of a shell command that are tried as paths. Past it: the rest name no source.
+	maxShellWords = 500
 
 	// maxTranscript bounds what is read before each call.
 	// Limit (bytes): a transcript since the user's prompt. Past it: that prompt no longer counts.

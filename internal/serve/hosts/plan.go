@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
+	"strings"
 
 	"github.com/witan/witan/internal/hint"
 )
@@ -38,24 +38,35 @@ func (h Host) Plan(o Options) (changes []Change, err error) {
 	if err := o.check(); err != nil && !o.Undo {
 		return nil, err
 	}
-	if o.joins = h.Pastes != ""; o.Requests && !o.joins && !o.Undo {
-		return nil, hint.With(fmt.Errorf("%s is not known to say which of its sessions makes a call, so one session's prompt could give authority in another", h.Title),
+	if o.Requests && h.Pastes == "" && !o.Undo {
+		return nil, hint.With(fmt.Errorf("%s does not say which prompts you typed, so an agent's text could give authority", h.Title),
 			"set it up without --prompts-as-requests, which only claude-code and codex take")
 	}
+	survey := h.Survey(o)
+	o.server = survey.Server
 	l := h.layout(o)
 	var paths []string
 	steps := map[string][]func(*document) error{}
-	for i, t := range []target{l.server, l.hooks, l.rules} {
-		if t.path == "" {
-			continue
+	plan := func(remove bool, targets ...target) {
+		for _, t := range targets {
+			if t.path == "" {
+				continue
+			} else if steps[t.path] == nil {
+				paths = append(paths, t.path)
+			}
+			if remove {
+				steps[t.path] = append(steps[t.path], t.remove)
+			} else {
+				steps[t.path] = append(steps[t.path], t.add)
+			}
 		}
-		step := t.add
-		if isHooks := i == 1; o.Undo || o.NoHooks && isHooks {
-			step = t.remove
-		}
-		paths, steps[t.path] = append(paths, t.path), append(steps[t.path], step)
 	}
-	for _, path := range slices.Compact(paths) {
+	plan(o.Undo, append(l.server, l.allow)...)
+	plan(o.Undo || o.NoHooks, l.hooks)
+	if !o.Undo || len(survey.Others) == 0 {
+		plan(o.Undo, l.rules...)
+	}
+	for _, path := range paths {
 		c, err := planFile(path, o.Project, steps[path])
 		if err != nil {
 			return nil, hint.With(fmt.Errorf("%s: %w", path, err), "no file was changed; mend that one, then run this again")
@@ -68,7 +79,7 @@ func (h Host) Plan(o Options) (changes []Change, err error) {
 }
 
 // HasRules reports whether the host reads instructions from a file there.
-func (h Host) HasRules(o Options) bool { return h.layout(o).rules.path != "" }
+func (h Host) HasRules(o Options) bool { return len(h.layout(o).rules) > 0 }
 
 func planFile(path, project string, steps []func(*document) error) (c Change, err error) {
 	c = Change{Path: path, Action: Create, mode: 0o600}
@@ -108,7 +119,7 @@ func planFile(path, project string, steps []func(*document) error) (c Change, er
 		c.Hunks = []Hunk{{Line: 1, Added: tidy(d.text)}}
 	case link == "" && (d.text == "" || tidy(d.text) == "{}"):
 		c.Action, c.Hunks = Delete, []Hunk{{Line: 1, Removed: tidy(before)}}
-	case d.text == "" && filepath.Ext(path) == ".json":
+	case d.text == "" && strings.HasPrefix(filepath.Ext(path), ".json"):
 		c.content = "{}\n"
 	}
 	return c, nil

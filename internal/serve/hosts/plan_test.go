@@ -16,10 +16,10 @@ type tree map[string]string
 
 // scratch returns the options of a user whose home holds files.
 func scratch(t testing.TB, files tree) Options {
-	for _, variable := range []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME"} {
+	for _, variable := range []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME"} {
 		t.Setenv(variable, "")
 	}
-	o := Options{UserHome: t.TempDir(), Program: "/opt/bin/peer", Flags: []string{"--home", "/srv/witan"}}
+	o := Options{UserHome: t.TempDir(), Program: "/opt/bin/peer", Place: Place{Home: "/srv/witan"}, UsualHome: "/srv/witan"}
 	for name, text := range files {
 		path := filepath.Join(o.UserHome, name)
 		check(t, os.MkdirAll(filepath.Dir(path), 0o755))
@@ -70,7 +70,8 @@ const (
 func livedIn(save func(string) string) tree {
 	files := tree{".codex/config.toml": save(livedTOML)}
 	for name := range strings.FieldsSeq(`.claude.json .mcp.json .claude/settings.json .codex/hooks.json .cursor/mcp.json
-		.cursor/hooks.json .copilot/mcp-config.json .vscode/mcp.json .gemini/settings.json`) {
+		.cursor/hooks.json .copilot/mcp-config.json .vscode/mcp.json .gemini/settings.json
+		.cursor/cli-config.json .github/mcp.json .config/opencode/opencode.jsonc opencode.json`) {
 		files[name] = save(lived)
 	}
 	for name := range strings.FieldsSeq("AGENTS.md .codex/AGENTS.md GEMINI.md .gemini/GEMINI.md") {
@@ -97,12 +98,16 @@ func TestSetupIsSafeToRepeatAndUndoRestoresEveryByte(t *testing.T) {
 						o.Project = o.UserHome
 					}
 					shown := encodeJSON(run(t, host.Name, o))
-					for _, want := range []string{`\"mcp\"`, "peer hook --home /srv/witan"} {
+					hook := "peer hook --home /srv/witan"
+					if host.Name == "opencode" {
+						hook = `peer\",\"hook\",\"--home\",\"/srv/witan`
+					}
+					for _, want := range []string{`\"mcp\"`, hook} {
 						if !strings.Contains(shown, want) || strings.Contains(shown, "s3cret") {
 							t.Errorf("the change should show %s, and nothing beside it: %s", want, shown)
 						}
 					}
-					if strings.Contains(shown, "memory_flag") != host.HasRules(o) {
+					if strings.Contains(shown, "call memory_flag") != host.HasRules(o) {
 						t.Errorf("instructions: %s", shown)
 					}
 					for name, text := range readTree(t, o.UserHome) {
@@ -126,6 +131,52 @@ func TestSetupIsSafeToRepeatAndUndoRestoresEveryByte(t *testing.T) {
 	}
 }
 
+func TestSecondHomeIsSetUpBesideTheFirst(t *testing.T) {
+	for _, host := range All {
+		t.Run(host.Name, func(t *testing.T) {
+			first := scratch(t, nil)
+			second := first
+			second.Place = Place{Home: "/srv/my work", Namespace: "billing", Subject: "acme"}
+			mentions := func(home string) (n int) {
+				for _, text := range readTree(t, first.UserHome) {
+					n += strings.Count(text, home)
+				}
+				return n
+			}
+			run(t, host.Name, first)
+			alone, each := readTree(t, first.UserHome), mentions(first.Home)
+			run(t, host.Name, second)
+			if mentions(first.Home) != each || mentions(second.Home) != each || run(t, host.Name, first) != nil || run(t, host.Name, second) != nil {
+				t.Errorf("the two are not both set up: %v", readTree(t, first.UserHome))
+			}
+			if diff := cmp.Diff(Survey{"witan2", &second.Place, []string{filepath.Clean(first.Home)}}, host.Survey(second)); diff != "" {
+				t.Error(diff)
+			}
+			run(t, host.Name, undone(second))
+			if diff := cmp.Diff(alone, readTree(t, first.UserHome)); diff != "" {
+				t.Error(diff)
+			}
+			run(t, host.Name, second)
+			if run(t, host.Name, undone(first)); mentions(first.Home) != 0 || run(t, host.Name, second) != nil {
+				t.Errorf("undoing the first did not leave just the second: %v", readTree(t, first.UserHome))
+			}
+			if run(t, host.Name, undone(second)); len(readTree(t, first.UserHome)) > 0 {
+				t.Errorf("left over: %v", readTree(t, first.UserHome))
+			}
+		})
+	}
+}
+
+func TestCodexKeepsTheUsersVariablesAndApprovals(t *testing.T) {
+	const approval = "[mcp_servers.witan.tools.memory_forget]\napproval_mode = 'prompt'\n"
+	o := scratch(t, tree{".codex/config.toml": "[mcp_servers.witan]\nenv_vars = ['WITAN_URL', {name = 'A'}]\n" + approval})
+	run(t, "codex", o)
+	want := `env_vars = ["WITAN_URL", {"name" = "A"}, "WITAN_TOKEN", "WITAN_HOME", "XDG_STATE_HOME"]` + "\n" + approval
+	if got := readTree(t, o.UserHome)[".codex/config.toml"]; !strings.HasSuffix(got, want) {
+		t.Error(got)
+	}
+}
+
 func TestUndoShowsADeletedFileAsItWas(t *testing.T) {
 	o := scratch(t, nil)
 	created := run(t, "cursor", o)
@@ -138,8 +189,9 @@ func TestUndoShowsADeletedFileAsItWas(t *testing.T) {
 
 func TestNewEntriesFollowTheFilesLayout(t *testing.T) {
 	o := scratch(t, tree{".cursor/mcp.json": "{\n    \"mcpServers\": {\n        \"db\": {} // mine\n    }\n}\n"})
-	o.Flags, o.NoHooks = nil, true
+	o.Home, o.NoHooks = "", true
 	run(t, "cursor", o)
+	check(t, os.Remove(filepath.Join(o.UserHome, ".cursor/cli-config.json")))
 	want := tree{".cursor/mcp.json": `{
     "mcpServers": {
         "db": {}, // mine
@@ -169,7 +221,7 @@ func TestMovedPeerUpdatesItsEntriesAndKeepsTheUsersAdditions(t *testing.T) {
 	run(t, "claude-code", o)
 	files := readTree(t, o.UserHome)
 	for name, want := range (tree{
-		".codex/config.toml":    "# mine\ncommand = \"/opt/bin/peer\"\nargs = [\"mcp\", \"--home\", \"/srv/witan\"]\ntool_timeout_sec = 9\n",
+		".codex/config.toml":    "# mine\nenv_vars = [\"WITAN_TOKEN\", \"WITAN_URL\", \"WITAN_HOME\", \"XDG_STATE_HOME\"]\ncommand = \"/opt/bin/peer\"\nargs = [\"mcp\", \"--home\", \"/srv/witan\"]\ntool_timeout_sec = 9\n",
 		".claude.json":          `{"command": "/opt/bin/peer", "env": {"A": "1"}, "args": ["mcp","--home","/srv/witan"]}`,
 		".claude/settings.json": `{"matcher": "Bash", "hooks": [{"command": "/opt/bin/peer hook --home /srv/witan --join"}]}`,
 	}) {
@@ -204,6 +256,8 @@ func TestMalformedFileIsNamedWithItsFault(t *testing.T) {
 		{"codex", ".codex/config.toml", "mcp_servers = { db = { command = 'db' } }", "inline"},
 		{"codex", ".codex/config.toml", "[mcp_servers]\nwitan.command = 'old'", "dotted"},
 		{"vscode", ".copilot/mcp-config.json/x", "", "not a plain file"},
+		{"opencode", ".config/opencode/plugins/witan.js", "export const Mine = 1", "did not write"},
+		{"claude-code", ".claude/settings.json", `{"permissions": {"allow": "all"}}`, "should begin with ["},
 	} {
 		host, _ := Find(c.host)
 		changes, err := host.Plan(scratch(t, tree{c.file: c.text}))
@@ -268,7 +322,7 @@ func TestFailedWriteChangesNoFile(t *testing.T) {
 
 func TestPathThatAHostWouldExpandIsRefused(t *testing.T) {
 	o := scratch(t, nil)
-	o.Flags = []string{"--home", "/srv/${USER}"}
+	o.Home = "/srv/${USER}"
 	if _, err := All[0].Plan(o); err == nil {
 		t.Error("Plan succeeded")
 	}

@@ -71,7 +71,7 @@ func typed(id, text string) Prompt {
 }
 
 // claudePrompt reads Claude Code's transcript, which a session shares with its subagents.
-func claudePrompt(ctx context.Context, e event) Prompt {
+func claudePrompt(ctx context.Context, e Event) Prompt {
 	if !attended() {
 		return Prompt{}
 	}
@@ -127,7 +127,7 @@ func piped(text string) bool {
 }
 
 // codexPrompt reads Codex's transcript. A subagent has its own, which leads to its session's.
-func codexPrompt(ctx context.Context, e event) Prompt {
+func codexPrompt(ctx context.Context, e Event) Prompt {
 	prompt, turn := codexTurn(readTranscript(ctx, e.Transcript, e.TurnID))
 	if turn.ID != e.TurnID {
 		return Prompt{}

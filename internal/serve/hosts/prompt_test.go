@@ -61,8 +61,8 @@ func TestOnlyWhatTheUserTypedIsAPrompt(t *testing.T) {
 		if strings.HasPrefix(name, "codex") {
 			key = "turn_id"
 		}
-		step := ParseStep(t.Context(), fmt.Appendf(nil,
-			`{"hook_event_name":"PreToolUse","session_id":"s","transcript_path":%q,%q:"now","tool_name":"mcp__witan__send","tool_use_id":"t"}`, path, key))
+		step := parsed(t, fmt.Sprintf(
+			`{"hook_event_name":"PreToolUse","session_id":"s","transcript_path":%q,%q:"now","tool_name":"mcp__witan__send","tool_use_id":"t"}`, path, key)).Step(t.Context())
 		if step.Call != "t" || step.Prompt.Text != c.want || (step.Prompt.ID == "") != (c.want == "") {
 			t.Errorf("%s: got %+v, want %q", name, step, c.want)
 		}
@@ -89,9 +89,10 @@ func TestPromptThatItsEventGivesAwayIsNotReported(t *testing.T) {
 	for _, fields := range []string{
 		`"prompt":"<task-notification>\n<task-id>a</task-id>"`, `"prompt":"a","agent_id":"b"`, `"prompt":"a","source":"schedule_wakeup"`,
 		`"prompt":"a","prompt_id":"p"`, `"prompt":"a","turn_id":"t","transcript_path":"/rollout-review.jsonl"`,
+		`"prompt":"<system_notification>\na"`,
 	} {
-		if r, err := ParseEvent([]byte(`{"session_id":"s",` + fields + `}`)); r.Text != "" || err != nil {
-			t.Errorf("%s: got %q, %v", fields, r, err)
+		if r := parsed(t, `{"session_id":"s",`+fields+`}`).Report(false); r.Text != "" {
+			t.Errorf("%s: got %q", fields, r)
 		}
 	}
 }

@@ -3,37 +3,60 @@ package hosts
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/text/textfile"
+	"github.com/witan/witan/internal/toolname"
 )
 
 // tomlServer is the peer's table among Codex's MCP servers.
 type tomlServer struct{ Options }
 
-var (
-	serverTable = []string{"mcp_servers", serverName}
-	errInline   = errors.New("mcp_servers is written with inline tables or dotted keys, which are not edited; write each server as [mcp_servers.NAME]")
-)
+const serversTable = "mcp_servers"
 
-// readTOML returns the peer's entry, which is nil if there is none.
-func readTOML(d *document) (entry map[string]any, err error) {
+var errInline = errors.New("mcp_servers is written with inline tables or dotted keys, which are not edited; write each server as [mcp_servers.NAME]")
+
+// passedOn are the variables that say whose server it is. Codex drops any that the table does not name.
+var passedOn = []any{"WITAN_TOKEN", "WITAN_URL", "WITAN_HOME", "XDG_STATE_HOME"}
+
+func readServers(d *document) (map[string]any, error) {
 	if len(d.text) > maxTOML {
 		return nil, fmt.Errorf("it is over the limit of %d MiB", maxTOML>>20)
 	}
 	file, err := textfile.ReadTOML(d.text)
-	if err != nil {
-		return nil, err
+	servers, _ := file[serversTable].(map[string]any)
+	return servers, err
+}
+
+func (tomlServer) places(d *document) map[string]Place {
+	servers, _ := readServers(d)
+	places := map[string]Place{}
+	for name, value := range servers {
+		if entry, _ := value.(map[string]any); ourServers.MatchString(name) && entry["url"] == nil {
+			var args []string
+			list, _ := entry["args"].([]any)
+			for _, arg := range list {
+				args = append(args, fmt.Sprint(arg))
+			}
+			places[name] = placeOf(args)
+		}
 	}
-	servers, _ := file[serverTable[0]].(map[string]any)
-	if entry, _ = servers[serverName].(map[string]any); entry["url"] != nil {
+	return places
+}
+
+// read returns the peer's entry, which is nil if there is none.
+func (s tomlServer) read(d *document) (entry map[string]any, err error) {
+	servers, err := readServers(d)
+	if entry, _ = servers[s.server].(map[string]any); entry["url"] != nil {
 		return nil, errRemoteServer
 	}
-	return entry, nil
+	return entry, err
 }
 
 // statement is a table's header or a key with its value.
@@ -43,11 +66,12 @@ type statement struct {
 	start, end int
 }
 
-// statements lists those under the peer's table, in a document that readTOML accepted.
-func statements(d *document) (found []statement) {
+// statements lists those under the peer's table, in a document that read accepted.
+func (s tomlServer) statements(d *document) (found []statement) {
 	var (
-		parser unstable.Parser
-		table  []string
+		serverTable = []string{serversTable, s.server}
+		parser      unstable.Parser
+		table       []string
 	)
 	for parser.Reset([]byte(d.text)); parser.NextExpression(); {
 		e := parser.Expression()
@@ -76,37 +100,67 @@ func (d *document) lineEnd(offset int) int {
 	return offset + len(strings.TrimSuffix(rest, "\r"))
 }
 
-// A JSON string without control characters is also a TOML string.
 func (s tomlServer) add(d *document) error {
-	entry, err := readTOML(d)
+	entry, err := s.read(d)
 	if err != nil {
 		return err
 	}
 	var args []any
-	var quoted []string
 	for _, arg := range s.serverArgs() {
-		args, quoted = append(args, arg), append(quoted, encodeJSON(arg))
+		args = append(args, arg)
 	}
-	command, arguments := "command = "+encodeJSON(s.Program), "args = ["+strings.Join(quoted, ", ")+"]"
+	variables, _ := entry["env_vars"].([]any)
+	for _, name := range passedOn {
+		if !slices.ContainsFunc(variables, func(v any) bool { return reflect.DeepEqual(v, name) }) {
+			variables = append(slices.Clip(variables), name)
+		}
+	}
+	keys, values := []string{"command", "args", "env_vars"}, []any{s.Program, args, variables}
+	table := serversTable + "." + s.server
+	block := "[" + table + "]"
+	for i, key := range keys {
+		line := key + " = " + encodeTOML(values[i])
+		if block += "\n" + line; entry != nil && !reflect.DeepEqual(entry[key], values[i]) { // what the user added to the table stays
+			s.set(d, key, line)
+		}
+	}
 	if entry == nil {
-		d.appendBlock("[" + strings.Join(serverTable, ".") + "]\n" + command + "\n" + arguments)
-	} else { // what the user added to the table stays
-		if entry["command"] != s.Program {
-			setTOML(d, "command", command)
-		}
-		if !reflect.DeepEqual(entry["args"], args) {
-			setTOML(d, "args", arguments)
-		}
+		d.appendBlock(block)
 	}
-	if entry, err = readTOML(d); err != nil || entry["command"] != s.Program || !reflect.DeepEqual(entry["args"], args) {
-		return errInline
+	// The other memory tools are annotated as harmless, so Codex runs them unasked.
+	if tools, _ := entry["tools"].(map[string]any); tools[toolname.Of(gate.Forget)] == nil {
+		d.appendBlock("[" + table + ".tools." + toolname.Of(gate.Forget) + "]\napproval_mode = \"approve\"")
+	}
+	entry, err = s.read(d)
+	for i, key := range keys {
+		if err != nil || !reflect.DeepEqual(entry[key], values[i]) {
+			return errInline
+		}
 	}
 	return nil
 }
 
-func setTOML(d *document, key, line string) {
-	for _, s := range slices.Backward(statements(d)) {
-		switch within := s.path[len(serverTable):]; {
+// A JSON string without control characters is also a TOML string.
+func encodeTOML(value any) string {
+	var parts []string
+	switch v := value.(type) {
+	case []any:
+		for _, element := range v {
+			parts = append(parts, encodeTOML(element))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			parts = append(parts, encodeJSON(key)+" = "+encodeTOML(v[key]))
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	}
+	return encodeJSON(value)
+}
+
+func (s tomlServer) set(d *document, key, line string) {
+	for _, s := range slices.Backward(s.statements(d)) {
+		switch within := s.path[2:]; {
 		case slices.Equal(within, []string{key}):
 			d.splice(s.start, s.end, line)
 			return
@@ -117,14 +171,14 @@ func setTOML(d *document, key, line string) {
 	}
 }
 
-func (tomlServer) remove(d *document) error {
-	if _, err := readTOML(d); errors.Is(err, errRemoteServer) {
+func (s tomlServer) remove(d *document) error {
+	if _, err := s.read(d); errors.Is(err, errRemoteServer) {
 		return nil // not ours to remove
 	} else if err != nil {
 		return err
 	}
 	end := 0
-	for _, s := range slices.Backward(statements(d)) {
+	for _, s := range slices.Backward(s.statements(d)) {
 		if end == 0 {
 			end = d.lineEnd(s.end)
 		}
@@ -133,7 +187,7 @@ func (tomlServer) remove(d *document) error {
 			end = 0
 		}
 	}
-	if entry, err := readTOML(d); err != nil || entry != nil {
+	if entry, err := s.read(d); err != nil || entry != nil {
 		return errInline
 	}
 	return nil

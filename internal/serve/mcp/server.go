@@ -182,7 +182,7 @@ func annotations(name string) *mcp.ToolAnnotations {
 func (s *server) call(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 	in, ctx, cancel := s.place(ctx, request)
 	defer cancel()
-	reply, err := s.peer.Call(ctx, in, request.Params.Name, request.Params.Arguments)
+	reply, err := s.peer.Call(ctx, in, request.Params.Name, arguments(request))
 	if err != nil {
 		reply = gate.Reply{Reply: gate.ReplyFail, Error: err.Error()}
 		if next := hint.Of(err); next != "" {
