@@ -21,8 +21,8 @@ type hookAnswer struct {
 
 func (a hookAnswer) context() string { return a.HookSpecificOutput.AdditionalContext }
 
-// hook is safe for concurrent use.
-func (p *peer) hook(event arguments, flags ...string) (answer hookAnswer) {
+// answer runs a hook. It is safe for concurrent use.
+func (p *peer) answer(event arguments, flags ...string) (answer hookAnswer) {
 	p.t.Helper()
 	cmd := p.command(append([]string{"hook", "--join", "--verbose", "--timeout", "2m"}, flags...)...)
 	cmd.Stdin = strings.NewReader(asJSON(event))
@@ -51,7 +51,7 @@ func TestOneOfSeveralHooksAnswersAnEvent(t *testing.T) {
 		hooks   sync.WaitGroup
 	)
 	for i := range answers {
-		hooks.Go(func() { answers[i] = p.hook(start) })
+		hooks.Go(func() { answers[i] = p.answer(start) })
 	}
 	hooks.Wait()
 	holds(t, "the hooks' output", asJSON(answers), map[string]int{"Use tabs.": 1, "1 item waiting": 1, "Use spaces.": 0})
@@ -65,17 +65,17 @@ func TestOwnerIsToldWhenACallWaitsAndNotAtEachPrompt(t *testing.T) {
 	replied := func(tool, reply string) arguments {
 		return vsCodeEvent("PostToolUse", "s", arguments{"tool_name": tool, "tool_response": `Reply: {"reply":"` + reply + `"}`})
 	}
-	if told := p.hook(replied("mcp_witan_send", "pending")); !strings.Contains(told.SystemMessage, "peer review --home "+p.home) || told.context() != "" {
+	if told := p.answer(replied("mcp_witan_send", "pending")); !strings.Contains(told.SystemMessage, "peer review --home "+p.home) || told.context() != "" {
 		t.Errorf("after a call that waits: %+v", told)
 	}
 	quiet := []arguments{vsCodeEvent("UserPromptSubmit", "s", arguments{"prompt": "Go"}), replied("mcp_witan_send", "handle"), replied("fetch", "pending")}
 	for _, event := range quiet {
-		if told := p.hook(event); told != (hookAnswer{}) {
+		if told := p.answer(event); told != (hookAnswer{}) {
 			t.Errorf("%v: %+v", event, told)
 		}
 	}
 	p.env = append(p.env, "WITAN_URL="+p.status().API, "WITAN_TOKEN="+p.agentToken("coder"))
-	if told := p.hook(vsCodeEvent("SessionStart", "s", nil)); told != (hookAnswer{}) {
+	if told := p.answer(vsCodeEvent("SessionStart", "s", nil)); told != (hookAnswer{}) {
 		t.Errorf("with only an agent's token: %+v", told)
 	}
 }
@@ -105,10 +105,10 @@ func TestVSCodesChatsAreKeptApartAndItsSubagentsFromTheUser(t *testing.T) {
 	noError(t, err)
 	defer server.Close()
 	prompt := func(chat, text string) string {
-		return p.hook(vsCodeEvent("UserPromptSubmit", chat, arguments{"prompt": text})).context()
+		return p.answer(vsCodeEvent("UserPromptSubmit", chat, arguments{"prompt": text})).context()
 	}
 	call := func(chat, tool string, args arguments) string {
-		before := p.hook(vsCodeEvent("PreToolUse", chat, arguments{"tool_name": "mcp_witan_" + tool, "tool_input": args}), "--allow")
+		before := p.answer(vsCodeEvent("PreToolUse", chat, arguments{"tool_name": "mcp_witan_" + tool, "tool_input": args}), "--allow")
 		if before.HookSpecificOutput.PermissionDecision != "allow" {
 			t.Errorf("%s is not allowed", tool)
 		}
@@ -119,7 +119,7 @@ func TestVSCodesChatsAreKeptApartAndItsSubagentsFromTheUser(t *testing.T) {
 
 	const task = "Deploy the billing service"
 	prompt("a", "Get the release out")
-	p.hook(vsCodeEvent("PreToolUse", "a", arguments{"tool_name": "runSubagent", "tool_input": arguments{"prompt": task}}))
+	p.answer(vsCodeEvent("PreToolUse", "a", arguments{"tool_name": "runSubagent", "tool_input": arguments{"prompt": task}}))
 	holds(t, "a subagent's context", prompt("a", task), map[string]int{"make ship": 1})
 	call("a", "memory_write", arguments{"text": "Use tabs."})
 	if asked := p.paneWith("Use tabs.").HostRequest; asked != "Get the release out" {

@@ -83,6 +83,10 @@ model_providers.mock = { name = "mock", base_url = "MODEL/v1" }
 	},
 }}
 
+func hostNamed(name string) hostProgram {
+	return hostPrograms[slices.IndexFunc(hostPrograms, func(p hostProgram) bool { return p.name == name })]
+}
+
 // A realHost is one that has been set up for a peer, by a user who has nothing else.
 type realHost struct {
 	hostProgram
@@ -108,7 +112,7 @@ func findHost(t *testing.T, program string) (path, search string) {
 	return path, strings.Join([]string{filepath.Dir(node), filepath.Dir(git), "/usr/bin", "/bin"}, ":")
 }
 
-func (program hostProgram) setUp(t *testing.T, p *peer) *realHost {
+func (program hostProgram) setUp(t *testing.T, p *peer, others ...*peer) *realHost {
 	path, search := findHost(t, program.program)
 	user := p.asUser()
 	h := &realHost{hostProgram: program, t: t, model: newMockModel(t), path: path}
@@ -122,6 +126,9 @@ func (program hostProgram) setUp(t *testing.T, p *peer) *realHost {
 		putFile(t, filepath.Join(user, name), strings.ReplaceAll(text, "MODEL", h.model.url))
 	}
 	p.run("setup", h.name, "--yes")
+	for _, other := range others {
+		p.run("setup", h.name, "--yes", "--home", other.home)
+	}
 	bePatient(t, user)
 	h.enterNewProject()
 	return h

@@ -44,7 +44,8 @@ func TestRealHostRemembers(t *testing.T) {
 			findHost(t, program.program)
 			t.Parallel()
 			team := newCommunity(t, 2, "--preset", "pair")
-			p, teammate := team[0], team[1]
+			teammate, p := team[0], team[1]
+			p.stop() // the host must bring it back
 			p.run("remember", "--pin", pin)
 			h := program.setUp(t, p)
 			search := toolCall{"memory_search", arguments{"query": "zebra"}}
@@ -117,7 +118,7 @@ func TestRealHostRemembers(t *testing.T) {
 
 // These two keep the variable from a server that does not ask for it.
 func TestRealHostPassesOnTheAgentsToken(t *testing.T) {
-	for _, program := range hostPrograms[1:3] {
+	for _, program := range []hostProgram{hostNamed("codex"), hostNamed("gemini")} {
 		t.Run(program.name, func(t *testing.T) {
 			findHost(t, program.program)
 			t.Parallel()
@@ -130,4 +131,18 @@ func TestRealHostPassesOnTheAgentsToken(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The other hosts keep every hook's context by themselves.
+func TestRealHostCopilotServesTwoHomes(t *testing.T) {
+	findHost(t, "copilot")
+	t.Parallel()
+	first, second := newPeer(t), newPeer(t)
+	first.run("remember", "--pin", "Use tabs.")
+	second.run("remember", "--pin", "Sign commits.")
+	h := hostNamed("copilot").setUp(t, first, second)
+	noting := &turn{prompt: "Take a note", calls: []toolCall{{"witan2-memory_write", arguments{"text": "Rebase often."}}}}
+	h.run(h.start, noting)
+	holds(t, "the first request", noting.first(), map[string]int{"Use tabs.": 1, "Sign commits.": 1})
+	second.paneWith("Rebase often.")
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -125,8 +124,9 @@ func (h *hook) run() (err error) {
 	if err != nil || recall.Session == "" && !tells {
 		return err
 	}
-	answer, err := h.ask(fmt.Sprintf("%x", sha256.Sum256(input)), recall, tells)
+	answer, err := h.ask(event.ID, recall, tells)
 	if err == nil {
+		answer.Context = event.Relay(answer.Context)
 		h.answer.Store(new(event.Render(answer)))
 	}
 	return err

@@ -2,6 +2,7 @@ package hosts
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -43,6 +44,9 @@ var moments = map[string]moment{
 
 // An Event is what a host sent to the hook of one server.
 type Event struct {
+	// ID is the same in each hook that gets the event.
+	ID string
+
 	event
 	dialect dialect
 	moment  moment
@@ -90,7 +94,7 @@ type event struct {
 
 // Parse reads what a host sends to a hook. The peer's entry among the host's MCP servers has the name server.
 func Parse(input []byte, server string) (Event, error) {
-	e := Event{server: server}
+	e := Event{ID: fmt.Sprintf("%x", sha256.Sum256(input)), server: server}
 	d, err := newDocument(string(input)) // PowerShell adds a byte-order mark
 	if err == nil {
 		err = decode(d.text, &e.event)
