@@ -47,7 +47,7 @@ func TestConsoleAcceptsAWaitingCallAndTheRetryPasses(t *testing.T) {
 	agent.call("pending", "send", send)
 	browser.shows("ann@example.com") // with no reload
 	browser.press("2")
-	browser.press("a")
+	browser.accept()
 	browser.shows("Accepted.")
 	agent.call("handle", "send", send)
 
@@ -119,7 +119,7 @@ func TestConsoleDisputeSuspendsTheClaimOnAnotherPeer(t *testing.T) {
 			t.Errorf("%s shows a tally before the verdict:\n%s", page, text)
 		}
 	}
-	browser.press("a")
+	browser.accept()
 	onAll(t, peers, "the release", func(p *peer) bool { return len(p.labelsFound("refunds")) == 1 })
 
 	browser.open("claim?id=" + claim).shows("Released")
@@ -147,8 +147,8 @@ func TestConsoleRevokesASourceAndRestoresANote(t *testing.T) {
 	p.imports("forum", "The printer jams")
 	browser.signIn(p).open("memory?source=forum").click(`a[href^="review?source"]`)
 	browser.shows("Attested by this peer")
-	browser.press("a")
-	browser.shows("Confirmed.")
+	browser.accept()
+	browser.shows("Accepted.")
 	agent.mustFind("printer", "The printer jams")
 	agent.call("ack", "memory_write", arguments{"text": "Use the upstairs printer"})
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -52,6 +53,9 @@ type stage struct {
 // play runs a story in virtual time.
 func play(t *testing.T, c lab.Config, story func(*stage)) {
 	t.Helper()
+	// Pebble pools channels, and one from an earlier bubble is fatal in this one. Two collections empty a pool.
+	runtime.GC()
+	runtime.GC()
 	synctest.Test(t, func(t *testing.T) {
 		t.Cleanup(func() { time.Sleep(2 * time.Minute) }) // for libp2p's last timers
 		s := &stage{t: t}
