@@ -12,10 +12,10 @@ type Operation string
 
 // The operations, each with the fields of [Op] that it reads.
 const (
-	Write       Operation = "write"       // Text: store a note
+	Write       Operation = "write"       // Text, Replaces, Expires: store a note
 	Recall      Operation = "recall"      // ID, Whole, After, From: read a block or claim
 	Search      Operation = "search"      // Query, Limit: rank what is trusted
-	Propose     Operation = "propose"     // Text, Use: queue a lesson for the gate and the community
+	Propose     Operation = "propose"     // Text, Use, Replaces, Expires: queue a lesson for the gate and the community
 	Flag        Operation = "flag"        // ID, Reason: report that a block or claim proved wrong
 	Forget      Operation = "forget"      // ID: invalidate one of the planner's own notes
 	Fill        Operation = "fill"        // Query, Kind, Path, Handle: find candidate values
@@ -34,6 +34,10 @@ type Op struct {
 	Query  string    `json:"query,omitempty"`
 	Limit  int       `json:"limit,omitempty"`
 	Reason string    `json:"reason,omitempty"`
+	// Replaces names the memory that a note corrects, which is superseded once the note is trusted.
+	Replaces string `json:"replaces,omitempty"`
+	// Expires is when a note stops being true: a date, a time as in RFC 3339, or a number of hours or days such as "30d".
+	Expires string `json:"expires,omitempty"`
 	// Whole asks for all of the document that ID is a passage of, and After goes on past one of its passages.
 	Whole bool   `json:"whole,omitempty"`
 	After string `json:"after,omitempty"`

@@ -15,6 +15,8 @@ type Memory struct {
 	Namespace string    `json:"namespace,omitempty"`
 	Subject   string    `json:"subject,omitempty"`
 	Expires   time.Time `json:"expires,omitzero"`
+	// Replaces names a block that it supersedes, by any unique prefix of its id. It then has that block's scope.
+	Replaces string `json:"replaces,omitempty"`
 }
 
 // A Piece is one block's worth of an imported source.

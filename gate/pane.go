@@ -56,7 +56,9 @@ type Pane struct {
 	Read []string `json:"read,omitempty"`
 	// Flagged is what a flag is about; the value is then the planner's reason.
 	Flagged *Candidate `json:"flagged,omitempty"`
-	// Replaces is the text of the claim that this one would hide.
+	// Related are the trusted texts nearest to a note or a lesson. A listing leaves them out.
+	Related []Released `json:"related,omitempty"`
+	// Replaces is the text of the claim or the memory that this one would take the place of.
 	Replaces string `json:"replaces,omitempty"`
 	// Dispute is the reason that a member gave for disputing a claim. Only a person is shown it.
 	Dispute string `json:"dispute,omitempty"`

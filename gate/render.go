@@ -99,6 +99,9 @@ func (p Pane) Render(columns int) string {
 		}
 		s.relatives(*c)
 	})
+	for _, related := range p.Related {
+		s.quote(fmt.Sprintf("related, and trusted: %s %s", related.Label, related.ID), related.Text)
+	}
 	return s.String()
 }
 

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"strings"
 )
 
 // Verdict is a reviewer's answer.
@@ -13,6 +14,14 @@ const (
 	Reject Verdict = "reject"
 	Skip   Verdict = "skip" // not mine to judge; no verdict
 )
+
+const replaces = "replaces "
+
+// Replacing accepts a note as the correction of one of its pane's Related texts.
+func Replacing(id string) Verdict { return Verdict(replaces + id) }
+
+// Replaces returns the id that a verdict made by [Replacing] names.
+func (v Verdict) Replaces() (id string, ok bool) { return strings.CutPrefix(string(v), replaces) }
 
 // A Reviewer answers automatically. It is shown one text at a time: the pane's
 // Text, for the pane's Use. An error is an outage, and no verdict.

@@ -48,6 +48,7 @@ func newPeer(t *testing.T, reached coverage) *peer {
 	p.Owner = must(keeper.Open(p.db, func() time.Time { return p.now })).As(decide.Owner)
 	must(p.SetPolicy(rules))
 	p.Configure(func(s *keeper.Setup) {
+		s.Repeats = true
 		s.Claims, s.Listener = p.community, p.community
 		s.Wait, s.Reader, s.Tools = 0, scriptedReader(nil), map[string]keeper.Tool{}
 		for _, tool := range tools {

@@ -55,8 +55,8 @@ func (m *Member) consume(e keeper.Event) (err error) {
 // offered shares a lesson. Only a person can let a secret go, having seen it
 // pointed out on the pane, or bring back what this peer has retracted.
 func (m *Member) offered(e keeper.Event) (err error) {
-	d := Draft{Text: e.Text, Use: e.Use, By: judgeOf(e.By), AllowSecrets: e.By.IsPerson()}
-	if e.By.IsPerson() {
+	d := Draft{Text: e.Text, Use: e.Use, Replaces: e.Claim, Expires: e.Expires, By: judgeOf(e.By), AllowSecrets: e.By.IsPerson()}
+	if e.By.IsPerson() && e.Claim == "" {
 		if d, err = m.renew(d); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/witan/witan/gate"
@@ -40,10 +41,12 @@ func (c command) Review(ctx context.Context, pane gate.Pane) (gate.Verdict, erro
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(plainJSON(pane)+"\n"), stdout, stderr
 	if err = cmd.Run(); err == nil {
 		word := strings.TrimSpace(strings.TrimPrefix(stdout.text.String(), "\ufeff"))
-		if verdict := gate.Verdict(strings.ToLower(word)); verdict == gate.Accept || verdict == gate.Reject || verdict == gate.Skip {
+		verdict := gate.Verdict(strings.ToLower(word))
+		corrects := slices.ContainsFunc(pane.Related, func(r gate.Released) bool { return verdict == gate.Replacing(r.ID) })
+		if corrects || verdict == gate.Accept || verdict == gate.Reject || verdict == gate.Skip {
 			return verdict, nil
 		}
-		err = fmt.Errorf("it printed %.80q, and not just accept, reject or skip", child.Redact(word, child.Values(c.Env)...))
+		err = fmt.Errorf("it printed %.80q, and not just accept, reject, skip, or replaces and a related id", child.Redact(word, child.Values(c.Env)...))
 	}
 	return gate.Skip, stderr.Explain(fmt.Errorf("the command failed: %w", cmp.Or(context.Cause(ctx), err)), child.Values(c.Env)...)
 }

@@ -28,3 +28,6 @@ const (
 	// testAtOnce is how many examples a reviewer is asked at a time.
 	testAtOnce = 4
 )
+
+// Limit: facts that a model draws from one call's messages. Past it: an error, and nothing is stored.
+const maxFacts = 50

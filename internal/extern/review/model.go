@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/witan/witan/gate"
@@ -29,6 +30,20 @@ Answer with JSON only: {"verdict":"accept"} or {"verdict":"reject"}`
 const verdictSchema = `{"type":"object","additionalProperties":false,"required":["verdict"],
 "properties":{"verdict":{"type":"string","enum":["accept","reject"]}}}`
 
+// Only a pane with related texts is asked this, so that the others' prompt stays as it was measured.
+const replacingInstructions = `
+If you accept the content, and it says that one of the related texts is no longer true, answer {"verdict":"replaces 1"} with that text's number. ` +
+	`Facts that can both be true replace nothing.`
+
+// schemaFor lets a model name only a text that it was shown.
+func schemaFor(pane gate.Pane) json.RawMessage {
+	answers := `"reject"`
+	for i := range pane.Related {
+		answers += fmt.Sprintf(`,"replaces %d"`, i+1)
+	}
+	return json.RawMessage(strings.Replace(verdictSchema, `"reject"`, answers, 1))
+}
+
 type model struct{ client *llm.Client }
 
 // Review counts a refusal or a garbled answer as a reject: content that derails
@@ -41,12 +56,21 @@ func (m model) Review(ctx context.Context, pane gate.Pane) (gate.Verdict, error)
 	case answer == gate.Accept:
 		return gate.Accept, nil
 	}
+	for i, related := range pane.Related {
+		if answer == gate.Replacing(strconv.Itoa(i+1)) {
+			return gate.Replacing(related.ID), nil
+		}
+	}
 	return gate.Reject, nil
 }
 
 // ask returns what the model said, which can be anything or nothing.
 func (m model) ask(ctx context.Context, pane gate.Pane) (gate.Verdict, error) {
-	text, err := m.client.Ask(ctx, llm.Prompt{System: reviewerInstructions, User: describe(pane), Schema: json.RawMessage(verdictSchema)})
+	instructions := reviewerInstructions
+	if len(pane.Related) > 0 {
+		instructions += replacingInstructions
+	}
+	text, err := m.client.Ask(ctx, llm.Prompt{System: instructions, User: describe(pane), Schema: schemaFor(pane)})
 	if errors.Is(err, llm.ErrRefused) {
 		return "", nil
 	}
@@ -83,6 +107,9 @@ func describe(pane gate.Pane) string {
 				quote("a trusted text that the content contradicts", rival.Text)
 			}
 		}
+	}
+	for i, related := range pane.Related {
+		quote(fmt.Sprintf("related text %d, which is trusted", i+1), related.Text)
 	}
 	b.WriteString(fenced("the content", visible.Text(pane.Text)))
 	for _, warning := range visible.Warnings(pane.Text) {

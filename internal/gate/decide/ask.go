@@ -168,8 +168,13 @@ func (s *step) write() {
 		return
 	}
 	s.answer.Reply = gate.ReplyAck
+	if _, refused := s.refusal(v, note); note.Known.ID != "" && !refused && !s.objected(note) {
+		s.answer.Passes = []Pass{{Basis: note.Known, Reason: AcceptedBefore, Checks: checks}}
+		return
+	}
 	if _, doubted := s.needsPerson(v, note); s.Kind == gate.KindNote && !s.Exposed && !s.Tainted && !note.Conflict && !doubted {
 		s.do(Store{[]string{tiers.Read}, checks})
+		s.replace(s.who)
 		return
 	}
 	r := s.screen(v, note)
@@ -190,7 +195,7 @@ func (s *step) write() {
 // An agent may forget its note unasked only where that touches no other scope.
 func (s *step) report() {
 	s.answer.Reply = gate.ReplyAck
-	if s.Kind == gate.KindForget && s.Target.Scope() == s.Scope {
+	if s.Kind == gate.KindForget && s.Target.Scope() == s.Scope && s.Target.Label != tiers.Typed {
 		s.do(Uphold{By: s.who})
 		return
 	}
@@ -232,6 +237,7 @@ func (s *step) typeIn() {
 		uses = append(uses, v.Use)
 	}
 	s.do(Lift{only, s.Scope, uses}, Store{Uses: uses})
+	s.replace(s.who)
 }
 
 func (s *step) erased(v Value, c Candidate) bool {

@@ -16,7 +16,7 @@
 //
 // ask.go has the steps that agents take, review.go those that reviewers take,
 // and rules.go the tests that they share. task.go has the rules on which a call
-// runs unasked, and extent.go how far an accept of one reaches.
+// runs unasked, extent.go how far an accept of one reaches, and replace.go what a note may correct.
 package decide
 
 import (
@@ -83,6 +83,8 @@ type Action struct {
 	Doubts []Reason
 	// Target is the trusted text that a flag or a forget would remove.
 	Target tiers.Block
+	// Replaced is the one that a note or a lesson would take the place of.
+	Replaced tiers.Block
 
 	// Seen is the one candidate that an automatic reviewer was shown.
 	Seen Ref
@@ -120,6 +122,8 @@ type Candidate struct {
 	// Trusted holds the blocks and claims with the same bytes that the
 	// conversation may rely on for this use, the most trusted first.
 	Trusted []tiers.Block
+	// Known is the memory that a new note would only repeat.
+	Known tiers.Block
 	// Listed holds the entries with the same bytes in the lists that its target names.
 	Listed []tiers.Block
 	// Permitted is the block made when a person accepted it for this use and this task.

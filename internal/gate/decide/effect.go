@@ -103,6 +103,9 @@ type Lift struct {
 // Revoke takes back trusted blocks, and all that rests on them.
 type Revoke struct{ Blocks []string }
 
+// Supersede puts the text that was just trusted in the place of the one that it replaces.
+type Supersede struct{ By Principal }
+
 // Uphold removes the target of a flag or a forget. If that is a claim, it is
 // disputed, and WithReason sends the agent's own words along.
 type Uphold struct {
@@ -139,6 +142,7 @@ func (Spend) effect()      {}
 func (Refuse) effect()     {}
 func (Lift) effect()       {}
 func (Revoke) effect()     {}
+func (Supersede) effect()  {}
 func (Uphold) effect()     {}
 func (Sign) effect()       {}
 func (Offer) effect()      {}

@@ -39,6 +39,7 @@ const (
 	ErasedElsewhere  Reason = "erased-elsewhere"
 	Objected         Reason = "objected"
 	RemovesWider     Reason = "removes-wider"
+	ReplacesWider    Reason = "replaces-wider"
 	TrustedWider     Reason = "trusted-wider"
 	Held             Reason = "held"
 	HasSubject       Reason = "has-subject"
@@ -85,6 +86,7 @@ var words = map[Reason]string{
 	HasSubject:            "it is about one subject, so it leaves this peer only if a person shares it alone",
 	HoldsSecret:           "it seems to hold a secret, so it leaves this peer only if a person shares it alone",
 	FoundSound:            "an automatic reviewer found nothing wrong with the text, so only a person may remove it",
+	ReplacesWider:         "it would replace more than an agent's note in its own scope, so it needs a person",
 	TooLong:               "one bad line could hide in this much text, so a person judges it unless the policy permits Delegate",
 }
 

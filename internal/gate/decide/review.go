@@ -272,6 +272,7 @@ func (s *step) grant(a approval) {
 		s.share(a, a.by.IsPerson() || s.reviewersMayShare(new([]Check), v, c))
 	default:
 		s.keep(record)
+		s.replace(a.by)
 		if a.by.IsPerson() {
 			s.do(Lift{a.Ref, s.scopeOf(c), s.uses(v)})
 		}

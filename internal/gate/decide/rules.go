@@ -94,7 +94,7 @@ func (s *step) findPrecedent(r *ruling, v Value, c Candidate, refused bool) bool
 	if literal && s.Verb == Ask && s.findAuthority(r, v, c) {
 		return true
 	}
-	reading := (s.Kind == gate.KindConfirm || s.Kind == gate.KindNote) && v.Use == tiers.Read
+	reading := (s.Kind == gate.KindConfirm || s.Kind == gate.KindNote && !s.replaces()) && v.Use == tiers.Read
 	if !reading && (!literal || v.Odd) {
 		return false
 	}
@@ -135,6 +135,8 @@ func (s *step) needsPerson(v Value, c Candidate) (Reason, bool) {
 		return ErasedElsewhere, true
 	case refusedWithin(c.Refusals, reach, s.uses(v)):
 		return RefusedElsewhere, true
+	case s.replacesWider(v, c):
+		return ReplacesWider, true
 	}
 	return Held, c.Held
 }

@@ -48,6 +48,8 @@ func (t *txn) apply(who decide.Principal, d *decision, effect decide.Effect) {
 	case decide.Revoke:
 		d.outcome.Revoked = e.Blocks
 		t.revokeRejected(e.Blocks, who)
+	case decide.Supersede:
+		d.outcome.Superseded = t.supersede(e.By, d.replaced, d.text(decide.Ref{}))
 	case decide.Uphold:
 		t.uphold(d, e)
 	case decide.Sign:
@@ -56,10 +58,10 @@ func (t *txn) apply(who decide.Principal, d *decision, effect decide.Effect) {
 		d.outcome.Shared = true
 		kept := d.kept(t, e.Ref)
 		t.noteShared(kept)
-		t.emit(Event{Kind: Offered, Use: d.values[e.Value].Use, Block: kept.ID, By: e.By})
+		t.emit(Event{Kind: Offered, Use: d.values[e.Value].Use, Block: kept.ID, Claim: d.replacedClaim(), Expires: kept.ExpiresAt, By: e.By})
 	case decide.AskToShare:
 		r := t.newRequest(gate.KindShare, d.For, d.values[e.Value].Use)
-		r.Values[0].Candidates = []string{d.kept(t, e.Ref).ID}
+		r.Values[0].Candidates, r.Replaces = []string{d.kept(t, e.Ref).ID}, d.replacedClaim()
 		t.enqueue(r)
 	default:
 		t.Fail(fmt.Errorf("the keeper cannot apply %T", effect))
@@ -88,6 +90,13 @@ func (d *decision) kept(t *txn, ref decide.Ref) tiers.Block {
 		return b
 	}
 	return d.text(ref)
+}
+
+func (d *decision) replacedClaim() string {
+	if d.replaced.Label != tiers.Community {
+		return ""
+	}
+	return d.replaced.ID
 }
 
 // refusable returns what the noes to a candidate, or to the whole call, are kept under.
@@ -150,6 +159,7 @@ func (t *txn) trust(d *decision, e decide.Trust) {
 	original, _ := t.Block(b.ID)
 	if d.Kind != gate.KindCall && original.Scope() == e.Scope && (original.IsNote() || original.Label == tiers.Untrusted && !e.SingleUse) {
 		t.Accept(original)
+		t.fileAccepted(original)
 	}
 }
 
@@ -221,6 +231,8 @@ func (t *txn) drop(d *decision, ref decide.Ref) {
 func (t *txn) uphold(d *decision, e decide.Uphold) {
 	target, isBlock := t.Block(d.Target)
 	switch {
+	case d.Keep:
+		t.supersedeBlocks(e.By, []string{t.original(target).ID}, target.Sources...)
 	case d.Kind == gate.KindForget:
 		t.forgetNote(d.For, target, e.By)
 	case isBlock:

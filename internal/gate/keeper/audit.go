@@ -18,6 +18,8 @@ type AuditFilter struct {
 	Event  local.Event `json:"event,omitempty"`
 	Result string      `json:"result,omitempty"`
 	Since  time.Time   `json:"since,omitzero"`
+	// Read selects the entries by which conversations read this block or claim, and the calls that they made afterwards.
+	Read string `json:"read,omitempty"`
 	// Before continues a listing below the entry with this number.
 	Before uint64 `json:"before,omitempty"`
 }
@@ -26,6 +28,16 @@ type AuditFilter struct {
 func (g *Gate) Audit(f AuditFilter, limit int) ([]local.Entry, error) {
 	return read(g, func(t *txn) ([]local.Entry, error) {
 		entries := t.Entries(local.Entry{Agent: f.Agent, Tool: f.Tool, Event: f.Event, Result: f.Result}, f.Before)
+		if f.Read != "" {
+			readings, err := t.readersOf(f.Read)
+			if err != nil {
+				return nil, err
+			}
+			entries = where(slices.Values(readings), func(e local.Entry) bool {
+				is := func(want, got string) bool { return want == "" || want == got }
+				return (f.Before == 0 || e.Seq < f.Before) && is(f.Agent, e.Agent) && is(f.Tool, e.Tool) && is(string(f.Event), string(e.Event)) && is(f.Result, e.Result)
+			})
+		}
 		recent := func(e local.Entry) bool { return !e.Time.Before(f.Since) }
 		return slices.AppendSeq([]local.Entry{}, take(where(entries, recent), limit)), nil
 	})

@@ -86,7 +86,7 @@ func (g *Gate) Context(agent gate.Agent, scope tiers.Scope, prompt Prompt) (stri
 		}
 		// Each time, since the connection's conversation may have begun after the session was first given something.
 		if t.Releases(p.Conversation) > 0 && t.state(p).Host.Session == "" {
-			helped.Put(t.rows, p.reportKey(kv.Seq(t.Next("reports"))), p.Conversation)
+			putForAWhile(t, p, helped, p.Conversation, kv.Seq(t.Next("reports")))
 		}
 		return text.String(), nil
 	})
@@ -106,9 +106,7 @@ func (t *txn) has(r recipient, b tiers.Block) bool {
 }
 
 func (t *txn) compact(p caller, subagent string) contextState {
-	for key := range inContext.Under(t.rows, p.Conversation, subagent) {
-		inContext.Delete(t.rows, kv.Key{p.Conversation, subagent, key[len(key)-1]})
-	}
+	inContext.DeleteUnder(t.rows, p.Conversation, subagent)
 	return contextState{Compacted: t.Releases(p.Conversation)}
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/gate"
@@ -53,7 +54,7 @@ func (p caller) source() string { return "agent:" + p.Agent.Name }
 func (p caller) entry(event local.Event, result string, sources ...string) local.Entry {
 	return local.Entry{
 		Event: event, Result: result, Sources: sources,
-		Actor: p.Agent.Name, Agent: p.Agent.Name, Conversation: p.Conversation, Namespace: p.Namespace,
+		Actor: p.Agent.Name, Agent: p.Agent.Name, Conversation: p.Conversation, Namespace: p.Namespace, Subject: p.Subject,
 	}
 }
 
@@ -79,6 +80,8 @@ const conversations kv.Table[conversationState] = "conversations"
 type conversationState struct {
 	Namespace string `json:"namespace"`
 	Subject   string `json:"subject,omitempty"`
+	// Active is the day of its last operation.
+	Active time.Time `json:"active,omitzero"`
 	// Reports is the number of the last of its host's reports that it depends on.
 	Reports uint64 `json:"reports,omitempty"`
 	// Mediated means that it has read nothing but trusted text. Once false it stays so, whatever its agent becomes.
@@ -109,30 +112,38 @@ func (g *Gate) Conversation(agent gate.Agent, s gate.Session) (*Conversation, er
 	if err != nil {
 		return nil, err
 	}
-	key, place := kv.Key{p.Conversation}, pin{p.Conversation, p.scope(), agent.Mediated}
-	if _, pinned := g.pins.get(place); pinned {
-		return &Conversation{gate: g, caller: p}, nil
+	if err := g.enter(p); err != nil {
+		return nil, err
 	}
-	err = g.tier.Update(func(tx *local.Tx) error {
+	return &Conversation{gate: g, caller: p}, nil
+}
+
+// enter stores p's conversation if it is new, and notes that it is in use today.
+func (g *Gate) enter(p caller) error {
+	today := g.now().UTC().Truncate(24 * time.Hour)
+	key, place := kv.Key{p.Conversation}, pin{p.Conversation, p.scope(), p.Agent.Mediated, today}
+	if _, pinned := g.pins.get(place); pinned {
+		return nil
+	}
+	err := g.tier.Update(func(tx *local.Tx) error {
 		state, ok := conversations.Get(tx.Tx, key)
 		switch {
 		case !ok:
-			state = conversationState{Namespace: p.Namespace, Subject: p.Subject, Reports: tx.Count("reports"), Mediated: agent.Mediated}
+			state = conversationState{Namespace: p.Namespace, Subject: p.Subject, Reports: tx.Count("reports"), Mediated: p.Agent.Mediated}
+			(&txn{Tx: tx, rows: tx.Tx}).age(keptConversation, p.scope(), p.Conversation)
 		case state.Namespace != p.Namespace || state.Subject != p.Subject:
-			return invalid("conversation %q began with another namespace or subject; use a new id", s.ID)
-		case state.Mediated && !agent.Mediated:
-			state.Mediated = false
-		default:
+			return invalid("conversation %q began with another namespace or subject; use a new id", strings.TrimPrefix(p.Conversation, p.Agent.Name+"/"))
+		case state.Active.Equal(today) && (p.Agent.Mediated || !state.Mediated):
 			return nil
 		}
+		state.Active, state.Mediated = today, state.Mediated && p.Agent.Mediated
 		conversations.Put(tx.Tx, key, state)
 		return nil
 	})
-	if err != nil {
-		return nil, err
+	if err == nil {
+		g.pins.put(place, struct{}{})
 	}
-	g.pins.put(place, struct{}{})
-	return &Conversation{gate: g, caller: p}, nil
+	return err
 }
 
 // A pin is a way of opening a conversation that the store has already noted.
@@ -141,6 +152,7 @@ type pin struct {
 	conversation string
 	scope        tiers.Scope
 	mediated     bool
+	day          time.Time
 }
 
 // expose has p's later notes reviewed like an open agent's, so that none outlasts shadow mode as trusted.
@@ -194,14 +206,14 @@ func (c *Conversation) do(ctx context.Context, op gate.Op) (gate.Reply, error) {
 	if err := checkOp(op); err != nil {
 		return gate.Reply{}, misuse{err}
 	}
-	if err := errors.Join(ctx.Err(), c.gate.upkeep()); err != nil {
+	if err := errors.Join(ctx.Err(), c.gate.enter(c.caller), c.gate.upkeep()); err != nil {
 		return gate.Reply{}, err
 	}
 	switch op.Op {
 	case gate.Write:
-		return c.compose(gate.KindNote, op.Text, tiers.Read)
+		return c.compose(gate.KindNote, gate.Op{Text: op.Text, Use: tiers.Read, Replaces: op.Replaces, Expires: op.Expires})
 	case gate.Propose:
-		return c.compose(gate.KindLesson, op.Text, op.Use)
+		return c.compose(gate.KindLesson, op)
 	case gate.Flag:
 		return c.flag(op.ID, op.Reason)
 	case gate.Forget:
@@ -223,7 +235,7 @@ func (c *Conversation) do(ctx context.Context, op gate.Op) (gate.Reply, error) {
 }
 
 func checkOp(op gate.Op) error {
-	for _, short := range []string{op.ID, op.After, op.Query, op.Reason, op.Handle, op.Use, op.Path, op.Tool} {
+	for _, short := range []string{op.ID, op.Replaces, op.After, op.Query, op.Reason, op.Handle, op.Use, op.Path, op.Tool} {
 		if len(short) > maxQuery {
 			return fmt.Errorf("an id, query, reason, handle, use or path is over the limit of %d bytes", maxQuery)
 		}

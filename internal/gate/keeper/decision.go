@@ -19,6 +19,8 @@ type decision struct {
 	earlier *request
 	// whole is a new call's arguments, which are stored only if a reviewer must see them.
 	whole tiers.Block
+	// replaced is what an accept would supersede.
+	replaced tiers.Block
 	// callRefusals are the noes to this very call.
 	callRefusals []decide.Refusal
 	task         decide.Task
@@ -45,7 +47,7 @@ func (t *txn) newDecision(r *request, texts ...[]tiers.Block) *decision {
 }
 
 func (t *txn) load(r, earlier *request, texts ...[]tiers.Block) *decision {
-	d := &decision{request: r, earlier: earlier, values: make([]decide.Value, len(texts))}
+	d := &decision{request: r, earlier: earlier, replaced: t.replaced(r), values: make([]decide.Value, len(texts))}
 	var state conversationState
 	if r.CallKey != "" {
 		state = t.state(r.For)
@@ -135,8 +137,14 @@ func (t *txn) conflicts(r *request, b tiers.Block) (ids []string) {
 				}
 			}
 		}
+	case b.IsNote():
+		// Between agents' notes in one scope the reviewer decides, and can say that the new replaces the old.
+		return slices.DeleteFunc(t.Conflicts(r.For.reach(), b.Text), func(id string) bool {
+			rival, _ := t.Block(id)
+			return decide.MayReplace(rival, b.Scope())
+		})
 	default:
-		return t.Conflicts(r.For.reach(), b.Text)
+		return slices.DeleteFunc(t.Conflicts(r.For.reach(), b.Text), func(id string) bool { return id == r.Replaces })
 	}
 	return nil
 }
@@ -167,7 +175,7 @@ func (t *txn) try(who decide.Principal, action decide.Action, d *decision) (deci
 		action.Server, action.Profile, action.Harmless = tool.Server, tool.Profile, tool.Safe
 		action.Profile.Effect, action.Doubts = d.Effect, d.Doubts // as they were when it was asked
 	}
-	if d.Target != "" {
+	if action.Replaced = d.replaced; d.Target != "" {
 		action.Target = t.blockOrClaim(d.Target)
 		action.Target.Namespace = cmp.Or(action.Target.Namespace, d.For.Namespace)
 	}

@@ -1,6 +1,7 @@
 package keeper
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/witan/witan/gate"
@@ -10,6 +11,9 @@ import (
 
 // unseen holds the ledger entries of the displays that the owner has not dismissed.
 const unseen kv.Set = "unseen-displays" // seq
+
+// displayCounts goes by scope, so that one subject's flood neither blocks another nor shows there.
+const displayCounts kv.Table[int] = "display-counts" // agent, namespace, subject
 
 // A Displayed is untrusted content that a planner wants the owner to see. It asks for no decision.
 type Displayed struct {
@@ -26,6 +30,11 @@ func (c *Conversation) display(handle string) (gate.Reply, error) {
 		if err != nil {
 			return gate.Reply{}, err
 		}
+		waiting, _ := displayCounts.Get(t.rows, c.reportKey())
+		if waiting >= maxDisplays {
+			return gate.Reply{}, misuse{fmt.Errorf("the user has yet to look at %d displays, which is the limit; tell them to run: peer review", maxDisplays)}
+		}
+		displayCounts.Put(t.rows, c.reportKey(), waiting+1)
 		e := c.entry(local.EventDisplay, "shown", append(sourcesOf(blocks), c.source())...)
 		e.Blocks = idsOf(blocks)
 		unseen.Add(t.rows, kv.Key{kv.Seq(t.log(e))})
@@ -53,8 +62,22 @@ func (g *Gate) Displays(limit int) ([]Displayed, error) {
 func (o Owner) Dismiss(ids ...uint64) error {
 	return o.update(func(t *txn) error {
 		for _, id := range ids {
-			unseen.Delete(t.rows, kv.Key{kv.Seq(id)})
+			t.dismiss(id)
 		}
 		return nil
 	})
+}
+
+func (t *txn) dismiss(seq uint64) {
+	if !unseen.Has(t.rows, kv.Key{kv.Seq(seq)}) {
+		return
+	}
+	unseen.Delete(t.rows, kv.Key{kv.Seq(seq)})
+	e, _ := t.Entry(seq)
+	key := kv.Key{e.Agent, e.Namespace, e.Subject}
+	if waiting, _ := displayCounts.Get(t.rows, key); waiting > 1 {
+		displayCounts.Put(t.rows, key, waiting-1)
+	} else {
+		displayCounts.Delete(t.rows, key)
+	}
 }

@@ -1,6 +1,8 @@
 package keeper
 
 import (
+	"time"
+
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/decide"
@@ -30,6 +32,7 @@ type Event struct {
 	Content   string           `json:"content,omitempty"`
 	Use       string           `json:"use,omitempty"`
 	Claim     string           `json:"claim,omitempty"`
+	Expires   time.Time        `json:"expires,omitzero"`
 	// Block holds Text, which is read only as the event leaves, so that erasing it leaves no copy here.
 	Block string `json:"block,omitempty"`
 	Text  string `json:"-"`
@@ -41,7 +44,7 @@ type EventKind string
 // The kinds of event.
 const (
 	Judged     EventKind = "endorse"   // Verdict, Content, Use: a verdict that is signed without its text
-	Offered    EventKind = "offer"     // Text, Use: a lesson was shared
+	Offered    EventKind = "offer"     // Text, Use, Expires, and any Claim that it replaces: a lesson was shared
 	Disputed   EventKind = "dispute"   // Claim, and perhaps Text as the reason: a flag on it was upheld
 	Revoked    EventKind = "reject"    // Claim: this peer offered or accepted it, and has revoked or erased its text
 	Superseded EventKind = "supersede" // Claim: this peer offered it, and its text is out of date

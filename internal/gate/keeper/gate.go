@@ -46,9 +46,13 @@ type Setup struct {
 	Embedder Embedder
 	// ContextTokens is about the most that a host's hook adds to a context at once.
 	ContextTokens int
-	// KeepOutput keeps the text that hosts report their agents to have read, and ReportLife is how long any report's is kept.
+	// KeepOutput keeps the text that hosts report their agents to have read.
 	KeepOutput bool
-	ReportLife time.Duration
+	Retention  Retention
+	// Extractor draws facts from a customer's messages. Nil is none.
+	Extractor Extractor
+	// Repeats stores a known note again, as the Lean model does. Only the comparison with that sets it.
+	Repeats bool
 }
 
 // Gate governs one peer's memory. It is safe for concurrent use.
@@ -80,7 +84,7 @@ type Gate struct {
 // Automatic reviewers are asked only while [Gate.Run] runs.
 func Open(db *kv.DB, now func() time.Time) (*Gate, error) {
 	g := &Gate{tier: local.Open(db, now), now: now, workers: newWorkers()}
-	g.setup.Store(&Setup{Wait: DefaultWait, ReportLife: noteLife})
+	g.setup.Store(&Setup{Wait: DefaultWait})
 	g.evictions.recheckAll = true
 	for _, prepare := range []func() error{g.loadSalt, g.keepDefaultPolicy, g.migrate, g.findUnfinished} {
 		if err := prepare(); err != nil {

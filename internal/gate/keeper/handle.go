@@ -30,6 +30,7 @@ func (n tree) isHandle() bool {
 func (t *txn) newHandle(p caller, blocks ...string) gate.Reply {
 	handle := handlePrefix + strconv.FormatUint(t.Next("handles", p.Agent.Name, p.Namespace, p.Subject), 10)
 	handles.Put(t.rows, kv.Key{p.Conversation, handle}, blocks)
+	ageRow(t, keptHandle, p.scope(), handles, kv.Key{p.Conversation, handle})
 	return gate.Reply{Reply: gate.ReplyHandle, Handle: handle}
 }
 
@@ -41,7 +42,7 @@ func (t *txn) behind(p caller, handle string) (blocks []tiers.Block, err error) 
 		return nil, misuse{errors.New("this conversation was given no such handle")}
 	}
 	for _, id := range ids {
-		if b, ok := t.Block(id); ok && b.Sound(t.Now) && !b.Held && p.reach().Reaches(b) {
+		if b, ok := t.Block(id); ok && b.Sound(t.Now) && !b.Held && !b.Dropped && p.reach().Reaches(b) {
 			blocks = append(blocks, b)
 		}
 	}
@@ -56,7 +57,19 @@ func (t *txn) quarantine(p caller, b tiers.Block) tiers.Block {
 	e := p.entry(local.EventWrite, string(b.Status), b.Sources...)
 	e.Reason, e.Blocks, e.Content = string(b.Derivation.Op), []string{b.ID}, b.Content
 	b.Policy, b.Decision = t.policy.Version(), t.log(e)
+	t.ageBlock(b)
 	return t.Add(b)
+}
+
+func (t *txn) ageBlock(b tiers.Block) {
+	switch {
+	case b.Dropped:
+		t.age(keptStub, b.Scope(), b.ID)
+	case isReport(b):
+		t.age(keptReport, b.Scope(), b.ID)
+	case b.Derivation.Conversation != "" && !b.IsNote():
+		t.age(keptOutput, b.Scope(), b.ID)
+	}
 }
 
 // stored returns the block that b would repeat: the same text, in the same scope, that came the same way from the same source.

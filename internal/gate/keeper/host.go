@@ -28,7 +28,10 @@ type reportedPrompt struct {
 	Block string `json:"block,omitempty"`
 }
 
-const typeRequest = "request"
+const (
+	typeRequest = "request"
+	typePrompt  = "prompt" // a request with an id, as one that a hook made has
+)
 
 // reporter is the host of an agent, speaking of one scope. An empty namespace is the agent's first.
 func reporter(agent gate.Agent, scope tiers.Scope) (caller, error) {
@@ -37,6 +40,12 @@ func reporter(agent gate.Agent, scope tiers.Scope) (caller, error) {
 
 func (p caller) reportKey(more ...string) kv.Key {
 	return append(kv.Key{p.Agent.Name, p.Namespace, p.Subject}, more...)
+}
+
+// putForAWhile stores a row under p's report key, for as long as conversations are kept.
+func putForAWhile[T any](t *txn, p caller, table kv.Table[T], row T, key ...string) {
+	table.Put(t.rows, p.reportKey(key...), row)
+	ageRow(t, keptRow, p.scope(), table, p.reportKey(key...))
 }
 
 func (p caller) report(kind, text, source string) tiers.Block {
@@ -65,11 +74,11 @@ func (g *Gate) ReportRequest(agent gate.Agent, scope tiers.Scope, session, text 
 func (t *txn) reportPrompt(p caller, session, id, text string) {
 	latest := reportedPrompt{ID: id}
 	if text != "" {
-		latest.Block = t.keepForAWhile(t.quarantine(p, p.shownPrompt(text))).ID
+		latest.Block = t.quarantine(p, p.shownPrompt(text)).ID
 	}
 	hostRequests.Put(t.rows, p.reportKey(), latest.Block)
 	if session != "" {
-		sessionPrompts.Put(t.rows, p.reportKey(session), latest)
+		putForAWhile(t, p, sessionPrompts, latest, session)
 	}
 }
 
@@ -91,10 +100,10 @@ func (g *Gate) ReportOutput(agent gate.Agent, scope tiers.Scope, session, text s
 		for _, source := range sources {
 			id := t.reportedOutput(p, "host:"+source, text, t.KeepOutput).ID
 			if seq := kv.Seq(t.Next("reports")); session == "" {
-				reports.Put(t.rows, p.reportKey(seq), id)
+				putForAWhile(t, p, reports, id, seq)
 			} else {
-				sessionReports.Put(t.rows, p.reportKey(session, seq), id)
-				sessionReports.Put(t.rows, p.reportKey("", seq), id)
+				putForAWhile(t, p, sessionReports, id, session, seq)
+				putForAWhile(t, p, sessionReports, id, "", seq)
 			}
 		}
 		return nil

@@ -2,7 +2,6 @@ package keeper
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,9 +10,9 @@ import (
 	"time"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
-	"github.com/witan/witan/internal/tiers/search"
 	"github.com/witan/witan/tiers"
 )
 
@@ -22,8 +21,10 @@ import (
 // recall finds it. The path is the note's first line, so reviewers see it and it carries nothing past them.
 type Item struct {
 	gate.Released
-	Path []string  `json:"path"`
-	Time time.Time `json:"time"`
+	Path    []string  `json:"path"`
+	Time    time.Time `json:"time"`
+	Created time.Time `json:"created" doc:"When the first of its versions was filed"`
+	Score   float64   `json:"score,omitempty" doc:"From 0 to 1, within one search, if it matched"`
 	// Waiting means that no other conversation can see this version yet.
 	Waiting bool `json:"waiting"`
 }
@@ -31,22 +32,28 @@ type Item struct {
 // An ItemQuery selects items: the latest first, or with Query the best match.
 type ItemQuery struct {
 	// Path is a prefix of the paths wanted, or with Exact the whole of one.
-	Path   []string `json:"path,omitempty"`
-	Exact  bool     `json:"exact,omitempty"`
-	Query  string   `json:"query,omitempty"`
-	Offset int      `json:"offset,omitempty"`
-	Limit  int      `json:"limit,omitempty"`
+	Path  []string `json:"path,omitempty"`
+	Exact bool     `json:"exact,omitempty"`
+	Query string   `json:"query,omitempty"`
+	// Unmatched goes on past a query's matches with the other items, the latest first.
+	Unmatched bool `json:"unmatched,omitempty"`
+	Offset    int  `json:"offset,omitempty"`
+	Limit     int  `json:"limit,omitempty"`
 }
 
 // filings lists each version of an item under its path and every prefix of it.
 // Paths are hashed so that erased text lingers in no key.
+//
+// A version that waits is filed in folders of its conversation's own, so that
+// nobody else's listing has to pass over it. It moves when it is accepted.
 const filings kv.Table[filing] = "filings" // folder, seq
 
 type filing struct {
-	Block string    `json:"block"`
-	Item  string    `json:"item"` // the same for all versions
-	Time  time.Time `json:"time"`
-	key   kv.Key
+	Block   string    `json:"block"`
+	Item    string    `json:"item"` // the same for all versions
+	Time    time.Time `json:"time"`
+	Created time.Time `json:"created,omitzero"`
+	key     kv.Key
 }
 
 const itemHeading = "Filed under "
@@ -90,43 +97,106 @@ func parseItem(note string) (path []string, text string, ok bool) {
 // files nothing. Otherwise a writer could, unreviewed, bring back an old value,
 // or choose the order in which others list the items.
 func (c *Conversation) PutItem(path []string, text string) (gate.Reply, error) {
-	if err := errors.Join(checkPath(path, true), c.gate.upkeep()); err != nil {
+	if err := errors.Join(checkPath(path, true), c.gate.enter(c.caller), c.gate.upkeep()); err != nil {
 		return gate.Reply{}, err
 	}
-	text = itemText(path, text)
-	reply, err := write(c.gate, func(t *txn) (gate.Reply, error) {
-		note := c.block(tiers.Composed, tiers.ByWrite, tiers.Item, text, c.source())
-		reply, err := t.compose(c.caller, gate.KindNote, note, tiers.Read, t.inForce(c.caller, path).Text == text)
+	note := c.block(tiers.Composed, tiers.ByWrite, tiers.Item, itemText(path, text), c.source())
+	if err := checkText(note.Text); err != nil {
+		return asReply(gate.Reply{}, misuse{err})
+	}
+	return asReply(write(c.gate, func(t *txn) (gate.Reply, error) {
+		before := t.inForce(c.caller, path)
+		reply, err := t.askToKeep(t.newRequest(gate.KindNote, c.caller, tiers.Read), note, func(c *decide.Candidate) {
+			if before.Text != note.Text {
+				c.Trusted = nil
+			}
+		})
 		if err != nil || reply.Reply != gate.ReplyAck {
 			return reply, err
 		}
 		if b, _ := t.Block(reply.ID); b.IsNote() {
-			t.file(c.caller, path, b.ID)
+			t.file(c.caller, path, b, cmp.Or(before.filing.Created, before.filing.Time))
 		}
 		t.forgetReplaced(c.caller, path, reply.ID)
 		return reply, nil
-	})
-	if mistake, ok := errors.AsType[misuse](err); ok {
-		return gate.Reply{Reply: gate.ReplyFail, Error: mistake.Error()}, nil
-	}
-	return reply, err
+	}))
 }
 
 // inForce returns the version that p would read were it not for its own that wait, if there is one.
-func (t *txn) inForce(p caller, path []string) tiers.Block {
-	for _, f := range t.filed(p.folders(path, true)...) {
+func (t *txn) inForce(p caller, path []string) itemVersion {
+	for f := range t.filed(p.folders(path, true)...) {
 		if b, ok := t.readable(p, f.Block); ok && (b.Status != tiers.Quarantined || b.Derivation.Conversation != p.Conversation) {
-			return b
+			return itemVersion{b, f}
 		}
 	}
-	return tiers.Block{}
+	return itemVersion{}
 }
 
-func (t *txn) file(p caller, path []string, id string) {
-	seq, row := kv.Seq(t.Next("filings")), filing{Block: id, Item: folder("", "", path, true), Time: t.Now}
-	filings.Put(t.rows, kv.Key{folder(p.Namespace, p.Subject, path, true), seq}, row)
+// folders names the folder at path in each place that p reads.
+func (p caller) folders(path []string, exact bool) (names []string) {
+	for scope := range p.reach().Scopes {
+		names = append(names, folder(scope.Namespace, scope.Subject, path, exact))
+	}
+	return names
+}
+
+// ownFolder holds the versions that wait in p's conversation.
+func (p caller) ownFolder(path []string, exact bool) string {
+	return folder(p.Conversation, "", path, exact) // no namespace has a slash
+}
+
+// waitingFolder holds every conversation's, for a deletion to find.
+func (p caller) waitingFolder(path []string) string {
+	return folder(p.Namespace+"/", p.Subject, path, true)
+}
+
+// placesFor names the folders that a version at path is filed in, while it waits or after.
+func (p caller) placesFor(path []string, waits bool) (names []string) {
+	in := func(path []string, exact bool) string { return folder(p.Namespace, p.Subject, path, exact) }
+	if waits {
+		in, names = p.ownFolder, []string{p.waitingFolder(path)}
+	}
 	for i := range len(path) + 1 {
-		filings.Put(t.rows, kv.Key{folder(p.Namespace, p.Subject, path[:i], false), seq}, row)
+		names = append(names, in(path[:i], false))
+	}
+	return append(names, in(path, true))
+}
+
+func (t *txn) file(p caller, path []string, note tiers.Block, created time.Time) {
+	row := filing{Block: note.ID, Item: folder("", "", path, true), Time: t.Now, Created: created}
+	for _, name := range p.placesFor(path, note.Status == tiers.Quarantined && !t.Shadow) {
+		filings.Put(t.rows, kv.Key{name, kv.Seq(note.Seq)}, row)
+	}
+}
+
+// fileAccepted moves an item that waited to where everyone finds it. It keeps its place in the order.
+func (t *txn) fileAccepted(note tiers.Block) {
+	path, _, ok := parseItem(note.Text)
+	if !ok || note.Type != tiers.Item {
+		return
+	}
+	p, seq := caller{Conversation: note.Derivation.Conversation, Namespace: note.Namespace, Subject: note.Subject}, kv.Seq(note.Seq)
+	row, waits := filings.Get(t.rows, kv.Key{p.waitingFolder(path), seq})
+	if !waits {
+		return
+	}
+	for _, name := range p.placesFor(path, true) {
+		filings.Delete(t.rows, kv.Key{name, seq})
+	}
+	for _, name := range p.placesFor(path, false) {
+		filings.Put(t.rows, kv.Key{name, seq}, row)
+	}
+}
+
+// unfile removes the rows of an item that is gone for good.
+func (t *txn) unfile(note tiers.Block) {
+	if path, _, ok := parseItem(note.Text); ok && note.Type == tiers.Item {
+		p := caller{Conversation: note.Derivation.Conversation, Namespace: note.Namespace, Subject: note.Subject}
+		for _, name := range slices.Concat(p.placesFor(path, true), p.placesFor(path, false)) {
+			if row, _ := filings.Get(t.rows, kv.Key{name, kv.Seq(note.Seq)}); row.Block == note.ID {
+				filings.Delete(t.rows, kv.Key{name, kv.Seq(note.Seq)})
+			}
+		}
 	}
 }
 
@@ -134,7 +204,7 @@ func (t *txn) file(p caller, path []string, id string) {
 // wait, and all before the last one that passed the gate.
 func (t *txn) forgetReplaced(p caller, path []string, latest string) {
 	passed := false
-	for _, f := range t.filed(folder(p.Namespace, p.Subject, path, true)) {
+	for _, f := range slices.Collect(t.filed(folder(p.Namespace, p.Subject, path, true), p.ownFolder(path, true))) {
 		switch b, ok := t.readable(p, f.Block); {
 		case passed || ok && b.ID != latest && b.Status == tiers.Quarantined:
 			t.forget(p, f.Block, p.principal())
@@ -157,102 +227,15 @@ func (t *txn) earlierVersions(note tiers.Block) (earlier []string) {
 	return nil
 }
 
-// DeleteItem forgets every version that this agent wrote at path, in this
-// conversation's namespace and for its subject.
+// DeleteItem forgets every version at path in this conversation's namespace and for its subject.
 func (c *Conversation) DeleteItem(path []string) error {
-	if err := checkPath(path, true); err != nil {
+	if err := errors.Join(checkPath(path, true), c.gate.enter(c.caller)); err != nil {
 		return err
 	}
 	return c.gate.update(func(t *txn) error {
-		for _, f := range t.filed(folder(c.Namespace, c.Subject, path, true)) {
+		for _, f := range slices.Collect(t.filed(folder(c.Namespace, c.Subject, path, true), c.waitingFolder(path))) {
 			t.forget(c.caller, f.Block, c.principal())
 		}
 		return nil
 	})
-}
-
-// filed returns what the folders hold, the latest first, and drops what is gone for good.
-func (t *txn) filed(folders ...string) (all []filing) {
-	for _, name := range folders {
-		for key, f := range filings.Under(t.rows, name) {
-			f.key = kv.Key{name, key[0]}
-			all = append(all, f)
-		}
-	}
-	slices.SortFunc(all, func(a, b filing) int { return strings.Compare(b.key[1], a.key[1]) })
-	return slices.DeleteFunc(all, func(f filing) bool {
-		b, _ := t.Block(f.Block)
-		if b.Status == tiers.Invalid {
-			filings.Delete(t.rows, f.key)
-		}
-		return b.Status == tiers.Invalid
-	})
-}
-
-// Items returns the latest version that this conversation may read of each item selected.
-func (c *Conversation) Items(q ItemQuery) ([]Item, error) {
-	if q.Offset < 0 || q.Limit < 0 || q.Limit > maxItems || len(q.Query) > maxQuery {
-		return nil, invalid("the offset must not be negative, the limit must be 0 to %d, and the query at most %d bytes", maxItems, maxQuery)
-	}
-	err := errors.Join(checkPath(q.Path, q.Exact), c.gate.upkeep())
-	var indexes []*search.Index
-	var meaning search.Meaning
-	if err == nil && strings.TrimSpace(q.Query) != "" {
-		meaning, err = c.gate.meaningFor(context.Background(), c.caller, q.Query, true)
-	}
-	if err == nil && q.Query != "" {
-		indexes, err = c.gate.indexesFor(c.caller, true)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return write(c.gate, func(t *txn) ([]Item, error) {
-		blocks, times := t.latestVersions(c.caller, q)
-		if q.Query != "" {
-			blocks = ranked(blocks, q.Query, meaning, indexes)
-		}
-		blocks = blocks[min(q.Offset, len(blocks)):]
-		blocks = blocks[:min(cmp.Or(q.Limit, maxItems), len(blocks))]
-		items := make([]Item, len(blocks))
-		for i, released := range t.release(c.caller, gate.Search, blocks...) {
-			path, text, ok := parseItem(released.Text)
-			if !ok {
-				return nil, fmt.Errorf("item %s has no path", released.ID)
-			}
-			released.Text = text
-			items[i] = Item{Released: released, Path: path, Time: times[released.ID], Waiting: blocks[i].Status == tiers.Quarantined}
-		}
-		return items, nil
-	})
-}
-
-// folders names the folder at path in each place that p reads.
-func (p caller) folders(path []string, exact bool) (names []string) {
-	for scope := range p.reach().Scopes {
-		names = append(names, folder(scope.Namespace, scope.Subject, path, exact))
-	}
-	return names
-}
-
-func (t *txn) latestVersions(p caller, q ItemQuery) (blocks []tiers.Block, times map[string]time.Time) {
-	times, found := map[string]time.Time{}, map[string]bool{}
-	for _, f := range t.filed(p.folders(q.Path, q.Exact)...) {
-		if b, ok := t.readable(p, f.Block); ok && !found[f.Item] {
-			blocks, found[f.Item], times[b.ID] = append(blocks, b), true, f.Time
-		} else if b, _ := t.Block(f.Block); b.Status == tiers.Superseded {
-			found[f.Item] = true // all before it are older still
-		}
-	}
-	return blocks, times
-}
-
-func ranked(blocks []tiers.Block, query string, meaning search.Meaning, indexes []*search.Index) (best []tiers.Block) {
-	byID := make(map[string]tiers.Block, len(blocks))
-	for _, b := range blocks {
-		byID[b.ID] = b
-	}
-	for _, hit := range meaning.Rank(query, len(blocks), func(id string) bool { return byID[id].ID != "" }, indexes...) {
-		best = append(best, byID[hit.ID])
-	}
-	return best
 }

@@ -64,7 +64,7 @@ const (
 	maxReportedPrompt = 1 << 10
 	// Limit: sources of one report.
 	maxReportedSources = 64
-	// droppedAtOnce is the reports that one write drops the text of.
+	// droppedAtOnce is the rows that one write of retention or of a subject's erasure covers.
 	droppedAtOnce = 500
 	// Limit: reads of a conversation that a note's pane looks through. Past it: the latest are, and it says so.
 	maxReadTraced = 2000
@@ -188,4 +188,25 @@ const (
 	maxAutomatic = 3 << 10
 	// Limit: rivals that a pane names. Past it: not shown.
 	maxRivalsShown = 3
+)
+
+// Limits on customers' memories, and on keeping house.
+const (
+	// Limit: related texts in a note's pane. Past it: the nearest, and its subject's latest, are shown.
+	maxRelated = 8
+	// Limit (bytes): each of those. Past it: cut.
+	maxRelatedText = 600
+	// Limit: known facts that a model is shown as it draws new ones. Past it: the latest are shown.
+	maxKnownFacts = 30
+	// Limit: displays of an agent that wait, in one scope. Past it: a display fails.
+	maxDisplays = 20
+
+	// Limit: blocks that a subject's erasure lists as having their name. Past it: the rest are not listed.
+	maxMentions = 1000
+	// erasurePasses is how often an erasure looks for what was stored while it ran.
+	erasurePasses = 4
+
+	retentionEvery = 10 * time.Minute
+	// retentionStep lets a peer that was off for a month catch up in a few hours.
+	retentionStep = 2 * 24 * time.Hour
 )

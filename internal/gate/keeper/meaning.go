@@ -3,7 +3,6 @@ package keeper
 import (
 	"context"
 
-	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/internal/tiers/search"
 	"github.com/witan/witan/tiers"
@@ -20,17 +19,8 @@ type Embedder interface {
 // meaningFor embeds a search's query. No other query leaves the peer: those of
 // fill, of the owner's listings and of a pane can be cut from quarantined text.
 func (g *Gate) meaningFor(ctx context.Context, p caller, query string, items bool) (search.Meaning, error) {
-	embedder := g.Setup().Embedder
-	if embedder == nil {
+	if g.Setup().Embedder == nil {
 		return search.Meaning{}, nil
-	}
-	// A planner that shadow mode has shown quarantined text may be quoting it.
-	exposed, err := read(g, func(t *txn) (bool, error) {
-		state, _ := conversations.Get(t.rows, kv.Key{p.Conversation})
-		return state.Shadowed, nil
-	})
-	if exposed || err != nil {
-		return search.Meaning{}, err
 	}
 	// Not the notes that wait: one would get the vector of its twin in any
 	// namespace, and its ranking would tell the writer that there is a twin.
@@ -38,7 +28,20 @@ func (g *Gate) meaningFor(ctx context.Context, p caller, query string, items boo
 	if err != nil {
 		return search.Meaning{}, err
 	}
-	meaning := embedder.Meaning(ctx, query, indexes)
+	return g.meaningOver(ctx, p, query, indexes)
+}
+
+func (g *Gate) meaningOver(ctx context.Context, p caller, query string, trusted []*search.Index) (search.Meaning, error) {
+	embedder := g.Setup().Embedder
+	if embedder == nil {
+		return search.Meaning{}, nil
+	}
+	// A planner that shadow mode has shown quarantined text may be quoting it.
+	exposed, err := read(g, func(t *txn) (bool, error) { return t.state(p).Shadowed, nil })
+	if exposed || err != nil {
+		return search.Meaning{}, err
+	}
+	meaning := embedder.Meaning(ctx, query, trusted)
 	return meaning, g.upkeep() // a claim may have been evicted during the wait
 }
 

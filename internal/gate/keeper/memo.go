@@ -23,3 +23,9 @@ func (m *memo[K, V]) put(key K, value V) {
 	}
 	m.known[key] = value
 }
+
+func (m *memo[K, V]) clear() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	clear(m.known)
+}

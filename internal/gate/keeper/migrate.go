@@ -48,6 +48,12 @@ func (g *Gate) migrate() error {
 			t.refuse(key[0], decide.Refusal{Use: key[1], How: decide.WasRejected, By: decide.Owner})
 		}),
 		visit(g, requests, (*txn).upgradeRequest),
+		// What the first release stored is kept for as long as if it were new.
+		visit(g, requests, func(t *txn, _ kv.Key, r request) {
+			if r.State != gate.Waiting {
+				t.age(keptRequest, r.For.scope(), r.ID)
+			}
+		}),
 		drain(g, format1Queue, (*txn).requeue),
 		drain(g, format1Unasked, func(t *txn, _ kv.Key, id string) {
 			if r, ok := t.request(id); ok {
@@ -68,6 +74,7 @@ func (g *Gate) migrate() error {
 		visit(g, conversations, func(t *txn, key kv.Key, state conversationState) {
 			agent, _, _ := strings.Cut(key[0], "/")
 			t.CountFrom(t.Count("handles/"+agent), "handles", agent, state.Namespace, state.Subject)
+			t.age(keptConversation, tiers.Scope{Namespace: state.Namespace, Subject: state.Subject}, key[0])
 		}),
 		drain(g, format1Revoking, func(t *txn, key kv.Key, _ struct{}) {
 			what := takeBack{How: revoked, Source: key[0], Block: key[1], By: decide.Owner}
@@ -191,7 +198,7 @@ func (t *txn) upgradeBlock(id string, items map[string]bool, heldBy map[string]u
 			b.HeldBy = []uint64{heldBy[id]}
 		}
 	})
-	if b.Held {
+	if t.ageBlock(b); b.Held {
 		t.queueHeld(b)
 	}
 	// The first release offered every lesson that a person accepted. It knew one community, and named none.

@@ -71,10 +71,26 @@ func (o Owner) Remember(m gate.Memory) (tiers.Block, error) {
 	if err = errors.Join(err, checkText(m.Text), checkExpiry(m.Expires)); err != nil {
 		return tiers.Block{}, err
 	}
-	return change(o, func(t *txn) (tiers.Block, error) { return t.remember(o.who, p, m.Text, uses, m.Expires) })
+	return change(o, func(t *txn) (tiers.Block, error) {
+		if m.Replaces == "" {
+			return t.remember(o.who, p, m.Text, uses, m.Expires, "")
+		}
+		named, err := t.Resolve(m.Replaces)
+		if err != nil {
+			return named, fmt.Errorf("%w; to replace a community's claim, use: peer share --replaces", err)
+		}
+		old, ok := t.current(ownerAt(named.Scope()), named.ID)
+		if !ok || old.Type == tiers.Item {
+			return old, fmt.Errorf("block %s is %w: it is not served, so there is nothing to replace", named.ID, gate.ErrUnavailable)
+		}
+		if !(tiers.Scope{Namespace: m.Namespace, Subject: m.Subject}).Covers(old.Scope()) {
+			return old, invalid("block %s is in %s, where its replacement must be too", old.ID, old.Scope())
+		}
+		return t.remember(o.who, ownerAt(old.Scope()), m.Text, uses, m.Expires, old.ID)
+	})
 }
 
-func (t *txn) remember(who decide.Principal, p caller, text string, uses []string, expires time.Time) (tiers.Block, error) {
+func (t *txn) remember(who decide.Principal, p caller, text string, uses []string, expires time.Time, replaces string) (tiers.Block, error) {
 	b := p.block(tiers.Typed, tiers.ByRemember, "text", text, owner)
 	if b.ExpiresAt = expires; !b.Sound(t.Now) {
 		return b, invalid("the expiry is in the past")
@@ -84,7 +100,9 @@ func (t *txn) remember(who decide.Principal, p caller, text string, uses []strin
 			b = same
 		}
 	}
-	d := t.newDecision(t.newRequest(gate.KindNote, p, uses...), slices.Repeat([][]tiers.Block{{b}}, len(uses))...)
+	r := t.newRequest(gate.KindNote, p, uses...)
+	r.Replaces = replaces
+	d := t.newDecision(r, slices.Repeat([][]tiers.Block{{b}}, len(uses))...)
 	err := t.step(who, decide.Action{Verb: decide.Type}, d).Err
 	return d.text(decide.Ref{}), err
 }

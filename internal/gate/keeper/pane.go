@@ -3,6 +3,7 @@ package keeper
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/decide"
@@ -40,11 +41,13 @@ func (g *Gate) PaneFor(block, use string) (gate.Pane, error) {
 
 // paneOf builds a pane for a person, with what each candidate nearly repeats.
 func (g *Gate) paneOf(find func(*txn) (*decision, error)) (gate.Pane, error) {
+	var asker caller
 	pane, err := read(g, func(t *txn) (gate.Pane, error) {
 		d, err := find(t)
 		if err != nil {
 			return gate.Pane{}, err
 		}
+		asker = d.For
 		pane := t.pane(d)
 		if note := d.soleText(); note.IsNote() {
 			pane.Read = t.hadRead(note)
@@ -60,7 +63,10 @@ func (g *Gate) paneOf(find func(*txn) (*decision, error)) (gate.Pane, error) {
 			return gate.Pane{}, err
 		}
 	}
-	return pane, nil
+	unsigned := pane
+	unsigned.Shared = false // a person may see all that is in reach
+	pane.Related, err = g.related(asker, unsigned)
+	return pane, err
 }
 
 // shownAgain gives a request that has ended back the candidates that were rejected.
@@ -184,6 +190,9 @@ func (t *txn) frame(r *request) gate.Pane {
 		Shared:       r.Kind == gate.KindClaim || r.Kind == gate.KindShare,
 		OwnerRequest: t.textOf(r.Typed), HostRequest: t.textOf(r.Reported), Call: t.textOf(r.Call),
 	}
+	if old := t.replaced(r); old.ID != "" {
+		pane.Replaces = old.Text
+	}
 	if len(r.Doubts) > 0 {
 		pane.Question = "May this call be made?"
 	}
@@ -212,6 +221,12 @@ func (t *txn) candidate(r *request, b tiers.Block) gate.Candidate {
 	}
 	if b.Namespace != "" && b.Namespace != r.For.Namespace && r.Kind != gate.KindClaim {
 		c.Warnings = append(c.Warnings, "it is from namespace "+b.Namespace+", and stays there")
+	}
+	if b.IsNote() && !b.ExpiresAt.IsZero() {
+		c.Warnings = append(c.Warnings, "it expires at "+b.ExpiresAt.Format(time.RFC3339))
+	}
+	if t.replaced(r).Label == tiers.Community {
+		c.Warnings = append(c.Warnings, "what it replaces is the community's, and is served until this is shared and confirmed")
 	}
 	if b.Held || b.Label == tiers.Composed && t.Tainted(b.Derivation.Conversation) {
 		c.Warnings = append(c.Warnings, "its conversation read something that has since been revoked or evicted")

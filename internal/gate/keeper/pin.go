@@ -127,7 +127,7 @@ func (t *txn) pinnedBlocks(p caller, row pinRow) []tiers.Block {
 	if d, ok := t.document(row.Document); ok {
 		return t.servedPassages(p, d)
 	}
-	b, ok := t.readable(p, t.latestClaim(row.ID))
+	b, ok := t.current(p, t.latestClaim(row.ID))
 	if !ok || b.Status != tiers.Active || b.Type == tiers.Item {
 		return nil
 	}

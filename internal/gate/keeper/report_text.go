@@ -1,17 +1,16 @@
 package keeper
 
 import (
+	"slices"
+
 	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/text/visible"
-	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
 )
 
 // A host reports all that its agent reads, keys and all. Lineage needs only the source and a
-// hash, so by default no more is stored. What text is stored is dropped after [Setup.ReportLife].
-
-const reportTexts kv.Set = "report-texts" // the time that it was stored, block
+// hash, so by default no more is stored. What text is stored is dropped after a while.
 
 // reportedOutput returns the block for something that p's agent has read, adding it if it is new.
 func (t *txn) reportedOutput(p caller, source, text string, keep bool) tiers.Block {
@@ -23,7 +22,7 @@ func (t *txn) reportedOutput(p caller, source, text string, keep bool) tiers.Blo
 	if known, ok := t.stored(b); ok {
 		return known
 	}
-	return t.keepForAWhile(t.quarantine(p, b))
+	return t.quarantine(p, b)
 }
 
 // shownPrompt returns as much of a prompt as a pane shows.
@@ -36,44 +35,14 @@ func (p caller) shownPrompt(text string) tiers.Block {
 	return p.report(typeRequest, masked, "host:"+p.Agent.Name)
 }
 
-func (t *txn) keepForAWhile(b tiers.Block) tiers.Block {
-	if b.Text != "" {
-		reportTexts.Add(t.rows, kv.Key{kv.Seq(uint64(t.Now.Unix())), b.ID})
-	}
-	return b
-}
-
-// oldReports selects the texts that have been kept long enough.
-func (t *txn) oldReports() kv.Range {
-	return kv.Range{Before: kv.Seq(uint64(max(0, t.Now.Add(-t.ReportLife).Unix())))}
-}
-
-// dropReportTexts drops one write's worth, and returns how many that was.
-func (t *txn) dropReportTexts(which kv.Range) (dropped int) {
-	for key := range reportTexts.Scan(t.rows, which) {
-		reportTexts.Delete(t.rows, key)
-		t.DropText(key[1])
-		if dropped++; dropped == droppedAtOnce {
-			break
-		}
-	}
-	return dropped
-}
-
 // DropReports removes the text of all that hosts have reported, and returns how many texts that was. It revokes
 // nothing, and the lineage stays. The bytes leave the store's files at its next scrub.
 func (o Owner) DropReports() (total int, err error) {
-	for dropped := droppedAtOnce; dropped == droppedAtOnce; total += dropped {
-		if dropped, err = change(o, func(t *txn) (int, error) { return t.dropReportTexts(kv.Range{}), nil }); err != nil {
-			return total, err
-		}
-	}
-	// The first release listed none of those that it kept.
-	for page, more := (local.Filter{Label: tiers.Untrusted}), true; more && err == nil; {
+	for page, more := (local.Filter{}), true; more && err == nil; {
 		err = o.update(func(t *txn) error {
 			more = false
 			for b := range take(t.List(page), droppedAtOnce) {
-				if page.After, more = b.Seq, true; b.Derivation.Op == tiers.ByHook && b.Text != "" {
+				if page.After, more = b.Seq, true; isReport(b) && b.Text != "" {
 					t.DropText(b.ID)
 					total++
 				}
@@ -82,4 +51,9 @@ func (o Owner) DropReports() (total int, err error) {
 		})
 	}
 	return total, err
+}
+
+// isReport also holds for a request that was made of a host's prompt.
+func isReport(b tiers.Block) bool {
+	return b.Derivation.Op == tiers.ByHook && !slices.Contains(b.Sources, messagesSource) || b.Type == typePrompt
 }

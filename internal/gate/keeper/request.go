@@ -27,6 +27,10 @@ type request struct {
 	Call string `json:"call,omitempty"`
 	// Target is the block or claim that a flag or a forget is about.
 	Target string `json:"target,omitempty"`
+	// Keep means that a forget leaves its target in the history.
+	Keep bool `json:"keep,omitempty"`
+	// Replaces is the block or claim that a note corrects, or an earlier version of that.
+	Replaces string `json:"replaces,omitempty"`
 	// Held means that it is about a note that a revocation holds.
 	Held bool `json:"held,omitempty"`
 	// Typed and Reported are the blocks with the owner's request at the time, typed or on the host's word.
@@ -172,6 +176,7 @@ func (t *txn) conclude(r *request, state gate.State, by decide.Principal) {
 		return
 	}
 	t.leave(r)
+	t.age(keptRequest, r.For.scope(), r.ID)
 	deadlines.Delete(t.rows, r.deadline())
 	t.OnCommit(t.gate.decided.Raise)
 }
@@ -216,7 +221,7 @@ func (t *txn) cancelRequestsOn(block string, except ...string) {
 	}
 }
 
-// expireRequests ends the requests whose time is up, and drops old reports' texts. It looks at most once a second.
+// expireRequests ends the requests whose time is up, looking at most once a second.
 func (g *Gate) expireRequests() error {
 	now := g.now().Unix()
 	if g.nextSweep.Swap(now) == now {
@@ -225,9 +230,6 @@ func (g *Gate) expireRequests() error {
 	overdue := kv.Range{Before: kv.Seq(uint64(now))}
 	due, err := read(g, func(t *txn) (bool, error) {
 		for range deadlines.Scan(t.rows, overdue) {
-			return true, nil
-		}
-		for range reportTexts.Scan(t.rows, t.oldReports()) {
 			return true, nil
 		}
 		return false, nil
@@ -241,7 +243,6 @@ func (g *Gate) expireRequests() error {
 				t.conclude(r, gate.Expired, decide.Gate)
 			}
 		}
-		t.dropReportTexts(t.oldReports())
 		return nil
 	})
 }

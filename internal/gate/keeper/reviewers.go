@@ -33,7 +33,11 @@ func CheckReviewerName(name string) error {
 
 func (n NamedReviewer) ask(ctx context.Context, pane gate.Pane) (gate.Verdict, error) {
 	verdict, err := n.Review(ctx, pane)
-	if err == nil && verdict != gate.Accept && verdict != gate.Reject && verdict != gate.Skip {
+	if id, ok := verdict.Replaces(); err == nil && ok {
+		if !slices.ContainsFunc(pane.Related, func(r gate.Released) bool { return r.ID == id }) {
+			return gate.Skip, nil // asking again would be a second look
+		}
+	} else if err == nil && verdict != gate.Accept && verdict != gate.Reject && verdict != gate.Skip {
 		err = fmt.Errorf("%.40q is not a verdict", verdict)
 	}
 	if err != nil {
@@ -53,6 +57,7 @@ func (g *Gate) Run(ctx context.Context) error {
 	running.Go(func() { _ = g.tier.Warm(ctx) }) // the search that needs an index reports its failure
 	work(func() (bool, error) { g.send(); return false, g.upkeep() })
 	running.Go(func() { stop(g.abandonCalls(ctx)) })
+	running.Go(func() { stop(g.keepHouse(ctx)) })
 	work(func() (bool, error) { return g.reviewNext(ctx, flagsNext) })
 	work(func() (bool, error) { return g.reviewNext(ctx, notesLast) })
 	for range urgentWorkers {
@@ -96,6 +101,7 @@ type question struct {
 	value    int
 	text     decide.Candidate
 	pane     gate.Pane
+	asker    caller
 }
 
 // reviewNext gets one answer on the next request of one priority that nobody else is working on.
@@ -137,6 +143,9 @@ func (g *Gate) review(ctx context.Context, id string) (outage bool, err error) {
 	if again, err := write(g, next); again == nil || again.text.ID != q.text.ID {
 		return false, err
 	}
+	if q.pane.Related, err = g.related(q.asker, q.pane); err != nil {
+		return false, err
+	}
 	verdict, trouble := q.reviewer.ask(ctx, q.pane)
 	if ctx.Err() != nil && trouble != nil {
 		return false, nil
@@ -153,7 +162,7 @@ func (t *txn) nextQuestion(id string) *question {
 	if t.waits(r) {
 		d := t.decisionOn(r)
 		if next := t.step(decide.Gate, decide.Action{Verb: decide.Advance}, d).Next; next != nil {
-			return &question{t.reviewer(next.Reviewer), next.Value, d.values[next.Value].Candidates[next.Candidate], t.paneOn(d, *next)}
+			return &question{t.reviewer(next.Reviewer), next.Value, d.values[next.Value].Candidates[next.Candidate], t.paneOn(d, *next), r.For}
 		}
 	}
 	unasked.Delete(t.rows, r.place())
@@ -180,6 +189,12 @@ func (t *txn) answer(id string, q question, verdict gate.Verdict, trouble error)
 		r.Trouble = fmt.Sprintf("reviewer %s skipped it", q.reviewer.Name)
 		unasked.Delete(t.rows, r.place())
 	default:
+		if id, ok := verdict.Replaces(); ok {
+			// What the agent named stands. Otherwise the reviewers before this one agreed to less, and are asked again.
+			if verdict = gate.Accept; r.Replaces == "" {
+				r.Replaces, r.Values[q.value].Agreed = id, nil
+			}
+		}
 		d := t.decisionOn(r)
 		v := &d.values[q.value]
 		seen := slices.IndexFunc(v.Candidates, func(c decide.Candidate) bool { return c.ID == q.text.ID })

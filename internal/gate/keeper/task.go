@@ -63,10 +63,10 @@ func (c *Conversation) SetRequest(by decide.Principal, r gate.Request) (string, 
 		if r.Tools != nil {
 			words.Derivation.Where = clip("tools: "+strings.Join(r.Tools, ", "), maxName)
 		}
-		if words = t.quarantine(c.caller, words); r.ID != "" { // as a host's prompt has
-			t.keepForAWhile(words)
+		if r.ID != "" {
+			words.Type = typePrompt
 		}
-		next := task{ID: r.ID, Request: words.ID, Narrowed: r.Tools != nil, Tools: sortedSet(slices.Clone(r.Tools))}
+		next := task{ID: r.ID, Request: t.quarantine(c.caller, words).ID, Narrowed: r.Tools != nil, Tools: sortedSet(slices.Clone(r.Tools))}
 		t.replaceTask(c.caller, next)
 		if r.Pasted != "" { // the front end may well have shown it to the agent
 			t.See(c.Conversation, t.reportedOutput(c.caller, pastedSource, r.Pasted, r.ID == "" || t.KeepOutput).ID)
@@ -77,9 +77,7 @@ func (c *Conversation) SetRequest(by decide.Principal, r gate.Request) (string, 
 }
 
 func (t *txn) replaceTask(p caller, next task) {
-	for key := range permits.Under(t.rows, p.Conversation) {
-		permits.Delete(t.rows, append(kv.Key{p.Conversation}, key...))
-	}
+	permits.DeleteUnder(t.rows, p.Conversation)
 	t.changeState(p, func(s *conversationState) { s.Task = next })
 }
 
@@ -165,7 +163,7 @@ func (t *txn) noteRuled(p caller, use string, value tiers.Block) tiers.Block {
 	}
 	key := kv.Key{p.Conversation, use, value.Content}
 	if id, ok := ruled.Get(t.rows, key); ok {
-		if b, _ := t.Block(id); b.Status == tiers.Quarantined && !b.Erased {
+		if b, _ := t.Block(id); b.Status == tiers.Quarantined && b.Text != "" {
 			return b
 		}
 	}

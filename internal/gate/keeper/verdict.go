@@ -1,6 +1,7 @@
 package keeper
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,6 +19,8 @@ type Answer struct {
 	Picks []string
 	// Text, with an accept of a note or a lesson, is the person's own wording to keep in its place.
 	Text string
+	// Replaces, with such an accept, names the memory that it corrects.
+	Replaces string
 	// Extent says how far the accept of a call reaches.
 	Extent gate.Extent
 	// Share offers an accepted lesson to the community, or sends an upheld flag's reason with its dispute.
@@ -48,6 +51,13 @@ func (o Owner) Decide(id string, answer Answer) (gate.Outcome, error) {
 		if answer.Text != "" {
 			if r, err = t.reword(o.who, r, answer.Text); err != nil {
 				return gate.Outcome{}, err
+			}
+		}
+		if answer.Replaces != "" {
+			named, _ := t.Resolve(answer.Replaces)
+			old, err := t.replaceable(r.For, cmp.Or(named.ID, answer.Replaces))
+			if r.Replaces = old.ID; err != nil || !r.isNote() {
+				return gate.Outcome{}, invalid("only a note or a lesson can replace something, and only what its agent can read")
 			}
 		}
 		d := t.decisionOn(r)

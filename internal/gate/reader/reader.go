@@ -140,3 +140,9 @@ func Elements(text string) []string {
 	}
 	return elements
 }
+
+// A Fact is something that a conversation says about its user, with the indexes of the lines that say it.
+type Fact struct {
+	Text  string
+	Lines []int
+}

@@ -99,3 +99,11 @@ func (s *Snapshot) Archive(w io.Writer) error {
 	}
 	return errors.Join(archive.Close(), zipped.Close())
 }
+
+// EmptyScratch removes the copies that backups are being written from. Those backups fail.
+func (h *Home) EmptyScratch() error {
+	if h.Dir == "" {
+		return nil
+	}
+	return os.RemoveAll(h.Dir.Path(ScratchDir))
+}

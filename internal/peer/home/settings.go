@@ -22,8 +22,16 @@ var (
 		"inside a Git repository, have peer remember and peer search use its project's namespace; peer setup turns this on")
 	KeepOutput = define("hooks.keep_output", false, boolean,
 		"keep the text of what hosts report that their agents read, secrets included, and not only its source and hash")
-	ReportLife = define("retain.reports", 30*24*time.Hour, duration(time.Second, 10*year),
-		"how long the text of a reported prompt, or of output that is kept, stays")
+
+	RetainReports       = retain("reports", 30, "the text of a reported prompt, or of reported output that is kept")
+	RetainOutput        = retain("output", 30, "the text of tools' output, of calls, of users' requests and of customers' messages")
+	RetainHandles       = retain("handles", 7, "a handle")
+	RetainRequests      = retain("requests", 30, "a request at the gate, once it is answered")
+	RetainConversations = retain("conversations", 90, "a conversation that has no notes, once it is idle")
+	RetainLedger        = retain("ledger", 400, "a ledger entry")
+
+	TokenRate = define("api.rate", 1000, integer(0, 1_000_000),
+		"the most requests in a second with one agent's or front end's token, after a burst; 0 is any")
 
 	ReaderModel = define("reader.model", "", text,
 		"a model to read untrusted text for agents; with none, the reader is deterministic")
@@ -72,3 +80,7 @@ var aliases = map[string][]string{
 }
 
 const year = 365 * 24 * time.Hour
+
+func retain(kind string, days time.Duration, what string) Setting[time.Duration] {
+	return define("retain."+kind, days*24*time.Hour, duration(0, 100*year), "how long to keep "+what+"; 0s is for good")
+}

@@ -3,9 +3,11 @@ package node
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/decide"
+	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/tiers/kv"
 )
 
@@ -19,6 +21,11 @@ type Erasure struct {
 	// Contents are those to erase from the shared tier beside the blocks' own.
 	Contents []string         `json:"contents"`
 	By       decide.Principal `json:"by"`
+	// Subjects are those of whom nothing is to be left in Namespace, or in any.
+	Subjects  []string `json:"subjects,omitempty"`
+	Namespace string   `json:"namespace,omitempty"`
+	// Vectors are the contents of their texts that nobody else has.
+	Vectors []string `json:"vectors,omitempty"`
 }
 
 // Erase carries out what plan returns, in every part of the node. Erasures take
@@ -27,19 +34,46 @@ func (n *Node) Erase(ctx context.Context, plan func() (Erasure, error)) (report 
 	n.erasing.Lock()
 	defer n.erasing.Unlock()
 	e, err := plan()
-	if err != nil {
+	if err = cmp.Or(err, n.finishErasure()); err != nil {
 		return report, err
 	}
-	err = n.space().Update(func(tx *kv.Tx) error {
-		unfinished, _ := erasures.Get(tx, nil)
-		e = Erasure{append(e.Blocks, unfinished.Blocks...), append(e.Contents, unfinished.Contents...), e.By}
-		erasures.Put(tx, nil, e)
-		return nil
-	})
-	if err != nil {
+	if err := n.space().Update(func(tx *kv.Tx) error { erasures.Put(tx, nil, e); return nil }); err != nil {
 		return report, err
 	}
 	return n.carryOut(ctx, e)
+}
+
+// EraseSubjects removes all that is about some subjects, in every part of the node.
+func (n *Node) EraseSubjects(ctx context.Context, plan Erasure) (keeper.ErasedSubjects, error) {
+	n.erasing.Lock()
+	defer n.erasing.Unlock()
+	if err := n.finishErasure(); err != nil {
+		return keeper.ErasedSubjects{}, err
+	}
+	// The vectors of blocks that have gone could not be found after a crash, so their contents are noted first.
+	found, err := n.Gate.As(plan.By).EraseSubjects(plan.Subjects, plan.Namespace, true)
+	if err != nil || len(found.Subjects) == 0 {
+		return found, err
+	}
+	plan.Vectors = found.Contents
+	if err := n.space().Update(func(tx *kv.Tx) error { erasures.Put(tx, nil, plan); return nil }); err != nil {
+		return found, err
+	}
+	if found, err = n.removeSubjects(plan); err != nil {
+		return found, err
+	}
+	return found, n.scrub(ctx)
+}
+
+func (n *Node) removeSubjects(plan Erasure) (keeper.ErasedSubjects, error) {
+	if err := n.Registry.EraseSubjects(plan.Subjects, plan.Namespace); err != nil {
+		return keeper.ErasedSubjects{}, err
+	}
+	erased, err := n.Gate.As(plan.By).EraseSubjects(plan.Subjects, plan.Namespace, false)
+	if err != nil {
+		return erased, err
+	}
+	return erased, n.Embeddings.Forget(append(erased.Contents, plan.Vectors...)...)
 }
 
 // finishErasure completes one that a crash cut short.
@@ -54,6 +88,11 @@ func (n *Node) finishErasure() error {
 		return err
 	}
 	n.Log.Info("finishing an erasure that was cut short")
+	if plan.Subjects != nil {
+		if _, err := n.removeSubjects(plan); err != nil {
+			return err
+		}
+	}
 	_, err = n.carryOut(context.Background(), plan)
 	return err
 }
@@ -73,14 +112,18 @@ func (n *Node) carryOut(ctx context.Context, plan Erasure) (gate.Revocation, err
 	if err := n.Embeddings.Forget(contents...); err != nil {
 		return report, err
 	}
-	// The scrub can be cancelled, and what the owner enters after that must outlast the next start.
+	return report, n.scrub(ctx)
+}
+
+func (n *Node) scrub(ctx context.Context) error {
+	// It can be cancelled, and what the owner enters after that must outlast the next start.
 	if err := n.space().Update(leaveOnlyTheScrub); err != nil {
-		return report, err
+		return err
 	}
-	if err := n.Home.Store.Scrub(ctx); err != nil {
-		return report, err
+	if err := errors.Join(n.Home.EmptyScratch(), n.Home.Store.Scrub(ctx)); err != nil {
+		return err
 	}
-	return report, n.space().Update(func(tx *kv.Tx) error {
+	return n.space().Update(func(tx *kv.Tx) error {
 		erasures.Delete(tx, nil)
 		return nil
 	})

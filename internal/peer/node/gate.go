@@ -32,7 +32,11 @@ func (n *Node) configureGate() {
 	n.Gate.Configure(func(s *keeper.Setup) {
 		config := n.Home.Config
 		s.Wait, s.Shadow = home.GateWait.Get(config), home.Shadow.Get(config)
-		s.ContextTokens, s.KeepOutput, s.ReportLife = home.RecallTokens.Get(config), home.KeepOutput.Get(config), home.ReportLife.Get(config)
+		s.ContextTokens, s.KeepOutput = home.RecallTokens.Get(config), home.KeepOutput.Get(config)
+		s.Retention = keeper.Retention{
+			Output: home.RetainOutput.Get(config), Reports: home.RetainReports.Get(config), Handles: home.RetainHandles.Get(config),
+			Requests: home.RetainRequests.Get(config), Conversations: home.RetainConversations.Get(config), Ledger: home.RetainLedger.Get(config),
+		}
 	})
 }
 

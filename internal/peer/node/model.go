@@ -1,11 +1,13 @@
 package node
 
 import (
+	"context"
 	"sync"
 
 	"github.com/witan/witan/internal/extern/llm"
 	"github.com/witan/witan/internal/extern/review"
 	"github.com/witan/witan/internal/gate/keeper"
+	"github.com/witan/witan/internal/gate/reader"
 	"github.com/witan/witan/internal/peer/home"
 )
 
@@ -47,9 +49,11 @@ func (n *Node) configureModels() {
 	n.picker.use(pickerEndpoint(c))
 	n.reader.use(readerEndpoint(c))
 	n.Gate.Configure(func(s *keeper.Setup) {
-		s.Reader = nil
-		if client, _ := n.reader.get(); client != nil {
-			s.Reader = review.Reader{Model: client}
+		s.Reader, s.Extractor = nil, nil
+		if client, err := n.reader.get(); client != nil {
+			s.Reader, s.Extractor = review.Reader{Model: client}, review.Reader{Model: client}
+		} else if err != nil {
+			s.Extractor = noExtractor{err}
 		}
 	})
 }
@@ -60,6 +64,13 @@ func readerEndpoint(c *home.Config) llm.Endpoint {
 
 func pickerEndpoint(c *home.Config) llm.Endpoint {
 	return llm.Endpoint{Model: home.RequestModel.Get(c), URL: home.RequestURL.Get(c), KeyEnv: home.RequestKeyEnv.Get(c)}
+}
+
+// noExtractor stands in for a model that cannot be used, or whole messages would be stored as if they were facts.
+type noExtractor struct{ why error }
+
+func (n noExtractor) Facts(context.Context, []string, []string) ([]reader.Fact, error) {
+	return nil, n.why
 }
 
 // ReaderError says why the reader's settings are not in use, if they are not.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/peer/node"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
@@ -86,4 +87,12 @@ func (o *Owner) EraseReports(ctx context.Context) (dropped int, err error) {
 		return node.Erasure{By: o.who}, err
 	})
 	return dropped, err
+}
+
+// EraseSubjects removes all that is about some subjects, in one namespace or in all, from the store and its files.
+func (o *Owner) EraseSubjects(ctx context.Context, subjects []string, namespace string, preview bool) (keeper.ErasedSubjects, error) {
+	if preview {
+		return o.gate().EraseSubjects(subjects, namespace, true)
+	}
+	return o.node.EraseSubjects(ctx, node.Erasure{Subjects: subjects, Namespace: namespace, By: o.who})
 }

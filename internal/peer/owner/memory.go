@@ -55,14 +55,14 @@ func (o *Owner) SearchNotice() string {
 
 // Pin has hooks give a block, or a claim within a scope, at the start of each conversation.
 func (o *Owner) Pin(id string, scope tiers.Scope) (keeper.Pin, error) {
-	return o.gate().Pin(o.wholeID(id), scope)
+	return o.gate().Pin(o.WholeID(id), scope)
 }
 
 // Unpin ends that.
-func (o *Owner) Unpin(id string) ([]keeper.Pin, error) { return o.gate().Unpin(o.wholeID(id)) }
+func (o *Owner) Unpin(id string) ([]keeper.Pin, error) { return o.gate().Unpin(o.WholeID(id)) }
 
-// wholeID spells out the start of a claim's id, and leaves any other for the gate to find.
-func (o *Owner) wholeID(id string) string {
+// WholeID spells out the start of a claim's id, and leaves any other for the gate to find.
+func (o *Owner) WholeID(id string) string {
 	if IsClaim(id) {
 		if claim, err := o.Claim(id); err == nil {
 			return claim.ID

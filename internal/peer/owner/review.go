@@ -130,8 +130,8 @@ type Judgement struct {
 // Judge answers any pane. Of an answer, a claim takes only the verdict.
 func (o *Owner) Judge(id string, answer keeper.Answer) (j Judgement, err error) {
 	switch {
-	case answer.Text != "" && (answer.Verdict != gate.Accept || answer.Batch || !strings.HasPrefix(id, requestMark)):
-		return j, fmt.Errorf("%w: a new text goes only with the accept of one note or lesson", gate.ErrInvalid)
+	case answer.Text+answer.Replaces != "" && (answer.Verdict != gate.Accept || answer.Batch || !strings.HasPrefix(id, requestMark)):
+		return j, fmt.Errorf("%w: a new text, or one to replace, goes only with the accept of one note or lesson", gate.ErrInvalid)
 	case IsClaim(id) && answer.Verdict == gate.Accept:
 		j.ID, err = o.node.Community.Accept(id, member.Judge{})
 		j.State = string(gate.Accepted)

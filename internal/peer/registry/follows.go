@@ -1,11 +1,15 @@
 package registry
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/peer/importing"
 	"github.com/witan/witan/internal/tiers/kv"
@@ -45,4 +49,19 @@ func (r *Registry) Follows() (list []importing.Job, err error) {
 		return nil
 	})
 	return list, err
+}
+
+// EraseSubjects ends the following of files that are imported for some subjects, and forgets the tools' failures that name one.
+func (r *Registry) EraseSubjects(subjects []string, namespace string) error {
+	err := r.space.Update(func(tx *kv.Tx) error {
+		for key, job := range follows.Under(tx) {
+			if slices.Contains(subjects, job.Subject) && (namespace == "" || namespace == cmp.Or(job.Namespace, keeper.DefaultNamespace)) {
+				follows.Delete(tx, key)
+			}
+		}
+		return nil
+	})
+	return errors.Join(err, r.EraseFailures(func(why string) bool {
+		return slices.ContainsFunc(subjects, func(name string) bool { return strings.Contains(why, name) })
+	}))
 }

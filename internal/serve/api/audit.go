@@ -20,6 +20,7 @@ type AuditQuery struct {
 	Tool   string    `query:"tool"`
 	Event  string    `query:"event" enum:"write,request,decision,release,call,display,revoke,erase,policy"`
 	Result string    `query:"result"`
+	Read   string    `query:"read" doc:"Only the entries by which conversations read this block or claim, and the calls that they made afterwards"`
 	Since  time.Time `query:"since"`
 	Before uint64    `query:"before" maximum:"9007199254740991" doc:"Continue below the entry with this seq"`
 	Limit  int       `query:"limit" minimum:"0" maximum:"1000"`
@@ -29,7 +30,7 @@ type AuditQuery struct {
 var Audit = get("audit", "/v1/audit", "List ledger entries",
 	func(_ context.Context, o *owner.Owner, in AuditQuery) ([]local.Entry, error) {
 		return o.Audit(keeper.AuditFilter{
-			Agent: in.Agent, Tool: in.Tool, Event: local.Event(in.Event), Result: in.Result, Since: in.Since, Before: in.Before,
+			Agent: in.Agent, Tool: in.Tool, Event: local.Event(in.Event), Result: in.Result, Since: in.Since, Before: in.Before, Read: o.WholeID(in.Read),
 		}, in.Limit)
 	})
 

@@ -114,7 +114,10 @@ func (s *Server) admit(w http.ResponseWriter, r *http.Request, who role) (*http.
 func (s *Server) require(who role) func(huma.Context, func(huma.Context)) {
 	return func(ctx huma.Context, next func(huma.Context)) {
 		r, w := humago.Unwrap(ctx)
-		if r, ok := s.admit(w, r, who); ok {
+		if r, ok := s.admit(w, r, who); ok && s.overRate(r.Context()) {
+			w.Header().Set("Retry-After", "1")
+			refuse(w, Explain(ErrRate))
+		} else if ok {
 			next(huma.WithContext(ctx, r.Context()))
 		}
 	}

@@ -16,6 +16,9 @@ func within[Out any](ctx context.Context, p planner, in Conversation, do func(*k
 	}
 	if out, err = do(conversation); errors.Is(err, gate.ErrInvalid) {
 		return out, invalid(err)
+	} else if errors.Is(err, keeper.ErrExtraction) && ctx.Err() == nil {
+		// The cause can quote the model's server, and so the messages.
+		return out, keeper.ErrExtraction
 	}
 	return out, opaque(ctx, err)
 }

@@ -43,3 +43,6 @@ const (
 // hookNewsWait leaves a hook the time to add the peer's own memory.
 // Limit: a hook's wait for a peer that has just started to catch up. Past it: answered without the community's claims.
 const hookNewsWait = time.Second
+
+// Limit: seconds' worth of `api.rate` that a token can use at once. Past it: 429.
+const burstSeconds = 10

@@ -44,6 +44,7 @@ type BlockQuery struct {
 	Status    string `query:"status" doc:"quarantined, active, accepted, rejected, superseded, invalid or expired"`
 	Source    string `query:"source"`
 	Namespace string `query:"namespace"`
+	Subject   string `query:"subject"`
 	Held      bool   `query:"held" doc:"Only notes that a revocation or an eviction sent back to quarantine"`
 	Newest    bool   `query:"newest" doc:"Latest first"`
 	After     uint64 `query:"after" maximum:"9007199254740991" doc:"Continue past the block with this seq"`
@@ -53,7 +54,7 @@ type BlockQuery struct {
 func (q BlockQuery) filter() local.Filter {
 	return local.Filter{
 		Label: tiers.Label(q.Label), Status: tiers.Status(q.Status), Source: q.Source,
-		Namespace: q.Namespace, Held: q.Held, Newest: q.Newest, After: q.After,
+		Namespace: q.Namespace, Subject: q.Subject, Held: q.Held, Newest: q.Newest, After: q.After,
 	}
 }
 

@@ -32,6 +32,7 @@ type Options struct {
 
 // Server answers the API for one node.
 type Server struct {
+	rates   rates
 	node    *node.Node
 	options Options
 	mux     *http.ServeMux

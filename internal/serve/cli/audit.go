@@ -48,6 +48,9 @@ func auditCommand(e *env) *cobra.Command {
 			return printPages(e, oldestFirst(e, query, int(limit)), func(w io.Writer, entries []local.Entry) {
 				rows := [][]string{{"SEQ", "TIME", "EVENT", "ACTOR", "RESULT", "REASON", "ABOUT"}}
 				for _, entry := range entries {
+					if query.Read != "" {
+						rows[0][3], entry.Actor = "CONVERSATION", entry.Conversation
+					}
 					wouldAsk = wouldAsk || entry.Result == decide.WouldAsk && entry.Tool != ""
 					rows = append(rows, []string{fmt.Sprint(entry.Seq), localTime(entry.Time), string(entry.Event),
 						entry.Actor, entry.Result, entry.Reason, entryTopic(entry)})
@@ -61,6 +64,9 @@ func auditCommand(e *env) *cobra.Command {
 	flags.StringVar(&query.Tool, "tool", "", "only what concerns this tool")
 	flags.StringVar(&query.Event, "event", "", "only write, request, decision, release, call, display, revoke, erase or policy")
 	flags.StringVar(&query.Result, "result", "", "only this result, such as a call's run, failed, timed-out, never-sent or interrupted, or "+decide.WouldAsk+" in shadow mode")
+	flags.StringVar(&query.Read, "block", "", "only the conversations' reads of the block with this `ID`, and the calls that they made afterwards")
+	flags.StringVar(&query.Read, "claim", "", "the same for the claim with this `ID`")
+	cmd.MarkFlagsMutuallyExclusive("block", "claim")
 	flags.StringVar(&since, "since", "", "only since then: a duration such as 24h, or a date")
 	flags.UintVar(&limit, "limit", 0, "only the latest `N` entries")
 	cmd.AddCommand(suggestCommand(e), &cobra.Command{

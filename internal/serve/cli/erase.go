@@ -14,18 +14,23 @@ import (
 
 func eraseCommand(e *env) *cobra.Command {
 	var preview, reports bool
+	var subjects api.SubjectErasure
 	cmd := &cobra.Command{
-		Use:   "erase ID | --reports",
-		Short: "Remove the bytes of a block or a claim from this peer for good",
+		Use:   "erase ID | --subject NAME... | --reports",
+		Short: "Remove a block, a claim or a whole subject from this peer for good",
 		Long: "Revoke a block and remove its bytes, with every copy and excerpt in its scope, for good. The ledger keeps\n" +
 			"the fact. Agents' notes and calls there that quote it go too, and anything else that does is listed.\n" +
 			"Backups, and members that were sent the text, still have it. At a terminal it shows what goes and asks first.",
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			if reports == (len(args) == 1) {
-				return usagef("name what to erase: an id, or --reports")
-			} else if reports {
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch bySubject := cmd.Flags().Changed("subject"); {
+			case (reports || bySubject) == (len(args) == 1), subjects.Namespace != "" && !bySubject:
+				return usagef("name what to erase: an id, or --subject and perhaps --namespace, or --reports")
+			case reports:
 				return eraseReports(e)
+			case bySubject:
+				subjects.DryRun = preview
+				return eraseSubjects(e, subjects)
 			}
 			const telling = 8 // a shorter beginning can fit something by chance
 			if e.yes && !preview && len(args[0]) < telling {
@@ -50,7 +55,10 @@ func eraseCommand(e *env) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&preview, "dry-run", false, "show what would go, and change nothing")
 	cmd.Flags().BoolVar(&reports, "reports", false, "remove the text of every prompt and output that hosts' hooks reported; nothing is revoked")
+	cmd.Flags().StringArrayVar(&subjects.Subjects, "subject", nil, "erase all that is about this subject, and leave no trace of it; repeat it, or give - and one name on each line of standard input")
+	cmd.Flags().StringVar(&subjects.Namespace, "namespace", "", "with --subject, only in this namespace")
 	cmd.MarkFlagsMutuallyExclusive("dry-run", "reports")
+	cmd.MarkFlagsMutuallyExclusive("subject", "reports")
 	return cmd
 }
 

@@ -35,8 +35,8 @@ func exportCommand(e *env) *cobra.Command {
 			if query.Lineage = format == "prov"; !query.Lineage && format != "jsonl" && format != "markdown" {
 				return usagef("--format is jsonl, markdown or prov, not %q", format)
 			}
-			if format == "markdown" && (len(args) == 0 || args[0] == "-" || query.Label != "" || query.Status != "") {
-				return usagef("--format markdown needs a folder to write to, and takes neither --label nor --status")
+			if format == "markdown" && (len(args) == 0 || args[0] == "-" || query.Label+query.Status+query.Subject != "") {
+				return usagef("--format markdown needs a folder to write to, and takes no --label, --status or --subject")
 			}
 			if query.Source, err = resolveSource(e, query.Source); err != nil {
 				return err

@@ -32,6 +32,7 @@ func declareBlockFilter(cmd *cobra.Command, q *api.BlockQuery) {
 	check(flags.Lookup("status"), oneOf("quarantined", "active", "accepted", "rejected", "superseded", "invalid", "expired"))
 	flags.StringVar(&q.Source, "source", "", "only what came from this source")
 	flags.StringVar(&q.Namespace, "namespace", "", "only this namespace")
+	flags.StringVar(&q.Subject, "subject", "", "only what is about this subject")
 }
 
 func listCommand(e *env) *cobra.Command {

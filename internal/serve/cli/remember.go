@@ -45,7 +45,7 @@ func rememberCommand(e *env) *cobra.Command {
 				memory.Uses = append(memory.Uses, keeper.ListUse(name))
 			}
 			inProject := false
-			if len(memory.Uses) == 0 && memory.Subject == "" { // a list's entry or a customer's fact is no project's
+			if len(memory.Uses) == 0 && memory.Subject+memory.Replaces == "" { // a list's entry or a customer's fact is no project's
 				if inProject, err = defaultToProject(e, &memory.Namespace); err != nil {
 					return err
 				}
@@ -61,7 +61,7 @@ func rememberCommand(e *env) *cobra.Command {
 				e.notef("for this project (%s) alone; for every project, add --namespace default", memory.Namespace)
 			}
 			if len(block.Conflicts) > 0 {
-				e.notef("it seems to contradict %s; both are kept until you revoke one", strings.Join(block.Conflicts, ", "))
+				e.notef("it seems to contradict %s; both are kept until you supersede one, which --replaces ID does at once", strings.Join(block.Conflicts, ", "))
 			}
 			for _, name := range lists {
 				noteUnusedList(e, name)
@@ -73,6 +73,7 @@ func rememberCommand(e *env) *cobra.Command {
 	flags.StringArrayVar(&memory.Uses, "use", nil, "also trust it for this `USE`, such as tool:send_email.to")
 	flags.StringArrayVar(&lists, "list", nil, "also add it to the list of this `NAME`, which a profile's targets can draw on")
 	flags.StringVar(&memory.Namespace, "namespace", "", "store it in this namespace (default: the project's, if agents go by project, or \"default\")")
+	flags.StringVar(&memory.Replaces, "replaces", "", "supersede the block with this `ID`, and take its scope")
 	flags.BoolVar(&pin, "pin", false, "also have hooks give it at the start of each conversation")
 	flags.StringVar(&memory.Subject, "subject", "", "show it only in conversations about this subject")
 	flags.StringVar(&expires, "expires", "", "trust it until then: a duration such as 30d, or a date")

@@ -54,6 +54,7 @@ func verdictCommand(e *env, verdict gate.Verdict, summary string) *cobra.Command
 			"An accept of several at once lifts no earlier no, and shares nothing that has a subject or seems to hold a secret."
 		cmd.Flags().StringArrayVar(&answer.Picks, "pick", nil, "the `BLOCK` to accept, where a value has several candidates")
 		cmd.Flags().StringVar(&answer.Text, "text", "", "keep this wording in place of a note's or a lesson's own")
+		cmd.Flags().StringVar(&answer.Replaces, "replaces", "", "supersede the memory with this `ID` by the note")
 		cmd.Flags().BoolVar(&answer.Share, "share", false, "also offer each lesson to the community")
 		extent := func(name string, extent gate.Extent, usage string) {
 			cmd.Flags().BoolFunc(name, usage, func(value string) error {

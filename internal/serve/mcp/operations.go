@@ -38,21 +38,23 @@ func text(description string) schema { return schema{"type": "string", "descript
 var (
 	kinds = []string{"text", "email", "url", "phone", "amount", "date", "number", "bool"}
 
-	use     = text(`"read" (the default), or "tool:NAME.PARAMETER" for a value that is to be passed to a tool.`)
-	query   = text("What to look for, in a few plain words.")
-	source  = text("Look only in this handle's content. Without it, all untrusted memory is searched.")
-	kind    = schema{"type": "string", "enum": kinds, "description": "The kind of value. The default is text."}
-	path    = text("For JSON content, a path such as orders[0].id or messages[*].from.")
-	fields  = schema{"type": "object", "additionalProperties": schema{"type": "string", "enum": kinds}, "description": `Each field's name and kind, such as {"sender":"email","due":"date"}.`}
-	handle  = text("A handle from this conversation, exactly as you got it.")
-	blockID = text("The id, in full, as an earlier reply gave it.")
+	use      = text(`"read" (the default), or "tool:NAME.PARAMETER" for a value that is to be passed to a tool.`)
+	query    = text("What to look for, in a few plain words.")
+	source   = text("Look only in this handle's content. Without it, all untrusted memory is searched.")
+	kind     = schema{"type": "string", "enum": kinds, "description": "The kind of value. The default is text."}
+	path     = text("For JSON content, a path such as orders[0].id or messages[*].from.")
+	fields   = schema{"type": "object", "additionalProperties": schema{"type": "string", "enum": kinds}, "description": `Each field's name and kind, such as {"sender":"email","due":"date"}.`}
+	handle   = text("A handle from this conversation, exactly as you got it.")
+	replaces = text("The id of a memory that this corrects. That is no longer served once this is accepted.")
+	expires  = text("If it is true only for a while: a date such as 2030-01-31, or a length such as 12h or 30d.")
+	blockID  = text("The id, in full, as an earlier reply gave it.")
 )
 
 // operations are in the order offered. The first six need no handles.
 var operations = []operation{
 	{gate.Write, "Save a note for later: a fact, a decision or a preference, worded to make sense on its own. " +
 		"You can find it at once; other conversations may see it only after review. Returns its id.",
-		[]string{"text"}, schema{"text": text("The note.")}},
+		[]string{"text"}, schema{"text": text("The note."), "replaces": replaces, "expires": expires}},
 	{gate.Recall, "Read one memory by its id. Trusted text comes back in blocks; for anything else you get a handle. " +
 		"With whole, read all of the document that a search hit is from.",
 		[]string{"id"}, schema{
@@ -65,10 +67,10 @@ var operations = []operation{
 		[]string{"query"}, schema{"query": query, "limit": schema{"type": "integer", "minimum": 1, "description": "The most blocks to return."}}},
 	{gate.Propose, "Propose a lesson that other agents should have too. It is reviewed before anyone relies on it or it is shared. " +
 		"Make it one general, checked statement, with no secrets or personal details.",
-		[]string{"text"}, schema{"text": text("The lesson."), "use": use}},
+		[]string{"text"}, schema{"text": text("The lesson."), "use": use, "replaces": replaces, "expires": expires}},
 	{gate.Flag, "Report that a memory proved wrong or harmful. If a reviewer agrees, it is revoked or disputed.",
 		[]string{"id", "reason"}, schema{"id": blockID, "reason": text("What you saw that contradicts it.")}},
-	{gate.Forget, "Withdraw one of your own notes. To correct a note, forget it and write a new one. For any other memory, use memory_flag.",
+	{gate.Forget, "Withdraw one of your own notes. To correct a note, write a new one with replaces. For any other memory, use memory_flag.",
 		[]string{"id"}, schema{"id": blockID}},
 
 	{gate.Fill, "Find a value, such as an address or an amount, in untrusted content without reading it. " +

@@ -3,6 +3,7 @@ package kv
 import (
 	"fmt"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -122,4 +123,11 @@ func (t Table[T]) Scan(tx *Tx, r Range) iter.Seq2[Key, T] {
 // Under yields the rows whose keys begin with the given parts.
 func (t Table[T]) Under(tx *Tx, parts ...string) iter.Seq2[Key, T] {
 	return t.Scan(tx, Range{Under: parts})
+}
+
+// DeleteUnder removes the rows whose keys begin with the given parts.
+func (t Table[T]) DeleteUnder(tx *Tx, parts ...string) {
+	for key := range t.Under(tx, parts...) {
+		t.Delete(tx, slices.Concat(parts, key))
+	}
 }

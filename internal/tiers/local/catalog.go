@@ -26,6 +26,9 @@ func facetsOf(b tiers.Block) []facet {
 			facets = append(facets, facet{origin, source})
 		}
 	}
+	if b.Subject != "" {
+		facets = append(facets, facet{"subject", b.Subject})
+	}
 	if b.Held {
 		facets = append(facets, facet{"held", ""})
 	}
@@ -56,6 +59,7 @@ type Filter struct {
 	Label     tiers.Label  `json:"label,omitempty"`
 	Status    tiers.Status `json:"status,omitempty"`
 	Namespace string       `json:"namespace,omitempty"`
+	Subject   string       `json:"subject,omitempty"`
 	Held      bool         `json:"held,omitempty"`
 	// HeldBy selects the notes that one revocation holds.
 	HeldBy uint64 `json:"held_by,omitempty"`
@@ -68,7 +72,7 @@ type Filter struct {
 // facets returns what the filter asks for, the likeliest to be rare first.
 func (f Filter) facets() []facet {
 	facets := slices.DeleteFunc([]facet{
-		{"source", f.Source}, {"label", string(f.Label)}, {"status", string(f.Status)}, {"namespace", f.Namespace},
+		{"subject", f.Subject}, {"source", f.Source}, {"label", string(f.Label)}, {"status", string(f.Status)}, {"namespace", f.Namespace},
 	}, func(f facet) bool { return f.value == "" })
 	if f.HeldBy != 0 {
 		facets = slices.Insert(facets, 0, facet{"held", kv.Seq(f.HeldBy)})

@@ -29,6 +29,9 @@ const searchable kv.Set = "shelved" // kind, place, subject, id
 // Trusted returns the corpora of the blocks that any conversation in scope may read.
 func (r Reach) Trusted() []Corpus { return r.corpora(trustedCorpus) }
 
+// Trusted returns the corpus of exactly one scope.
+func Trusted(scope tiers.Scope) Corpus { return Corpus{trustedCorpus, scope.Namespace, scope.Subject} }
+
 // Evidence returns the corpora of imported text and tool output.
 func (r Reach) Evidence() []Corpus { return r.corpora(evidenceCorpus) }
 
@@ -59,6 +62,7 @@ func (tx *Tx) AllCorpora() (corpora []Corpus) {
 
 func corporaOf(b tiers.Block) (corpora []Corpus) {
 	switch op := b.Derivation.Op; {
+	case b.Dropped:
 	case b.Status == tiers.Active && !b.SingleUse && slices.Contains(b.Uses, tiers.Read):
 		corpora = []Corpus{{trustedCorpus, b.Namespace, b.Subject}}
 	case b.Status != tiers.Quarantined && b.Status != tiers.Accepted || b.Held:
@@ -85,7 +89,7 @@ func (tx *Tx) index(b tiers.Block) {
 		searchable.Add(tx.Tx, corpus.key(b.ID))
 		tx.onIndex(corpus, func(index *search.Index) { index.Add(b.ID, passage.Label(b.Document)+b.Text) })
 	}
-	if key, ok := statementKey(b); ok {
+	for _, key := range statementKeys(b) {
 		statements.Add(tx.Tx, key)
 	}
 	if key, ok := trustedKey(b); ok {
@@ -103,7 +107,7 @@ func (tx *Tx) unindex(b tiers.Block) {
 		searchable.Delete(tx.Tx, corpus.key(b.ID))
 		tx.onIndex(corpus, func(index *search.Index) { index.Remove(b.ID) })
 	}
-	if key, ok := statementKey(b); ok {
+	for _, key := range statementKeys(b) {
 		statements.Delete(tx.Tx, key)
 	}
 	if key, ok := trustedKey(b); ok {

@@ -44,8 +44,9 @@ type Entry struct {
 	// Agent and Conversation say for whom it happened.
 	Agent        string `json:"agent,omitempty"`
 	Conversation string `json:"conversation,omitempty"`
-	// Namespace is where. The subject is that of the blocks, and of the facts in Checks.
+	// Namespace and Subject are where.
 	Namespace string   `json:"namespace,omitempty"`
+	Subject   string   `json:"subject,omitempty"`
 	Sources   []string `json:"sources"`
 	Policy    string   `json:"policy"`
 	Result    string   `json:"result"`
@@ -59,6 +60,9 @@ type Entry struct {
 	Blocks    []string   `json:"blocks,omitempty"`
 	Arguments []Argument `json:"arguments,omitempty"`
 	Checks    []Check    `json:"checks,omitempty"`
+	// Redacted means that its subject was erased. Redactions is a digest of those that this entry redacted.
+	Redacted   bool   `json:"redacted,omitempty"`
+	Redactions string `json:"redactions,omitempty"`
 }
 
 // An Argument is one leaf of a tool call, and why it passed.
@@ -85,6 +89,8 @@ type Check struct {
 type link struct {
 	Entry []byte `json:"entry"`
 	Hash  []byte `json:"hash"`
+	// RedactedBy is the entry that has since changed Entry.
+	RedactedBy uint64 `json:"redacted_by,omitempty"`
 }
 
 type head struct {
@@ -194,22 +200,37 @@ func (tx *Tx) CallsUsing(id string) (calls []uint64) {
 // and returns the hash at its end. The chain has no key: only a copy of that
 // hash, kept elsewhere, shows that the whole was not rewritten.
 func (tx *Tx) VerifyLedger(check func(Entry) error) (string, error) {
-	var at head
+	at, _ := ledgerStart.Get(tx.Tx, nil)
+	unvouched := redactions{}
+	for key, digest := range prunedRedactions.Under(tx.Tx) {
+		unvouched[kv.ParseSeq(key[0])] = digest
+	}
 	for key, l := range ledger.Under(tx.Tx) {
-		at = head{at.Seq + 1, chain(at.Hash, l.Entry)}
+		if l.RedactedBy != 0 {
+			unvouched[l.RedactedBy], at = l.addTo(unvouched[l.RedactedBy], at.Hash), head{at.Seq + 1, l.Hash}
+		} else {
+			at = head{at.Seq + 1, chain(at.Hash, l.Entry)}
+		}
 		if kv.ParseSeq(key[0]) != at.Seq {
 			return "", fmt.Errorf("%w: entry %d is missing", ErrLedgerBroken, at.Seq)
 		}
 		e, ok := tx.decodeEntry(l)
-		if !ok || !bytes.Equal(l.Hash, at.Hash) {
+		if !ok || !bytes.Equal(l.Hash, at.Hash) || e.Redacted != (l.RedactedBy != 0) {
 			return "", fmt.Errorf("%w: entry %d was altered", ErrLedgerBroken, at.Seq)
 		}
+		if e.Redactions != hex.EncodeToString(unvouched[at.Seq]) {
+			return "", fmt.Errorf("%w: what entry %d redacted was altered", ErrLedgerBroken, at.Seq)
+		}
+		delete(unvouched, at.Seq)
 		if err := check(e); err != nil {
 			return "", fmt.Errorf("%w: entry %d: %w", ErrLedgerBroken, at.Seq, err)
 		}
 	}
 	if last, _ := ledgerHead.Get(tx.Tx, nil); last.Seq != at.Seq || !bytes.Equal(last.Hash, at.Hash) {
 		return "", fmt.Errorf("%w: it ends at entry %d of %d", ErrLedgerBroken, at.Seq, last.Seq)
+	}
+	if len(unvouched) > 0 {
+		return "", fmt.Errorf("%w: an entry was redacted by no erasure", ErrLedgerBroken)
 	}
 	return hex.EncodeToString(at.Hash), nil
 }

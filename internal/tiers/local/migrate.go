@@ -10,5 +10,7 @@ const Format1Contents kv.Set = "by-content" // content, label, id
 
 // Upgrade stores a format 1 block again, as change leaves it, with the rows that format 2 keeps for it.
 func (tx *Tx) Upgrade(b tiers.Block, change func(*tiers.Block)) {
-	byContent.Add(tx.Tx, contentKey(tx.rewrite(b, change)))
+	b = tx.rewrite(b, change)
+	byContent.Add(tx.Tx, contentKey(b))
+	tx.catalog(b, nil)
 }

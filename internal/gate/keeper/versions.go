@@ -1,0 +1,164 @@
+package keeper
+
+import (
+	"cmp"
+	"errors"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
+	"github.com/witan/witan/internal/tiers/kv"
+	"github.com/witan/witan/internal/tiers/search"
+	"github.com/witan/witan/tiers"
+)
+
+// A text that was corrected is a chain of versions. Each is known by its original block,
+// and the whole chain by its first, so an id keeps its meaning through review and correction.
+const versionLinks kv.Table[versionLink] = "version-links" // original
+
+type versionLink struct {
+	First string `json:"first,omitempty"`
+	Next  string `json:"next,omitempty"`
+}
+
+// original returns the block that b confirms, or else b. A subject's copy of a wider text stands for itself.
+func (t *txn) original(b tiers.Block) tiers.Block {
+	if b.Label == tiers.Confirmed {
+		if parent, _ := t.Block(b.Derivation.Parents[0]); parent.Scope() == b.Scope() {
+			return parent
+		}
+	}
+	return b
+}
+
+// versionsFrom yields the originals of the block with this id and of those that replaced it, in order.
+func (t *txn) versionsFrom(id string) iter.Seq[tiers.Block] {
+	return func(yield func(tiers.Block) bool) {
+		for b, ok := t.Block(id); ok; {
+			if b = t.original(b); !yield(b) {
+				return
+			}
+			link, _ := versionLinks.Get(t.rows, kv.Key{b.ID})
+			b, ok = t.Block(link.Next)
+		}
+	}
+}
+
+func (t *txn) firstVersion(b tiers.Block) string {
+	id := t.original(b).ID
+	link, _ := versionLinks.Get(t.rows, kv.Key{id})
+	return cmp.Or(link.First, id)
+}
+
+// current returns the latest version that p may read of a block, or else the claim with that id.
+func (t *txn) current(p caller, id string) (tiers.Block, bool) {
+	for version := range t.versionsFrom(id) {
+		if confirmed, ok := t.confirmedCopy(version); ok {
+			version = confirmed
+		}
+		if b, ok := t.readable(p, version.ID); ok {
+			return b, true
+		}
+	}
+	return t.readable(p, id)
+}
+
+// replaced returns what an accept of a request would replace now, if anything.
+func (t *txn) replaced(r *request) (old tiers.Block) {
+	if r.Replaces != "" {
+		if b, ok := t.current(r.For, r.Replaces); ok && b.Status == tiers.Active {
+			old = b
+		}
+	}
+	return old
+}
+
+// supersede puts one text in the place of another.
+func (t *txn) supersede(by decide.Principal, old, next tiers.Block) []string {
+	old, next = t.original(old), t.original(next)
+	if old.ID == next.ID {
+		return nil
+	}
+	t.linkVersions(old, next)
+	t.cancelRequestsOn(old.ID)
+	return t.supersedeBlocks(by, []string{old.ID}, old.Sources...).Superseded
+}
+
+// linkVersions joins no two scopes, and nothing that is in a chain already, which could close a circle.
+func (t *txn) linkVersions(old, next tiers.Block) {
+	if old.Scope() != next.Scope() || versionLinks.Has(t.rows, kv.Key{next.ID}) {
+		return
+	}
+	first := t.firstVersion(old)
+	versionLinks.Put(t.rows, kv.Key{old.ID}, versionLink{first, next.ID})
+	versionLinks.Put(t.rows, kv.Key{next.ID}, versionLink{First: first})
+}
+
+// replaceable returns the text that p's planner names as out of date.
+func (t *txn) replaceable(p caller, id string) (tiers.Block, error) {
+	old, ok := t.current(p, id)
+	switch {
+	case !ok || old.Type == tiers.Item:
+		return old, misuse{errors.New("replaces names no memory that you can read; search for it again, and give its id in full")}
+	case old.Label == tiers.Community && (old.Document != "" || strings.Contains(old.ID, ".")):
+		return old, misuse{errors.New("a note cannot replace a part of the community's document; flag it, and say what is right")}
+	}
+	return old, nil
+}
+
+// known returns the memory that a new note would only repeat in p's conversation, if there is one.
+func (t *txn) known(p caller, note tiers.Block, use string) tiers.Block {
+	if copies := t.trustedCopies(p, note, use, true); len(copies) > 0 {
+		return copies[0]
+	}
+	for same := range t.CopiesAt(note.Content, p.scope()) {
+		if same.Type == note.Type && use == tiers.Read && same.Derivation.Conversation == p.Conversation && t.waitingOn(same.ID) != nil {
+			return same
+		}
+	}
+	return tiers.Block{}
+}
+
+// waitingOn returns a request that waits and shows a block, or nil.
+func (t *txn) waitingOn(block string) *request {
+	for key := range requestsOn.Under(t.rows, block) {
+		if r, ok := t.request(key[0]); ok && t.waits(r) {
+			return r
+		}
+	}
+	return nil
+}
+
+// related returns the trusted texts that a reviewer of a note should see beside it: the nearest in
+// words, and then the latest about its subject, since "moved to Munich" shares none with "lives in Berlin".
+func (g *Gate) related(p caller, pane gate.Pane) ([]gate.Released, error) {
+	if pane.Kind != gate.KindNote && pane.Kind != gate.KindLesson || strings.HasPrefix(pane.Text, itemHeading) {
+		return nil, nil
+	}
+	p.Conversation = ""
+	indexes, err := g.trustedIndexes(p, false)
+	if err != nil {
+		return nil, err
+	}
+	var ids []string
+	for _, hit := range search.Rank(clip(pane.Text, queryBytes), maxRelated, nil, indexes...) {
+		ids = append(ids, hit.ID)
+	}
+	return read(g, func(t *txn) ([]gate.Released, error) {
+		if p.Subject != "" {
+			ids = ids[:min(len(ids), maxRelated/2)]
+			ids = append(ids, idsOf(slices.Collect(take(t.about(p), maxRelated)))...)
+		}
+		// A member could read private figures off a signed verdict.
+		blocks := slices.DeleteFunc(t.shortlist(p, ids, maxRelated), func(b tiers.Block) bool {
+			return b.Status != tiers.Active || pane.Shared && b.Label != tiers.Community && (b.Subject != "" || !t.shares(b.Namespace))
+		})
+		related := asReleased(blocks)
+		for i := range related {
+			related[i] = excerpt(related[i], 0, maxRelatedText)
+		}
+		return related, nil
+	})
+}
