@@ -76,11 +76,16 @@ func checkPath(path []string, exact bool) error {
 
 // itemText is the note that holds an item. Its first line is the path.
 func itemText(path []string, text string) string {
-	var heading strings.Builder
-	encoder := json.NewEncoder(&heading)
+	return itemHeading + oneLineJSON(path) + "\n" + text
+}
+
+// oneLineJSON leaves < and & readable for a reviewer. Its callers' values always encode.
+func oneLineJSON(v any) string {
+	var line strings.Builder
+	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(path) // strings always encode
-	return itemHeading + heading.String() + text
+	_ = encoder.Encode(v)
+	return strings.TrimSuffix(line.String(), "\n")
 }
 
 func parseItem(note string) (path []string, text string, ok bool) {

@@ -98,7 +98,7 @@ func (o Owner) Unlist(name, text string, scope tiers.Scope) (gate.Revocation, er
 		for _, b := range entries { // what the owner typed for other uses too keeps those
 			others := slices.DeleteFunc(slices.Clone(b.Uses), func(u string) bool { return u == use || u == tiers.Read })
 			if b.Label == tiers.Typed && len(others) > 0 {
-				if _, err := t.remember(o.who, ownerAt(b.Scope()), b.Text, sortedSet(append(others, tiers.Read)), b.ExpiresAt); err != nil {
+				if _, err := t.remember(o.who, ownerAt(b.Scope()), b.Text, sortedSet(append(others, tiers.Read)), b.ExpiresAt, ""); err != nil {
 					return gate.Revocation{}, err
 				}
 			}

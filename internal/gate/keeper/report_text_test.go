@@ -4,7 +4,6 @@ import (
 	"errors"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/tiers/local"
@@ -50,8 +49,8 @@ func TestPromptIsMaskedCutAndThenDropped(t *testing.T) {
 	if !strings.HasPrefix(kept, "Push with [GitHub token] please now") || len(kept) > maxReportedPrompt+len("…") {
 		t.Fatalf("kept %q", kept)
 	}
-	w.pass(noteLife + time.Minute)
-	must(w.Panes(0))
+	w.Configure(func(s *Setup) { s.Retention.Reports = day })
+	w.passDays(2)
 	equal(t, "texts", w.storedTexts())
 }
 

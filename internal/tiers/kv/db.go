@@ -99,6 +99,7 @@ func (db *DB) options() *pebble.Options {
 		EventListener:         db.listener(),
 		CacheSize:             64 << 20, // Pebble charges both memtables to it
 		MemTableSize:          16 << 20,
+		MaxManifestFileSize:   1, // so that Scrub can have it start afresh
 		L0StopWritesThreshold: maxSublevels,
 		FormatMajorVersion:    pebbleFormat,
 	}

@@ -15,9 +15,10 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/atomicfs"
 )
 
-// Scrub returns once no file of the database holds a value that was deleted or
+// Scrub returns once no file of the database holds a key or a value that was deleted or
 // overwritten before the call. It rewrites the whole database, and must not be
 // called inside a transaction.
 func (db *DB) Scrub(ctx context.Context) error {
@@ -28,6 +29,9 @@ func (db *DB) Scrub(ctx context.Context) error {
 	err := db.retireLogs()
 	if err == nil {
 		err = db.rewriteTables(ctx)
+	}
+	if err == nil {
+		err = db.retireManifests(ctx)
 	}
 	if err == nil {
 		err = db.awaitDeletions(ctx)
@@ -72,6 +76,34 @@ func (db *DB) rewriteTables(ctx context.Context) error {
 		inUse, stopped := db.tables()
 		maps.DeleteFunc(old, func(name string, _ bool) bool { return !inUse[name] })
 		err = cmp.Or(stopped, err, ctx.Err())
+	}
+	return err
+}
+
+// retireManifests removes the records of the old tables, which hold the first and last key of each.
+// Pebble starts a new manifest once it has had more changes than there are tables, and keeps the one before.
+func (db *DB) retireManifests(ctx context.Context) error {
+	db.copying.Lock()
+	defer db.copying.Unlock()
+	old, err := atomicfs.ReadMarker(db.disk, db.dir, "manifest")
+	current := old
+	for err == nil && current == old {
+		if err = errors.Join(db.pebble.Set([]byte{firstSpace - 1}, nil, pebble.NoSync), db.pebble.Flush()); err == nil {
+			current, err = atomicfs.ReadMarker(db.disk, db.dir, "manifest")
+		}
+		err = cmp.Or(db.Err(), err, ctx.Err())
+	}
+	if err != nil {
+		return err
+	}
+	names, err := db.disk.List(db.dir)
+	if err = cmp.Or(err, SyncDir(db.disk, db.dir)); err != nil { // or a crash could bring the old marker back
+		return err
+	}
+	for _, name := range names {
+		if strings.HasPrefix(name, "MANIFEST-") && cmp.Or(cmp.Compare(len(name), len(current)), cmp.Compare(name, current)) < 0 {
+			err = errors.Join(err, db.disk.Remove(db.disk.PathJoin(db.dir, name)))
+		}
 	}
 	return err
 }

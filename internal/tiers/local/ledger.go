@@ -119,7 +119,7 @@ func (tx *Tx) Log(e Entry) uint64 {
 	raw, err := json.Marshal(e)
 	tx.Fail(err)
 	hash := chain(last.Hash, raw)
-	ledger.Put(tx.Tx, kv.Key{kv.Seq(e.Seq)}, link{raw, hash})
+	ledger.Put(tx.Tx, kv.Key{kv.Seq(e.Seq)}, link{Entry: raw, Hash: hash})
 	ledgerHead.Put(tx.Tx, nil, head{e.Seq, hash})
 	for _, f := range e.facets() {
 		entriesBy.Add(tx.Tx, kv.Key{f.name, f.value, kv.Seq(e.Seq)})

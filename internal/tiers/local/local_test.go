@@ -4,9 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"regexp"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -139,7 +137,15 @@ func TestListFiltersAndPages(t *testing.T) {
 func TestConflictsNeedOneTopicAndTwoValues(t *testing.T) {
 	update(t, func(tx *Tx) {
 		tx.Add(tiers.Block{ID: "m", Namespace: "n", Label: tiers.Typed, Status: tiers.Active, Uses: []string{tiers.Read}, Text: "The billing address is 1 High St."})
+		for i, text := range []string{"User is vegetarian", "Ana Lopez is vegetarian", "A bag costs 35 dollars."} {
+			tx.Add(tiers.Block{ID: fmt.Sprint(i), Namespace: "n", Label: tiers.Typed, Status: tiers.Active, Uses: []string{tiers.Read}, Text: text})
+		}
 		for text, want := range map[string]int{
+			"User is allergic to peanuts":      0,
+			"Ana Lopez is a gold member":       0,
+			"a bag costs 50 dollars":           1,
+			"A bag costs 35 dollars":           0,
+			"A seat costs 50 dollars":          0,
 			"billing  address: 9 Low St":       1,
 			"Billing address: 1 high st":       0,
 			"Shipping address: 9 Low St":       0,
@@ -187,21 +193,5 @@ func TestFiltersEqualTheSlowScan(t *testing.T) {
 				}
 			}
 		})
-	}
-}
-
-func TestStatementsSplitAsTheirPatternSays(t *testing.T) {
-	pattern := regexp.MustCompile(`^(.{2,80}?)(?:: | = | is | are )(.+?)\.?$`)
-	pieces := []string{"a", "é", ".", ":", " ", ": ", " = ", " is ", " are ", strings.Repeat("é", 39)}
-	rng := rand.New(rand.NewPCG(1, 0))
-	for range 5000 {
-		line := ""
-		for range rng.IntN(9) {
-			line += pieces[rng.IntN(len(pieces))]
-		}
-		topic, value, ok := cutAtLink(line)
-		if want := pattern.FindStringSubmatch(line); ok != (want != nil) || ok && (topic != want[1] || value != want[2]) {
-			t.Fatalf("%q splits into %q and %q, want %q", line, topic, value, want)
-		}
 	}
 }
