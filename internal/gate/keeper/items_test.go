@@ -112,12 +112,11 @@ func TestItemsAreSelectedByPathWithinTheirScope(t *testing.T) {
 	equal(t, "another namespace", w.talk(gate.Agent{Name: "x", Namespaces: []string{"x"}}).lists(ItemQuery{}))
 	equal(t, "plain search", all.finds("apple"))
 
-	for _, p := range []planner{ana, w.talk(gate.Agent{Name: "other", Mediated: true})} {
-		if err := p.DeleteItem([]string{"ab"}); err != nil {
-			t.Fatal(err)
-		}
-	}
-	equal(t, "after others' deletes", all.lists(ItemQuery{Path: []string{"ab"}}), "ab=banana bread")
+	equal(t, "a query, and then the rest", all.lists(ItemQuery{Path: []string{"a"}, Query: "apple", Unmatched: true}), "a=apple", "a/b=banana")
+	must(0, ana.DeleteItem([]string{"ab"}))
+	equal(t, "after a subject's delete", all.lists(ItemQuery{Path: []string{"ab"}}), "ab=banana bread")
+	must(0, w.talk(gate.Agent{Name: "replica", Mediated: true}).DeleteItem([]string{"ab"}))
+	equal(t, "after a replica's", all.lists(ItemQuery{Path: []string{"ab"}}))
 	for _, path := range [][]string{nil, {"a\nb"}, make([]string, maxItemDepth+1)} {
 		if _, err := all.PutItem(path, "x"); !errors.Is(err, gate.ErrInvalid) {
 			t.Errorf("the path %q: %v", path, err)
