@@ -79,7 +79,7 @@ func TestQuorumHasNoClockOrInputOutput(t *testing.T) {
 // are all the fields and methods of the peer's parts that it may use.
 var allowedWhenServing = map[string][]string{
 	"node.Node": {
-		"Home", "Log", "Now", "Wake", "Start", "AwaitNews", "Close", "Changed", "NextChange", // its lifecycle
+		"Home", "Log", "Traces", "Now", "Wake", "Start", "AwaitNews", "Close", "Changed", "NextChange", // its lifecycle
 		"Authenticate", "Conversation", "Tools", "Report", "Announce", "First", "Context", // for agents
 		"Agent", "Request", // for front ends
 	},

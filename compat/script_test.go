@@ -50,6 +50,7 @@ func (s script) memory() {
 		"policy schema", "policy check", "policy set rules.cedar", "policy edit", "policy reset")
 	s.runAs("NAME", "sources note")
 	s.runAs("--reports", "erase --reports")
+	s.runAs("--subject", "erase --subject ana")
 	s.runAs("KEY", "config get gate.wait")
 	s.runAs("FILE", "export blocks.jsonl")
 }

@@ -30,6 +30,8 @@ var (
 	RetainConversations = retain("conversations", 90, "a conversation that has no notes, once it is idle")
 	RetainLedger        = retain("ledger", 400, "a ledger entry")
 
+	TraceURL = define("trace.url", "", text,
+		"an OpenTelemetry collector's OTLP/HTTP address, to be sent a span for each request; spans hold no content")
 	TokenRate = define("api.rate", 1000, integer(0, 1_000_000),
 		"the most requests in a second with one agent's or front end's token, after a burst; 0 is any")
 

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/witan/witan/internal/community/member"
+	"github.com/witan/witan/internal/extern/trace"
 	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/peer/home"
@@ -26,7 +27,8 @@ type Options struct {
 	// Now replaces the clock.
 	Now func() time.Time
 	// Log receives events. They never hold content.
-	Log *slog.Logger
+	Log    *slog.Logger
+	Traces *trace.Exporter
 }
 
 // Network says how a started node meets others.
@@ -106,6 +108,7 @@ func (n *Node) parts() []func() error {
 		n.finishErasure,
 		n.openRegistry,
 		n.openModels,
+		n.openTraces,
 		n.suspendAfterRestore,
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/subtle"
 	"errors"
 	"net/http"
+	"strconv"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -109,6 +110,24 @@ func (s *Server) admit(w http.ResponseWriter, r *http.Request, who role) (*http.
 		return nil, false
 	}
 	return r.WithContext(context.WithValue(r.Context(), callerKey{}, c)), true
+}
+
+// traced gives an operation a span, which holds its name and status and never its URL.
+func (s *Server) traced(id string) func(huma.Context, func(huma.Context)) {
+	return func(ctx huma.Context, next func(huma.Context)) {
+		inner, span := s.node.Traces.Start(ctx.Context(), id, ctx.Header("traceparent"))
+		if span == nil {
+			next(ctx)
+			return
+		}
+		if p, ok := inner.Value(callerKey{}).(planner); ok {
+			span.Set("witan.agent", p.agent.Name)
+		}
+		ctx = huma.WithContext(ctx, inner)
+		next(ctx)
+		span.Set("witan.status", strconv.Itoa(ctx.Status()))
+		s.node.Traces.End(span, ctx.Status() >= http.StatusInternalServerError)
+	}
 }
 
 func (s *Server) require(who role) func(huma.Context, func(huma.Context)) {

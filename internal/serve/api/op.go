@@ -139,6 +139,6 @@ func (s *Server) operation(r route) huma.Operation {
 		Security:        security,
 		MaxBodyBytes:    r.maxBody,
 		BodyReadTimeout: bodyTimeout,
-		Middlewares:     huma.Middlewares{s.require(r.role)},
+		Middlewares:     huma.Middlewares{s.require(r.role), s.traced(r.id)},
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/extern/trace"
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/serve/mcp"
@@ -45,6 +46,12 @@ func (c Conversation) do(ctx context.Context, p planner, host mcp.HostIDs, op ga
 	}
 	p.node.AwaitNews(ctx)
 	reply, err := conversation.Do(ctx, op)
+	span := trace.Of(ctx)
+	if span.Set("witan.reply", string(reply.Reply)); err == nil && reply.Reply != gate.ReplyFail { // or the names may be any text
+		if span.Set("witan.operation", string(op.Op)); op.Op == gate.Call {
+			span.Set("witan.tool", op.Tool)
+		}
+	}
 	return reply, opaque(ctx, err)
 }
 
