@@ -236,3 +236,19 @@ func BenchmarkTargetReimport(b *testing.B) {
 	}
 	b.ReportMetric(0, "ns/op")
 }
+
+func TestFilesStayInTheirSourceHoweverItIsNamed(t *testing.T) {
+	t.Parallel()
+	for _, flags := range [][2][]string{{nil, {"--source", "hb"}}, {{"--source", "hb"}, nil}} {
+		p, dir := newPeer(t), filepath.Join(t.TempDir(), "hb")
+		for day, text := range []string{"Fee 5.", "Fee 7.", ""} {
+			putFile(t, filepath.Join(dir, "a.md"), text)
+			putFile(t, filepath.Join(dir, "b.md"), "Other.")
+			p.run(append([]string{"import", dir}, flags[day%2]...)...)
+			p.run("confirm", "--source", "hb", "--yes")
+		}
+		if found := ask[[]listed](p, "search", "fee"); len(found) != 1 || found[0].Text != "Fee 7." {
+			t.Errorf("after %v and an emptied file: %v", flags, found)
+		}
+	}
+}

@@ -60,6 +60,8 @@ type Pane struct {
 	Related []Released `json:"related,omitempty"`
 	// Replaces is the text of the claim or the memory that this one would take the place of.
 	Replaces string `json:"replaces,omitempty"`
+	// Rivals are the claims that would withhold this one, and be withheld by it, if both were confirmed.
+	Rivals []string `json:"rivals,omitempty"`
 	// Dispute is the reason that a member gave for disputing a claim. Only a person is shown it.
 	Dispute string `json:"dispute,omitempty"`
 	// HostRequest is the owner's latest request on the host's word, which the peer cannot attest.

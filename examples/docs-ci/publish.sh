@@ -9,7 +9,7 @@
 #
 # Keep the home between runs if you can. A fresh one works too, but it takes a use of
 # the invitation, and it offers to retract every document that it did not import,
-# such as one that another member added or one whose file could not be read.
+# such as one that another member added.
 set -eu
 folder=$1
 scratch=$(mktemp -d)
@@ -25,8 +25,12 @@ done
 
 # The pull request was this peer's review. The members still give their own.
 name=$(basename "$folder")
-peer import "$folder" --source "$name"
+peer import "$folder" --source "$name" --json >"$scratch/imported"
+if grep -q '"unread": true' "$scratch/imported"; then
+	echo "a file could not be read, so nothing was published" >&2
+	exit 1
+fi
 peer confirm --source "$name" --yes
 peer share --source "$name" --yes --json >"$scratch/shared"
 cat "$scratch/shared"
-grep -q '"delivered": true' "$scratch/shared"
+grep -q '"delivered": true' "$scratch/shared" && ! grep -q '"unpublished": true' "$scratch/shared"

@@ -67,12 +67,13 @@ const (
 
 // A Difference is what sharing does about one document.
 type Difference struct {
-	Document string   `json:"document"`
-	Change   string   `json:"change" enum:"added,changed,renamed,retracted,unchanged,left"`
-	From     string   `json:"from,omitempty" doc:"Its name before a rename"`
-	Note     string   `json:"note,omitempty" doc:"Why it is left, or what else the owner should know"`
-	Claims   []string `json:"claims" doc:"Those that are offered for it"`
-	Key      string   `json:"key,omitempty" doc:"Names exactly these offers"`
+	Document    string   `json:"document"`
+	Change      string   `json:"change" enum:"added,changed,renamed,retracted,unchanged,left"`
+	From        string   `json:"from,omitempty" doc:"Its name before a rename"`
+	Note        string   `json:"note,omitempty" doc:"Why it is left, or what else the owner should know"`
+	Unpublished bool     `json:"unpublished,omitempty" doc:"It is left, although this source has something new to say"`
+	Claims      []string `json:"claims" doc:"Those that are offered for it"`
+	Key         string   `json:"key,omitempty" doc:"Names exactly these offers"`
 
 	// Current holds the claims that spell this peer's version, the first part first. Past holds those that they would hide.
 	Current []string `json:"-"`
@@ -221,10 +222,14 @@ func (x *comparison) update(local Local, theirs shared.Document) Difference {
 	if d.Change == Changed && theirs.Name != local.Name {
 		d.Change, d.From = Renamed, theirs.Name
 	}
+	// Reviewers see a difference from the last confirmed version, which would not show that this one is lost.
+	unseen := slices.IndexFunc(heads, func(h shared.Head) bool { return !h.Ours && h.Status == quorum.Candidate && !h.Own.Objects() })
 	expires, lapsed := x.expiry(local, head, same >= 0)
 	switch {
 	case lapsed:
 		return d.left("the community's copy has expired; to renew it, add --expires")
+	case unseen >= 0 && same < 0 && !x.Force && !x.behind(local, parts[0], theirs):
+		return d.left("another member's version waits for review, and this would undo it; answer claim %s first, or add --force", heads[unseen].ID)
 	case same >= 0 && len(heads) > 1 && !x.Force:
 		return d.left("claim %s is a rival version; to retract it, add --force", heads[(same+1)%len(heads)].ID)
 	}
@@ -232,7 +237,7 @@ func (x *comparison) update(local Local, theirs shared.Document) Difference {
 	if same >= 0 && expires == head.Expires {
 		d.Current = []string{head.ID.String()}
 	} else if x.offer(&d, parts[0], expires, head.ID); d.Change != Left && same < 0 && x.behind(local, parts[0], theirs) {
-		return d.left("the community's copy has moved on, and this one has not changed; take its text with peer export --format markdown, or add --force")
+		return d.passed("the community's copy has moved on, and this one has not changed; take its text with peer export --format markdown, or add --force")
 	}
 	if d.Change != Left {
 		x.updateParts(&d, parts[1:], expires, theirs.Parts, head)
@@ -368,7 +373,7 @@ func (x *comparison) offer(d *Difference, part document.Part, expires endorse.Ti
 func (x *comparison) retract(theirs shared.Document) Difference {
 	d := Difference{Document: theirs.Name, Change: Retracted}
 	if !x.deleted(theirs.Name) {
-		return d.left("the community has it, though not from this source; to retract it, add --force")
+		return d.passed("the community has it, though not from this source; to retract it, add --force")
 	}
 	for _, h := range live(theirs) {
 		x.offerRetraction(&d, h.ID)
@@ -417,5 +422,10 @@ func (d *Difference) add(o offer) {
 }
 
 func (d Difference) left(format string, args ...any) Difference {
-	return Difference{Document: d.Document, Change: Left, Note: fmt.Sprintf(format, args...)}
+	return Difference{Document: d.Document, Change: Left, Unpublished: true, Note: fmt.Sprintf(format, args...)}
+}
+
+// passed leaves a document of which this source has nothing new to say.
+func (d Difference) passed(why string) Difference {
+	return Difference{Document: d.Document, Change: Left, Note: why}
 }

@@ -89,3 +89,6 @@ const (
 	// Limit: a member's time without a heartbeat. Past it: it signs one.
 	maxQuiet = 10 * time.Minute
 )
+
+// Limit: confirmed claims among which `status` looks for rivals. Past it: only once an agent has searched.
+const quicklyIndexed = 1000

@@ -1,6 +1,7 @@
 package member
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/witan/witan/internal/community/roster"
@@ -63,7 +64,11 @@ func (m *Member) Status() (Status, error) {
 	}
 	again, err := m.confirmedAgain(tier)
 	s.Warnings = m.warnings(r, summary, s.Disputed, again)
-	return s, err
+	rivalled, unknown := tier.Rivalled(summary.Claims[quorum.Confirmed] <= quicklyIndexed)
+	if len(rivalled) > 0 {
+		s.Warnings = append(s.Warnings, fmt.Sprintf("%d confirmed claims are rivals, so none of them is served: peer claims show %s", len(rivalled), rivalled[0]))
+	}
+	return s, cmp.Or(err, unknown)
 }
 
 const retractAdvice = "other members' agents can read such a claim until those members dispute it or accept its retraction"

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -216,9 +217,11 @@ type Summary struct {
 	Title  string `json:"title"`
 	tiers.Scope
 	// Version numbers the one that agents read, from 1. It is 0 if they read none.
-	Version int       `json:"version"`
-	Time    time.Time `json:"time,omitzero"`
-	Expires time.Time `json:"expires,omitzero"`
+	Version int `json:"version"`
+	// Suspended means that they are served the community's word on it instead: its claim was disputed, replaced or rivalled.
+	Suspended bool      `json:"suspended,omitempty"`
+	Time      time.Time `json:"time,omitzero"`
+	Expires   time.Time `json:"expires,omitzero"`
 	// Pending is the id of the pane for the version that waits or was Rejected, and Change what that would do.
 	Pending  string      `json:"pending,omitempty"`
 	Change   gate.Change `json:"change,omitempty"`
@@ -240,11 +243,39 @@ func (g *Gate) Documents(source string, scope tiers.Scope) ([]Summary, error) {
 	})
 }
 
+// SourcesWith returns the sources that have documents from a file or a folder, by its full path.
+func (g *Gate) SourcesWith(path string) ([]string, error) {
+	return read(g, func(t *txn) ([]string, error) {
+		sources := []string{}
+		for key, state := range sourceStates.Under(t.rows) {
+			if slices.ContainsFunc(state.Roots, func(root Root) bool { return t.hasFilesAt(key[0], root, path) }) {
+				sources = append(sources, key[0])
+			}
+		}
+		return sources, nil
+	})
+}
+
+func (t *txn) hasFilesAt(source string, root Root, path string) bool {
+	rest, err := filepath.Rel(root.Folder, path)
+	if err != nil || !filepath.IsLocal(rest) {
+		return false
+	}
+	name := strings.TrimSuffix(root.Prefix+filepath.ToSlash(rest), ".")
+	for key := range documentsOf.Scan(t.rows, kv.Range{Under: kv.Key{source}, Starting: name}) {
+		if rest == "." || key[0] == name || strings.HasPrefix(key[0], name+"/") {
+			return true
+		}
+	}
+	return false
+}
+
 func (t *txn) summaryOf(d *document) Summary {
 	s := Summary{ID: d.ID, Source: d.Source, Scope: d.Scope}
 	shown := t.assemble(d.Served, t.isServed)
 	if shown.text != "" {
-		s.Version = d.Served.Number
+		confirmed, _ := t.confirmedCopy(shown.first)
+		s.Version, s.Suspended = d.Served.Number, t.suspended(confirmed, tiers.Read)
 	} else if len(d.Pending.refs()) > 0 {
 		shown = t.assemble(d.Pending, t.mayBeServed)
 	}

@@ -51,7 +51,7 @@ type Setup struct {
 	Retention  Retention
 	// Extractor draws facts from a customer's messages. Nil is none.
 	Extractor Extractor
-	// Repeats stores a known note again, as the Lean model does. Only the comparison with that sets it.
+	// Repeats stores a known note, or a value that passed on a rule, again, as the Lean model does. Only the comparison with that sets it.
 	Repeats bool
 }
 

@@ -76,6 +76,7 @@ func TestTextThatWasTakenBackStaysOutHoweverItArrives(t *testing.T) {
 			w.answers(gate.Accept)
 		},
 		"it is rejected": func(w *world, _, _ string) {
+			w.storesRepeats()
 			w.talk(openAgent).do(gate.Op{Op: gate.Propose, Text: text})
 			w.answers(gate.Reject)
 		},

@@ -119,6 +119,7 @@ func (t *txn) offerPane(o shared.Offer, d *decision) gate.Pane {
 	}
 	for _, rival := range o.Rivals[:min(len(o.Rivals), maxRivalsShown)] {
 		content.Warnings = append(content.Warnings, "claim "+rival.String()+" is a rival version, and while both are confirmed neither is served")
+		pane.Rivals = append(pane.Rivals, rival.String())
 	}
 	if o.IsRetraction() {
 		pane.Question = "A member retracts the text that this replaces. Should the community stop trusting that text?"

@@ -57,6 +57,7 @@ func (c watchedClaims) ClaimsFor(endorse.ContentID, ...string) ([]shared.Claim, 
 
 func TestASearchThatLooksFarHoldsUpNoWriter(t *testing.T) {
 	w := newWorld(t)
+	w.storesRepeats()
 	p := w.talk(mediatedAgent)
 	for range 6 * defaultHits {
 		p.writes("Parcels")

@@ -202,8 +202,8 @@ func TestOnlyAPersonActsAsTheOwner(t *testing.T) {
 
 func TestRejectForOneCustomerRevokesNothingWider(t *testing.T) {
 	w := newWorld(t)
-	w.trusts("docs", "Refunds need a manager")
 	w.about("ana").do(gate.Op{Op: gate.Propose, Text: "Refunds need a manager"})
+	w.trusts("docs", "Refunds need a manager")
 	equal(t, "the pane says", w.waiting().Reasons, decide.TrustedWider.Words())
 	equal(t, "revoked", w.answers(gate.Reject).Revoked)
 	equal(t, "served", w.about("bo").finds("refunds"), "Refunds need a manager")

@@ -158,7 +158,7 @@ const ruled kv.Table[string] = "ruled" // conversation, use, content → the val
 
 // noteRuled returns the block of a value that passed on a rule. Each has one, or many edits of one file would hide the others.
 func (t *txn) noteRuled(p caller, use string, value tiers.Block) tiers.Block {
-	if t.Shadow { // no pane will ask, and each call cites what it had read
+	if t.Shadow || t.Repeats { // no pane will ask, and each call cites what it had read
 		return t.quarantine(p, value)
 	}
 	key := kv.Key{p.Conversation, use, value.Content}

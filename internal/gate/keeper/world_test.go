@@ -91,6 +91,9 @@ func (w *world) acting(tool gate.Tool) Tool {
 	return Tool{Tool: tool}
 }
 
+// storesRepeats makes the copies that come of texts which were written before any was trusted.
+func (w *world) storesRepeats() { w.Configure(func(s *Setup) { s.Repeats = true }) }
+
 func (w *world) pass(d time.Duration) { w.elapsed.Add(int64(d)) }
 
 func (w *world) calls() []string {

@@ -9,7 +9,6 @@ import (
 	"io"
 	"iter"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -162,9 +161,8 @@ func (r *run) sweep() keeper.Sweep {
 	}
 	for _, skipped := range r.Skipped {
 		failed[skipped.File] = failed[skipped.File] || skipped.Whole
-		// A hidden file or a link is still there, and may have been imported by its name.
-		info, err := os.Lstat(skipped.File)
-		if passedOver := skipped.Where == skipped.File && err == nil && (info.IsDir() || info.Size() > 0); skipped.File != "" && (skipped.Unread || passedOver) {
+		// An empty file may be half written. A hidden one or a link may have been imported by its name.
+		if passedOver := skipped.Where == skipped.File; skipped.File != "" && (skipped.Unread || passedOver) {
 			s.Unread = append(s.Unread, r.names.place(skipped.File))
 		}
 	}

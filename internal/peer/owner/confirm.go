@@ -24,6 +24,7 @@ func (o *Owner) ConfirmBatch(use string, ids ...string) ([]gate.Outcome, error) 
 type Coverage struct {
 	Documents  []keeper.Waiting `json:"documents"`
 	Blocks     []Confirmable    `json:"blocks" doc:"Those that are of none of the documents"`
+	Unreviewed int              `json:"unreviewed" doc:"Those of the blocks that have never been confirmed"`
 	Signed     int              `json:"signed" doc:"At most this many accepts are signed and sent to the community, without their text"`
 	Refused    int              `json:"refused" doc:"Left out, because their text was rejected, revoked or erased"`
 	Liftable   string           `json:"liftable,omitempty" doc:"One of those that was not erased"`
@@ -64,6 +65,9 @@ func (o *Owner) PreviewConfirm(source string, scope tiers.Scope) (Coverage, erro
 		case covered[b.ID]:
 			if c.Blocks = append(c.Blocks, Confirmable{b.ID, visible.Cautions(b.Text)}); o.maySign(b) {
 				c.Signed++
+			}
+			if b.Status == tiers.Quarantined {
+				c.Unreviewed++
 			}
 		case b.Label != tiers.Untrusted || b.Erased || b.Dropped || !scope.Covers(b.Scope()):
 		case b.Status == tiers.Superseded:

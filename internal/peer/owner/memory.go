@@ -21,6 +21,7 @@ type gateViews interface {
 	Documents(source string, scope tiers.Scope) ([]keeper.Summary, error)
 	DocumentPanes(source string, limit int) ([]gate.Pane, error)
 	NotesOf(conversation string, limit int) ([]gate.Pane, error)
+	SourcesWith(path string) ([]string, error)
 	Pins() ([]keeper.Pin, error)
 	Namespaces() ([]string, error)
 	Lists(name string) ([]keeper.List, error)

@@ -60,3 +60,12 @@ var Follows = get("list-follows", "/v1/follows", "List the followed files and fo
 // Unfollow stops following a source.
 var Unfollow = post("unfollow", "/v1/follows/remove", "Stop following a source; its documents stay",
 	func(_ context.Context, o *owner.Owner, in Named) (Named, error) { return in, o.Unfollow(in.Name) })
+
+// PathQuery names a file or a folder on the peer's machine.
+type PathQuery struct {
+	Path string `query:"path" required:"true"`
+}
+
+// SourcesWith lists the sources that have documents from there.
+var SourcesWith = get("sources-with", "/v1/sources/with", "List the sources that have documents from a path",
+	func(_ context.Context, o *owner.Owner, in PathQuery) ([]string, error) { return o.SourcesWith(in.Path) }, cliOnly)

@@ -168,6 +168,9 @@ func (c *confirmation) selectSource(e *env, name string, scope tiers.Scope) erro
 	if !e.yes && len(c.ids) > 0 && len(c.versions) == 0 {
 		e.notef("%s came from this source. To read them first: peer list --source %s", count(len(c.ids), "block"), shellWord(source))
 	}
+	if covered.Unreviewed > 0 && len(c.versions) > 0 {
+		e.notef("warning: this also trusts %s that no document shows. To read them: peer list --source %s --status quarantined", count(covered.Unreviewed, "block"), shellWord(source))
+	}
 	noteSigned(e, covered.Signed)
 	return nil
 }

@@ -50,10 +50,8 @@ func importCommand(e *env) *cobra.Command {
 			if err := (importer.Options{Encoding: in.Encoding}).Check(); err != nil {
 				return usagef("%v", err)
 			}
-			if in.Source == "" {
-				if in.Source, err = defaultSource(e, paths); err != nil {
-					return err
-				}
+			if in.Source, err = sourceFor(e, in.Source, paths); err != nil {
+				return err
 			}
 			return in.run(e)
 		},

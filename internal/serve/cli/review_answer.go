@@ -126,6 +126,8 @@ func batchOf(e *env, filter queueFilter, answer api.Answer) ([]gate.Pane, error)
 			held = append(held, slices.Max(pane.HeldBy))
 		case pane.Kind == gate.KindDocument && filter.kind == "" && filter.source == "":
 			documents++ // whoever clears the agents' requests has not asked to trust a folder
+		case accept && len(pane.Rivals) > 0 && pane.Text != "":
+			e.notef("left out %s, which has a rival version: if both are confirmed neither is served, so judge each by its id", pane.ID)
 		case accept && (pane.High || choice):
 			e.notef("left out %s, which is of high impact or needs a pick: judge it by its id", pane.ID)
 		default:

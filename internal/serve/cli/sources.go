@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -9,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/peer/importing"
 	"github.com/witan/witan/internal/serve/api"
@@ -40,7 +40,7 @@ func sourcesCommand(e *env) *cobra.Command {
 					fmt.Fprintln(w, visible.Line(source, 0))
 				}
 				for _, job := range follows {
-					e.notef("%s follows %s", job.Source, strings.Join(job.Paths, ", "))
+					e.notef("followed into %s: %s", job.Source, strings.Join(job.Paths, ", "))
 				}
 			})
 		},
@@ -79,7 +79,9 @@ func listDocuments(e *env, name string) error {
 		rows := [][]string{{"NAME", "TITLE", "SUBJECT", "SERVED", "WAITING"}}
 		for _, d := range documents {
 			served, waiting := "no", strings.TrimSpace(string(d.Change)+" "+shortBlockID(d.Pending))
-			if d.Version > 0 {
+			if d.Suspended {
+				served = "no: see peer claims"
+			} else if d.Version > 0 {
 				served = fmt.Sprint("version ", d.Version)
 			}
 			if d.Rejected {
@@ -91,32 +93,34 @@ func listDocuments(e *env, name string) error {
 	})
 }
 
-// defaultSource names an import by its full path, or by the folder that holds all its
-// paths. A bare file name would let confirming one project's README.md confirm another's.
-// A file that is already one of a folder's documents stays in that source, or both versions would be served.
-func defaultSource(e *env, paths []string) (common string, _ error) {
+// sourceFor names an import by its full path, or by the folder that holds all its paths, unless the owner
+// named it. A bare file name would let confirming one project's README.md confirm another's.
+// Files that are in a source already stay in it, or an edit would be served beside the text that it corrects.
+func sourceFor(e *env, named string, paths []string) (string, error) {
+	common := ""
 	for _, path := range paths {
 		if full, err := filepath.Abs(path); err == nil && path != "-" {
 			common = importing.CommonFolder(common, full)
 		}
 	}
 	if common = importing.Printable(common); common == "" {
-		return "stdin", nil
+		return cmp.Or(named, "stdin"), nil
 	}
-	sources, err := call(e, api.Sources, api.None{})
-	for folder := common; err == nil && !slices.Contains(sources, common) && folder != filepath.Dir(folder); {
-		if folder = filepath.Dir(folder); !slices.Contains(sources, folder) {
-			continue
-		}
-		documents, err := call(e, api.Documents, api.SourceQuery{Source: folder})
-		within := filepath.ToSlash(strings.TrimPrefix(common, folder+string(filepath.Separator)))
-		if err != nil || slices.ContainsFunc(documents, func(d keeper.Summary) bool {
-			return d.Name == within || strings.HasPrefix(d.Name, within+"/") || strings.HasPrefix(d.Name, within+"#")
-		}) {
-			return folder, err
-		}
+	holders, err := call(e, api.SourcesWith, api.PathQuery{Path: common})
+	if err != nil {
+		return "", err
 	}
-	return common, err
+	if named == "" {
+		// Several paths have a common folder, but need not be all of it.
+		if len(holders) == 0 || slices.Contains(holders, common) || len(paths) > 1 && !filepath.IsAbs(holders[0]) {
+			return common, nil
+		}
+		return slices.MaxFunc(holders, func(a, b string) int { return cmp.Compare(len(a), len(b)) }), nil
+	}
+	if named, err = resolveSource(e, named); err == nil && len(holders) > 0 && !slices.Contains(holders, named) && len(paths) == 1 {
+		e.notef("warning: source %s has these files too, and goes on serving its version. To end that: peer supersede %s", holders[0], shellWord(holders[0]))
+	}
+	return named, err
 }
 
 // resolveSource lets the owner name a source that is a path by a relative

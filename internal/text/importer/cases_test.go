@@ -68,7 +68,7 @@ func TestAnEncodingIsNamedAndNeverGuessed(t *testing.T) {
 	saved := sample("cases/windows-1250.txt")
 	page := "<html><meta charset='iso-8859-2'><p>" + must(charmap.ISO8859_2.NewEncoder().String(polish))
 	for _, c := range []struct{ data, encoding, want string }{
-		{saved, "", "! f: line 1 is not UTF-8; save the file as UTF-8, or name its encoding, as in: peer import --encoding windows-1252"},
+		{saved, "", "! f: line 1 is not UTF-8; save the file as UTF-8, or name its encoding, as in: peer import --encoding windows-1252 for Western Europe, or windows-1250 for Central Europe"},
 		{saved, "cp1250", polish},
 		{saved, "utf-8", "! f: line 1 is not utf-8; save the file as UTF-8, or name its encoding with --encoding"},
 		{saved, "polish", "! f: " + Options{"polish"}.Check().Error()},

@@ -63,7 +63,7 @@ type Skipped struct {
 	Whole bool `json:"-"`
 	// Unread means that File, or a part of it, could not be read, so nothing of it may be
 	// superseded. It is false for what was left out on purpose or holds nothing.
-	Unread bool `json:"-"`
+	Unread bool `json:"unread,omitempty"`
 }
 
 func (s *Skipped) Error() string { return s.Where + ": " + s.Why }

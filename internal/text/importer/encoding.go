@@ -33,7 +33,7 @@ func Decode(data []byte, name string) (string, error) {
 	if name == "" || utf8.Valid(data) && slices.ContainsFunc(data, func(b byte) bool { return b >= utf8.RuneSelf }) {
 		text, err := textfile.Decode(data)
 		if _, ok := errors.AsType[*textfile.EncodingError](err); ok {
-			err = fmt.Errorf("%w, or name its encoding, as in: peer import --encoding windows-1252", err)
+			err = fmt.Errorf("%w, or name its encoding, as in: peer import --encoding windows-1252 for Western Europe, or windows-1250 for Central Europe", err)
 		}
 		return text, err
 	}

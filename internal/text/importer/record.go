@@ -143,6 +143,10 @@ func (r record) article() note {
 		return note{}
 	}
 	body, title := r.field(bodyNames...), r.field(titleNames...)
+	// A table of things may well have an empty column of notes, but a row whose text is empty has nothing to say.
+	if body.key == "" && slices.ContainsFunc(r, func(f field) bool { return f.name == "text" || f.name == "content" || f.name == "body" }) {
+		return note{}
+	}
 	if body.key == "" || len(title.text) > passage.MaxHeadingBytes {
 		title = field{}
 	}

@@ -130,6 +130,29 @@ func (x *releasedIndex) catchUp(v *view, stale map[endorse.ID]struct{}, through 
 	}
 }
 
+// Rivalled returns the confirmed claims that a rival withholds. Unless build is set, it finds none before the first search.
+func (t *Tier) Rivalled(build bool) (ids []endorse.ID, _ error) {
+	x := &t.released
+	x.mu.Lock()
+	build = build || x.index != nil
+	x.mu.Unlock()
+	if !build {
+		return nil, nil
+	}
+	if _, err := t.Index(); err != nil {
+		return nil, err
+	}
+	x.mu.Lock()
+	watched := slices.SortedFunc(maps.Keys(x.watched), endorse.ID.Compare)
+	x.mu.Unlock()
+	for _, id := range watched {
+		if c, err := t.Standing(id); err == nil && c.Withheld == GuardRival {
+			ids = append(ids, id)
+		}
+	}
+	return ids, nil
+}
+
 func (x *releasedIndex) refresh(v *view, id endorse.ID) {
 	row := loadClaim(v.tx, id)
 	if v.recounting && row.searchable() {
