@@ -88,15 +88,14 @@ func BenchmarkTargetMCP(b *testing.B) {
 	reference := referenceHolding(b, few)
 	mediated := func(p *peer) *host { return p.mcp(p.agentToken("bot", "--mediated")) }
 	large, alone := witanHolding(mediated(newPeer(b)), held), witanHolding(mediated(newPeer(b)), few)
-	attached, open := witanHolding(mediated(newPeer(b).up()), few), witanHolding(newPeer(b).mcp(""), few)
+	open := witanHolding(newPeer(b).mcp(""), few)
 
-	takeTurns(source, few, 30, reference, alone, attached, open, large)
+	takeTurns(source, few, 30, reference, alone, open, large)
 	report := func(work string, of func(*memoryServer) []time.Duration) {
 		median := func(s *memoryServer) float64 { return quantileMS(of(s), 0.5) }
 		b.ReportMetric(median(alone), work+"-ms")
 		b.ReportMetric(median(reference), work+"-reference-ms")
 		b.ReportMetric(median(reference)/median(alone), work+"-speedup")
-		b.ReportMetric(median(reference)/median(attached), work+"-speedup-attached")
 		b.ReportMetric(median(reference)/median(open), work+"-speedup-open")
 		b.ReportMetric(median(large)/median(alone), work+"-large/small")
 	}

@@ -81,7 +81,7 @@ invitation in it is suspended. Look through them, and enable those that should s
   peer community invitations enable ID    (or --all)
 "peer mcp" without a token works as before.
 
-All else is as it was then. Before you enable a token or run "peer up", repeat what you did since:
+All else is as it was then. Before you enable a token or run an agent or "peer up", repeat what you did since:
   revoking and erasing                    peer sources
   removing reviewers and tools            peer reviewer list; peer tool list --no-check
   changing the policy and settings        peer policy show; peer config get
