@@ -48,7 +48,7 @@ func newFleet(t testing.TB, settings ...string) fleet {
 	return fleet{p, &api.Client{URL: p.status().API, Token: p.agentToken("support", "--require-subject")}}
 }
 
-func ticketOf(customer string) api.Conversation {
+func newTicket(customer string) api.Conversation {
 	return api.Conversation{Conversation: customer + "-" + rand.Text(), Subject: customer}
 }
 
@@ -72,14 +72,14 @@ func (f fleet) serve(customers int) {
 		for _, fact := range facts {
 			said.Messages = append(said.Messages, keeper.Message{Role: "user", Content: fact + " " + strings.ToUpper(customer)})
 		}
-		changes, err := api.AddMemories.Call(f.t.Context(), f.agent, api.NewMemories{Conversation: ticketOf(customer), Addition: said})
+		changes, err := api.AddMemories.Call(f.t.Context(), f.agent, api.NewMemories{Conversation: newTicket(customer), Addition: said})
 		if err == nil && string(changes[0].Event) != want {
 			err = fmt.Errorf("%s: got %v, want %s", customer, changes, want)
 		}
 		return err
 	}
 	factsOf := func(customer string) (string, error) {
-		query := api.MemorySelection{Conversation: ticketOf(customer), MemoryQuery: keeper.MemoryQuery{Query: "where does the customer live"}}
+		query := api.MemorySelection{Conversation: newTicket(customer), MemoryQuery: keeper.MemoryQuery{Query: "where does the customer live"}}
 		found, err := api.Memories.Call(f.t.Context(), f.agent, query)
 		var facts []string
 		for _, m := range found {

@@ -27,8 +27,7 @@ type Options struct {
 	// Now replaces the clock.
 	Now func() time.Time
 	// Log receives events. They never hold content.
-	Log    *slog.Logger
-	Traces *trace.Exporter
+	Log *slog.Logger
 }
 
 // Network says how a started node meets others.
@@ -51,6 +50,8 @@ type Node struct {
 	Home *home.Home
 	Now  func() time.Time
 	Log  *slog.Logger
+	// Traces takes a span for each request.
+	Traces *trace.Exporter
 
 	// The parts are for package owner. Agents go through the methods in agents.go and request.go.
 	Community  *member.Member
