@@ -40,9 +40,6 @@ func Find(ctx context.Context, dir string) (Repository, bool) {
 	return describe(ctx, root, maxClones), true
 }
 
-// maxClones bounds a chain of local clones, which can be a circle.
-const maxClones = 4
-
 func describe(ctx context.Context, root string, clones int) Repository {
 	settings := settingsOf(ctx, root)
 	var repo Repository
