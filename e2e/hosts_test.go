@@ -45,7 +45,9 @@ func TestRealHostRemembers(t *testing.T) {
 			t.Parallel()
 			team := newCommunity(t, 2, "--preset", "pair")
 			teammate, p := team[0], team[1]
-			p.stop() // the host must bring it back
+			if program.name != "copilot" { // which ends the background peer with itself, and this test waits for news between runs
+				p.stop() // the host must bring it back
+			}
 			p.run("remember", "--pin", pin)
 			h := program.setUp(t, p)
 			search := toolCall{"memory_search", arguments{"query": "zebra"}}
