@@ -4,10 +4,12 @@ import json
 import os
 import socket
 import subprocess
+import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from typing import Any
 
@@ -93,6 +95,27 @@ def running(home: Path) -> Iterator[Peer]:
             yield Peer(home, json.loads(status)["api"])
         finally:
             up.terminate()
+
+
+@contextmanager
+def serving(answer: Callable[[Any], tuple[int, dict[str, str], Any]]) -> Iterator[str]:
+    """Answer each JSON request with a status, headers and JSON, and yield the URL."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self) -> None:
+            status, headers, body = answer(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(status)
+            for name, value in (headers | {"Content-Type": "application/json"}).items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(json.dumps(body).encode())
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
 
 
 @pytest.fixture(scope="session")

@@ -1,9 +1,11 @@
 import socket
 import time
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
-from conftest import Peer, Place, running
+from conftest import Peer, Place, running, serving
 
 from witan import Agent, OutOfTouch, Rejected, WitanError
 from witan.langgraph import MEMORY, WitanStore
@@ -17,9 +19,10 @@ def test_hit_leads_to_its_whole_document(place: Place, tmp_path: Path) -> None:
     conversation = place.agent().conversation()
     hit = conversation.search("clause7")[0]
     assert (hit.source, hit.document, hit.time.year) == (place.name, "bags.md", 2025)
-    first = conversation.recall(hit.id, whole=True)
-    rest = conversation.recall(hit.id, whole=True, after=first.blocks[-1].id)
-    assert (first.more, rest.more, len(first.blocks + rest.blocks)) == (True, False, 12)
+    pages = [conversation.recall(hit.id, whole=True)]
+    while pages[-1].more:
+        pages.append(conversation.recall(hit.id, whole=True, after=pages[-1].blocks[-1].id))
+    assert len(pages) > 1 and sum(len(page.blocks) for page in pages) == 12
 
 
 def test_note_reaches_others_only_after_review(place: Place) -> None:
@@ -128,3 +131,56 @@ def test_errors_name_their_cause_and_never_the_token(peer: Peer) -> None:
             assert raised.value.code == code
             assert raised.value.hint
             assert token.strip() not in str(raised.value)
+
+
+def test_a_note_replaces_another_once_it_is_accepted(place: Place) -> None:
+    agent = place.agent()
+    old = agent.conversation().write("Shipping costs 35 dollars.")
+    place.review("accept")
+    agent.conversation().propose("Shipping costs 50 dollars.", replaces=old)
+    assert [block.text for block in agent.conversation().search("shipping")] == ["Shipping costs 35 dollars."]
+    place.review("accept")
+    assert [block.text for block in agent.conversation().search("shipping")] == ["Shipping costs 50 dollars."]
+
+
+def test_an_expiry_is_a_time_a_day_a_span_or_text(place: Place) -> None:
+    conversation, day = place.agent("--mediated").conversation(subject="ana"), datetime(2090, 1, 31, tzinfo=UTC)
+    for n, expires in enumerate([day, day.date(), "2090-01-31", day - datetime.now(UTC)]):
+        id = conversation.write(f"Offer {n} is open.", expires=expires)  # type: ignore[arg-type]
+        [stored] = conversation._post("memories/list", id=id)
+        assert day <= datetime.fromisoformat(stored["expires"]) < day + timedelta(hours=1)
+    with pytest.raises(WitanError, match="in the past"):
+        conversation.write("The offer is open.", expires=timedelta(days=-1))
+
+
+def test_a_request_over_the_rate_limit_is_sent_again(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    pauses: list[float] = []
+
+    def pause(seconds: float) -> None:
+        pauses.append(seconds)
+        time.sleep(seconds)
+
+    monkeypatch.setattr("witan._transport.time", SimpleNamespace(sleep=pause))
+    with running(tmp_path / "home") as peer:
+        peer.run("config", "set", "api.rate", "1")
+        conversation = Place(peer, "shop").agent("--mediated").conversation()
+        written = 0
+        while not pauses:
+            conversation.put_item([str(written)], "Kept.")
+            written += 1
+        assert len(conversation.items()) == written
+
+
+@pytest.mark.parametrize(
+    ("code", "pause", "sent"), [("rate_limited", "0", 5), ("rate_limited", "999", 1), ("x", "0", 1)]
+)
+def test_only_a_short_rate_limit_is_waited_out_and_not_for_ever(code: str, pause: str, sent: int) -> None:
+    requests = []
+
+    def refuse(request: object) -> tuple[int, dict[str, str], object]:
+        requests.append(request)
+        return 429, {"Retry-After": pause}, {"code": code, "detail": "no"}
+
+    with serving(refuse) as url, pytest.raises(WitanError) as refusal:
+        Agent(url, "token").conversation().write("Tea.")
+    assert (refusal.value.code, len(requests)) == (code, sent)

@@ -1,13 +1,17 @@
 import asyncio
 import random
+from datetime import UTC, datetime, timedelta, timezone
+from decimal import Decimal
 from typing import Any, TypedDict
 
 import pytest
 from conftest import Place
+from langchain_core.language_models import GenericFakeChatModel
+from langchain_core.messages import AIMessage, HumanMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.config import get_store
 from langgraph.graph import START, StateGraph
-from langgraph.store.base import BaseStore
+from langgraph.store.base import BaseStore, PutOp, SearchOp
 from langgraph.store.memory import InMemoryStore
 
 from witan import WitanError
@@ -119,7 +123,80 @@ def test_an_item_is_found_through_its_own_path_alone(place: Place) -> None:
     assert agent.conversation().search("peanuts") == []
 
 
-def test_delete_says_so_when_the_value_is_another_agents(place: Place) -> None:
-    WitanStore(place.agent("--mediated")).put(("a",), "k", {"n": 1})
-    with pytest.raises(WitanError, match="another agent"):
-        WitanStore(place.agent()).delete(("a",), "k")
+def test_replicas_delete_each_others_items(place: Place) -> None:
+    one, other = WitanStore(place.agent("--mediated")), WitanStore(place.agent())
+    one.put(("a",), "k", {"n": 1})
+    other.delete(("a",), "k")
+    assert one.get(("a",), "k") is None
+
+
+def test_delete_says_so_when_the_value_is_everybodys(place: Place) -> None:
+    agent = place.agent("--mediated")
+    WitanStore(agent).put(("a",), "k", {"n": 1})
+    with pytest.raises(WitanError, match="for all subjects"):
+        WitanStore(agent, subject="ana").delete(("a",), "k")
+    assert WitanStore(agent).get(("a",), "k")
+
+
+def test_a_query_scores_every_item_and_pages_through_them(place: Place) -> None:
+    store = WitanStore(place.agent("--mediated"))
+    for key, text in {"both": "green tea", "one": "black tea", "old": "bicycle", "new": "umbrella"}.items():
+        store.put(("a",), key, {"text": text})
+    found = store.search(("a",), query="green tea")
+    assert [i.key for i in found] == ["both", "one", "new", "old"]
+    best, second, *rest = (i.score for i in found)
+    assert best and second and 1 > best > second > 0 and rest == [0, 0]
+    assert store.search(("a",), query="green tea", offset=1, limit=2) == found[1:3]
+    assert {i.score for i in store.search(("a",))} == {None}
+
+
+def test_an_item_keeps_the_time_of_its_first_version(place: Place) -> None:
+    store = WitanStore(place.agent("--mediated"))
+    store.put(("a",), "k", {"n": 0})
+    [first] = store.search(("a",))
+    for n in 1, 2:
+        store.put(("a",), "k", {"n": n})
+    [last] = store.search(("a",))
+    assert first.updated_at == first.created_at == last.created_at < last.updated_at
+    assert store.get(("a",), "k") == last
+
+
+def test_times_are_stored_as_text_and_filtered_as_times(place: Place) -> None:
+    store, noon = WitanStore(place.agent("--mediated")), datetime(2030, 1, 31, 12, tzinfo=UTC)
+    store.put(("a",), "k", {"order": {"due": noon, "price": Decimal("0.10")}})
+    [found] = store.search(("a",), filter={"order.due": noon})
+    assert found.value == {"order": {"due": "2030-01-31T12:00:00+00:00", "price": "0.10"}}
+    earlier = datetime(2030, 1, 31, 13, tzinfo=timezone(timedelta(hours=2)))
+    assert store.search(("a",), filter={"order.due": {"$gt": earlier}}) == [found]
+    assert store.search(("a",), filter={"order.due": {"$lt": earlier}}) == []
+
+
+@pytest.mark.parametrize(
+    "malformed",
+    [SearchOp(("empty",), {"n": {"$near": 1}}), SearchOp(("a",), limit=-1), PutOp(("a",), "j", {"n": object()})],
+)
+def test_a_batch_with_a_malformed_operation_stores_nothing(place: Place, malformed: Any) -> None:
+    store = WitanStore(place.agent("--mediated"))
+    with pytest.raises(ValueError):
+        store.batch([PutOp(("a",), "k", {"n": 1}), malformed])
+    assert store.search(("a",)) == []
+
+
+def test_memory_is_searched_with_a_whole_conversation(place: Place) -> None:
+    place.remember("Refunds over 500 dollars need a manager.")
+    assert len(WitanStore(place.agent()).search(MEMORY, query="é, well. " * 2000 + "A refund?", limit=99)) == 1
+
+
+def test_langmems_manager_remembers_from_a_long_conversation(place: Place) -> None:
+    from langmem import create_memory_store_manager  # type: ignore[import-untyped]
+
+    class Model(GenericFakeChatModel):
+        def bind_tools(self, tools: Any, **_: Any) -> Any:
+            return self
+
+    store = WitanStore(place.agent("--mediated"), subject="ana")
+    store.put(("memories",), "home", {"kind": "Memory", "content": {"content": "Lives in Oslo."}})
+    noting = AIMessage("", tool_calls=[{"name": "Memory", "args": {"content": "Is vegetarian."}, "id": "1"}])
+    manager = create_memory_store_manager(Model(messages=iter([noting])), namespace=("memories",), store=store)
+    manager.invoke({"messages": [HumanMessage("The flight was long. " * 1000 + "I eat no meat.")]})
+    assert [i.value["content"]["content"] for i in store.search(("memories",))] == ["Is vegetarian.", "Lives in Oslo."]

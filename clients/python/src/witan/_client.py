@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from contextvars import ContextVar
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, date, datetime, timedelta
 from typing import Any, Self
 
 from witan._encode import Unencodable, default_paths, encode
@@ -19,11 +19,14 @@ _entered: ContextVar[tuple[Conversation, ...]] = ContextVar("witan_conversations
 # The peer keeps 4 MiB of an output. One character more tells it that the rest is missing.
 _MOST_OUTPUT = (4 << 20) + 1
 
+PAGE = 200  # the most items or memories in one reply of a peer
+
 
 class Agent:
     """One agent's connection to a peer. It is safe to share between threads.
 
-    `url` and `token` default to $WITAN_URL and $WITAN_TOKEN. No request is retried.
+    `url` and `token` default to $WITAN_URL and $WITAN_TOKEN. A request is sent again only if it was over
+    the token's rate limit, and so did not run.
     """
 
     def __init__(self, url: str | None = None, token: str | None = None, *, timeout: float = 120) -> None:
@@ -107,13 +110,19 @@ class Conversation:
         """
         return self._do("recall", id=id, whole=whole, after=after)
 
-    def write(self, text: str) -> str:
-        """Store a note and return its id. An open agent's note reaches other conversations only after review."""
-        return _stored(self._do("write", text=text))
+    def write(self, text: str, *, replaces: str = "", expires: date | timedelta | str | None = None) -> str:
+        """Store a note and return its id. An open agent's note reaches other conversations only after review.
 
-    def propose(self, text: str, *, use: str = "read") -> str:
+        The memory whose id is `replaces` is superseded once the note is trusted. `expires` is a time (local, if it
+        has no zone), the start of a day in UTC, a time from now, or text such as "2030-01-31" or "30d".
+        """
+        return _stored(self._do("write", text=text, replaces=replaces, expires=_expiry(expires)))
+
+    def propose(
+        self, text: str, *, use: str = "read", replaces: str = "", expires: date | timedelta | str | None = None
+    ) -> str:
         """Queue a lesson for review, where it can also be shared with the community, and return its id."""
-        return _stored(self._do("propose", text=text, use=use))
+        return _stored(self._do("propose", text=text, use=use, replaces=replaces, expires=_expiry(expires)))
 
     def flag(self, id: str, reason: str) -> None:
         """Report that a memory proved wrong."""
@@ -200,18 +209,25 @@ class Conversation:
         return _stored(_checked(self._post("items/put", path=list(path), text=text)))
 
     def delete_item(self, path: Sequence[str]) -> None:
-        """Forget this agent's own notes at a path."""
+        """Forget every version at a path in this namespace and for this subject, whichever agent wrote it."""
         self._post("items/delete", path=list(path))
 
     def items(
-        self, path: Sequence[str] = (), *, exact: bool = False, query: str = "", offset: int = 0, limit: int = 200
+        self,
+        path: Sequence[str] = (),
+        *,
+        exact: bool = False,
+        query: str = "",
+        unmatched: bool = False,
+        offset: int = 0,
+        limit: int = 200,
     ) -> list[Item]:
-        """Return a page of the items at or under a path: the latest first, or with `query` the best match."""
-        found = self._post("items/list", path=list(path), exact=exact, query=query, offset=offset, limit=limit)
-        return [
-            Item(i["id"], i["label"], i["text"], tuple(i["path"]), i["waiting"], time=datetime.fromisoformat(i["time"]))
-            for i in found
-        ]
+        """Return a page of the items at or under a path: the latest first, or with `query` the best match.
+
+        With `unmatched`, the matches are followed by the other items.
+        """
+        selection = {"path": list(path), "exact": exact, "query": query, "unmatched": unmatched}
+        return [_item(wire) for wire in self._post("items/list", **selection, offset=offset, limit=limit)]
 
     def _do(self, op: str, **fields: Any) -> Reply:
         return _checked(self._post("do", op=op, **fields))
@@ -246,6 +262,27 @@ def current() -> Conversation:
 def _block(wire: Any) -> Block:
     origin = {name: wire.get(name, "") for name in ("source", "document")}
     return Block(wire["id"], wire["label"], wire["text"], time=datetime.fromisoformat(wire["time"]), **origin)
+
+
+def _item(wire: Any) -> Item:
+    return Item(
+        wire["id"],
+        wire["label"],
+        wire["text"],
+        tuple(wire["path"]),
+        wire["waiting"],
+        time=datetime.fromisoformat(wire["time"]),
+        created=datetime.fromisoformat(wire["created"]),
+        score=float(wire.get("score", 0)),
+    )
+
+
+def _expiry(expires: date | timedelta | str | None) -> str:
+    if isinstance(expires, timedelta):
+        expires = datetime.now(UTC) + expires
+    if isinstance(expires, datetime):
+        return expires.astimezone(UTC).isoformat()
+    return "" if expires is None else str(expires)
 
 
 def _reply(wire: Any) -> Reply:

@@ -1,4 +1,4 @@
-"""Writes Python values as the JSON that the gate checks: whole and exact, or not at all."""
+"""Writes Python values as JSON. What the gate checks is written whole and exact, or not at all."""
 
 import dataclasses
 import json
@@ -28,6 +28,37 @@ def encode(value: Any) -> str:
         raise Unencodable("text that is not valid Unicode") from None
     except ValueError:
         raise Unencodable("an integer with so many digits") from None
+
+
+def to_json(value: Any, what: str) -> str:
+    """Write a value for storing: in its own order, and unescaped so that reviewers can read it and search match it.
+
+    What JSON lacks, such as a datetime, is written as the nearest that it has, and is read back as that.
+    """
+    try:
+        return json.dumps(value, ensure_ascii=False, allow_nan=False, default=_simpler)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise ValueError(f"{what} cannot be written as JSON: {error}") from None
+
+
+def _simpler(value: Any) -> Any:
+    if isinstance(value, Enum):
+        return value.value
+    if isinstance(value, Decimal):
+        return str(value)  # as a number it would come back rounded
+    if isinstance(value, timedelta):
+        return value.total_seconds()
+    if isinstance(value, Set):
+        return sorted(value, key=repr)
+    if is_a(type(value), "pydantic", "BaseModel"):
+        return value.model_dump(mode="json")
+    if (text := _text(value)) is not None:
+        return text
+    if isinstance(value, Mapping):
+        return dict(value)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    raise TypeError(f"it holds a value of type {type(value).__name__}")
 
 
 def same(a: Any, b: Any) -> bool:

@@ -1,5 +1,7 @@
 import asyncio
 import os
+import random
+import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, ParamSpec, TypeVar
@@ -12,6 +14,8 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _THREADS = 100  # as many as httpx has connections
+_RETRIES = 4  # of a request that was over the rate limit
+_LONGEST_PAUSE = 10  # seconds
 
 
 class Transport:
@@ -39,25 +43,28 @@ class Transport:
 
     def request(self, method: str, path: str, body: Mapping[str, Any] | str | None = None) -> Any:
         """Return the peer's reply. A body that is a string is JSON already."""
+        response = self._send(method, path, body)
+        for _ in range(_RETRIES):
+            if (pause := _pause(response)) is None:
+                break
+            time.sleep(pause)
+            response = self._send(method, path, body)
+        return _result(response)
+
+    def speaks_as(self, other: "Transport") -> bool:
+        """Report whether both reach the same peer with the same token."""
+        return (self._http.base_url, self._http.headers) == (other._http.base_url, other._http.headers)
+
+    def _send(self, method: str, path: str, body: Mapping[str, Any] | str | None) -> httpx.Response:
         try:
             if isinstance(body, str):
-                response = self._http.request(method, path, content=body, headers={"Content-Type": "application/json"})
-            else:
-                response = self._http.request(method, path, json=body)
+                return self._http.request(method, path, content=body, headers={"Content-Type": "application/json"})
+            return self._http.request(method, path, json=body)
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
             detail = f"cannot reach {self._http.base_url}: {error}"
             raise WitanError("unreachable", detail, "start a peer with: peer up") from error
         except httpx.RequestError as error:
             raise WitanError("unanswered", f"the peer did not answer: {error!r}", "it may have acted") from error
-        try:
-            result = response.json()
-            if response.status_code == httpx.codes.OK:
-                return result
-            refusal = WitanError(result["code"], result["detail"], result.get("hint", ""))
-        except (ValueError, KeyError, TypeError):
-            detail = f"{response.url} gave HTTP status {response.status_code} and no reply of a peer"
-            refusal = WitanError("unexpected", detail, "check the URL")
-        raise refusal
 
     def submit(self, work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
         return self._threads.submit(work, *args, **kwargs)
@@ -69,6 +76,31 @@ class Transport:
         """Finish what was submitted, and close the connections."""
         self._threads.shutdown()
         self._http.close()
+
+
+def _result(response: httpx.Response) -> Any:
+    try:
+        result = response.json()
+        if response.status_code == httpx.codes.OK:
+            return result
+        refusal = WitanError(result["code"], result["detail"], result.get("hint", ""))
+    except (ValueError, KeyError, TypeError):
+        detail = f"{response.url} gave HTTP status {response.status_code} and no reply of a peer"
+        refusal = WitanError("unexpected", detail, "check the URL")
+    raise refusal
+
+
+def _pause(response: httpx.Response) -> float | None:
+    """Return how long to wait before sending a request again, if the peer says that it did not run it."""
+    if response.status_code != httpx.codes.TOO_MANY_REQUESTS:
+        return None
+    try:
+        seconds = int(response.headers["Retry-After"])
+        if response.json()["code"] == "rate_limited" and 0 <= seconds <= _LONGEST_PAUSE:
+            return seconds * random.uniform(1, 1.5)  # or all who were refused together would return together
+    except (ValueError, KeyError, TypeError):
+        pass
+    return None
 
 
 def _host(url: str) -> str:

@@ -50,11 +50,16 @@ class Block:
 
 @dataclass(frozen=True)
 class Item(Block):
-    """A note filed under a path. While it is `waiting`, no other conversation sees this version."""
+    """A note filed under a path. While it is `waiting`, no other conversation sees this version.
+
+    `created` is the time of its first version. `score`, from 0 to 1, says how well it matched a query.
+    """
 
     path: tuple[str, ...]
     time: datetime = field(kw_only=True)
     waiting: bool
+    created: datetime = field(kw_only=True, compare=False)
+    score: float = field(default=0.0, kw_only=True, compare=False)
 
 
 @dataclass(frozen=True)

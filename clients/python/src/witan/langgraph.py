@@ -2,9 +2,9 @@
 
 import asyncio
 import json
-import operator
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
+from functools import partial
 from itertools import count, islice
 from typing import Any
 
@@ -22,6 +22,9 @@ from langgraph.store.base import (
 )
 
 from witan import Agent, Conversation, WitanError
+from witan._client import PAGE
+from witan._encode import to_json
+from witan._filter import Test, langgraph_filter
 from witan._langgraph_tools import guard_middleware, guarded_tool_node, thread_conversation
 
 __all__ = ["MEMORY", "WitanStore", "guard_middleware", "guarded_tool_node"]
@@ -33,8 +36,8 @@ It holds no item of this store: those are found under their own namespaces alone
 touch with its community, a search starts with an item that says so, whose key and label are "notice".
 """
 
-_PAGE = 200  # the most items in one reply of a peer
-_MOST_HITS = 50  # the same for a search of MEMORY
+_MOST_HITS = 50  # in one search of MEMORY
+_MOST_QUERY = 4 << 10  # bytes, in such a search
 
 
 class WitanStore(BaseStore):
@@ -51,25 +54,34 @@ class WitanStore(BaseStore):
         self._conversation, self._namespace, self._subject = conversation, namespace, subject
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
-        """Run the operations in order. Those before a failure have taken effect."""
+        """Run the operations in order. If one is malformed none runs, and those before any other failure stand."""
         conversation = thread_conversation(self._agent, self._namespace, self._subject, self._conversation)
-        return [_run(conversation, op) for op in ops]
+        steps = [_prepare(conversation, op) for op in ops]
+        return [step() for step in steps]
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
         return await asyncio.to_thread(self.batch, list(ops))
 
 
-def _run(conversation: Conversation, op: Op) -> Result:
+def _prepare(conversation: Conversation, op: Op) -> Callable[[], Result]:
     match op:
         case GetOp():
-            return _get(conversation, op.namespace, op.key)
+            return partial(_get, conversation, op.namespace, op.key)
+        case SearchOp() | ListNamespacesOp() if op.offset < 0 or op.limit < 0:
+            raise ValueError("the offset and the limit must not be negative")
+        case SearchOp() if op.namespace_prefix == MEMORY and not (op.query or "").strip():
+            raise WitanError("invalid", f"the namespace {MEMORY} cannot be listed", "give a query")
         case SearchOp():
-            return _search(conversation, op)
+            return partial(_search, conversation, op, langgraph_filter(op.filter))
         case ListNamespacesOp():
-            return _namespaces(conversation, op)
+            return partial(_namespaces, conversation, op)
+        case PutOp() if op.namespace == MEMORY:
+            raise WitanError("invalid", f"the namespace {MEMORY} is read-only", "write under any other")
+        case PutOp(value=None):
+            return partial(_delete, conversation, (*op.namespace, op.key))
         case PutOp():
-            _put(conversation, op)
-            return None
+            return partial(_put, conversation, (*op.namespace, op.key), to_json(dict(op.value or {}), "the value"))
+    raise ValueError(f"a store has no operation of type {type(op).__name__}")
 
 
 def _get(conversation: Conversation, namespace: tuple[str, ...], key: str) -> Item | None:
@@ -77,44 +89,47 @@ def _get(conversation: Conversation, namespace: tuple[str, ...], key: str) -> It
         return next((_memory(key, b.label, b.text, b.time) for b in conversation.recall(key).blocks), None)
     for item in conversation.items((*namespace, key), exact=True):
         if (value := _decode(item.text)) is not None:
-            return Item(value=value, key=key, namespace=namespace, created_at=item.time, updated_at=item.time)
+            return Item(value=value, key=key, namespace=namespace, created_at=item.created, updated_at=item.time)
     return None
 
 
-def _put(conversation: Conversation, op: PutOp) -> None:
-    if op.namespace == MEMORY:
-        raise WitanError("invalid", f"the namespace {MEMORY} is read-only", "write under any other")
-    path = (*op.namespace, op.key)
-    if op.value is not None:
-        # Not escaped, so that reviewers can read it and search can match it.
-        conversation.put_item(path, json.dumps(dict(op.value), ensure_ascii=False, allow_nan=False))
-        return
+def _put(conversation: Conversation, path: tuple[str, ...], text: str) -> None:
+    conversation.put_item(path, text)
+
+
+def _delete(conversation: Conversation, path: tuple[str, ...]) -> None:
     conversation.delete_item(path)
     if conversation.items(path, exact=True):
-        raise WitanError("not_yours", f"{path} holds a value written by another agent or in another place")
+        detail = f"{path} still holds a value, which was written for all subjects or in another namespace"
+        raise WitanError("not_yours", detail, "delete it from there")
 
 
-def _search(conversation: Conversation, op: SearchOp) -> list[SearchItem]:
+def _search(conversation: Conversation, op: SearchOp, passes: Test) -> list[SearchItem]:
     end, query = op.offset + op.limit, (op.query or "").strip()
     found: Iterable[SearchItem]
     if op.namespace_prefix != MEMORY:
-        found = _items(conversation, op.namespace_prefix, query, page=_PAGE if op.filter else min(end, _PAGE))
-    elif query:
-        reply = conversation.search_reply(query, limit=_MOST_HITS if op.filter else end)
+        found = _items(conversation, op.namespace_prefix, query, page=PAGE if op.filter else min(end, PAGE))
+    else:
+        reply = conversation.search_reply(_ends(query), limit=_MOST_HITS if op.filter else min(end, _MOST_HITS))
         notice = [_memory("notice", "notice", reply.notice, datetime.now(UTC))] if reply.notice else []
         found = notice + [_memory(b.id, b.label, b.text, b.time) for b in reply.blocks]
-    else:
-        raise WitanError("invalid", f"the namespace {MEMORY} cannot be listed", "give a query")
-    return list(islice((item for item in found if _matches(item.value, op.filter or {})), op.offset, end))
+    return list(islice((item for item in found if passes(item.value)), op.offset, end))
+
+
+def _ends(query: str) -> str:
+    """Keep both ends of a long query, which may be a whole conversation, as the peer does for items."""
+    data, half = query.encode(), _MOST_QUERY // 2
+    return query if len(data) <= _MOST_QUERY else (data[: half - 1] + b" " + data[-half:]).decode(errors="ignore")
 
 
 def _items(conversation: Conversation, prefix: tuple[str, ...], query: str, page: int) -> Iterator[SearchItem]:
     """Fetch no more than is asked for: later notes depend on all that a conversation has read."""
     for offset in count(0, page):
-        items = conversation.items(prefix, query=query, offset=offset, limit=page)
+        items = conversation.items(prefix, query=query, unmatched=True, offset=offset, limit=page)
         for item in items:
             if len(item.path) > len(prefix) and (value := _decode(item.text)) is not None:
-                yield SearchItem(item.path[:-1], item.path[-1], value, item.time, item.time)
+                score = item.score if query else None
+                yield SearchItem(item.path[:-1], item.path[-1], value, item.created, item.time, score)
         if len(items) < page:
             return
 
@@ -136,7 +151,7 @@ def _namespaces(conversation: Conversation, op: ListNamespacesOp) -> list[tuple[
     conditions = op.match_conditions or ()
     prefix = next((tuple(c.path) for c in conditions if c.match_type == "prefix"), ())
     fixed = prefix[: (*prefix, "*").index("*")]
-    found = {item.namespace for item in _items(conversation, fixed, "", _PAGE)}
+    found = {item.namespace for item in _items(conversation, fixed, "", PAGE)}
     wanted = {name[: op.max_depth] for name in found if all(_fits(name, c) for c in conditions)}
     return sorted(wanted)[op.offset : op.offset + op.limit]
 
@@ -145,26 +160,3 @@ def _fits(namespace: tuple[str, ...], condition: MatchCondition) -> bool:
     spare = len(namespace) - len(condition.path)
     parts = namespace[spare:] if condition.match_type == "suffix" else namespace
     return spare >= 0 and all(want in ("*", have) for have, want in zip(parts, condition.path, strict=False))
-
-
-_OPERATORS: Mapping[str, Callable[[Any, Any], bool]] = {
-    "$eq": operator.eq,
-    "$ne": operator.ne,
-    "$gt": operator.gt,
-    "$gte": operator.ge,
-    "$lt": operator.lt,
-    "$lte": operator.le,
-}
-
-
-def _matches(value: Any, wanted: Any) -> bool:
-    if not isinstance(wanted, dict):
-        return bool(value == (list(wanted) if isinstance(wanted, tuple) else wanted))
-    if not any(name.startswith("$") for name in wanted):
-        return isinstance(value, dict) and all(_matches(value.get(name), part) for name, part in wanted.items())
-    if unknown := wanted.keys() - _OPERATORS.keys():
-        raise ValueError(f"unknown operators {sorted(unknown)}; a filter has {', '.join(_OPERATORS)}")
-    try:
-        return all(_OPERATORS[name](value, operand) for name, operand in wanted.items())
-    except TypeError:  # a missing field, or one of another type
-        return False
