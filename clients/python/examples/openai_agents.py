@@ -23,7 +23,7 @@ def as_function(tool: witan.Tool, conversation: witan.Conversation) -> FunctionT
             reply = await asyncio.to_thread(conversation.call_tool, tool.name, json.loads(arguments or "{}"))
         except (ValueError, TypeError):
             reply = witan.Reply("fail", error="the arguments must be a JSON object")
-        return json.dumps({name: value for name, value in dataclasses.asdict(reply).items() if value})
+        return json.dumps({name: value for name, value in dataclasses.asdict(reply).items() if value}, default=str)
 
     return FunctionTool(tool.name, tool.description, tool.input_schema, invoke, strict_json_schema=False)
 
