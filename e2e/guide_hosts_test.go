@@ -28,5 +28,5 @@ func TestPythonGuide(t *testing.T) {
 	t.Parallel()
 	needPython(t, "pip", "hatchling", "httpx", "langgraph")
 	mustPrint(t, runGuide(t, "agents.md", "A first agent in Python", "curl", "jq"), "confirmed Refunds over 500",
-		"monday {'drink': 'tea', 'rule': 'Refunds over", "tuesday {'drink': None", "wednesday {'drink': 'tea'")
+		"monday {'drink': 'tea', 'rule': 'Refunds over", "tuesday {'drink': None", "wednesday {'drink': 'tea'", "thursday {'drink': None")
 }

@@ -43,6 +43,6 @@ func runTool(t *testing.T, dir string, argv ...string) string {
 // frameworks and the official MCP client against a real peer.
 func TestPython(t *testing.T) {
 	t.Parallel()
-	needPython(t, "pytest", "httpx", "langgraph", "langchain", "agents", "pydantic_ai", "mcp")
+	needPython(t, "pytest", "httpx", "langgraph", "langchain", "langmem", "agents", "pydantic_ai", "mcp")
 	t.Log(runTool(t, "../clients/python", "python3", "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider"))
 }
