@@ -62,8 +62,10 @@ const (
 const metadataLine = "\nMetadata: "
 
 func factText(text string, metadata json.RawMessage) string {
-	if len(metadata) == 0 {
+	if _, forged := splitFact(text); len(metadata) == 0 && forged == nil {
 		return text
+	} else if len(metadata) == 0 { // or a customer's last line would pass for the program's metadata
+		metadata = json.RawMessage("{}")
 	}
 	return text + metadataLine + string(metadata)
 }

@@ -38,6 +38,7 @@ type Addition struct {
 	Metadata map[string]json.RawMessage `json:"metadata,omitempty"`
 	Replaces string                     `json:"replaces,omitempty" doc:"The memory that the one message corrects. It keeps its metadata and expiry, unless others are given."`
 	Expires  time.Time                  `json:"expires,omitzero"`
+	Forever  bool                       `json:"forever,omitempty" doc:"The correction has no expiry, even if the memory had one"`
 }
 
 const messagesSource = "host:messages"
@@ -146,7 +147,9 @@ func (t *txn) addFact(p caller, a Addition, f fact, twins []search.Hit) (Change,
 		if _, kept := splitFact(old.Text); a.Metadata == nil {
 			metadata = kept
 		}
-		a.Expires = cmp.Or(a.Expires, old.ExpiresAt)
+		if !a.Forever {
+			a.Expires = cmp.Or(a.Expires, old.ExpiresAt)
+		}
 	}
 	for _, hit := range twins {
 		// Metadata such as a ticket's number does not make a fact new.

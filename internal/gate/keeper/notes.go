@@ -58,7 +58,7 @@ func (t *txn) compose(p caller, kind gate.Kind, note tiers.Block, use, replaces 
 	if !t.Repeats {
 		known = t.known(p, note, use)
 	}
-	if newExpiry := !note.ExpiresAt.IsZero() && !note.ExpiresAt.Equal(known.ExpiresAt); newExpiry && old.ID == "" && decide.MayReplace(known, p.scope()) {
+	if newExpiry := (!note.ExpiresAt.IsZero() || old.ID != "") && !note.ExpiresAt.Equal(known.ExpiresAt); newExpiry && old.ID == "" && decide.MayReplace(known, p.scope()) {
 		old, known = known, tiers.Block{}
 	} else if old.ID != "" && (newExpiry || old.ID != known.ID) {
 		known = tiers.Block{}

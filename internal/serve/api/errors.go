@@ -11,6 +11,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/peer/home"
 	"github.com/witan/witan/internal/tiers/kv"
@@ -127,7 +128,7 @@ func (s *Server) refusal(r route, err error) error {
 		return e
 	}
 	s.node.Log.Error("request failed", "operation", r.id, "code", e.Code)
-	if r.role == agentRole {
+	if r.role == agentRole && !errors.Is(err, keeper.ErrExtraction) { // whose words are fixed
 		e.Detail, e.Next = "the peer could not do that", "ask the peer's owner to run: peer doctor"
 	}
 	return e

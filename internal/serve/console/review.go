@@ -193,8 +193,11 @@ func describeJudgement(j owner.Judgement) string {
 func (u user) after(pane gate.Pane) (string, error) {
 	const horizon = 200
 	queue, err := u.Queue(horizon)
-	if pane.Kind == gate.KindDocument {
-		queue, err = u.DocumentPanes(pane.Values[0].Candidates[0].Sources[0], horizon)
+	if pane.Kind == gate.KindDocument && err == nil {
+		source, alone := pane.Values[0].Candidates[0].Sources[0], !slices.ContainsFunc(queue, func(p gate.Pane) bool { return p.ID != pane.ID })
+		if queue, err = u.DocumentPanes(source, horizon); alone && len(queue) <= 1 {
+			return link("memory", "source", source), err
+		}
 	}
 	if i := slices.IndexFunc(queue, func(p gate.Pane) bool { return p.ID == pane.ID }); i >= 0 && i+1 < len(queue) {
 		return link("review", "id", queue[i+1].ID), err

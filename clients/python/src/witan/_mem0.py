@@ -14,9 +14,6 @@ Messages = str | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 # The first of these that is given names the subject, with the prefix that `peer import` gives it.
 PREFIXES = {"user_id": "", "run_id": "run:", "agent_id": "agent:"}
 
-# A correction keeps the old expiry unless it gives another, so this one stands for none.
-NEVER = "9999-12-31T23:59:59Z"
-
 _UNSUPPORTED = ("timestamp", "memory_type", "prompt", "rerank", "explain", "reference_date", "show_expired")
 
 
@@ -126,7 +123,7 @@ def expiry(last_day: date | str) -> str:
         day = last_day if isinstance(last_day, date) else date.fromisoformat(last_day)
         return (datetime.combine(day, time(), UTC) + timedelta(days=1)).isoformat()
     except OverflowError:
-        return NEVER
+        return "9999-12-31T23:59:59Z"
     except (TypeError, ValueError):
         raise ValueError(f"expiration_date must be a date such as 2030-01-31, not {last_day!r}") from None
 
@@ -147,7 +144,7 @@ def memory(wire: Any, subject: str) -> dict[str, Any]:
         "created_at": _time(wire["created"]),
         "updated_at": _time(wire["updated"]),
     }
-    if (expires := wire.get("expires", NEVER)) != NEVER:
+    if expires := wire.get("expires"):
         last = datetime.fromisoformat(expires).astimezone(UTC) - timedelta.resolution
         result["expiration_date"] = last.date().isoformat()
     return result | ids_of(wire, subject)

@@ -9,7 +9,6 @@ from witan import _mem0
 from witan._client import PAGE, Agent, Conversation, entered
 from witan._filter import mem0_filter
 from witan._mem0 import Messages
-from witan._types import WitanError
 
 KEEP: Any = object()
 """The default where None means something."""
@@ -63,14 +62,7 @@ class Memory:
         if expiration_date is not None:
             addition["expires"] = _mem0.expiry(expiration_date)
         subject = _mem0.subject_of(ids)
-        try:
-            changes = self._conversation(subject)._post("memories/add", **addition) if turns else []
-        except WitanError as error:
-            if error.code != "model_failed":
-                raise
-            # The peer tells an agent only the code, since the cause could quote untrusted text.
-            detail = "the peer's model could not draw facts from the messages, and nothing was stored"
-            raise WitanError(error.code, detail, f"add them again, or with infer=False, or {error.hint}") from None
+        changes = self._conversation(subject)._post("memories/add", **addition) if turns else []
         results = [_mem0.change(change, subject) for change in changes]
         if not infer:
             for result, turn in zip(results, turns, strict=True):
@@ -145,9 +137,9 @@ class Memory:
             correction["metadata"] = old.get("metadata", {}) | _mem0.stored_metadata(
                 metadata, _mem0.ids_of(old, subject)
             )
-        if expiration_date is None and "expires" in old:
-            correction["expires"] = _mem0.NEVER
-        elif expiration_date is not None and expiration_date is not KEEP:
+        if expiration_date is None:
+            correction["forever"] = True
+        elif expiration_date is not KEEP:
             correction["expires"] = _mem0.expiry(expiration_date)
         [change] = self._conversation(subject)._post("memories/add", **correction)
         return {"message": _UPDATED[change["event"]], "event": change["event"]}
