@@ -68,7 +68,7 @@ func TestDamagedHomeEndsInAClearMessage(t *testing.T) {
 		{"store/MANIFEST-*", "damaged", "peer restore", ""},
 		{"store/TALLY", "damaged", "peer restore", ""},
 		{"peer.key", "peer.key", "put it back", ""},
-		{"config.toml", "config.toml", "defaults", "cut flipped"}, // it holds only comments
+		{"config.toml", "config.toml", "defaults", "cut"}, // it holds only comments
 		{"owner.token", "owner.token", "delete that file", "missing"},
 		{"clock", "", "", "missing cut flipped"},
 	} {

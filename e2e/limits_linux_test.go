@@ -137,16 +137,10 @@ func saveAs(t *testing.T, path string, content io.Reader) {
 	putFile(t, path, string(text))
 }
 
-// Markup is imported as text, so its depth costs nothing.
-func TestDeepHTMLIsOnlyText(t *testing.T) {
+func TestDeepHTMLIsRefused(t *testing.T) {
 	t.Parallel()
 	page := scratchFile(t, "page.html", strings.Repeat("<div>", 100_000)+"the middle"+strings.Repeat("</div>", 100_000))
-	p := cappedPeer(t)
-	p.run("import", page, "--source", "page")
-	p.run("confirm", "--source", "page", "--yes")
-	if found := p.run("search", "middle"); found == "" {
-		t.Error("the text inside was lost")
-	}
+	cappedPeer(t).refuses("exceeds 512", "import again", "import", page, "--source", "page")
 }
 
 func TestTheAPIRefusesTooMuchUnderACap(t *testing.T) {

@@ -92,6 +92,8 @@ func TestTheWalkSharesOnRequestAndLiftsNoLaterReject(t *testing.T) {
 		coder.does(gate.ReplyAck, gate.Op{Op: gate.Propose, Text: lesson})
 	}
 	term := p.atTerminal("review")
+	term.shows("[o]ne by one")
+	term.types("o")
 	term.shows("[p]ublish")
 	p.run("review", "reject", p.panes(2)[0].ID)
 	term.types("a")

@@ -160,7 +160,7 @@ func TestAnAgentCanBeRequiredToNameASubject(t *testing.T) {
 	t.Parallel()
 	p := newPeer(t).up()
 	desk := p.talks("desk", "--require-subject")
-	p.tells("desk +open +default +required", "agent", "list")
+	p.tells("desk +open +default +all +required", "agent", "list")
 	desk("ana").writes("Prefers email.")
 
 	const why = "must name a subject"

@@ -130,7 +130,7 @@ func TestStory(t *testing.T) {
 			t.Fatalf("search finds %v", found)
 		}
 	}
-	variant := peers[1].share(strings.Replace(refunds.Text, "500", "900", 1))
+	variant := peers[1].share(strings.Replace(refunds.Text, "500", "900", 1), "--yes")
 	onAll(t, peers, "the variant is a candidate of its own", func(p *peer) bool { return p.claim(variant).Status == "candidate" })
 
 	// 5. One dispute takes it out of every search, the sharer's included.

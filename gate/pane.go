@@ -62,6 +62,8 @@ type Pane struct {
 	Replaces string `json:"replaces,omitempty"`
 	// Rivals are the claims that would withhold this one, and be withheld by it, if both were confirmed.
 	Rivals []string `json:"rivals,omitempty"`
+	// Retracts is the claim that this one only takes back.
+	Retracts string `json:"retracts,omitempty"`
 	// Dispute is the reason that a member gave for disputing a claim. Only a person is shown it.
 	Dispute string `json:"dispute,omitempty"`
 	// HostRequest is the owner's latest request on the host's word, which the peer cannot attest.

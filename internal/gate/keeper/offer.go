@@ -122,6 +122,7 @@ func (t *txn) offerPane(o shared.Offer, d *decision) gate.Pane {
 		pane.Rivals = append(pane.Rivals, rival.String())
 	}
 	if o.IsRetraction() {
+		pane.Retracts = o.Replaces.String()
 		pane.Question = "A member retracts the text that this replaces. Should the community stop trusting that text?"
 		content.Warnings = append(content.Warnings, "it only retracts claim "+o.Replaces.String())
 	}

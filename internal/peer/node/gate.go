@@ -14,8 +14,8 @@ func (n *Node) openGate() (err error) {
 	}
 	if n.Home.Dir != "" {
 		folder, err := filepath.EvalSymlinks(string(n.Home.Dir))
-		if err != nil {
-			return err
+		if err != nil { // as through /proc/PID/root, where no tool's path resolves either
+			folder = string(n.Home.Dir)
 		}
 		n.Gate.Configure(func(s *keeper.Setup) { s.Home = folder })
 	}

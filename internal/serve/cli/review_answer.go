@@ -119,14 +119,19 @@ func batchOf(e *env, filter queueFilter, answer api.Answer) ([]gate.Pane, error)
 	var batch []gate.Pane
 	var held []uint64
 	documents := 0
+	retracted := map[string]bool{}
 	for _, pane := range waiting {
+		retracted[pane.Retracts] = true
+	}
+	for _, pane := range waiting {
+		rivalled := slices.ContainsFunc(pane.Rivals, func(rival string) bool { return !retracted[rival] })
 		choice := slices.ContainsFunc(pane.Values, func(v gate.Value) bool { return len(v.Candidates) != 1 })
 		switch accept := answer.Verdict == gate.Accept; {
 		case accept && len(pane.HeldBy) > 0:
 			held = append(held, slices.Max(pane.HeldBy))
 		case pane.Kind == gate.KindDocument && filter.kind == "" && filter.source == "":
 			documents++ // whoever clears the agents' requests has not asked to trust a folder
-		case accept && len(pane.Rivals) > 0 && pane.Text != "":
+		case accept && rivalled:
 			e.notef("left out %s, which has a rival version: if both are confirmed neither is served, so judge each by its id", pane.ID)
 		case accept && (pane.High || choice):
 			e.notef("left out %s, which is of high impact or needs a pick: judge it by its id", pane.ID)
