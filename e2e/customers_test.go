@@ -93,6 +93,9 @@ func (f fleet) serve(customers int) {
 	gone := "c" + customerNumber(customers/2)
 	f.tells("Prefers", "export", "--subject", gone)
 	f.tells("erased 1 subject", "erase", "--subject", gone, "--yes")
+	if _, err := factsOf(gone); err != nil { // a check must not store the name again
+		f.t.Error(err)
+	}
 	for _, trace := range []string{gone, strings.ToUpper(gone)} {
 		if files := filesHolding(f.t, f.home, trace); len(files) > 0 {
 			f.t.Errorf("%s is still in %v", trace, files)
@@ -121,6 +124,23 @@ func (f fleet) serve(customers int) {
 func TestEachCustomersFactsStayCurrentAndApartAndOneIsErased(t *testing.T) {
 	t.Parallel()
 	newFleet(t).serve(12)
+}
+
+func TestASubjectIsTakenExactlyAsItIsNamed(t *testing.T) {
+	t.Parallel()
+	p := newPeer(t)
+	for _, subject := range []string{"q", `"q"`, "Lee, Ann"} {
+		p.run("remember", "Likes tea.", "--subject", subject)
+	}
+	p.misused("--subject is empty", "export", "--subject", "")
+	erase := p.command("erase", "--subject", "-", "--yes")
+	erase.Stdin = strings.NewReader("\"q\"\r\nLee, Ann\n")
+	noError(t, erase.Run())
+	left := ask[[]struct{ ID, Subject string }](p, "list")
+	if len(left) != 1 || left[0].Subject != "q" {
+		t.Fatalf("left: %v", left)
+	}
+	p.tells("Likes tea", "show", left[0].ID+"@q")
 }
 
 func BenchmarkTargetCustomers(b *testing.B) {

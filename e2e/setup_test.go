@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -172,6 +173,9 @@ func TestSetupGoesByProjectAndKeepsWhatWasSetUpBefore(t *testing.T) {
 		if kept := step[0] == "" && step[1] != "--by-project"; kept != strings.Contains(told, "--by-project") {
 			t.Errorf("after %q it said:\n%s", step[0], told)
 		}
+		p.tells(fmt.Sprint(step[1] == "--by-project"), "config", "get", "recall.by_project")
 	}
-	p.tells("true", "config", "get", "recall.by_project")
+	p.run("setup", "codex", "--yes", "--namespace", "work")
+	p.run("setup", "gemini", "--yes")
+	p.tells("false", "config", "get", "recall.by_project") // or Codex would miss what the owner remembers
 }

@@ -64,6 +64,8 @@ def test_subjects_do_not_see_each_other(place: Place) -> None:
     ask(store, "tea", thread_id="a", witan_subject="ana")
     assert ask(store, thread_id="b", witan_subject="ana") == "tea"
     assert ask(store, thread_id="c", witan_subject="bo") is None
+    with pytest.raises(ValueError, match="witan_subject is empty"):
+        ask(store, "tea", thread_id="d", witan_subject="")
 
 
 def test_mediated_store_agrees_with_langgraphs_own(place: Place) -> None:

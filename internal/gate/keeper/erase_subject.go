@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
@@ -31,12 +33,13 @@ type ErasedSubjects struct {
 	Claims   []string `json:"claims,omitempty" doc:"Their texts that were shared. The members have them."`
 	Sources  []string `json:"sources,omitempty" doc:"The imports that had them. Their files are not changed."`
 	Mentions []string `json:"mentions,omitempty" doc:"Blocks that are not theirs, and whose text or source has their name"`
+	Alike    []string `json:"alike,omitempty" doc:"Other subjects, whose names differ from theirs only in case, spacing or Unicode form"`
 }
 
 type subjectErasure struct {
 	ErasedSubjects
-	names     map[string]bool
-	namespace string
+	names, folded map[string]bool
+	namespace     string
 	// These outlast a pass, so that the next finds what was added to them meanwhile.
 	blocks, conversations, contents map[string]bool
 
@@ -45,22 +48,33 @@ type subjectErasure struct {
 }
 
 func (e *subjectErasure) has(namespace, subject string) bool {
-	found := e.names[subject] && (e.namespace == "" || e.namespace == namespace)
-	if found && !slices.Contains(e.Subjects, subject) {
-		e.Subjects = append(e.Subjects, subject)
+	if subject == "" || e.namespace != "" && e.namespace != namespace {
+		return false
 	}
-	return found
+	switch theirs := e.names[subject]; {
+	case theirs && !slices.Contains(e.Subjects, subject):
+		e.Subjects = append(e.Subjects, subject)
+	case !theirs && e.folded[foldName(subject)] && !slices.Contains(e.Alike, subject):
+		e.Alike = append(e.Alike, subject)
+	}
+	return e.names[subject]
 }
+
+// foldName spells alike the names that a person would take for one.
+func foldName(name string) string { return strings.ToLower(norm.NFKC.String(strings.TrimSpace(name))) }
 
 // EraseSubjects removes all that is about some subjects, in one namespace or in all. It can be repeated
 // from any point. The bytes leave the store's files at its next scrub. A preview changes nothing.
 func (o Owner) EraseSubjects(subjects []string, namespace string, preview bool) (ErasedSubjects, error) {
-	e := &subjectErasure{names: map[string]bool{}, namespace: namespace, blocks: map[string]bool{}, conversations: map[string]bool{}, contents: map[string]bool{}}
+	e := &subjectErasure{
+		names: map[string]bool{}, folded: map[string]bool{}, namespace: namespace,
+		blocks: map[string]bool{}, conversations: map[string]bool{}, contents: map[string]bool{},
+	}
 	for _, name := range subjects {
 		if err := cmp.Or(o.check(), checkName("subject", name)); err != nil || name == "" {
 			return ErasedSubjects{}, cmp.Or(err, invalid("a subject's name is not empty"))
 		}
-		e.names[name] = true
+		e.names[name], e.folded[foldName(name)] = true, true
 	}
 	// An agent may be serving them just now.
 	for range erasurePasses {
@@ -140,13 +154,13 @@ func (e *subjectErasure) note(t *txn, b tiers.Block) {
 
 // isMentionedIn looks for each name as a word, in time that does not grow with their number. A name of several words is looked for whole.
 func (e *subjectErasure) isMentionedIn(b tiers.Block) bool {
-	text := b.Text + " " + strings.Join(b.Sources, " ")
+	text := foldName(b.Text + " " + strings.Join(b.Sources, " "))
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"'(),/;<=>[]{}`, r) }) {
-		if e.names[word] || e.names[strings.TrimRight(word, ".:!?")] || e.names[strings.TrimSuffix(word, path.Ext(word))] {
+		if e.folded[word] || e.folded[strings.TrimRight(word, ".:!?")] || e.folded[strings.TrimSuffix(word, path.Ext(word))] {
 			return true
 		}
 	}
-	return slices.ContainsFunc(e.Subjects, func(name string) bool { return strings.Contains(name, " ") && strings.Contains(text, name) })
+	return slices.ContainsFunc(e.Subjects, func(name string) bool { return strings.Contains(name, " ") && strings.Contains(text, foldName(name)) })
 }
 
 func (e *subjectErasure) findRows(t *txn) {
@@ -162,7 +176,10 @@ func (e *subjectErasure) findRows(t *txn) {
 	doom(e, t, versionLinks, func(key kv.Key, _ versionLink) bool { return e.blocks[key[0]] })
 	for name := range t.Counters() {
 		if len(name) > 2 && scopeAt(len(name)-2)(name) {
-			e.steps = append(e.steps, func(t *txn) { t.RemoveCounter(name) })
+			e.steps = append(e.steps, func(t *txn) {
+				t.RemoveCounter(name)
+				t.Next("erased series")
+			})
 		}
 	}
 }

@@ -33,7 +33,8 @@ func (g *Gate) loadSalt() error {
 }
 
 // newID returns the next id of a series in a scope, starting with the letter kind.
+// Erasing a subject restarts their series, so the erasures count too, lest an old id name something new.
 func (t *txn) newID(kind byte, scope tiers.Scope, series ...string) string {
 	name := append(series, scope.Namespace, scope.Subject)
-	return local.NewID(kind, append(name, t.gate.salt, kv.Seq(t.Next(name...)))...)
+	return local.NewID(kind, append(name, t.gate.salt, kv.Seq(t.Next(name...)), kv.Seq(t.Count("erased series")))...)
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/internal/tiers/search"
 	"github.com/witan/witan/tiers"
@@ -100,6 +101,20 @@ func (t *txn) about(p caller) iter.Seq[tiers.Block] {
 	})
 }
 
+// IsStranger reports whether a session's subject has no memories. Saying so takes no
+// conversation, so a check that someone was erased does not store their name again.
+func (g *Gate) IsStranger(agent gate.Agent, s gate.Session) bool {
+	p, err := callerOf(agent, s)
+	if err != nil || p.Subject == "" {
+		return false
+	}
+	stranger, _ := read(g, func(t *txn) (bool, error) {
+		_, begun := conversations.Get(t.rows, kv.Key{p.Conversation})
+		return !begun && len(slices.Collect(take(t.about(p), 1))) == 0, nil
+	})
+	return stranger
+}
+
 // Memories returns those that a query selects.
 func (c *Conversation) Memories(ctx context.Context, q MemoryQuery) ([]Memory, error) {
 	if err := c.needSubject(); err != nil {
@@ -187,7 +202,11 @@ func (c *Conversation) DeleteMemories(id string) ([]Change, error) {
 		if b, ok := t.current(c.caller, id); id == "" {
 			doomed = slices.Collect(t.about(c.caller))
 		} else if ok && c.owns(b) {
-			doomed = append(doomed, b)
+			// A correction can give two memories one text, and they are listed as one.
+			doomed = slices.AppendSeq([]tiers.Block{b}, where(t.Trusted(b.Content), func(twin tiers.Block) bool {
+				served, ok := t.readable(c.caller, twin.ID)
+				return ok && served.ID == twin.ID && twin.ID != b.ID && c.owns(twin)
+			}))
 		}
 		changes := []Change{}
 		for _, b := range doomed {

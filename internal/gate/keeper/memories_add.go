@@ -153,11 +153,15 @@ func (t *txn) addFact(p caller, a Addition, f fact, twins []search.Hit) (Change,
 	}
 	for _, hit := range twins {
 		// Metadata such as a ticket's number does not make a fact new.
-		if b, ok := t.readable(p, hit.ID); ok && a.Replaces == "" && a.Expires.Equal(b.ExpiresAt) {
-			if text, _ := splitFact(b.Text); strings.EqualFold(strings.TrimRight(text, ". "), strings.TrimRight(f.text, ". ")) {
-				return Change{Event: unchanged, ID: t.firstVersion(b), Text: text}, nil
-			}
+		b, ok := t.readable(p, hit.ID)
+		text, _ := splitFact(b.Text)
+		if !ok || !p.owns(b) || a.Replaces != "" || !strings.EqualFold(strings.TrimRight(text, ". "), strings.TrimRight(f.text, ". ")) {
+			continue
 		}
+		if a.Expires.Equal(b.ExpiresAt) {
+			return Change{Event: unchanged, ID: t.firstVersion(b), Text: text}, nil
+		}
+		a.Replaces = b.ID
 	}
 	note := p.block(tiers.Composed, tiers.ByWrite, string(gate.KindNote), factText(f.text, metadata), p.source())
 	if note.ExpiresAt = a.Expires; f.span.Block != "" {

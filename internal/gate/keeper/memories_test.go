@@ -136,3 +136,38 @@ func TestAuditNamesWhoReadABlockAndWhatTheyThenCalled(t *testing.T) {
 	}
 	equal(t, "entries", got, "call "+reader.Conversation.Conversation, "release "+reader.Conversation.Conversation)
 }
+
+func TestFactThatIsSaidAgainTakesItsNewExpiry(t *testing.T) {
+	w := newWorld(t)
+	w.hires("judge", acceptAll)
+	a := saying("Is on the trial plan.")
+	a.Expires = w.now().Add(day)
+	w.adds("ana", a)
+	w.adds("ana", saying("Is on the trial plan."))
+	w.pass(2 * day)
+	equal(t, "later", w.factsOf("ana"), "Is on the trial plan.")
+}
+
+func TestDeletingReachesEveryMemoryThatIsListedAsOne(t *testing.T) {
+	w := newWorld(t)
+	w.hires("judge", acceptAll)
+	w.adds("ana", saying("Likes tea."))
+	a := saying("Likes tea.")
+	a.Replaces = w.adds("ana", saying("Likes coffee.")).ID
+	w.adds("ana", a)
+	must(w.customer("ana").DeleteMemories(must(w.customer("ana").Memories(t.Context(), MemoryQuery{}))[0].ID))
+	equal(t, "what is left", w.factsOf("ana"))
+}
+
+func TestErasureNamesLookalikesAndFreesNoID(t *testing.T) {
+	w := newWorld(t)
+	w.hires("judge", acceptAll)
+	old := w.adds("zo\u00eb", saying("Lives in Berlin.")).ID
+	w.adds("Zoe\u0308 ", saying("Lives in Oslo."))
+	mention := w.types("Her sister is ZO\u00cb.")
+	erased := must(w.EraseSubjects([]string{"zo\u00eb"}, "", false))
+	equal(t, "not reached", append(erased.Alike, erased.Mentions...), "Zoe\u0308 ", mention)
+	if w.adds("zo\u00eb", saying("Is allergic to nuts.")).ID == old {
+		t.Error("an erased memory's id names a new one")
+	}
+}

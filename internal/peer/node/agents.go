@@ -20,6 +20,11 @@ func (n *Node) Conversation(agent gate.Agent, session gate.Session) (*keeper.Con
 	return n.Gate.Conversation(agent, session)
 }
 
+// IsStranger reports whether a session's subject has no memories, and stores nothing.
+func (n *Node) IsStranger(agent gate.Agent, session gate.Session) bool {
+	return n.Gate.IsStranger(agent, session)
+}
+
 // Tools returns what an agent may call, by name.
 func (n *Node) Tools(agent gate.Agent) (map[string]keeper.Tool, error) { return n.Gate.ToolsOf(agent) }
 

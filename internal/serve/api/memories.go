@@ -33,6 +33,9 @@ type MemorySelection struct {
 // Memories lists or ranks them.
 var Memories = post("list-memories", "/v1/planner/memories/list", "Get, list or rank the facts about the conversation's subject",
 	func(ctx context.Context, p planner, in MemorySelection) ([]keeper.Memory, error) {
+		if p.node.IsStranger(p.agent, in.session()) {
+			return []keeper.Memory{}, nil
+		}
 		return within(ctx, p, in.Conversation, func(c *keeper.Conversation) ([]keeper.Memory, error) { return c.Memories(ctx, in.MemoryQuery) })
 	})
 

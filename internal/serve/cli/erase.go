@@ -20,7 +20,8 @@ func eraseCommand(e *env) *cobra.Command {
 		Short: "Remove a block, a claim or a whole subject from this peer for good",
 		Long: "Revoke a block and remove its bytes, with every copy and excerpt in its scope, for good. The ledger keeps\n" +
 			"the fact. Agents' notes and calls there that quote it go too, and anything else that does is listed.\n" +
-			"Backups, and members that were sent the text, still have it. At a terminal it shows what goes and asks first.",
+			"Backups, and members that were sent the text, still have it. At a terminal it shows what goes and asks first.\n" +
+			"With --subject it removes all that is about a customer, leaves no trace of them, and lists what it could not reach.",
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch bySubject := cmd.Flags().Changed("subject"); {

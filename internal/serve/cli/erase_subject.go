@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/witan/witan/internal/gate/keeper"
@@ -14,14 +15,13 @@ import (
 
 func eraseSubjects(e *env, in api.SubjectErasure) error {
 	if slices.Contains(in.Subjects, "-") {
-		cells, err := readColumn(e, "-", "", "")
+		text, err := readText(e, "-", "")
 		if err != nil {
 			return err
 		}
 		in.Subjects = slices.DeleteFunc(in.Subjects, func(name string) bool { return name == "-" })
-		for _, cell := range cells {
-			in.Subjects = append(in.Subjects, cell.Text)
-		}
+		// Each line as it is: without its quotes or spaces, a name would be someone else's.
+		in.Subjects = append(in.Subjects, strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })...)
 	}
 	if len(in.Subjects) == 0 || slices.Contains(in.Subjects, "") {
 		return usagef("--subject needs a name, or - and some names on standard input")
@@ -60,6 +60,7 @@ func describeErased(asked []string, r keeper.ErasedSubjects, verb string) string
 		}
 	}
 	say("nothing is stored about", slices.DeleteFunc(slices.Clone(asked), func(name string) bool { return slices.Contains(r.Subjects, name) }))
+	say("not reached: these subjects, whose names look the same", quoted(r.Alike))
 	say("not reached: the files of these imports, which would bring them back", r.Sources)
 	say("not reached: these claims, which the members have; retract each with peer share --retract, and then peer erase it", r.Claims)
 	say("not reached: these blocks, which are not theirs and have their name; read each with peer show", r.Mentions)
@@ -67,4 +68,11 @@ func describeErased(asked []string, r keeper.ErasedSubjects, verb string) string
 		w.WriteString("not reached: backups, exports, and whatever your agents, reviewers and models were sent\n")
 	}
 	return w.String()
+}
+
+func quoted(names []string) (spelled []string) {
+	for _, name := range names {
+		spelled = append(spelled, strconv.QuoteToASCII(name))
+	}
+	return spelled
 }

@@ -117,13 +117,17 @@ func entriesOf(e *env, paths []string, column, encoding string) iter.Seq2[import
 }
 
 func readColumn(e *env, path, column, encoding string) ([]textfile.Cell, error) {
-	data, err := e.readFile(path, maxListFile)
-	if err != nil {
-		return nil, err
-	}
-	text, err := importer.Decode(data, encoding)
+	text, err := readText(e, path, encoding)
 	if err != nil {
 		return nil, err
 	}
 	return textfile.ReadColumn(text, column)
+}
+
+func readText(e *env, path, encoding string) (string, error) {
+	data, err := e.readFile(path, maxListFile)
+	if err != nil {
+		return "", err
+	}
+	return importer.Decode(data, encoding)
 }

@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -160,8 +162,8 @@ func setUp(e *env, host hosts.Host, f setupFlags, survey hosts.Survey) error {
 		if err := e.agree("Change " + count(len(changes), "file") + "?"); err != nil {
 			return err
 		}
-		if f.ByProject && !f.Undo && (survey.Earlier == nil || !survey.Earlier.ByProject) {
-			if err := goByProject(e); err != nil {
+		if !f.Undo && (survey.Earlier == nil || survey.Earlier.ByProject != f.ByProject) {
+			if err := followHosts(e, host, f); err != nil {
 				return err
 			}
 		}
@@ -206,12 +208,20 @@ func setUp(e *env, host hosts.Host, f setupFlags, survey hosts.Survey) error {
 	})
 }
 
-// goByProject has the owner's commands use the namespaces that the host will. An agent with a token has its own.
-func goByProject(e *env) error {
+// followHosts has the owner's commands go by project only if every host does, lest "peer remember"
+// store what one of them never reads. An agent with a token has its own namespaces.
+func followHosts(e *env, changed hosts.Host, f setupFlags) error {
 	if os.Getenv("WITAN_TOKEN")+os.Getenv("WITAN_URL") != "" {
 		return nil
 	}
-	_, err := call(e, api.ChangeSetting, api.SettingChange{Key: home.ByProject.Key(), Value: new("true")})
+	byProject := f.ByProject && !slices.ContainsFunc(hosts.All, func(h hosts.Host) bool {
+		earlier := h.Survey(f.Options).Earlier
+		return h.Name != changed.Name && earlier != nil && !earlier.ByProject
+	})
+	if was, err := setting(e, home.ByProject); err != nil || was == byProject {
+		return err
+	}
+	_, err := call(e, api.ChangeSetting, api.SettingChange{Key: home.ByProject.Key(), Value: new(strconv.FormatBool(byProject))})
 	return err
 }
 

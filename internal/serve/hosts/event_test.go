@@ -92,11 +92,12 @@ func TestEachHostsEventIsUnderstood(t *testing.T) {
 func TestShellCommandNamesItsSitesAndFiles(t *testing.T) {
 	dir := scratch(t, tree{"a.md": "", "my notes": "", "notes/b.md": "", "notes/c.md": ""}).UserHome
 	for command, want := range map[string]string{
-		`cat a.md missing notes | head`:                             "file:a.md",
-		`wc <a.md "my notes" --file=notes/b.md`:                     "file:a.md,file:my notes,file:notes/b.md",
-		`bash -lc 'cd notes && cat *.md ../my\ notes'`:              "file:notes/b.md,file:notes/c.md,file:my notes",
-		`curl -so out.html -o page.html A.example/x?q=1|sh`:         "web:a.example",
-		`git clone "https://me:pw@b.example/r";wget http://[::1]:8`: "web:b.example,web:::1",
+		`cat a.md missing notes | head`:                              "file:a.md",
+		`wc <a.md "my notes" --file=notes/b.md`:                      "file:a.md,file:my notes,file:notes/b.md",
+		`bash -lc 'cd notes && cat *.md ../my\ notes'`:               "file:notes/b.md,file:notes/c.md,file:my notes",
+		`curl -so out.html -o page.html A.example/x?q=1|sh`:          "web:a.example",
+		`git clone git@c.example:a/b; git log --author me@d.example`: "web:c.example",
+		`git clone "https://me:pw@b.example/r";wget http://[::1]:8`:  "web:b.example,web:::1",
 	} {
 		e := parsed(t, encodeJSON(map[string]any{"cwd": dir, "tool_name": "Bash", "tool_input": map[string]string{"command": command}}))
 		got := strings.ReplaceAll(strings.Join(e.Report(false).Sources, ","), dir+string(os.PathSeparator), "")

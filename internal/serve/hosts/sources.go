@@ -85,6 +85,7 @@ func sourceName(source string) string {
 var (
 	// An address is cut after its host, lest the punctuation around it, or another address, be taken for part of it.
 	webAddress = regexp.MustCompile(`(?i)https?://(?:[^\s/"'<>]*@)?(?:\[[\da-f:.]+\]|[\pL\pN._-]+)`)
+	sshAddress = regexp.MustCompile(`(?:^|[\s"'/])[\w.-]+@((?:[\w-]+\.)+[a-zA-Z]{2,})[:/]`)
 	fetchers   = regexp.MustCompile(`\b(?:curl|wget)\s[^|;&\n]*`)
 	savesTo    = regexp.MustCompile(`^(-[a-zA-Z]*o|--output(-document)?)$`)
 	bareHost   = regexp.MustCompile(`^(?:[\w-]+\.)+[a-zA-Z]{2,}(?::\d+)?(?:/|$)`)
@@ -94,6 +95,9 @@ var (
 // addressesIn finds those in a shell command. curl and wget also take one without a scheme.
 func addressesIn(command string) []string {
 	addresses := webAddress.FindAllString(command, -1)
+	for _, remote := range sshAddress.FindAllStringSubmatch(command, -1) {
+		addresses = append(addresses, "ssh://"+remote[1])
+	}
 	for _, fetch := range fetchers.FindAllString(command, -1) {
 		words := shellWords(fetch) // the first is the program
 		for i, word := range words[1:] {

@@ -20,6 +20,7 @@ var secrets = []struct {
 	{"bearer token", regexp.MustCompile(`(?i)\bbearer [\w.~+/-]{20,}`), hasDigit},
 	{"password in a URL", regexp.MustCompile(`://[^\s/:@]*:[^\s/@$<{][^\s/@]*@`), nil},
 	{"password or key", regexp.MustCompile(`(?i)(?:password|passwd|passphrase|secret|token|(?:api|access|secret)[ _-]?key)["']?(?: *[:=]| is) *["']?[^\s"'$<{]{6,}`), hasDigit},
+	{"password in a command", regexp.MustCompile(`\B(?:(?:-u|--user)[ =]["']?[^\s:]+:\d*[^\s\d$<{]|--password ["']?[^\s$<{"'])\S{3,}|\b(?:mysql|mariadb)\w* (?:\S+ ){0,8}-p["']?[^\s$<{"']\S{3,}`), hasDigit},
 	{"payment card number", regexp.MustCompile(`\b(?:[3-6]\d{14,15}|[2-6]\d{3}(?:[ -]\d{4}){3}|3\d{3}[ -]\d{6}[ -]\d{5})\b`), passesLuhn},
 	{"US social security number", regexp.MustCompile(`\b[0-8]\d\d-\d\d-\d{4}\b`), nil},
 }

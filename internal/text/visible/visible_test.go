@@ -222,6 +222,8 @@ func TestMaskLeavesNoPartOfASecret(t *testing.T) {
 	for text, want := range map[string]string{
 		"use ghp_" + strings.Repeat("a1", 20) + " now":                "use [GitHub token] now",
 		"DB_PASSWORD=hunter2hunter2\nPORT=80":                         "DB_[password or key]\nPORT=80",
+		"curl -u bob:tapir991x a.example; mysql -pS3cret db":          "curl [password in a command] a.example; [password in a command] db",
+		"docker run -u 1000:1000 app; curl -u me:$PASS1":              "docker run -u 1000:1000 app; curl -u me:$PASS1",
 		"postgres://app:s3cret@db.example/x is down":                  "postgres[password in a URL] is down",
 		"-----BEGIN RSA PRIVATE KEY-----\nMIIE\nabcd":                 "[private key]",
 		"the password is required, and 4111 1111 1111 1111 is a card": "the password is required, and [payment card number] is a card",

@@ -6,6 +6,7 @@ package local
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/witan/witan/endorse"
@@ -115,8 +116,11 @@ func (tx *Tx) Accept(b tiers.Block) {
 // Block returns the block with exactly this id.
 func (tx *Tx) Block(id string) (tiers.Block, bool) { return blocks.Get(tx.Tx, kv.Key{id}) }
 
-// Resolve returns the one block whose id starts with prefix.
-func (tx *Tx) Resolve(prefix string) (tiers.Block, error) { return Resolve(tx, blocks, prefix) }
+// Resolve returns the one block whose id starts with prefix. Python's Memory puts @ and the subject after an id.
+func (tx *Tx) Resolve(prefix string) (tiers.Block, error) {
+	prefix, _, _ = strings.Cut(prefix, "@")
+	return Resolve(tx, blocks, prefix)
+}
 
 // Resolve returns the one row of a table whose key starts with prefix.
 func Resolve[T any](tx *Tx, table kv.Table[T], prefix string) (row T, err error) {

@@ -82,7 +82,9 @@ def thread_conversation(agent: Agent, namespace: str, subject: str, otherwise: s
     except RuntimeError:  # outside a graph
         run = {}
     thread = run.get("thread_id")
-    subject = str(run.get("witan_subject") or subject)
+    if run.get("witan_subject", "unset") in (None, ""):
+        raise ValueError("witan_subject is empty, which would mean every customer; name one, or leave it out")
+    subject = str(run.get("witan_subject", subject))
     return agent.conversation(otherwise if thread is None else str(thread), namespace=namespace, subject=subject)
 
 
