@@ -92,7 +92,7 @@ func printPins(e *env, pins []keeper.Pin) error {
 			if len(pin.Served) > 0 {
 				gives = cmp.Or(pin.Served[0].Document, pin.Served[0].Text)
 			}
-			rows = append(rows, []string{shortPaneID(pin.ID), strings.TrimPrefix(pin.Scope.String(), "namespace "), fmt.Sprint(pin.Tokens), gist(gives, e.columns()-50)})
+			rows = append(rows, []string{shortPaneID(pin.ID), strings.TrimPrefix(pin.String(), "namespace "), fmt.Sprint(pin.Tokens), gist(gives, e.columns()-50)})
 		}
 		table(w, rows...)
 	})

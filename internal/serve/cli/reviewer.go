@@ -80,7 +80,7 @@ func reviewerAddCommand(e *env) *cobra.Command {
 			if in.Spec, err = flags.spec(args[0]); err != nil {
 				return err
 			}
-			if err := e.lend(in.Spec.Variables()...); err != nil {
+			if err := e.lend(in.Variables()...); err != nil {
 				return err
 			}
 			added, err := call(e, api.AddReviewer, in)
