@@ -45,6 +45,13 @@ func (s *memoryServer) mustFind(query, want string) {
 	}
 }
 
+// newBusyPeer lets one token do the work of a fleet. Its rate is still checked.
+func newBusyPeer(b *testing.B) *peer {
+	p := newPeer(b)
+	p.run("config", "set", "api.rate", "100000")
+	return p
+}
+
 // witanHolding has an agent write the entries.
 func witanHolding(h *host, held []entry) *memoryServer {
 	const writers = 32
@@ -87,8 +94,8 @@ func BenchmarkTargetMCP(b *testing.B) {
 	few := held[:*smallStore]
 	reference := referenceHolding(b, few)
 	mediated := func(p *peer) *host { return p.mcp(p.agentToken("bot", "--mediated")) }
-	large, alone := witanHolding(mediated(newPeer(b)), held), witanHolding(mediated(newPeer(b)), few)
-	open := witanHolding(newPeer(b).mcp(""), few)
+	large, alone := witanHolding(mediated(newBusyPeer(b)), held), witanHolding(mediated(newBusyPeer(b)), few)
+	open := witanHolding(newBusyPeer(b).mcp(""), few)
 
 	takeTurns(source, few, 30, reference, alone, open, large)
 	report := func(work string, of func(*memoryServer) []time.Duration) {
@@ -138,12 +145,11 @@ func BenchmarkAgainstAnotherBuild(b *testing.B) {
 	for _, kind := range []string{"open", "mediated"} {
 		source := newEntries(b)
 		held := source.take(*smallStore)
-		serving := func(program string) *memoryServer {
-			p := newPeer(b)
+		serving := func(p *peer, program string) *memoryServer {
 			p.program = program
 			return witanHolding(p.mcp(p.agentToken("bot", fmt.Sprintf("--mediated=%t", kind == "mediated"))), held)
 		}
-		ours, theirs := serving(binary), serving(*otherBinary)
+		ours, theirs := serving(newBusyPeer(b), binary), serving(newPeer(b), *otherBinary)
 		takeTurns(source, held, 200, ours, theirs)
 		b.ReportMetric(quantileMS(ours.writes, 0.5)/quantileMS(theirs.writes, 0.5), "write-"+kind+"-x")
 		b.ReportMetric(quantileMS(ours.searches, 0.5)/quantileMS(theirs.searches, 0.5), "search-"+kind+"-x")

@@ -77,7 +77,7 @@ func BenchmarkTargetWrappedCall(b *testing.B) {
 	}
 	bare := &proxy{dir: b.TempDir()}
 	bare.host = connectHost(b, &mcp.CommandTransport{Command: exec.Command(self, bareProxyMarker, bare.dir)}, "")
-	wrapped := wrapping(newPeer(b))
+	wrapped := wrapping(newBusyPeer(b))
 
 	proxies := []*proxy{bare, wrapped}
 	for round := range rounds {
@@ -122,7 +122,7 @@ func BenchmarkProfiledCall(b *testing.B) {
 		{"named", sending + "['request']", "send.body", []string{recipient}},
 		{"folder", "effect = 'write'\nsafe = ['body']\ntargets.to = ['under:" + project + "']", "send.body", paths},
 	} {
-		ours, theirs := newPeer(b), newPeer(b)
+		ours, theirs := newBusyPeer(b), newPeer(b)
 		ourServer := ours.wrapTestServer("--profile", tempFile(b, "shop.toml", "[tools.send]\n"+kind.entry))
 		guarded := ours.agentToken("bot", "--guarded")
 		ours.run("request", "Tell "+recipient+" about each parcel.", "--agent", "bot", "--conversation", "c1")
