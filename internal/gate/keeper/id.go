@@ -36,5 +36,6 @@ func (g *Gate) loadSalt() error {
 // Erasing a subject restarts their series, so the erasures count too, lest an old id name something new.
 func (t *txn) newID(kind byte, scope tiers.Scope, series ...string) string {
 	name := append(series, scope.Namespace, scope.Subject)
-	return local.NewID(kind, append(name, t.gate.salt, kv.Seq(t.Next(name...)), kv.Seq(t.Count("erased series")))...)
+	number := t.Count("erased series")<<32 + t.Next(name...)
+	return local.NewID(kind, append(name, t.gate.salt, kv.Seq(number))...)
 }
