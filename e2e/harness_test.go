@@ -38,6 +38,8 @@ var binary string
 func TestMain(m *testing.M) {
 	wraptest.Main()
 	bareProxyMain()
+	// Many tests only wait for a peer, which would leave a small machine idle.
+	_ = flag.Set("test.parallel", fmt.Sprint(max(4, runtime.GOMAXPROCS(0))))
 	if flag.Parse(); testing.Short() {
 		return // every test here runs the binary
 	}
