@@ -101,8 +101,8 @@ func TestWhatGitRunsOrAMoveCarriesIsProtected(t *testing.T) {
 }
 
 func TestPlacesOverlapInAnyCaseOrForm(t *testing.T) {
-	const home = "/work/caf\u00e9/home"
-	for place, want := range map[string]bool{"/work": true, "/": true, "/work/CAFE\u0301/Home/key": true, "/work/caf\u00e9/homely": false, "": false} {
+	const home = "/data/caf\u00e9/home"
+	for place, want := range map[string]bool{"/data": true, "/": true, "/data/CAFE\u0301/Home/key": true, "/data/caf\u00e9/homely": false, "": false} {
 		if got := Overlap(place, home); got != want {
 			t.Errorf("%q: got %t", place, got)
 		}
