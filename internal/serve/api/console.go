@@ -7,6 +7,7 @@ import (
 
 	"github.com/witan/witan/internal/community/member"
 	"github.com/witan/witan/internal/peer/owner"
+	"github.com/witan/witan/internal/peer/people"
 	"github.com/witan/witan/internal/serve/console"
 )
 
@@ -30,11 +31,11 @@ type ConsoleLink struct {
 
 // SignIn makes a link to the console.
 var SignIn = post("console-link", "/v1/console/links", "Make a sign-in link for the web console",
-	func(ctx context.Context, o *owner.Owner, _ None) (ConsoleLink, error) {
+	func(ctx context.Context, _ *owner.Owner, _ None) (ConsoleLink, error) {
 		s := serverOf(ctx)
 		if s.options.URL == "" {
 			return ConsoleLink{}, member.ErrOffline
 		}
-		link, expires := s.console.Link(o)
+		link, expires := s.console.Link(people.Holder)
 		return ConsoleLink{s.options.URL + link, expires}, nil
 	})

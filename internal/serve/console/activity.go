@@ -4,8 +4,14 @@ import (
 	"net/url"
 
 	"github.com/witan/witan/internal/gate/keeper"
+	"github.com/witan/witan/internal/peer/people"
 	"github.com/witan/witan/internal/tiers/local"
 )
+
+func init() {
+	page("activity", "activity", people.Owner, user.activity)
+	page("why", "activity", people.Owner, user.why)
+}
 
 type activityPage struct {
 	Filter  keeper.AuditFilter

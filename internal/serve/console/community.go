@@ -12,9 +12,21 @@ import (
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/community/member"
 	"github.com/witan/witan/internal/peer/owner"
+	"github.com/witan/witan/internal/peer/people"
 	"github.com/witan/witan/internal/text/visible"
 	"github.com/witan/witan/quorum"
 )
+
+func init() {
+	page("community", "community", people.Owner, user.community)
+	page("claim", "community", people.Owner, user.claim)
+	page("member", "community", people.Owner, user.member)
+	form("dispute", people.Owner, user.dispute)
+	form("replace", people.Owner, user.replace)
+	form("invite", people.Owner, user.invite)
+	form("remove", people.Owner, user.remove)
+	page("safety", "safety", people.Owner, user.safety)
+}
 
 type communityPage struct {
 	// Charter is nil if the peer is in no community.

@@ -5,9 +5,7 @@
 package console
 
 import (
-	"context"
 	"embed"
-	"fmt"
 	"net/http"
 	"sync"
 
@@ -27,6 +25,7 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 type Console struct {
 	node     *node.Node
 	mux      *http.ServeMux
+	changes  http.Handler
 	sessions sessions
 	// acting keeps two tabs from both finding a request undecided.
 	acting sync.Mutex
@@ -34,25 +33,12 @@ type Console struct {
 
 // New returns the console of n. Changes is a server-sent stream with an event for each change.
 func New(n *node.Node, changes http.Handler) *Console {
-	c := &Console{node: n, mux: http.NewServeMux(), sessions: sessions{now: n.Now}}
+	c := &Console{node: n, mux: http.NewServeMux(), changes: changes, sessions: sessions{now: n.Now}}
 	c.mux.Handle("GET "+Path+"{file}", http.StripPrefix(Path, http.HandlerFunc(serveStatic)))
 	c.mux.HandleFunc("GET "+Path+"sign-in", c.signIn)
 	c.mux.HandleFunc(Path, c.refuseStranger)
-	c.private("GET", "changes", c.untilSignedOut(changes))
-	c.private("POST", "sign-out", http.HandlerFunc(c.signOut))
-
-	for name, show := range map[string]page{
-		"review": user.review, "memory": user.memory, "block": user.block, "revoke": revoking.preview, "supersede": superseding.preview,
-		"community": user.community, "claim": user.claim, "member": user.member,
-		"activity": user.activity, "why": user.why, "safety": user.safety,
-	} {
-		c.private("GET", name, c.servePage(name, show))
-	}
-	for name, do := range map[string]action{
-		"decide": user.decide, "revoke": revoking.perform, "supersede": superseding.perform, "restore": user.restore,
-		"dispute": user.dispute, "replace": user.replace, "invite": user.invite, "remove": user.remove,
-	} {
-		c.private("POST", name, c.serveAction(do))
+	for _, r := range routes {
+		c.mux.Handle(r.method+" "+Path+"{session}/"+r.name, c.guard(r))
 	}
 	return c
 }
@@ -64,19 +50,7 @@ func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header.Set("Referrer-Policy", "same-origin")
 	header.Set("Cross-Origin-Opener-Policy", "same-origin")
 	header.Set("Cross-Origin-Resource-Policy", "same-origin")
-	r.Body = http.MaxBytesReader(w, r.Body, maxForm)
 	c.mux.ServeHTTP(w, r)
-}
-
-// private adds a route that needs a session.
-func (c *Console) private(method, name string, next http.Handler) {
-	c.mux.HandleFunc(fmt.Sprintf("%s %s{session}/%s", method, Path, name), func(w http.ResponseWriter, r *http.Request) {
-		if u, ok := c.sessions.admit(r); ok {
-			next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), userKey{}, u)))
-		} else {
-			c.refuseStranger(w, r)
-		}
-	})
 }
 
 func serveStatic(w http.ResponseWriter, r *http.Request) {

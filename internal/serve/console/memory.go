@@ -8,9 +8,16 @@ import (
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/peer/owner"
+	"github.com/witan/witan/internal/peer/people"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
 )
+
+func init() {
+	page("memory", "memory", people.Owner, user.memory)
+	page("block", "memory", people.Owner, user.block)
+	form("restore", people.Owner, user.restore)
+}
 
 type memoryPage struct {
 	Query               string

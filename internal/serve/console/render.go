@@ -2,6 +2,7 @@ package console
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -9,6 +10,7 @@ import (
 	"fmt"
 	"html/template"
 	"io/fs"
+	"math"
 	"net/http"
 	"net/url"
 	"path"
@@ -21,18 +23,15 @@ import (
 
 	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/peer/owner"
+	"github.com/witan/witan/internal/peer/people"
 	"github.com/witan/witan/internal/text/visible"
 )
-
-// A page gathers what its template shows. It changes nothing.
-type page func(u user, query url.Values) (any, error)
-
-// An action changes something, and says where to go next.
-type action func(u user, r *http.Request) (outcome, error)
 
 // outcome is the answer to an action, for the script to show.
 type outcome struct {
 	Message string `json:"message,omitempty"`
+	// Warnings stay on the page until they are dismissed.
+	Warnings []string `json:"warnings,omitempty"`
 	// Next is the page to go to. Without one the browser stays, so nothing typed is lost.
 	Next string `json:"next,omitempty"`
 	// Secret is shown once, beside the form.
@@ -43,32 +42,55 @@ type outcome struct {
 type frame struct {
 	Title, Section string
 	Status         *owner.Status // nil when signed out
+	Person         people.Person
 	Page           any
 }
 
-var sections = []string{"review", "memory", "community", "activity", "safety"}
+// Sections returns the navigation.
+func (f frame) Sections() []string { return sectionsFor(f.Person) }
 
-// parents gives the section of each page that is not one.
-var parents = map[string]string{"block": "memory", "revoke": "memory", "supersede": "memory", "claim": "community", "member": "community", "why": "activity"}
+// Styles returns every area's style sheet, after the one that they build on.
+func (frame) Styles() []string {
+	names, _ := fs.Glob(files, "static/*.css")
+	styles := []string{"console.css"}
+	for _, name := range names {
+		if name = path.Base(name); name != styles[0] {
+			styles = append(styles, name)
+		}
+	}
+	return styles
+}
 
-func (c *Console) servePage(name string, show page) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		f := frame{Title: capital(name), Section: name}
-		if parent, ok := parents[name]; ok {
-			f.Section = parent
-		}
-		u := userOf(r)
-		status, err := u.Status()
-		if f.Status = &status; err == nil {
-			f.Page, err = show(u, r.URL.Query())
-		}
-		if err != nil {
-			f.Page = explain(err)
-			c.render(w, http.StatusUnprocessableEntity, "problem", f)
-			return
-		}
-		c.render(w, http.StatusOK, name, f)
-	})
+// Script returns the section's own script, if it has one.
+func (f frame) Script() string {
+	if _, err := fs.Stat(files, "static/"+f.Section+".js"); err != nil {
+		return ""
+	}
+	return f.Section + ".js"
+}
+
+func (c *Console) servePage(w http.ResponseWriter, who colleague, name, section string, show func() (any, error)) {
+	f := frame{Title: capital(strings.ReplaceAll(name, "-", " ")), Section: section, Person: who.Person()}
+	status, err := who.Status()
+	if f.Status = &status; err == nil {
+		f.Page, err = show()
+	}
+	if err != nil {
+		f.Page = explain(err)
+		c.render(w, statusOf(err), "problem", f)
+		return
+	}
+	if titled, ok := f.Page.(interface{ PageTitle() string }); ok {
+		f.Title = visible.Line(titled.PageTitle(), 80)
+	}
+	c.render(w, http.StatusOK, name, f)
+}
+
+func statusOf(refusal error) int {
+	if errors.Is(refusal, owner.ErrRole) {
+		return http.StatusForbidden
+	}
+	return http.StatusUnprocessableEntity
 }
 
 // stale is a refusal after which the page is out of date, and the browser should move on.
@@ -76,24 +98,23 @@ type stale struct{ why, next string }
 
 func (s stale) Error() string { return s.why }
 
-func (c *Console) serveAction(do action) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if err := r.ParseForm(); err != nil {
-			respond(w, http.StatusBadRequest, outcome{Message: "The form is too large or malformed. Nothing was changed."})
-			return
-		}
-		c.acting.Lock()
-		result, err := do(userOf(r), r)
-		c.acting.Unlock()
-		c.node.Changed()
-		if old, ok := errors.AsType[stale](err); ok {
-			respond(w, http.StatusConflict, outcome{Message: old.why, Next: old.next})
-		} else if err != nil {
-			respond(w, http.StatusUnprocessableEntity, outcome{Message: explain(err)})
-		} else {
-			respond(w, http.StatusOK, result)
-		}
-	})
+func (c *Console) serveAction(w http.ResponseWriter, r *http.Request, do func() (outcome, error)) {
+	// The route has bounded the body, so an upload stays in memory and never reaches a temporary file.
+	if err := cmp.Or(r.ParseForm(), r.ParseMultipartForm(math.MaxInt32)); err != nil && !errors.Is(err, http.ErrNotMultipart) {
+		respond(w, http.StatusBadRequest, outcome{Message: "The form is too large or malformed. Nothing was changed."})
+		return
+	}
+	c.acting.Lock()
+	result, err := do()
+	c.acting.Unlock()
+	c.node.Changed()
+	if old, ok := errors.AsType[stale](err); ok {
+		respond(w, http.StatusConflict, outcome{Message: old.why, Next: old.next})
+	} else if err != nil {
+		respond(w, statusOf(err), outcome{Message: explain(err)})
+	} else {
+		respond(w, http.StatusOK, result)
+	}
 }
 
 func respond(w http.ResponseWriter, status int, o outcome) {
@@ -134,23 +155,22 @@ var templates = sync.OnceValue(func() map[string]*template.Template {
 })
 
 var functions = template.FuncMap{
-	"sections": func() []string { return sections },
-	"capital":  capital,
-	"spans":    visible.Spans,
-	"diff":     visible.Diff,
-	"line":     func(text string) string { return visible.Line(text, 0) },
-	"excerpt":  excerpt,
-	"short":    short,
-	"moment":   func(t time.Time) string { return t.UTC().Format("2 Jan 2006 15:04:05 UTC") },
-	"stamp":    func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
-	"chance":   chance,
-	"count":    count,
-	"link":     link,
-	"list":     func(items ...any) []any { return items },
-	"is":       func(a, b any) bool { return fmt.Sprint(a) == fmt.Sprint(b) },
-	"isClaim":  owner.IsClaim,
-	"ending":   owner.Ending,
-	"add":      func(a, b int) int { return a + b },
+	"capital": capital,
+	"spans":   visible.Spans,
+	"diff":    visible.Diff,
+	"line":    func(text string) string { return visible.Line(text, 0) },
+	"excerpt": excerpt,
+	"short":   short,
+	"moment":  func(t time.Time) string { return t.UTC().Format("2 Jan 2006 15:04:05 UTC") },
+	"stamp":   func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+	"chance":  chance,
+	"count":   count,
+	"link":    link,
+	"list":    func(items ...any) []any { return items },
+	"is":      func(a, b any) bool { return fmt.Sprint(a) == fmt.Sprint(b) },
+	"isClaim": owner.IsClaim,
+	"ending":  owner.Ending,
+	"add":     func(a, b int) int { return a + b },
 }
 
 func capital(text string) string {

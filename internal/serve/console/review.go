@@ -11,8 +11,14 @@ import (
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/peer/owner"
+	"github.com/witan/witan/internal/peer/people"
 	"github.com/witan/witan/tiers"
 )
+
+func init() {
+	page("review", "review", people.Owner, user.review)
+	form("decide", people.Owner, user.decide)
+}
 
 const othersWanted = "Your accept is recorded. Policy wants other reviewers too."
 

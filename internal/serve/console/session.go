@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/witan/witan/internal/peer/owner"
+	"github.com/witan/witan/internal/peer/people"
 )
 
 const cookieName = "witan-console"
@@ -26,23 +27,20 @@ type sessions struct {
 	open  map[string]session // by path segment
 }
 
-// A user is whoever a session belongs to. Pages and actions are its methods.
-type user struct{ *owner.Owner }
-
-type userKey struct{}
-
-// userOf returns who made a request to a private route.
-func userOf(r *http.Request) user { return r.Context().Value(userKey{}).(user) }
+func init() {
+	handle(http.MethodGet, "changes", people.Reader, (*Console).stream)
+	handle(http.MethodPost, "sign-out", people.Reader, (*Console).signOut)
+}
 
 type session struct {
-	user    user
+	person  people.Person
 	secret  string
 	expires time.Time
 }
 
-// Link returns the path and query of a new link that signs a browser in as o.
+// Link returns the path and query of a new link that signs a browser in as p.
 // It works once, until the given time.
-func (c *Console) Link(o *owner.Owner) (link string, expires time.Time) {
+func (c *Console) Link(p people.Person) (link string, expires time.Time) {
 	s := &c.sessions
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -53,7 +51,7 @@ func (c *Console) Link(o *owner.Owner) (link string, expires time.Time) {
 	expired := func(_ string, old session) bool { return !now.Before(old.expires) }
 	maps.DeleteFunc(s.links, expired)
 	maps.DeleteFunc(s.open, expired)
-	s.links[code] = session{user: user{o}, expires: now.Add(linkLife)}
+	s.links[code] = session{person: p, expires: now.Add(linkLife)}
 	return Path + "sign-in?code=" + code, s.links[code].expires
 }
 
@@ -65,7 +63,7 @@ func (s *sessions) redeem(code string) (place string, opened session, ok bool) {
 		return "", session{}, false
 	}
 	place = rand.Text()
-	s.open[place] = session{link.user, rand.Text(), s.now().Add(sessionLife)}
+	s.open[place] = session{link.person, rand.Text(), s.now().Add(sessionLife)}
 	return place, s.open[place], true
 }
 
@@ -75,10 +73,14 @@ func (s *sessions) of(r *http.Request) session {
 	return s.open[r.PathValue("session")]
 }
 
-func (s *sessions) admit(r *http.Request) (user, bool) {
-	found := s.of(r)
+func (c *Console) admit(r *http.Request) (colleague, bool) {
+	found := c.sessions.of(r)
 	cookie, err := r.Cookie(cookieName)
-	return found.user, err == nil && s.now().Before(found.expires) && subtle.ConstantTimeCompare([]byte(cookie.Value), []byte(found.secret)) == 1
+	if err != nil || !c.node.Now().Before(found.expires) || subtle.ConstantTimeCompare([]byte(cookie.Value), []byte(found.secret)) != 1 {
+		return colleague{}, false
+	}
+	who, err := owner.For(c.node, found.person)
+	return colleague{who}, err == nil
 }
 
 func (c *Console) signIn(w http.ResponseWriter, r *http.Request) {
@@ -94,20 +96,18 @@ func (c *Console) signIn(w http.ResponseWriter, r *http.Request) {
 	http.Redirect(w, r, Path+place+"/review", http.StatusSeeOther)
 }
 
-func (c *Console) signOut(w http.ResponseWriter, r *http.Request) {
+func (c *Console) signOut(_ colleague, w http.ResponseWriter, r *http.Request) {
 	c.sessions.mu.Lock()
 	delete(c.sessions.open, r.PathValue("session"))
 	c.sessions.mu.Unlock()
 	respond(w, http.StatusOK, outcome{Next: Path})
 }
 
-// untilSignedOut ends a stream when its session expires.
-func (c *Console) untilSignedOut(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		ctx, cancel := context.WithTimeout(r.Context(), c.sessions.of(r).expires.Sub(c.node.Now()))
-		defer cancel()
-		next.ServeHTTP(w, r.WithContext(ctx))
-	})
+// stream tells of changes until its session expires.
+func (c *Console) stream(_ colleague, w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), c.sessions.of(r).expires.Sub(c.node.Now()))
+	defer cancel()
+	c.changes.ServeHTTP(w, r.WithContext(ctx))
 }
 
 func (c *Console) refuseStranger(w http.ResponseWriter, r *http.Request) {

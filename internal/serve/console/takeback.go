@@ -10,8 +10,16 @@ import (
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/peer/owner"
+	"github.com/witan/witan/internal/peer/people"
 	"github.com/witan/witan/tiers"
 )
+
+func init() {
+	page("revoke", "memory", people.Owner, revoking.preview)
+	page("supersede", "memory", people.Owner, superseding.preview)
+	form("revoke", people.Owner, revoking.perform)
+	form("supersede", people.Owner, superseding.perform)
+}
 
 // A takeBack is one way to take text back: a page that shows what would go, and the action on it.
 type takeBack struct {

@@ -1,23 +1,30 @@
 // @ts-check
 // Live updates, forms and keys. The server renders every page; this file never builds markup.
 
-/** @typedef {{message?: string, next?: string, secret?: string}} Outcome */
+/** @typedef {{message?: string, warnings?: string[], next?: string, secret?: string}} Outcome */
 
 const STOPPED = "The peer does not answer. If it has stopped, start it with “peer up”, then run “peer console” for a new link.";
 const SIGNED_OUT = "Your sign-in has expired. Nothing that waits is lost. For a new link, run “peer console”.";
-// A verdict this soon after a pane appears was meant for the one before.
-const GLANCE_MS = 400;
 
 /** @param {string} selector @returns {HTMLElement | null} */
-const find = (selector) => document.querySelector(selector);
+export const find = (selector) => document.querySelector(selector);
 
-/** @param {string} text @param {boolean} bad */
-function say(text, bad) {
+/** @param {string} text @param {boolean} bad @param {string[]} [warnings] which stay until they are dismissed */
+export function say(text, bad, warnings) {
+  for (const warning of warnings ?? []) caution(warning);
   const message = find("#message");
   if (!message) return;
   message.textContent = text;
   message.className = bad ? "bad" : "good";
   if (!bad) setTimeout(() => message.textContent === text && message.replaceChildren(), 5000);
+}
+
+/** @param {string} text */
+function caution(text) {
+  const notice = Object.assign(document.createElement("p"), { className: "notice warn", textContent: text });
+  notice.append(Object.assign(document.createElement("button"), { className: "quiet", textContent: "Dismiss", onclick: () => notice.remove() }));
+  find("#cautions")?.append(notice);
+  notice.scrollIntoView({ block: "nearest" });
 }
 
 /** @param {string} text empty when all is well */
@@ -45,7 +52,7 @@ function age(root) {
 let refreshing = false;
 let refreshAgain = false;
 
-async function refresh() {
+export async function refresh() {
   refreshAgain = refreshing;
   if (refreshing) return;
   refreshing = true;
@@ -100,20 +107,21 @@ function listen() {
 let sending = false;
 
 /** @param {HTMLFormElement} form @param {HTMLElement | null} button */
-async function send(form, button) {
+export async function send(form, button) {
   if (sending) return;
   sending = true;
-  const body = new URLSearchParams([...new FormData(form, button)].map(([key, value]) => [key, String(value)]));
+  const fields = new FormData(form, button);
+  const body = form.enctype === "multipart/form-data" ? fields : new URLSearchParams([...fields].map(([key, value]) => [key, String(value)]));
   try {
     const response = await fetch(form.getAttribute("action") ?? "", { method: "POST", body });
     /** @type {Outcome} */
     const outcome = await response.json();
     const message = outcome.message ?? (response.ok ? "" : `${STOPPED} Your answer was not taken.`);
     if (outcome.next) {
-      sessionStorage.setItem("outcome", JSON.stringify([message, !response.ok]));
+      sessionStorage.setItem("outcome", JSON.stringify([message, !response.ok, outcome.warnings]));
       return location.assign(outcome.next); // still sending, so a second key press does nothing
     }
-    say(message, !response.ok);
+    say(message, !response.ok, outcome.warnings);
     const output = form.querySelector("output");
     if (output && outcome.secret) Object.assign(output, { textContent: outcome.secret, hidden: false });
   } catch {
@@ -122,38 +130,15 @@ async function send(form, button) {
   sending = false;
 }
 
-const shownAt = performance.now();
-
-// How far down the page has been on screen with no gap. A jump to the end does not move it.
-let seenTo = 0;
-
-function noteSeen() {
-  if (scrollY <= seenTo) seenTo = Math.max(seenTo, scrollY + innerHeight);
-}
-
-/** An accept button stands below its content. If some has not been on screen, this shows the next of it.
- * @param {Element} button @returns {boolean} */
-function displayed(button) {
-  noteSeen();
-  if (scrollY + button.getBoundingClientRect().top < seenTo) return true;
-  scrollTo({ top: seenTo - innerHeight * 0.2 });
-  say("There is more to read before you can accept.", false);
-  return false;
-}
-
-/** Ticks the nth candidate of the first value that has none ticked, or else of the last. @param {string} n */
-function pick(n) {
-  const groups = [...document.querySelectorAll("[role=radiogroup]")];
-  const group = groups.find((g) => !g.querySelector(":checked")) ?? groups.at(-1);
-  const choice = group?.querySelector(`[data-pick="${n}"]`);
-  if (choice instanceof HTMLInputElement) choice.checked = true;
+/** @param {KeyboardEvent} event @returns {boolean} whether it is a single press of a key, outside any field */
+export function isShortcut(event) {
+  const typing = event.target instanceof Element && event.target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
+  return !(typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey);
 }
 
 document.addEventListener("keydown", (event) => {
-  const typing = event.target instanceof Element && event.target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
   if (event.key === "Escape") find("#message")?.replaceChildren();
-  if (typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (/^[1-9]$/.test(event.key)) return pick(event.key);
+  if (!isShortcut(event)) return;
   const target = find(`[data-key="${CSS.escape(event.key.toLowerCase())}"]`);
   if (!target) return;
   event.preventDefault();
@@ -163,9 +148,6 @@ document.addEventListener("keydown", (event) => {
 
 document.addEventListener("click", (event) => {
   if (!(event.target instanceof Element)) return;
-  const accept = event.target.closest("button.accept");
-  const hasty = event.target.closest("#verdicts") && performance.now() - shownAt < GLANCE_MS;
-  if (hasty || (accept && !displayed(accept))) event.preventDefault();
   event.target.closest("#message")?.replaceChildren();
   const all = event.target.closest("[data-tick-all]")?.closest("form")?.querySelectorAll("input") ?? [];
   for (const box of all) box.checked = true;
@@ -178,7 +160,6 @@ document.addEventListener("submit", (event) => {
 });
 
 document.addEventListener("visibilitychange", listen);
-addEventListener("scroll", noteSeen);
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
 // Pin the address to the pane shown, so that a live update asks about that one.
@@ -187,9 +168,8 @@ if (address) history.replaceState(null, "", address);
 
 const carried = sessionStorage.getItem("outcome");
 sessionStorage.removeItem("outcome");
-if (carried) say(...(/** @type {[string, boolean]} */ (JSON.parse(carried))));
+if (carried) say(...(/** @type {[string, boolean, string[]?]} */ (JSON.parse(carried))));
 
 age(document);
-noteSeen();
 setInterval(() => document.hidden || refresh(), 15000); // settling and expiry raise no event
 listen();
