@@ -119,16 +119,6 @@ func (b *tab) press(key string) {
 	b.do(chromedp.KeyEvent(key))
 }
 
-// accept presses A, first as often as it takes to page down to the button.
-func (b *tab) accept() {
-	b.t.Helper()
-	b.until(`document.querySelector("button.accept") !== null`)
-	for !evaluate[bool](b, `document.querySelector("button.accept").getBoundingClientRect().top < innerHeight`) {
-		b.press("a")
-	}
-	b.press("a")
-}
-
 // invoke waits for an element and calls one of its methods. Chromedp's own selectors can wait for ever after a navigation.
 func (b *tab) invoke(selector, method string) {
 	b.t.Helper()
