@@ -100,7 +100,9 @@ func (s script) community() {
 	claim := s.run("share Hello")["claim"].(string)
 	s.each("claims", "claims show "+claim, "review show "+claim, "dispute "+claim, "withdraw "+claim,
 		"community invitations", "community members", "community charter", "community amend --evict 2", "community tune --voters 3",
-		"community retire ben", "community revoke ben")
+		"community retire ben")
+	s.runAs("--dry-run", "community revoke ben --dry-run")
+	s.each("community revoke ben", "community leave")
 }
 
 func (s script) experiments() {

@@ -34,7 +34,12 @@ func describeCharter(r *roster.Roster, id endorse.ID, c endorse.Charter) Charter
 	if roster.CheckCharter(c) == nil {
 		described.Warnings = described.Rule.Warnings(r.Voters())
 	}
-	if len(c.Stewards) == 2 {
+	switch len(c.Stewards) {
+	case 1:
+		described.Warnings = append(described.Warnings,
+			"there is one steward, so if its home is lost nobody can admit or remove a member or change the rule: "+
+				"back that home up, and make two more members stewards with peer community amend --add-steward MEMBER")
+	case 2:
 		described.Warnings = append(described.Warnings,
 			"with two stewards every amendment needs both, so neither can drop the other, and one lost key freezes the charter: add a third")
 	}

@@ -3,6 +3,8 @@ package member
 import (
 	"fmt"
 	"iter"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/witan/witan/endorse"
@@ -17,6 +19,7 @@ type ClaimSummary struct {
 	Status   string `json:"status" enum:"candidate,confirmed,disputed,evicted"`
 	Released bool   `json:"released" doc:"Confirmed, and withheld by no guard"`
 	Stuck    bool   `json:"stuck" doc:"Too few voters are left to settle it"`
+	Stalled  bool   `json:"stalled" doc:"It has been offered, and unsettled for over a day"`
 	Accepts  int    `json:"accepts"`
 	Rejects  int    `json:"rejects" doc:"Disputes included"`
 	Use      string `json:"use" doc:"Empty until an offer arrives"`
@@ -37,7 +40,7 @@ type ClaimSummary struct {
 
 func summarize(c shared.Claim) ClaimSummary {
 	described := ClaimSummary{
-		ID: c.ID.String(), Status: c.Status.String(), Released: c.Released, Stuck: c.Stuck,
+		ID: c.ID.String(), Status: c.Status.String(), Released: c.Released, Stuck: c.Stuck, Stalled: c.Stalled,
 		Accepts: c.Accepts, Rejects: c.Rejects, Use: c.Use, Text: c.Text, HasText: c.HasText,
 		Withheld: string(c.Withheld), Advice: c.Withheld.Advice(), Expires: c.Expires.Time(), Expired: c.Expired,
 		Replaces: c.Replaces.String(), ReplacedBy: c.ReplacedBy.String(), Seen: c.Seen.Time(),
@@ -108,10 +111,11 @@ func (m *Member) WarmIndex() {
 
 // Filter selects a page of claims. The zero Filter selects all.
 type Filter struct {
-	Status string
-	Use    string
-	After  string // the whole id of the last claim on the page before
-	Limit  int
+	Status  string
+	Use     string
+	Stalled bool
+	After   string // the whole id of the last claim on the page before
+	Limit   int
 }
 
 // Claims lists claims in a fixed order that means nothing.
@@ -120,7 +124,7 @@ func (m *Member) Claims(f Filter) (described []ClaimSummary, err error) {
 	if err != nil {
 		return nil, err
 	}
-	filter := shared.Filter{Use: f.Use, Limit: f.Limit}
+	filter := shared.Filter{Use: f.Use, Stalled: f.Stalled, Limit: f.Limit}
 	if f.Status != "" {
 		filter.Status = make([]quorum.Status, 1)
 		if filter.Status[0].UnmarshalText([]byte(f.Status)) != nil {
@@ -148,7 +152,43 @@ type Explanation struct {
 	Unsupported []string        `json:"unsupported,omitempty" doc:"Families without which it lacks outside support"`
 	Needs       int             `json:"needs" doc:"The fewest further accepts that confirm it"`
 	Left        int             `json:"left" doc:"Voters yet to speak, while it is unsettled"`
-	Ways        []quorum.WayOut `json:"ways_out,omitempty" doc:"If it is stuck"`
+	Ways        []quorum.WayOut `json:"ways_out,omitempty" doc:"If it is stuck or stalled"`
+	OpenSince   time.Time       `json:"open_since,omitzero" doc:"Since when this peer has seen it unsettled"`
+	Once        Spell           `json:"once_confirmed,omitzero" doc:"When it was last confirmed, if it no longer is"`
+}
+
+// A Spell is a time for which a claim was confirmed.
+type Spell struct {
+	From  time.Time `json:"from"`
+	Until time.Time `json:"until"`
+	Ended string    `json:"ended" doc:"What ended it, in fixed words"`
+}
+
+// onceConfirmed goes by the verdicts, and else by this peer's memory: those that confirmed it may have been revoked.
+func onceConfirmed(x shared.Explanation) Spell {
+	if x.Status == quorum.Confirmed {
+		return Spell{}
+	}
+	if s, ok := x.Rule.LastSpell(x.Votes); ok && s.Until != 0 {
+		return Spell{endorse.Time(s.From).Time(), endorse.Time(s.Until).Time(), "a later verdict"}
+	}
+	if x.LastSpell == [2]endorse.Time{} {
+		return Spell{}
+	}
+	return Spell{x.LastSpell[0].Time(), x.LastSpell[1].Time(), "a revocation, a new rule, or a verdict that came late"}
+}
+
+// waysOn are the ways out of a stall for a claim that the present voters can still settle.
+func waysOn(x shared.Explanation, voters map[string]string) []quorum.WayOut {
+	silent := maps.Clone(voters)
+	for _, v := range x.Votes {
+		delete(silent, v.Voter)
+	}
+	return []quorum.WayOut{
+		{Action: "review", Voters: slices.Sorted(maps.Keys(silent)), Text: "the voters who have not spoken review it"},
+		{Action: "admit", Text: "a steward admits more voters"},
+		{Action: "retract", Text: "someone retracts it, if it is no longer wanted"},
+	}
 }
 
 // Step is one standing, and the count just after it. Reviewer, Model and Reason
@@ -183,6 +223,10 @@ func (m *Member) Explain(claim string) (Explanation, error) {
 		return Explanation{}, err
 	}
 	e := Explanation{ClaimSummary: summarize(x.Claim), Rule: x.Rule, Unsupported: x.Decision.Unsupported, Needs: x.Needs, Left: x.Left, Ways: x.Ways}
+	e.OpenSince, e.Once = x.OpenSince.Time(), onceConfirmed(x)
+	if x.Stalled && !x.Stuck {
+		e.Ways = waysOn(x, tier.Roster().Voters())
+	}
 	for _, offer := range x.Offers {
 		e.OfferedBy = append(e.OfferedBy, offer.Author.String())
 	}

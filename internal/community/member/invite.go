@@ -98,6 +98,10 @@ func (m *Member) Invite(o InviteOptions) (Invitation, error) {
 	if inv.Addresses, err = m.addresses(o.Addresses); err != nil {
 		return Invitation{}, err
 	}
+	sharing, err := m.sharesVote(r, o.Voter)
+	if err != nil {
+		return Invitation{}, err
+	}
 	rand.Read(inv.Secret[:])
 	key := invitationKey(inv.Secret[:])
 	err = m.space.Update(func(tx *kv.Tx) error {
@@ -108,7 +112,7 @@ func (m *Member) Invite(o InviteOptions) (Invitation, error) {
 		return Invitation{}, err
 	}
 	made := row.describe(key)
-	made.Text = inv.String()
+	made.Text, made.Warnings = inv.String(), sharing
 	if !slices.ContainsFunc(inv.Addresses, func(a multiaddr.Multiaddr) bool { return !manet.IsIPLoopback(a) }) {
 		made.Warnings = append(made.Warnings, "this peer listens on loopback, so only peers on this machine can join; "+
 			"for others, run it with --listen /ip4/0.0.0.0/tcp/7420 and invite again")
@@ -117,6 +121,26 @@ func (m *Member) Invite(o InviteOptions) (Invitation, error) {
 		made.Warnings = append(made.Warnings, "nobody can join until this peer runs: start it with peer up")
 	}
 	return made, nil
+}
+
+// sharesVote warns if a voter's name is in use. That is right for one person's second
+// machine, and silently costs a vote if it is two people's name.
+func (m *Member) sharesVote(r *roster.Roster, voter string) ([]string, error) {
+	if voter == "" {
+		return nil, nil
+	}
+	open, err := m.Invitations()
+	var holder string
+	switch {
+	case slices.ContainsFunc(r.Members(), func(o roster.Member) bool { return o.Voter == voter && o.State != roster.Revoked }):
+		holder = "a member"
+	case slices.ContainsFunc(open, func(i Invitation) bool { return i.Voter == voter }):
+		holder = "an open invitation"
+	default:
+		return nil, err
+	}
+	return []string{fmt.Sprintf("%s already has the name %q, so they will share one vote; "+
+		"if this is for somebody else, cancel the invitation and choose another name", holder, voter)}, err
 }
 
 func (m *Member) addresses(texts []string) (addresses []multiaddr.Multiaddr, err error) {

@@ -88,7 +88,12 @@ const (
 	enoughBeats = 32
 	// Limit: a member's time without a heartbeat. Past it: it signs one.
 	maxQuiet = 10 * time.Minute
+	// twinMemory is long enough for two heartbeats from the quietest copy of a home.
+	twinMemory = 2*maxQuiet + time.Minute
 )
 
 // Limit: confirmed claims among which `status` looks for rivals. Past it: only once an agent has searched.
 const quicklyIndexed = 1000
+
+// Limit: claims that would fall, and that would rise, in the preview of a member's revocation. Past it: only counted.
+const maxShifts = 200

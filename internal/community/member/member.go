@@ -33,6 +33,7 @@ type Config struct {
 	Settings *Settings // nil: DefaultSettings
 	Reviewer Reviewer  // nil: only the owner judges
 	// OnJoin is given the shared tier as soon as there is one: by Open, Create or Join.
+	// Leave gives it nil.
 	OnJoin func(*shared.Tier)
 	// OnChange is told of durable changes to claims, by the call that made them.
 	// It may read from the Member, but must not sign or wait for anything that does.
@@ -75,11 +76,12 @@ type Member struct {
 	log      *slog.Logger
 
 	settings atomic.Pointer[Settings]
-	tier     atomic.Pointer[shared.Tier] // nil until there is a community
+	tier     atomic.Pointer[shared.Tier] // nil while there is no community
 	mesh     atomic.Pointer[mesh.Mesh]   // nil until Start
 	verifier endorse.Verifier
 	quotas   quotas
 	inbox    inbox
+	twin     twinWatch
 	beatNow  wait.Signal
 	amended  wait.Signal // another member changed the roster
 	// askedUpTo is where the last walk of the missing contents stopped short.
@@ -87,7 +89,7 @@ type Member struct {
 
 	// signing is held from the check that a record may be signed until it is on disk.
 	signing sync.Mutex
-	// entering lets one Create or Join finish before the next starts.
+	// entering lets one Create, Join or Leave finish before the next starts.
 	entering sync.Mutex
 
 	stop    context.CancelFunc // ends what Start began
@@ -108,7 +110,11 @@ func Open(c Config) (*Member, error) {
 	}
 	m.Configure(*cmp.Or(c.Settings, new(DefaultSettings())))
 	joined, err := read(m, membershipTable)
-	if err == nil && !joined.Community.IsZero() {
+	switch {
+	case err != nil:
+	case joined.Leaving:
+		err = m.finishLeaving()
+	case !joined.Community.IsZero():
 		err = m.openTier(joined)
 	}
 	if err != nil {
@@ -156,7 +162,15 @@ func (m *Member) Configure(s Settings) {
 
 // Run does the work that needs no network, until ctx ends: it volunteers the
 // Reviewer, and matches what agents look for. It must return before Close.
-func (m *Member) Run(ctx context.Context) { m.repeat(ctx, &m.inbox.news, newVolunteer(m).step) }
+func (m *Member) Run(ctx context.Context) {
+	v, tier := newVolunteer(m), m.tier.Load()
+	m.repeat(ctx, &m.inbox.news, func(ctx context.Context) (time.Duration, error) {
+		if now := m.tier.Load(); now != tier { // its plans were for another community
+			v, tier = newVolunteer(m), now
+		}
+		return v.step(ctx)
+	})
+}
 
 // Start puts the Member on the network. With no address to listen
 // at, it listens as it did last time. Call it at most once.

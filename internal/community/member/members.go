@@ -2,7 +2,6 @@ package member
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -78,52 +77,4 @@ func findMembers(r *roster.Roster, name string) ([]roster.Member, error) {
 		return nil, fmt.Errorf("%w: %.80q", ErrUnknownMember, name)
 	}
 	return prefixed, nil
-}
-
-// Removal is the outcome of a revoke or a retire.
-type Removal struct {
-	Members  []string `json:"members" doc:"The keys that are now removed"`
-	Warnings []string `json:"warnings"`
-}
-
-// Revoke removes a key, or every key of a voter, and undoes its votes everywhere. It is final.
-func (m *Member) Revoke(member string) (Removal, error) { return m.remove(member, 0) }
-
-// Retire removes a key, or every key of a voter. Its records until now still count. It is final.
-func (m *Member) Retire(member string) (Removal, error) { return m.remove(member, m.time()) }
-
-func (m *Member) remove(name string, cutoff endorse.Time) (Removal, error) {
-	var removed []endorse.Key
-	err := m.act(func(d *delivery) error {
-		if !d.roster.IsSteward(m.self) {
-			return roster.ErrNotSteward
-		}
-		members, err := findMembers(d.roster, name)
-		if err != nil {
-			return err
-		}
-		for _, member := range members {
-			removed = append(removed, member.Key)
-			if member.State == roster.Revoked || member.State == roster.Retired && cutoff != 0 {
-				continue
-			}
-			if err := d.sign(m.time(), endorse.Removal{Member: member.Key, Cutoff: cutoff}, nil); err != nil {
-				return err
-			}
-		}
-		if cutoff == 0 {
-			return m.cancelInvitationsOf(removed)
-		}
-		return nil
-	})
-	if err != nil {
-		return Removal{}, err
-	}
-	r := m.roster()
-	result := Removal{Members: texts(removed), Warnings: r.Rule().Warnings(r.Voters())}
-	if i := slices.IndexFunc(removed, r.IsSteward); i >= 0 {
-		result.Warnings = append(result.Warnings,
-			"it is still a steward, and can admit and remove members, until: peer community amend --remove-steward "+removed[i].String())
-	}
-	return result, nil
 }

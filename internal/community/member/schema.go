@@ -30,6 +30,8 @@ type membership struct {
 	Community   endorse.ID `json:"community"`
 	Credentials [][]byte   `json:"credentials"` // the roster records that admit this peer
 	CaughtUp    bool       `json:"caught_up"`   // the join has finished
+	// Leaving means that the shared tier is being deleted. Nothing else is set.
+	Leaving bool `json:"leaving,omitempty"`
 }
 
 // network is how the peer last ran.

@@ -22,7 +22,10 @@ type Status struct {
 	Claims    map[quorum.Status]int
 	// Disputed holds the claims that this peer accepted and that are now disputed.
 	Disputed []string
-	Warnings []string
+	// Stalled counts the claims that nobody has settled for long. With MoreStalled it counts only the latest.
+	Stalled     int
+	MoreStalled bool
+	Warnings    []string
 }
 
 // Status costs no more with many records than with few.
@@ -41,6 +44,7 @@ func (m *Member) Status() (Status, error) {
 	}
 	r := tier.Roster()
 	s.Community, s.Records, s.Digest, s.Claims = r.Community().String(), summary.Records, summary.Digest, summary.Claims
+	s.Stalled, s.MoreStalled = summary.Stalled, summary.MoreStalled
 	for _, member := range r.Members() {
 		if member.State == roster.Active {
 			s.Members++
@@ -79,9 +83,12 @@ func (m *Member) warnings(r *roster.Roster, summary shared.Summary, disputed, co
 	case me.State != roster.Active && me.Steward:
 		warn("%v: its offers and verdicts do not count, but it is still a steward until an amendment drops it", ErrRemoved)
 	case me.State != roster.Active:
-		warn("%v: it hears no news, and what it signs does not count; to return, join from a new home", ErrRemoved)
+		warn("%v: it hears no news, and what it signs does not count; to return, join from a new home, or free this one with peer community leave", ErrRemoved)
 	case me.Conflict:
 		warn("%v; ask a steward to retire it, and join from a new home", mayVote(me))
+	}
+	if m.twin.running(m.now()) {
+		warn(twinWarning)
 	}
 	// Silence withholds nothing worth a warning until something is confirmed.
 	if guard := summary.Withheld; guard != "" && (guard != shared.GuardSilence && guard != shared.GuardCatchUp || summary.Claims[quorum.Confirmed] > 0) {

@@ -69,7 +69,11 @@ func (n *Node) shares(namespace string) bool {
 }
 
 func (n *Node) joined(tier *shared.Tier) {
-	n.Gate.Configure(func(s *keeper.Setup) { s.Claims = tier })
+	n.Gate.Configure(func(s *keeper.Setup) {
+		if s.Claims = nil; tier != nil {
+			s.Claims = tier
+		}
+	})
 }
 
 func (n *Node) claimsChanged(changes []shared.Change) {

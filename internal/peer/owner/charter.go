@@ -32,7 +32,9 @@ func (o *Owner) CreateCommunity(name string, change quorum.Change, seat member.S
 		if err != nil {
 			return member.Charter{}, err
 		}
-		return o.node.Community.Create(name, rule, seat)
+		charter, err := o.node.Community.Create(name, rule, seat)
+		charter.Warnings = append(charter.Warnings, o.sharingWarnings()...)
+		return charter, err
 	})
 }
 

@@ -2,8 +2,11 @@ package owner
 
 import (
 	"context"
+	"slices"
 
 	"github.com/witan/witan/internal/community/member"
+	"github.com/witan/witan/internal/gate/policy"
+	"github.com/witan/witan/internal/peer/home"
 	"github.com/witan/witan/quorum"
 )
 
@@ -48,7 +51,52 @@ func (o *Owner) Join(ctx context.Context, invitation string) (member.Charter, er
 	if _, err := o.node.Community.Join(ctx, invitation); err != nil {
 		return member.Charter{}, err
 	}
-	return o.Charter()
+	charter, err := o.Charter()
+	charter.Warnings = append(charter.Warnings, o.sharingWarnings()...)
+	return charter, err
+}
+
+// Departure is what leaving a community does.
+type Departure struct {
+	member.Departure
+	Superseded []string `json:"superseded" doc:"This peer's own copies of claims that are disputed, evicted or out of date"`
+}
+
+// PreviewLeave returns what [Owner.Leave] would, and changes nothing.
+func (o *Owner) PreviewLeave() (d Departure, err error) {
+	if d.Departure, err = o.node.Community.PreviewLeave(); err == nil {
+		d.Superseded, err = o.gate().Suspended()
+	}
+	return d, err
+}
+
+// Leave deletes this peer's copy of its community, after which it can join or found another. Its own memory stays.
+func (o *Owner) Leave(ctx context.Context) (Departure, error) {
+	var superseded []string
+	d, err := o.node.Community.Leave(ctx, func() (err error) {
+		superseded, err = o.gate().LetGoOfCommunity()
+		return err
+	})
+	return Departure{d, superseded}, o.logged(err, "left a community", "community", d.Community)
+}
+
+// sharingWarnings says so if no lesson would ever reach the community unless a person sent it.
+// A hub seldom has agents.
+func (o *Owner) sharingWarnings() []string {
+	members, _ := o.Members() // a failing store is reported by whatever this is a warning on
+	text, _, _ := o.gate().Policy()
+	rules, err := policy.Parse(text)
+	if err != nil || rules.MayPermit(policy.Share) || len(home.SharedNamespaces.Get(o.node.Home.Config)) > 0 ||
+		!slices.ContainsFunc(members, func(m member.Peer) bool { return m.Self && !m.Hub }) {
+		return nil
+	}
+	return []string{"no namespace is shared, so what this peer's agents learn never leaves it unless you share each lesson yourself; " +
+		"to share a namespace: peer config set community.namespaces default"}
+}
+
+// PreviewRevokeMember returns the claims that [Owner.RevokeMember] would bring down, and changes nothing.
+func (o *Owner) PreviewRevokeMember(name string) (member.RevocationPreview, error) {
+	return o.node.Community.PreviewRevoke(name)
 }
 
 // RevokeMember removes a key, or all keys of a voter, and undoes its votes.

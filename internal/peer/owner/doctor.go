@@ -113,7 +113,14 @@ func (o *Owner) checkStatus(d *Diagnosis) error {
 	default:
 		d.add("community", Fine, "members: %d, connected: %d", s.Members, s.Connected)
 	}
-	return nil
+	if s.Community == "" {
+		return nil
+	}
+	charter, err := o.Charter()
+	for _, warning := range append(charter.Warnings, o.sharingWarnings()...) {
+		d.add("community", Warning, "%s", warning)
+	}
+	return err
 }
 
 func (o *Owner) checkHome(d *Diagnosis) error {

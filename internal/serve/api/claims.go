@@ -42,10 +42,11 @@ var HandOver = post("hand-over", "/v1/claims/hand-over", "Wait a while for anoth
 
 // ClaimQuery selects a page of claims.
 type ClaimQuery struct {
-	Status string `query:"status" doc:"candidate, confirmed, disputed or evicted"`
-	Use    string `query:"use"`
-	After  string `query:"after" doc:"The last claim of the page before"`
-	Limit  int    `query:"limit" default:"200" minimum:"1" maximum:"1000"`
+	Status  string `query:"status" doc:"candidate, confirmed, disputed or evicted"`
+	Use     string `query:"use"`
+	Stalled bool   `query:"stalled" doc:"Only those that nobody has settled for over a day"`
+	After   string `query:"after" doc:"The last claim of the page before"`
+	Limit   int    `query:"limit" default:"200" minimum:"1" maximum:"1000"`
 }
 
 // Claims lists claims.

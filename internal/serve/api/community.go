@@ -14,7 +14,7 @@ import (
 func init() {
 	const another = "ask a steward for another: peer community invite"
 	explain(member.ErrNoCommunity, http.StatusConflict, "no_community", "start one with: peer community create NAME; or join one with: peer community join INVITATION")
-	explain(member.ErrOtherCommunity, http.StatusConflict, "other_community", "a home holds one community: give another its own with --home")
+	explain(member.ErrOtherCommunity, http.StatusConflict, "other_community", "a home holds one community: give another its own with --home, or first run: peer community leave")
 	explain(member.ErrOffline, http.StatusConflict, "offline", "start one in another terminal with: peer up")
 	explain(member.ErrBadInvitation, http.StatusUnprocessableEntity, "bad_invitation", "copy the whole of it again, or "+another)
 	explain(member.ErrInvitationRefused, http.StatusForbidden, "invitation_refused", another)
@@ -99,6 +99,14 @@ var Join = post("join", "/v1/community/join", "Join a community; safe to repeat"
 		return o.Join(ctx, in.Invitation)
 	})
 
+// PreviewLeave says what leaving would do.
+var PreviewLeave = get("preview-leave", "/v1/community/leave", "Say what leaving the community would do",
+	noInput((*owner.Owner).PreviewLeave))
+
+// Leave deletes this peer's copy of its community.
+var Leave = post("leave", "/v1/community/leave", "Leave the community, and delete this peer's copy of it",
+	func(ctx context.Context, o *owner.Owner, _ None) (owner.Departure, error) { return o.Leave(ctx) })
+
 // Members lists everyone who was ever admitted.
 var Members = get("list-members", "/v1/community/members", "List the members, each with its record",
 	noInput((*owner.Owner).Members))
@@ -107,6 +115,12 @@ var Members = get("list-members", "/v1/community/members", "List the members, ea
 type MemberName struct {
 	Member string `json:"member"`
 }
+
+// PreviewRevokeMember lists the claims that a revocation would bring down.
+var PreviewRevokeMember = post("preview-revoke-member", "/v1/community/members/revoke/preview", "List the claims that revoking a member would change; it signs nothing",
+	func(_ context.Context, o *owner.Owner, in MemberName) (member.RevocationPreview, error) {
+		return o.PreviewRevokeMember(in.Member)
+	})
 
 // RevokeMember removes a member and undoes its votes.
 var RevokeMember = post("revoke-member", "/v1/community/members/revoke", "Remove a member and undo its votes",

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -32,16 +33,19 @@ func claimsCommand(e *env) *cobra.Command {
 			return e.print(claims, func(w io.Writer) {
 				rows := [][]string{{"CLAIM", "STATUS", "ACCEPTS", "REJECTS", "USE", "TEXT"}}
 				for _, c := range claims {
-					text := cmp.Or(absentText(c), visible.Line(cmp.Or(c.Document, c.Text), 60))
-					rows = append(rows, []string{short(c.ID), standing(c), strconv.Itoa(c.Accepts), strconv.Itoa(c.Rejects), cmp.Or(c.Use, "-"), text})
+					rows = append(rows, []string{short(c.ID), standing(c), strconv.Itoa(c.Accepts), strconv.Itoa(c.Rejects), cmp.Or(c.Use, "-"), excerptOfClaim(c)})
 				}
 				table(w, rows...)
+				if slices.ContainsFunc(claims, func(c member.ClaimSummary) bool { return c.Stalled }) {
+					fmt.Fprintln(w, "\nFor the ways out of a stall: peer claims show CLAIM")
+				}
 			})
 		},
 	}
 	cmd.Flags().StringVar(&query.Status, "status", "", "only those with status `S`: candidate, confirmed, disputed or evicted")
 	check(cmd.Flags().Lookup("status"), oneOf("candidate", "confirmed", "disputed", "evicted"))
 	cmd.Flags().StringVar(&query.Use, "use", "", "only those for this `USE`")
+	cmd.Flags().BoolVar(&query.Stalled, "stalled", false, "only those that nobody has settled for over a day")
 	cmd.Flags().UintVar(&limit, "limit", 0, "stop after `N` (default: all)")
 	cmd.AddCommand(&cobra.Command{
 		Use:   "show CLAIM",
@@ -82,10 +86,18 @@ func standing(c member.ClaimSummary) string {
 		return c.Status + " (replaced)"
 	case c.Expired:
 		return c.Status + " (expired)"
+	case c.Stuck && c.Stalled:
+		return c.Status + " (stuck, stalled)"
 	case c.Stuck:
 		return c.Status + " (stuck)"
+	case c.Stalled:
+		return c.Status + " (stalled)"
 	}
 	return c.Status
+}
+
+func excerptOfClaim(c member.ClaimSummary) string {
+	return cmp.Or(absentText(c), visible.Line(cmp.Or(c.Document, c.Text), 60))
 }
 
 // absentText says why a claim has no text to show, if it has none.
@@ -115,18 +127,23 @@ func describeClaim(w io.Writer, x member.Explanation, columns int) {
 	} else {
 		fmt.Fprintf(w, "\nText, as a member wrote it:\n%s", visible.Quote(x.Text, columns))
 	}
-	describeSteps(w, x.Steps, columns)
+	describeSteps(w, x.Steps, x.Once, columns)
 	fmt.Fprintln(w)
 	describeOutlook(w, x)
 }
 
-func describeSteps(w io.Writer, steps []member.Step, columns int) {
-	if len(steps) == 0 {
+func describeSteps(w io.Writer, steps []member.Step, once member.Spell, columns int) {
+	if len(steps) == 0 && once.From.IsZero() {
 		return
 	}
 	rows := [][]string{{"TIME", "VOTER", "VERDICT", "BY", "THEN", "WHY"}}
 	for _, s := range steps {
 		rows = append(rows, []string{localTime(s.Time), voterName(s), s.Verdict, cmp.Or(s.Model, s.Reviewer), s.Status, s.Why})
+	}
+	if !once.From.IsZero() {
+		later := slices.IndexFunc(append(slices.Clip(steps), member.Step{Time: once.Until}), func(s member.Step) bool { return !s.Time.Before(once.Until) })
+		why := fmt.Sprintf("it was confirmed until %s, when %s ended that", localTime(once.Until), once.Ended)
+		rows = slices.Insert(rows, 1+later, []string{localTime(once.From), "-", "-", "-", "confirmed", why})
 	}
 	fmt.Fprintln(w)
 	table(w, rows...)
@@ -171,16 +188,32 @@ func describeOutlook(w io.Writer, x member.Explanation) {
 		fmt.Fprintf(w, "It has expired. To renew it, share the text again with --replaces %s and --expires\n", short(x.ID))
 	case x.Status == quorum.Evicted.String():
 		fmt.Fprintf(w, "To appeal, share the text again with --replaces %s\n", short(x.ID))
-	case !x.Stuck:
-		fmt.Fprintf(w, "It needs %s, with %s yet to speak.\n", count(x.Needs, "more accept"), count(x.Left, "voter"))
-	default:
+	case x.Stuck:
 		fmt.Fprintf(w, "It is stuck: it needs %s, with %s yet to speak. The ways out:\n", count(x.Needs, "more accept"), count(x.Left, "voter"))
-		commands := map[string]string{
-			"withdraw": "peer withdraw " + short(x.ID), "revoke": "peer community revoke MEMBER",
-			"admit": "peer community invite", "replace": "peer share TEXT --replaces " + short(x.ID),
-		}
-		for _, way := range x.Ways {
-			fmt.Fprintf(w, "  - %s: %s\n", way.Text, commands[way.Action])
+		describeWays(w, x)
+	case x.Stalled:
+		fmt.Fprintf(w, "It has been stalled since %s: it needs %s, with %s yet to speak. The ways out:\n",
+			localTime(x.OpenSince), count(x.Needs, "more accept"), count(x.Left, "voter"))
+		describeWays(w, x)
+	default:
+		fmt.Fprintf(w, "It needs %s, with %s yet to speak.\n", count(x.Needs, "more accept"), count(x.Left, "voter"))
+	}
+}
+
+func describeWays(w io.Writer, x member.Explanation) {
+	commands := map[string]string{
+		"withdraw": "peer withdraw " + short(x.ID), "revoke": "peer community revoke MEMBER",
+		"admit": "peer community invite", "replace": "peer share TEXT --replaces " + short(x.ID),
+		"review": "peer review show " + short(x.ID), "retract": "peer share --retract " + short(x.ID),
+	}
+	for _, way := range x.Ways {
+		fmt.Fprintf(w, "  - %s: %s\n", way.Text, commands[way.Action])
+		if way.Action == "review" {
+			var names []string
+			for _, voter := range way.Voters {
+				names = append(names, short(voter))
+			}
+			fmt.Fprintf(w, "    They are %s\n", visible.Line(strings.Join(names, ", "), 400))
 		}
 	}
 }

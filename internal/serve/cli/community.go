@@ -2,10 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,9 +17,8 @@ func init() { register(groupCommunity, communityCommand) }
 func communityCommand(e *env) *cobra.Command {
 	return parent("community", "Found, join and govern a community",
 		createCommand(e), charterCommand(e), amendCommand(e), tuneCommand(e),
-		inviteCommand(e), invitationsCommand(e), joinCommand(e), membersCommand(e),
-		removeMemberCommand(e, "revoke", "Remove a member and undo its votes everywhere", api.RevokeMember),
-		removeMemberCommand(e, "retire", "Remove a member and keep the votes that it has cast", api.RetireMember))
+		inviteCommand(e), invitationsCommand(e), joinCommand(e), leaveCommand(e),
+		membersCommand(e), revokeMemberCommand(e), retireMemberCommand(e))
 }
 
 func membersCommand(e *env) *cobra.Command {
@@ -80,30 +77,6 @@ func heard(m member.Peer) string {
 	return max(0, time.Since(m.HeardAt)).Round(time.Second).String() + " ago"
 }
 
-func removeMemberCommand(e *env, verb, summary string, op api.Op[api.MemberName, member.Removal]) *cobra.Command {
-	return &cobra.Command{
-		Use:   verb + " MEMBER",
-		Short: summary,
-		Long:  summary + ". It is final for that key.\n\nMEMBER is a member's id, or a voter's name for all of its keys. Only a steward can do this.",
-		Args:  cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			if err := e.confirmAtTerminal(fmt.Sprintf("This is final. %s %q?", capitalized(verb), args[0])); err != nil {
-				return err
-			}
-			removal, err := call(e, op, api.MemberName{Member: args[0]})
-			if err != nil {
-				return err
-			}
-			e.warn(removal.Warnings)
-			return e.print(removal, func(w io.Writer) {
-				for _, id := range removal.Members {
-					fmt.Fprintf(w, "%sd %s\n", capitalized(verb), id)
-				}
-			})
-		},
-	}
-}
-
 // confirmAtTerminal asks a person, and takes a script at its word.
 func (e *env) confirmAtTerminal(question string) error {
 	if !e.interactive() {
@@ -117,8 +90,6 @@ func (e *env) warn(warnings []string) {
 		e.notef("warning: %s", warning)
 	}
 }
-
-func capitalized(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
 
 // short cuts the id of a claim, charter or member to a prefix that commands take.
 // It keeps some 60 bits past the part that all ids share, so that a look-alike is dear to make.

@@ -116,6 +116,7 @@ func joinCommand(e *env) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			e.warn(charter.Warnings)
 			return e.print(charter, func(w io.Writer) {
 				fmt.Fprintf(w, "Joined %s (%s).\nSee what waits for you with: peer review\n", visible.Line(charter.Name, 0), charter.Community)
 			})

@@ -61,6 +61,12 @@ func describeStatus(w io.Writer, s owner.Status) {
 		waiting += " (see: peer review)"
 	}
 	rows = append(rows, []string{"waiting", waiting})
+	if stalled := strconv.Itoa(s.Stalled); s.Stalled > 0 {
+		if s.MoreStalled {
+			stalled += " or more"
+		}
+		rows = append(rows, []string{"stalled", stalled + " unsettled for over a day (see: peer claims --stalled)"})
+	}
 	if s.ExpiringSoon > 0 {
 		rows = append(rows, []string{"expiring", fmt.Sprintf("%d within a week (see when: peer review list)", s.ExpiringSoon)})
 	}

@@ -38,6 +38,9 @@ type Claim struct {
 	Accepts, Rejects int // standings; a dispute is among the rejects
 	// Outlook says whether an unsettled claim is stuck, and what it needs.
 	quorum.Outlook
+	// Stalled means that it is offered, and has been unsettled since OpenSince, which is over [StallAfter] ago.
+	Stalled   bool
+	OpenSince endorse.Time
 	// Own is the highest verdict by this peer's key or by its voter, or zero.
 	Own quorum.Kind
 
@@ -77,6 +80,7 @@ func (v *view) standing(id endorse.ID, row *claimRow) Claim {
 	c := Claim{
 		ID: id, Status: row.Status, Accepts: row.Accepts, Rejects: row.Rejects, Own: row.Own, Upheld: row.Upheld,
 		Erased: row.Content == contentErased, ReplacedBy: row.replacedBy(), Seen: row.Seen, ConfirmedAt: row.ConfirmedAt,
+		Stalled: v.stalled(row), OpenSince: row.OpenSince,
 	}
 	if t := row.Terms; t != nil {
 		c.Offered, c.Content, c.Use, c.Expires, c.Replaces = true, t.Content, t.Use, t.Expires, t.Replaces

@@ -98,10 +98,12 @@ func (s *state) tally(row *claimRow, entries []*entry, now endorse.Time) {
 	row.Upheld = row.Status == quorum.Confirmed ||
 		row.Upheld && (row.Status == quorum.Disputed || row.Status == quorum.Candidate && quorate)
 	row.Suspended = row.Upheld && (row.Suspended || row.Status != quorum.Confirmed)
-	if row.Status != quorum.Confirmed {
-		row.ConfirmedAt = 0
-	} else if row.ConfirmedAt == 0 {
+	row.dateOpening(now)
+	switch confirmed := row.Status == quorum.Confirmed; {
+	case confirmed && row.ConfirmedAt == 0:
 		row.ConfirmedAt = s.confirmationTime(now)
+	case !confirmed && row.ConfirmedAt != 0:
+		row.ConfirmedAt, row.LastSpell = 0, [2]endorse.Time{row.ConfirmedAt, max(now, row.ConfirmedAt)}
 	}
 }
 

@@ -46,6 +46,7 @@ func (t *Tier) nameOlderClaims() error {
 				old := loadClaim(u.tx, claimOf(key))
 				row := old
 				row.Document = namingOf(u.tx, &row)
+				row.dateOpening(row.Seen)
 				u.saveOne(claimOf(key), &old, &row)
 				u.markForks(&row)
 			}

@@ -18,6 +18,10 @@ type Explanation struct {
 	// The claim's records in the set, oldest first.
 	Offers   []Signature
 	Verdicts []Verdict
+	// Votes are the verdicts that count, as the rule takes them.
+	Votes []quorum.Verdict
+	// LastSpell is when this peer last saw it become confirmed and then cease to be, or zero.
+	LastSpell [2]endorse.Time
 }
 
 // Signature says who signed a record, and what date they gave it.
@@ -41,12 +45,13 @@ func (t *Tier) Explain(id endorse.ID) (Explanation, error) {
 		if err != nil {
 			return Explanation{}, err
 		}
-		x := Explanation{Claim: v.describe(id, &row), Rule: v.electorate.rule}
+		x := Explanation{Claim: v.describe(id, &row), Rule: v.electorate.rule, LastSpell: row.LastSpell}
 		entries := slices.DeleteFunc(v.entries(id), func(e *entry) bool { return !e.inSet })
 		slices.SortFunc(entries, func(a, b *entry) int {
 			return cmp.Or(cmp.Compare(a.time, b.time), a.record.ID().Compare(b.record.ID()))
 		})
-		x.Decision = x.Rule.Decide(votes(entries))
+		x.Votes = votes(entries)
+		x.Decision = x.Rule.Decide(x.Votes)
 		for _, e := range entries {
 			signature := Signature{Record: e.record.ID(), Author: e.author, Time: e.time}
 			if e.isOffer() {

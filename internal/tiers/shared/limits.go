@@ -1,6 +1,10 @@
 package shared
 
-import "github.com/witan/witan/endorse"
+import (
+	"time"
+
+	"github.com/witan/witan/endorse"
+)
 
 const (
 	// maxSkew is [endorse.MaxSkew] in a record's unit of time.
@@ -25,6 +29,13 @@ const (
 	// maxRelatives bounds the walk through offers, which any member can add to, for a pane.
 	// Limit: related offers searched for a rival, before it is confirmed. Past it: no warning of the rest.
 	maxRelatives = 64
+
+	// StallAfter is far longer than automatic reviewers take, and gives people a working day.
+	// Limit: an offered claim's time unsettled. Past it: it is shown as stalled.
+	StallAfter = 24 * time.Hour
+
+	// Limit: stalled claims that `status` counts. Past it: it says that there are more.
+	maxStalled = 100
 
 	// maxJournal bounds the changed keys that a start after a crash replays.
 	maxJournal = 1 << 13

@@ -10,10 +10,11 @@ import (
 
 // Filter selects a page of claims. The zero Filter selects all.
 type Filter struct {
-	Status []quorum.Status // any of these
-	Use    string
-	After  endorse.ID // the last claim of the page before
-	Limit  int        // zero: no limit
+	Status  []quorum.Status // any of these
+	Use     string
+	Stalled bool       // only those
+	After   endorse.ID // the last claim of the page before
+	Limit   int        // zero: no limit
 }
 
 func (f Filter) takes(s quorum.Status) bool {
@@ -24,11 +25,11 @@ func (f Filter) takes(s quorum.Status) bool {
 func (t *Tier) Claims(f Filter) ([]Claim, error) {
 	return query(t, func(v *view) (claims []Claim, _ error) {
 		for key, status := range v.tx.Scan(kv.Bounds{Prefix: []byte{byID}, From: rowKey(byID, f.After[:], []byte{0})}) {
-			if !v.recounting && !f.takes(quorum.Status(status[0])) {
+			if s := quorum.Status(status[0]); !v.recounting && (!f.takes(s) || f.Stalled && s.Settled()) {
 				continue
 			}
 			row := v.row(claimOf(key))
-			if !row.listed() || !f.takes(row.Status) || f.Use != "" && (row.Terms == nil || row.Terms.Use != f.Use) {
+			if !row.listed() || !f.takes(row.Status) || f.Stalled && !v.stalled(&row) || f.Use != "" && (row.Terms == nil || row.Terms.Use != f.Use) {
 				continue
 			}
 			if claims = append(claims, v.describe(claimOf(key), &row)); len(claims) == f.Limit {

@@ -49,7 +49,7 @@ func (u *update) stepRecount() {
 	if !u.state.recounting {
 		return // another caller has finished it
 	}
-	entries, next := u.loadBatch(u.owed.from)
+	entries, next := loadBatch(u.tx, u.state.electorate, u.owed.from)
 	for _, claim := range groupByClaim(entries) {
 		if u.owed.everyone || slices.ContainsFunc(claim, func(e *entry) bool { return u.owed.affected[e.author] }) {
 			u.count(claim[0].claim, loadClaim(u.tx, claim[0].claim), claim)
@@ -70,12 +70,12 @@ func (u *update) recountNow(id endorse.ID) {
 }
 
 // loadBatch returns the records of whole claims, and the key after them or nil.
-func (u *update) loadBatch(from []byte) (entries []entry, next []byte) {
-	for key, value := range u.tx.Scan(kv.Bounds{Prefix: []byte{recordRows}, From: from}) {
+func loadBatch(tx *kv.Tx, c *electorate, from []byte) (entries []entry, next []byte) {
+	for key, value := range tx.Scan(kv.Bounds{Prefix: []byte{recordRows}, From: from}) {
 		if n := len(entries); n >= batchRecords && locator(key[1:]) != locator(entries[n-1].key[:]) {
 			return entries, bytes.Clone(key)
 		}
-		if e := decodeEntry(u.tx, u.state.electorate, key, value); e != nil {
+		if e := decodeEntry(tx, c, key, value); e != nil {
 			entries = append(entries, *e)
 		}
 	}

@@ -20,6 +20,9 @@ func (t *Tier) Rewind(from, to endorse.Time) error {
 		if row.Seen > to+maxSkew {
 			row.Seen = to
 		}
+		if row.OpenSince > to+maxSkew {
+			row.OpenSince = to
+		}
 		return row
 	}
 	changed, err := query(t, func(v *view) (ids []endorse.ID, _ error) {

@@ -110,7 +110,8 @@ func (r *claimRow) equal(o *claimRow) bool {
 	return r.Stored == o.Stored && r.InSet == o.InSet && r.Status == o.Status && r.Accepts == o.Accepts &&
 		r.Rejects == o.Rejects && r.Own == o.Own && r.Seen == o.Seen && r.ConfirmedAt == o.ConfirmedAt &&
 		r.Terms == o.Terms && r.Content == o.Content && r.Upheld == o.Upheld && slices.Equal(r.Successors, o.Successors) &&
-		r.Suspended == o.Suspended && r.WasReleased == o.WasReleased && r.Forked == o.Forked && r.Document == o.Document
+		r.Suspended == o.Suspended && r.WasReleased == o.WasReleased && r.Forked == o.Forked && r.Document == o.Document &&
+		r.OpenSince == o.OpenSince && r.LastSpell == o.LastSpell
 }
 
 func (t *totals) add(row *claimRow, n int) {

@@ -28,6 +28,7 @@ const (
 	byMissing                     // content, claim: offers whose content has not come
 	byReplaced                    // claim, the claim that is offered to replace it
 	byDocument                    // a naming's key, what the claim is to that document, claim
+	byOpenSince                   // time, claim: offered claims that wait to be settled
 )
 
 // Tables that grow with the members, and single rows.
@@ -97,6 +98,10 @@ type claimRow struct {
 	Forked bool `cbor:"15,keyasint,omitempty"`
 	// Document is set while the content is held, and is a part of a document.
 	Document *naming `cbor:"16,keyasint,omitempty"`
+	// OpenSince is when this peer saw it become unsettled, or zero if it is settled.
+	OpenSince endorse.Time `cbor:"17,keyasint,omitempty"`
+	// LastSpell is when this peer last saw it become confirmed and then cease to be.
+	LastSpell [2]endorse.Time `cbor:"18,keyasint,omitzero"`
 }
 
 // A naming is a document's header. It has no text, which an erasure would have to find.
@@ -176,7 +181,7 @@ func storeClaim(tx *kv.Tx, id endorse.ID, row *claimRow) {
 }
 
 // indexKeys returns the row's key in each index, or nil where it has none.
-func (r *claimRow) indexKeys(id endorse.ID) (keys [7][]byte) {
+func (r *claimRow) indexKeys(id endorse.ID) (keys [8][]byte) {
 	if r.Terms != nil { // even if it is not listed: it must learn of an erasure
 		keys[0] = rowKey(byContent, r.Terms.Content[:], []byte(r.Terms.Use+"\x00"), id[:])
 		if !r.Terms.Replaces.IsZero() {
@@ -198,6 +203,9 @@ func (r *claimRow) indexKeys(id endorse.ID) (keys [7][]byte) {
 	}
 	if r.Document != nil {
 		keys[6] = rowKey(byDocument, r.Document.Key, r.role(), id[:])
+	}
+	if r.open() {
+		keys[7] = rowKey(byOpenSince, timeKey(r.OpenSince), id[:])
 	}
 	return keys
 }

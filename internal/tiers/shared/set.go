@@ -20,6 +20,9 @@ type Summary struct {
 	Claims map[quorum.Status]int
 	// Waiting is the length of [Tier.Queue].
 	Waiting int
+	// Stalled counts the stalled claims. With MoreStalled it counts only the latest.
+	Stalled     int
+	MoreStalled bool
 	// Recounting means that the figures above are still catching up with a change of roster or rule.
 	Recounting bool
 	// Withheld is the guard that withholds every read claim, if one does.
@@ -45,6 +48,7 @@ func (t *Tier) Summary() (Summary, error) {
 			Recounting: v.recounting,
 			Withheld:   v.withholdsAll(endorse.UseRead, v.now),
 		}
+		s.Stalled, s.MoreStalled = v.countStalled()
 		for status, n := range v.totals.ByStatus {
 			s.Claims[quorum.Status(status)] = n
 		}
