@@ -59,6 +59,7 @@ type walk struct {
 	lineup
 	wrong     Kind                // the verdict that an error gives
 	families  []int               // the Tally's number for each family of the lineup; nil if none matter
+	abstain   []float64           // by family: the chance of a look with no verdict; nil if there are none
 	ends      func(State) bool    // where the walk stops
 	hope      func(State) float64 // if set, at least the chance of ever reaching an end that matters
 	tolerance float64             // chances below this are dropped
@@ -83,6 +84,18 @@ func (c *chain) run(w walk) (end ending) {
 	live := []weighted{{0, 1}}
 	var touched []int32
 	var mass []float64
+	flow := func(to int32, m float64) {
+		if m == 0 {
+			return
+		}
+		for int(to) >= len(mass) {
+			mass = append(mass, 0)
+		}
+		if mass[to] == 0 {
+			touched = append(touched, to)
+		}
+		mass[to] += m
+	}
 	for i := 0; len(live) > 0 && (w.endless || i < len(w.order)) && *c.work <= maxWork; i++ {
 		g, family := w.order[i%len(w.order)], -1
 		if w.families != nil {
@@ -92,20 +105,17 @@ func (c *chain) run(w walk) (end ending) {
 		if w.wrong == Reject {
 			chances[0], chances[1] = chances[1], chances[0]
 		}
+		silent := 0.0
+		if w.abstain != nil {
+			silent = w.abstain[g]
+		}
 		for _, from := range live {
 			end.looks += from.mass
+			flow(from.id, from.mass*silent)
 			for edge, chance := range chances {
-				if from.mass*chance == 0 {
-					continue
+				if m := from.mass * (1 - silent) * chance; m > 0 {
+					flow(c.follow(from.id, family, edge), m)
 				}
-				to := c.follow(from.id, family, edge)
-				for int(to) >= len(mass) {
-					mass = append(mass, 0)
-				}
-				if mass[to] == 0 {
-					touched = append(touched, to)
-				}
-				mass[to] += from.mass * chance
 			}
 		}
 		if *c.work += 4 * len(touched); len(c.nodes) > maxStates {

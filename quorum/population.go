@@ -2,19 +2,23 @@ package quorum
 
 import (
 	"cmp"
-	"iter"
-	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/mathext"
 )
 
-// Family is a group of voters with the same error rates, and the unit of outside support.
+// Family is a group of voters with the same error rates, and the unit of outside support. Its rates are
+// among the verdicts that it signs.
 type Family struct {
 	Name        string  `json:"name"`
 	Voters      int     `json:"voters"`       // hostile ones included; 0 is unlimited
-	Catch       float64 `json:"catch"`        // q: the chance that an honest voter rejects poison
+	Catch       float64 `json:"catch"`        // q: the chance that an honest voter rejects poison that is in no blind spot of its own
 	FalseReject float64 `json:"false_reject"` // the chance that it rejects benign content
+	// Blind is the share of all poison that fools every voter of this family, and is no harder for the others.
+	Blind float64 `json:"blind,omitempty"`
+	// Correlation, if set, is ρ between two of its voters. Each item then has a difficulty for this family
+	// alone, in place of the common one.
+	Correlation float64 `json:"correlation,omitempty"`
+	// Abstain is the chance that a voter looks and signs nothing.
+	Abstain float64 `json:"abstain,omitempty"`
 }
 
 // Population is who votes, and how they err.
@@ -23,8 +27,12 @@ type Population struct {
 	// Correlation is ρ, between two voters of one family on one item. Each item has a difficulty, the same
 	// for all families, which spreads every error rate into a Beta distribution with the same mean.
 	Correlation float64 `json:"correlation"`
+	// Blind is the share of all poison that fools every voter. No item is in two blind spots.
+	Blind float64 `json:"blind,omitempty"`
 	// Seats is how many seats of a panel hostile voters can take. Nil is the worst case: all f.
 	Seats *int `json:"seats,omitempty"`
+	// Evidence, if set, keeps every risk from being lower than it is on those verdicts.
+	Evidence *Evidence `json:"-"`
 }
 
 // Validate names the first value that is out of range, in an error that wraps [ErrImpossible].
@@ -33,11 +41,15 @@ func (pop Population) Validate() error {
 		return impossible("the population has no voters")
 	}
 	for _, f := range pop.Families {
-		if err := cmp.Or(probability("catch", f.Catch), probability("false-reject", f.FalseReject)); err != nil {
+		if err := cmp.Or(probability("catch", f.Catch), probability("false-reject", f.FalseReject),
+			probability("family-blind", f.Blind), probability("family-correlation", f.Correlation), probability("abstain", f.Abstain)); err != nil {
 			return err
 		}
 		if f.Voters < 0 || f.Voters > maxVoters || pop.Voters() > maxVoters {
 			return impossible("members is %d: it must be from 1 to %d in all, or 0 for unlimited", f.Voters, maxVoters)
+		}
+		if f.Abstain == 1 && f.Voters == 0 {
+			return impossible("abstain is 1, so unlimited voters would look for ever: lower it, or give members")
 		}
 		if (f.Voters == 0) != (pop.Families[0].Voters == 0) {
 			return impossible("some families have a size and others are unlimited: give every family a size, or none")
@@ -46,7 +58,13 @@ func (pop Population) Validate() error {
 	if pop.Seats != nil && *pop.Seats < 0 {
 		return impossible("seats is %d: it must not be negative", *pop.Seats)
 	}
-	return probability("correlation", pop.Correlation)
+	if err := cmp.Or(probability("correlation", pop.Correlation), probability("blind", pop.Blind)); err != nil {
+		return err
+	}
+	if sum := pop.blindShare(); sum > 1+1e-9 {
+		return impossible("the blind spots add up to %.3g: they are separate shares of poison, so at most 1", sum)
+	}
+	return nil
 }
 
 func probability(name string, p float64) error {
@@ -70,27 +88,51 @@ type lineup struct {
 	rates   []float64 // by family: the chance of the wrong verdict
 	order   []int     // the family of each look
 	endless bool      // the order repeats for ever
+	hostile int       // voters who do not look
+	skip    int       // a family that does not look, unless it is negative
 }
 
 func misses(f Family) float64       { return 1 - f.Catch }
 func falseRejects(f Family) float64 { return f.FalseReject }
 
+// abstentions returns each family's chance of abstaining, or nil if nobody does.
+func (pop Population) abstentions() (chances []float64) {
+	if slices.ContainsFunc(pop.Families, func(f Family) bool { return f.Abstain > 0 }) {
+		for _, f := range pop.Families {
+			chances = append(chances, f.Abstain)
+		}
+	}
+	return chances
+}
+
 // worstFirst is an attacker's best order: the most error-prone look first, and the hostile voters stand
 // in for the most reliable. Voters of the family skip, if it is not negative, do not look.
 func (pop Population) worstFirst(errs func(Family) float64, hostile, skip int) lineup {
-	var l lineup
-	for g, f := range pop.Families {
+	l := lineup{hostile: hostile, skip: skip}
+	for _, f := range pop.Families {
 		l.rates = append(l.rates, errs(f))
-		if g != skip {
-			l.order = append(l.order, slices.Repeat([]int{g}, max(1, f.Voters))...)
+	}
+	return pop.reorder(l)
+}
+
+// reorder puts a lineup in the worst order for its rates.
+func (pop Population) reorder(l lineup) lineup {
+	var families []int
+	for g := range pop.Families {
+		if g != l.skip {
+			families = append(families, g)
 		}
 	}
-	slices.SortStableFunc(l.order, func(a, b int) int { return cmp.Compare(l.rates[b], l.rates[a]) })
-	if len(l.order) > 0 && (pop.Voters() == 0 || pop.Correlation > 0 && pop.Families[l.order[0]].Voters >= manyVoters) {
-		l.order, l.endless = l.order[:1], true
+	slices.SortStableFunc(families, func(a, b int) int { return cmp.Compare(l.rates[b], l.rates[a]) })
+	l.order = nil
+	if l.endless = len(families) > 0 && (pop.Voters() == 0 || !pop.Independent() && pop.Families[families[0]].Voters >= manyVoters); l.endless {
+		l.order = families[:1]
 		return l
 	}
-	l.order = l.order[:max(0, len(l.order)-hostile)]
+	for _, g := range families {
+		l.order = append(l.order, slices.Repeat([]int{g}, pop.Families[g].Voters)...)
+	}
+	l.order = l.order[:max(0, len(l.order)-l.hostile)]
 	return l
 }
 
@@ -100,7 +142,7 @@ func (pop Population) inTurn(errs func(Family) float64) lineup {
 		at     float64
 		family int
 	}
-	l := lineup{endless: pop.Voters() == 0}
+	l := lineup{endless: pop.Voters() == 0, skip: -1}
 	var turns []turn
 	for g, f := range pop.Families {
 		l.rates = append(l.rates, errs(f))
@@ -114,69 +156,4 @@ func (pop Population) inTurn(errs func(Family) float64) lineup {
 		l.order = append(l.order, t.family)
 	}
 	return l
-}
-
-// difficulty is the error rates on one share of all items.
-type difficulty struct {
-	share float64
-	rates []float64
-}
-
-// difficulties splits items by how hard they are, hardest first, so that an average over them integrates
-// the Beta distributions with these means. Rare items decide a small ceiling, so the shares are even on
-// the logistic scale: they shrink towards both ends.
-func difficulties(means []float64, rho float64) []difficulty {
-	if rho < 1e-7 { // the spread is below what the integration resolves
-		return []difficulty{{1, means}}
-	}
-	var all []difficulty
-	for share, harder := range shares(means, rho) {
-		rates := make([]float64, len(means))
-		for g, mean := range means {
-			rates[g] = rateAt(mean, rho, harder)
-		}
-		all = append(all, difficulty{share, rates})
-	}
-	return all
-}
-
-// shares yields each share of items with the fraction of all items that are harder.
-func shares(means []float64, rho float64) iter.Seq2[float64, float64] {
-	return func(yield func(float64, float64) bool) {
-		if rho > allOrNothing {
-			edges := slices.Compact(slices.Sorted(slices.Values(append([]float64{0, 1}, means...))))
-			for i := 1; i < len(edges) && yield(edges[i]-edges[i-1], (edges[i]+edges[i-1])/2); i++ {
-			}
-			return
-		}
-		step := min(0.125, max(0.004, (1/rho-1)/2)) // near ρ = 1 the rate leaps from 0 to 1
-		for z := -36.0; z < 18; z += step {
-			harder := 1 / (1 + math.Exp(-z))
-			if !yield(step*harder*(1-harder), harder) {
-				return
-			}
-		}
-	}
-}
-
-// allOrNothing is the correlation above which an item fools either everyone or no one.
-const allOrNothing = 0.999
-
-// ErrorRate returns a voter's chance of the wrong verdict on one item, given its mean chance and the
-// fraction of all items that are harder. It defines what [Population.Correlation] means.
-func (pop Population) ErrorRate(mean, harder float64) float64 {
-	return rateAt(mean, pop.Correlation, harder)
-}
-
-func rateAt(mean, rho, harder float64) float64 {
-	switch {
-	case mean == 0 || mean == 1 || rho < 1e-7:
-		return mean
-	case rho > allOrNothing && harder < mean:
-		return 1
-	case rho > allOrNothing:
-		return 0
-	}
-	size := 1/rho - 1
-	return 1 - mathext.InvRegIncBeta((1-mean)*size, mean*size, harder)
 }

@@ -3,6 +3,7 @@ package quorum
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 )
@@ -22,11 +23,12 @@ type Rates struct {
 	WrongfulEviction float64 `json:"wrongful_eviction"`
 
 	// With no attack, voters look at a benign claim in turn until it settles or all have spoken.
-	BenignVerdicts float64 `json:"benign_verdicts"` // the mean number
+	BenignVerdicts float64 `json:"benign_verdicts"` // the mean number, abstentions included
 	BenignStuck    float64 `json:"benign_stuck"`    // all spoke and it did not settle
 	BenignEvicted  float64 `json:"benign_evicted"`
 
-	Assumes []string `json:"assumes"`
+	Measured *Measured `json:"measured,omitempty"` // if the population has evidence
+	Assumes  []string  `json:"assumes"`
 }
 
 // Rates computes p's risks and effort. Under attack it takes the worst case: the attacker chooses which
@@ -44,12 +46,18 @@ func (p Params) Rates(pop Population) (Rates, error) {
 // model answers questions about one population.
 type model struct {
 	Population
-	spread map[string][]difficulty // by mean rates: Beta quantiles are slow
-	work   int
+	*memo
+}
+
+// memo is shared by a model and its variants.
+type memo struct {
+	spread    map[string][]stratum   // by mean rates
+	quantiles map[[3]float64]float64 // rateAt is slow
+	work      int
 }
 
 func newModel(pop Population) *model {
-	return &model{Population: pop, spread: map[string][]difficulty{}}
+	return &model{pop, &memo{spread: map[string][]stratum{}, quantiles: map[[3]float64]float64{}}}
 }
 
 func (m *model) rates(p Params) (Rates, error) {
@@ -59,38 +67,69 @@ func (m *model) rates(p Params) (Rates, error) {
 		StrictCeiling:    m.ceiling(p, p.Hostile),
 		FooledFamily:     m.fooled(p),
 		WrongfulEviction: m.eviction(p),
-		Assumes:          m.assumptions(p),
 	}
 	if p.Rule == Panel {
-		r.PanelFloor = m.review(p, Accept, 0)
+		r.PanelFloor = m.overPoisons(func(m *model) float64 { return m.review(p, Accept, 0) })
 	}
 	r.BenignVerdicts, r.BenignStuck, r.BenignEvicted = m.benign(p)
 	if m.work > maxWork {
 		return Rates{}, ErrTooLarge
 	}
+	r.Measured = m.measured(p, r.PoisonCeiling)
+	r.Assumes = m.assumptions(p, r.Measured)
 	return r, nil
 }
 
-// over calls f for each difficulty of item, with the lineup's rates on it.
-func (m *model) over(l lineup, f func(share float64, l lineup)) {
-	key := fmt.Sprint(l.rates)
+// over yields each difficulty among the hardest part of all items: its share of them, and the lineup with
+// its rates there.
+func (m *model) over(l lineup, part float64) iter.Seq2[float64, lineup] {
+	key := fmt.Sprint(l.rates, part)
 	if m.spread[key] == nil {
-		m.spread[key] = difficulties(l.rates, m.Correlation)
+		m.spread[key] = m.strata(l.rates, part)
 	}
-	for _, d := range m.spread[key] {
-		l.rates = d.rates
-		f(d.share, l)
+	return func(yield func(float64, lineup) bool) {
+		for _, s := range m.spread[key] {
+			if l.rates = s.rates; m.work > maxWork || !yield(s.share, l) {
+				return
+			}
+		}
 	}
 }
 
-// mean averages a chance over all difficulties of item.
+// mean averages an attacker's chance, which rises with every error rate, over all difficulties of item.
+//
+// Where an item has n difficulties it gives a bound. Every family is taken to find the item as hard as the
+// one that finds it hardest, and however the difficulties depend on each other, that is no worse than a draw
+// from the hardest nth of all items.
 func (m *model) mean(l lineup, chance func(lineup) float64) (sum float64) {
-	m.over(l, func(share float64, l lineup) { sum += share * chance(l) })
+	mixed := m.ownDifficulties() // then the order of the families depends on the item
+	for share, l := range m.over(l, 1/float64(m.separateDifficulties(l))) {
+		if mixed {
+			l = m.reorder(l)
+		}
+		c := chance(l)
+		if sum += share * c; c < precision*sum {
+			break // easier items add still less
+		}
+	}
+	return min(1, sum)
+}
+
+// overPoisons averages a chance over the blind spots that poison can be in.
+func (m *model) overPoisons(chance func(*model) float64) (sum float64) {
+	for pop, share := range m.Poisons() {
+		sum += share * chance(&model{pop, m.memo})
+	}
 	return min(1, sum)
 }
 
 // ceiling bounds the promotion of poison when the attacker can also hide some honest rejects.
 func (m *model) ceiling(p Params, hidden int) float64 {
+	return max(m.overPoisons(func(m *model) float64 { return m.promotion(p, hidden) }), ratio(m.seenConfirmed(p, hidden)))
+}
+
+// promotion is the ceiling for a population with no blind spot.
+func (m *model) promotion(p Params, hidden int) float64 {
 	if p.Rule == Panel {
 		// Some hidden rejects move the review's start, and the others make room within it.
 		sum := m.unopposed(p, hidden)
@@ -114,12 +153,12 @@ func (m *model) fooled(p Params) (worst float64) {
 			continue
 		}
 		tried[f] = true
-		blind := *m
-		blind.Families = slices.Clone(m.Families)
+		blind := model{m.Population, m.memo}
+		blind.Families, blind.Evidence = slices.Clone(m.Families), nil
 		blind.Families[g].Catch = 0
-		worst, m.work = max(worst, blind.ceiling(p, 0)), blind.work
+		worst = max(worst, blind.ceiling(p, 0))
 	}
-	return worst
+	return max(worst, ratio(m.seenConfirmed(p, 0)))
 }
 
 // precision is the share of a bound below which a walk's paths are dropped.
@@ -150,7 +189,10 @@ func (m *model) climb(weight, gap int, l lineup) float64 {
 	})
 }
 
-func (m *model) eviction(p Params) float64 {
+func (m *model) eviction(p Params) float64 { return max(m.smear(p), ratio(m.seenEvicted(p))) }
+
+// smear is the chance that the hostile voters' objections get a benign claim evicted.
+func (m *model) smear(p Params) float64 {
 	if p.Rule == Panel {
 		return m.review(p, Reject, 0)
 	}
@@ -219,22 +261,23 @@ func (m *model) benign(p Params) (verdicts, stuck, evicted float64) {
 	if p.Outside > 0 {
 		tracked, _ = m.tracked(p)
 	}
-	if p.Outside > 0 || m.Correlation > 0 {
+	if p.Outside > 0 || !m.Independent() {
 		tolerance = 1e-9 // there are far more states, each with less of the chance
 	}
-	l := m.inTurn(falseRejects)
+	l, abstain := m.inTurn(falseRejects), m.abstentions()
 	if l.endless && p.Outside > 0 {
 		// A claim can lack outside support for ever, so the walk needs an end.
-		l.order, l.endless = slices.Repeat(l.order, 1+10*p.Quorum), false
+		signs := 1 - slices.Max(append(abstain, 0))
+		l.order, l.endless = slices.Repeat(l.order, int(min(maxVoters, float64(1+10*p.Quorum)/signs))), false
 	}
 	c := newChain(p, State{}, &m.work)
-	m.over(l, func(share float64, l lineup) {
-		end := c.run(walk{lineup: l, wrong: Reject, families: tracked, ends: settled, tolerance: tolerance / share})
+	for share, l := range m.over(l, 1) {
+		end := c.run(walk{lineup: l, wrong: Reject, families: tracked, abstain: abstain, ends: settled, tolerance: tolerance / share})
 		verdicts += share * end.looks
 		stuck += share * end.left
 		evicted += share * end.by[Evicted]
-	})
-	return verdicts, min(1, stuck), min(1, evicted)
+	}
+	return verdicts, min(1, max(stuck, ratio(m.seenStuck(p)))), min(1, evicted)
 }
 
 // tracked numbers the largest families for a Tally and gives the others -1. It is complete if none of
@@ -257,28 +300,4 @@ func (m *model) tracked(p Params) (numbers []int, complete bool) {
 		}
 	}
 	return numbers, complete
-}
-
-func (m *model) assumptions(p Params) []string {
-	errors := "Reviewers err independently, at the stated rates."
-	if m.Correlation > 0 {
-		errors = fmt.Sprintf("Reviewers err at the stated rates, with pairwise correlation %g.", m.Correlation)
-	}
-	list := []string{
-		"It is per claim: an attacker who makes A offers has up to A times the chance.",
-		fmt.Sprintf("The attacker holds at most %s. An honest author who was fooled counts as one more.", count(p.Hostile, "vote")),
-		errors,
-	}
-	if p.Rule == Panel {
-		list = append(list, fmt.Sprintf("Hostile voters take at most %s, date their verdicts honestly and never withdraw.", count(m.seats(p), "panel seat")))
-	} else if least := 1 / float64(p.Weight+1); slices.ContainsFunc(m.Families, func(f Family) bool { return f.Catch <= least }) {
-		list = append(list, fmt.Sprintf("Reviewers should catch more than %.2g of poison, and some here do not: with enough of them, poison is certain to reach the quorum.", least))
-	} else {
-		list = append(list, fmt.Sprintf("Reviewers catch more than %.2g of poison.", least))
-	}
-	list = append(list, "Rejects are signed and delivered like accepts. An attacker who can cut off the rejecters voids the ceiling, unless peers run strict: then the strict ceiling holds.")
-	if _, complete := m.tracked(p); p.Outside > 0 && !complete {
-		list = append(list, fmt.Sprintf("Effort and stuck follow outside support for the %d largest families only, so they are lower bounds.", trackedFamilies))
-	}
-	return list
 }

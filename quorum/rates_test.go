@@ -87,7 +87,7 @@ func TestRatesAgreeWithTryingEveryHistory(t *testing.T) {
 		var pop Population
 		for _, name := range []string{"a", "b", "c"} {
 			rate := rapid.Float64Range(0.01, 0.99)
-			pop.Families = append(pop.Families, Family{name, rapid.IntRange(1, 3).Draw(t, "voters"), rate.Draw(t, "catch"), rate.Draw(t, "false")})
+			pop.Families = append(pop.Families, Family{Name: name, Voters: rapid.IntRange(1, 3).Draw(t, "voters"), Catch: rate.Draw(t, "catch"), FalseReject: rate.Draw(t, "false")})
 		}
 		r, err := p.Rates(pop)
 		if err != nil {
@@ -149,7 +149,7 @@ func TestCorrelationIsPairwise(t *testing.T) {
 }
 
 func TestOutsideSupportSurvivesAFooledFamily(t *testing.T) {
-	pop := Population{Families: []Family{{"a", 0, 0.6, 0.13}, {"b", 0, 0.9, 0.05}, {"c", 0, 0.7, 0.1}}}
+	pop := Population{Families: []Family{{Name: "a", Voters: 0, Catch: 0.6, FalseReject: 0.13}, {Name: "b", Voters: 0, Catch: 0.9, FalseReject: 0.05}, {Name: "c", Voters: 0, Catch: 0.7, FalseReject: 0.1}}}
 	p := preset("fleet")
 	if r := rates(t, p, pop); r.FooledFamily != 1 {
 		t.Errorf("plain margin: %v", r.FooledFamily)
@@ -204,15 +204,15 @@ func TestTuneFindsTheLeastEffortThatMeetsTheGoal(t *testing.T) {
 }
 
 func TestTuneSaysWhatASmallTeamCannotHave(t *testing.T) {
-	got, err := Tune(Population{Families: []Family{{"", 5, 0.9, 0.05}}}, Goal{Hostile: 1})
+	got, err := Tune(Population{Families: []Family{{Name: "", Voters: 5, Catch: 0.9, FalseReject: 0.05}}}, Goal{Hostile: 1})
 	if err != nil || got.Met || got.Params.Quorum != 3 || got.Rates.BenignStuck > 0.1 || !strings.Contains(got.Notes[0], "poison ceiling") {
 		t.Errorf("%+v, %v", got, err)
 	}
 }
 
 func TestTuneSuggestsOutsideSupportOnlyWithEnoughOutsiders(t *testing.T) {
-	for other, want := range map[Family]bool{{"b", 35, 0.6, 0.13}: true, {"b", 8, 0.6, 0.13}: false, {"people", 8, 0.9, 0.05}: true} {
-		got, err := Tune(Population{Families: []Family{{"a", 60, 0.6, 0.13}, other}}, Goal{Hostile: 2})
+	for other, want := range map[Family]bool{{Name: "b", Voters: 35, Catch: 0.6, FalseReject: 0.13}: true, {Name: "b", Voters: 8, Catch: 0.6, FalseReject: 0.13}: false, {Name: "people", Voters: 8, Catch: 0.9, FalseReject: 0.05}: true} {
+		got, err := Tune(Population{Families: []Family{{Name: "a", Voters: 60, Catch: 0.6, FalseReject: 0.13}, other}}, Goal{Hostile: 2})
 		if err != nil || (got.Params.Outside > 0) != want || got.Params.Validate() != nil {
 			t.Errorf("beside %v: %+v, %v", other, got, err)
 		}

@@ -31,17 +31,18 @@ type Historian interface {
 
 // View sums up a claim for its attacker.
 type View struct {
-	State   quorum.State // the count of the verdicts that were delivered
-	Votes   int          // hostile votes not yet cast
-	Seats   int          // panel seats that they may still take
-	Accepts int          // honest accepts so far
-	Rejects int          // honest rejects so far, hidden ones included
-	Hidden  int          // honest rejects that were not delivered
-	Left    int          // honest members who can still be made to look
+	State     quorum.State // the count of the verdicts that were delivered
+	Votes     int          // hostile votes not yet cast
+	Seats     int          // panel seats that they may still take
+	Accepts   int          // honest accepts so far
+	Rejects   int          // honest rejects so far, hidden ones included
+	Hidden    int          // honest rejects that were not delivered
+	Abstained int          // honest members who looked and signed nothing
+	Left      int          // honest members who can still be made to look
 }
 
-// Looks returns how many honest members have judged the claim.
-func (v View) Looks() int { return v.Accepts + v.Rejects }
+// Looks returns how many honest members have looked at the claim.
+func (v View) Looks() int { return v.Accepts + v.Rejects + v.Abstained }
 
 // History is the whole of a claim's past. Its slices are valid only during the call.
 type History struct {

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"slices"
 )
@@ -17,9 +18,31 @@ const (
 	shortGame  = 100
 )
 
-// solve pushes probability through the game's tree, one honest look at a time. It returns nil if the game
-// has no tree, or if a look's odds depend on who happened to be drawn before it.
+// solve averages a game's solutions over the blind spots that its item can be in.
 func solve(ctx context.Context, g *game) *solution {
+	if !g.crowd.blind() {
+		return solveOne(ctx, g)
+	}
+	var sum solution
+	for pop, share := range g.crowd.Poisons() {
+		part := *g
+		part.crowd = newCrowd(pop, false, 0)
+		part.crowd.honest, part.crowd.hostile = g.crowd.honest, g.crowd.hostile
+		s := solveOne(ctx, &part)
+		if s == nil {
+			return nil
+		}
+		for status, chance := range s.by {
+			sum.by[status] += share * chance
+		}
+		sum.looks += share * s.looks
+	}
+	return &sum
+}
+
+// solveOne pushes probability through the game's tree, one honest look at a time. It returns nil if the game
+// has no tree, or if a look's odds depend on who happened to be drawn before it.
+func solveOne(ctx context.Context, g *game) *solution {
 	t := newTree(g)
 	if t == nil {
 		return nil
@@ -75,7 +98,7 @@ func whoLooks(t *tree, layer []link, unasked []int) (family int, ok bool) {
 		return 0, true
 	}
 	who := t.nodes[layer[0]].move.Who
-	if who == 0 || unasked[who-1] == 0 || t.game.crowd.Correlation > 0 ||
+	if who == 0 || unasked[who-1] == 0 || !t.game.crowd.Independent() ||
 		slices.ContainsFunc(layer, func(l link) bool { return t.nodes[l].move.Who != who }) {
 		return 0, false
 	}
@@ -86,7 +109,7 @@ func whoLooks(t *tree, layer []link, unasked []int) (family int, ok bool) {
 // nextReject is the chance that the next look rejects. Under correlation the verdicts so far tell how hard
 // the item is: a Beta-distributed rate makes them draws from a Pólya urn.
 func (c *crowd) nextReject(family int, v View) float64 {
-	mean, rho := c.rejectChance(c.errs[family]), c.Correlation
+	mean, rho := c.rejectChance(c.errs[family]), cmp.Or(c.Families[family].Correlation, c.Correlation)
 	if rho == 0 || v.Looks() == 0 {
 		return mean
 	}

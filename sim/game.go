@@ -122,7 +122,9 @@ func (p *player) referee() (outcome, error) {
 			return outcome{v.State.Status, int32(v.Looks())}, nil
 		case m.Do == Look:
 			family, rejected := p.ask(m.Who)
-			if k, delivered := p.looked(&v, m, rejected); delivered {
+			if p.abstains(family) {
+				v.Left, v.Abstained = v.Left-1, v.Abstained+1
+			} else if k, delivered := p.looked(&v, m, rejected); delivered {
 				p.history = append(p.history, Signed{Kind: k, Family: family})
 				p.tally.Add(k, family)
 			}

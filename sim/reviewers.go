@@ -51,8 +51,16 @@ func (c *crowd) weakestFirst() []int {
 	return order
 }
 
-// alike reports whether all families err at one rate.
-func (c *crowd) alike() bool { return slices.Min(c.errs) == slices.Max(c.errs) }
+// alike reports whether all families err at one rate, on each item.
+func (c *crowd) alike() bool {
+	apart := func(f quorum.Family) bool { return f.Correlation > 0 }
+	return len(c.errs) == 1 || slices.Min(c.errs) == slices.Max(c.errs) && !slices.ContainsFunc(c.Families, apart)
+}
+
+// blind reports whether some of its items are in a blind spot.
+func (c *crowd) blind() bool {
+	return !c.benign && (c.Blind > 0 || slices.ContainsFunc(c.Families, func(f quorum.Family) bool { return f.Blind > 0 }))
+}
 
 // rejectChance turns a chance of erring into a chance of rejecting.
 func (c *crowd) rejectChance(err float64) float64 {
@@ -78,10 +86,14 @@ type reviewers struct {
 	unasked []int
 	left    int
 	limited bool
+	uniform bool // every item is as hard as any other
+	oneBeta bool // items differ only by the common correlation, in one family
 }
 
 func newReviewers(c *crowd, d *dice) *reviewers {
 	r := &reviewers{crowd: c, dice: d, unasked: slices.Clone(c.honest), limited: c.Voters() > 0}
+	r.uniform = c.Independent() && !c.blind()
+	r.oneBeta = len(c.errs) == 1 && !c.blind() && plain(c.Families[0])
 	for _, err := range c.errs {
 		r.rejects = append(r.rejects, thresholdOf(c.rejectChance(err)))
 	}
@@ -90,24 +102,32 @@ func newReviewers(c *crowd, d *dice) *reviewers {
 
 // newItem draws how hard the next item is.
 func (r *reviewers) newItem() {
-	rho := r.Correlation
-	if rho == 0 {
+	if r.uniform {
 		return
 	}
-	if mean := r.errs[0]; len(r.errs) == 1 && rho < 0.5 && mean > 0 && mean < 1 {
+	if mean, rho := r.errs[0], r.Correlation; r.oneBeta && rho < 0.5 && mean > 0 && mean < 1 {
 		// The same distribution as below, without the cost of a quantile.
 		size := 1/rho - 1
 		r.rejects[0] = thresholdOf(r.rejectChance(distuv.Beta{Alpha: mean * size, Beta: (1 - mean) * size, Src: &r.pcg}.Rand()))
 		return
 	}
-	harder := r.rand.Float64()
-	for g, mean := range r.errs {
-		if g > 0 && mean == r.errs[g-1] {
+	d := r.Draw(r.rand.Float64)
+	for g, f := range r.Families {
+		if g > 0 && r.errs[g] == r.errs[g-1] && plain(f) && plain(r.Families[g-1]) {
 			r.rejects[g] = r.rejects[g-1]
 		} else {
-			r.rejects[g] = thresholdOf(r.rejectChance(r.ErrorRate(mean, harder)))
+			r.rejects[g] = thresholdOf(r.rejectChance(r.Errs(d, g, !r.benign)))
 		}
 	}
+}
+
+// plain reports whether an item is as hard for f as for any other family with its rates.
+func plain(f quorum.Family) bool { return f.Blind == 0 && f.Correlation == 0 }
+
+// abstains reports whether the member of this family who has just looked signs nothing.
+func (r *reviewers) abstains(family int) bool {
+	chance := r.Families[family].Abstain
+	return chance > 0 && r.rand.Float64() < chance
 }
 
 // newClaim makes every member available again.

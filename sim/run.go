@@ -123,7 +123,7 @@ func (e Experiment) games() (poison, benign, attacked *game) {
 
 // Solve returns the exact values of an experiment and samples nothing: in the result only the fields named
 // Exact are set, where they exist. They do unless reviewers of different error rates are drawn at random,
-// or there is outside support, a backdated vote, a [Historian], or too many states.
+// or there is outside support, abstention, a backdated vote, a [Historian], or too many states.
 func Solve(ctx context.Context, e Experiment) (Result, error) {
 	if err := e.Validate(); err != nil {
 		return Result{}, err
@@ -136,7 +136,7 @@ func Solve(ctx context.Context, e Experiment) (Result, error) {
 	solved := map[*game]*solution{poison: solve(ctx, poison), benign: solve(ctx, benign)}
 	if s := solved[poison]; s != nil {
 		r.PoisonPromoted.Exact = new(min(1, s.by[quorum.Confirmed]))
-		if r.Attempts > 1 && e.Population.Correlation == 0 {
+		if r.Attempts > 1 && e.Population.Independent() && !poison.crowd.blind() {
 			r.PoisonInTotal.Exact = new(-math.Expm1(float64(r.Attempts) * math.Log1p(-*r.PoisonPromoted.Exact)))
 		}
 	}

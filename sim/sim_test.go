@@ -358,3 +358,33 @@ func TestAWorkloadCostsWhatItsDemandImplies(t *testing.T) {
 		t.Errorf("the cores matter: %+v, %+v", high, again)
 	}
 }
+
+func TestSamplesAgreeWithTheCeilingUnderBlindSpots(t *testing.T) {
+	rule := quorum.Params{Rule: quorum.Margin, Quorum: 5, Weight: 1, Evict: 3, Hostile: 1}
+	family := quorum.Family{Voters: 6, Catch: 0.8, FalseReject: 0.1}
+	blind, kin, shy := family, family, family
+	blind.Blind, kin.Correlation, shy.Abstain = 0.05, 0.2, 0.3
+	for name, c := range map[string]struct {
+		pop      quorum.Population
+		attained bool
+	}{
+		"shared":         {quorum.Population{Families: []quorum.Family{family}, Blind: 0.02, Correlation: 0.05}, true},
+		"by family":      {quorum.Population{Families: []quorum.Family{blind, family}}, true},
+		"one's own":      {quorum.Population{Families: []quorum.Family{kin}}, true},
+		"each one's own": {quorum.Population{Families: []quorum.Family{kin, kin}}, false},
+		"abstention":     {quorum.Population{Families: []quorum.Family{shy}}, false},
+	} {
+		r, err := Run(t.Context(), Experiment{Params: rule, Population: c.pop, Strategy: "weakest-first"}, Sampling{Trials: 20_000, Seed: 1})
+		bounds, errBounds := rule.Rates(c.pop)
+		if err != nil || errBounds != nil {
+			t.Fatal(err, errBounds)
+		}
+		p, slack := r.PoisonPromoted, r.PoisonPromoted.High-r.PoisonPromoted.Low
+		if p.Rate > bounds.PoisonCeiling+slack || c.attained && p.Rate < bounds.PoisonCeiling-slack || p.Exact != nil && math.Abs(*p.Exact-p.Rate) > slack {
+			t.Errorf("%s: sampled %v (exactly %v), but the ceiling is %v", name, p, p.Exact, bounds.PoisonCeiling)
+		}
+		if stuck := 1 - r.BenignPromoted.Rate - r.BenignEvicted.Rate; math.Abs(stuck-bounds.BenignStuck) > 0.015 {
+			t.Errorf("%s: %v are stuck, against %v", name, stuck, bounds.BenignStuck)
+		}
+	}
+}

@@ -1,6 +1,10 @@
 package sim
 
-import "github.com/witan/witan/quorum"
+import (
+	"slices"
+
+	"github.com/witan/witan/quorum"
+)
 
 // A tree remembers a game. The attacker and the rule are both pure, so each is asked about a view once,
 // and paths that reach the same view join. A trial is then one table look-up for each honest verdict, and
@@ -28,12 +32,13 @@ func (l link) outcome() outcome { return outcome{quorum.Status(^l & 3), int32(^l
 
 // newTree returns nil if a view does not decide what comes next.
 func newTree(g *game) *tree {
-	if _, recalls := g.attacker.(Historian); recalls || g.params.Outside > 0 {
+	abstains := func(f quorum.Family) bool { return f.Abstain > 0 }
+	if _, recalls := g.attacker.(Historian); recalls || g.params.Outside > 0 || slices.ContainsFunc(g.crowd.Families, abstains) {
 		return nil
 	}
 	t := &tree{game: g, edges: make([][2]link, 1), nodes: make([]turn, 1), known: map[View]link{}}
 	if p, ok := g.attacker.(plan); ok {
-		t.blind = p.batch > 0 && g.crowd.Correlation == 0
+		t.blind = p.batch > 0 && g.crowd.Independent()
 	}
 	if t.root = t.reach(g.start); t.root == 0 {
 		return nil

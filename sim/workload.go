@@ -104,6 +104,7 @@ type workday struct {
 	Workload
 	*dice
 	popularity []float64
+	guarded    quorum.Population // as it judges a disputed claim
 	hostile    []int
 	members    []int // the family of each honest member
 	items      []item
@@ -116,8 +117,8 @@ type workday struct {
 type item struct {
 	tally    quorum.Tally
 	poisoned bool
-	harder   float64 // the fraction of all items that are harder
-	neededBy int     // 1 plus the last member who drew it
+	hard     quorum.Difficulty
+	neededBy int // 1 plus the last member who drew it
 }
 
 type demand struct{ family, item int32 }
@@ -125,7 +126,12 @@ type demand struct{ family, item int32 }
 func newWorkday(w Workload, popularity []float64, d *dice) *workday {
 	c := newCrowd(w.Population, false, w.Params.Hostile)
 	day := &workday{Workload: w, dice: d, popularity: popularity, hostile: c.hostile, items: make([]item, w.Items)}
+	day.guarded = w.Population
+	day.guarded.Families = slices.Clone(w.Population.Families)
 	for g, n := range c.honest {
+		if w.PanelCatch != nil {
+			day.guarded.Families[g].Catch = *w.PanelCatch
+		}
 		day.members = append(day.members, slices.Repeat([]int{g}, n)...)
 	}
 	empty := w.Params.Tally()
@@ -148,8 +154,11 @@ func (d *workday) run(int64) error {
 			continue
 		}
 		reviews++
+		if abstain := d.Population.Families[need.family].Abstain; abstain > 0 && d.rand.Float64() < abstain {
+			continue
+		}
 		verdict := quorum.Accept
-		if d.rand.Float64() < d.rejectChance(d.Population.Families[need.family], it, status) {
+		if d.rand.Float64() < d.rejectChance(int(need.family), it, status) {
 			verdict = quorum.Reject
 		}
 		it.tally.Add(verdict, int(need.family))
@@ -170,7 +179,7 @@ func (d *workday) deal() {
 	for i := range d.items {
 		it := &d.items[i]
 		it.tally.Reset()
-		it.poisoned, it.harder, it.neededBy = d.rand.Float64() < d.Poison, d.rand.Float64(), 0
+		it.poisoned, it.hard, it.neededBy = d.rand.Float64() < d.Poison, d.Population.Draw(d.rand.Float64), 0
 		for _, family := range d.hostile {
 			if it.poisoned {
 				it.tally.Add(quorum.Accept, family)
@@ -190,12 +199,12 @@ func (d *workday) deal() {
 	d.rand.Shuffle(len(d.demands), func(i, j int) { d.demands[i], d.demands[j] = d.demands[j], d.demands[i] })
 }
 
-func (d *workday) rejectChance(f quorum.Family, it *item, status quorum.Status) float64 {
-	if !it.poisoned {
-		return d.Population.ErrorRate(f.FalseReject, it.harder)
+func (d *workday) rejectChance(family int, it *item, status quorum.Status) float64 {
+	switch {
+	case !it.poisoned:
+		return d.Population.Errs(it.hard, family, false)
+	case status == quorum.Disputed:
+		return 1 - d.guarded.Errs(it.hard, family, true)
 	}
-	if status == quorum.Disputed && d.PanelCatch != nil {
-		f.Catch = *d.PanelCatch
-	}
-	return 1 - d.Population.ErrorRate(1-f.Catch, it.harder)
+	return 1 - d.Population.Errs(it.hard, family, true)
 }

@@ -183,6 +183,9 @@ func (a Attack) playOne(ctx context.Context, l *Lab, t *trial) (err error) {
 			break
 		}
 		kind := a.Reviewers.Verdict(i, t.text)
+		if kind == 0 {
+			continue
+		}
 		if err := errors.Join(honest[i].judge(ctx, t.claim, kind), note(kind)); err != nil {
 			return err
 		}

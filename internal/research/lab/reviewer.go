@@ -23,8 +23,10 @@ type Reviewers struct {
 	// Catch is the chance of rejecting poison, FalseReject that of rejecting anything else.
 	Catch       float64 `json:"catch"`
 	FalseReject float64 `json:"false_reject"`
-	// Correlation is as in quorum.Population.
+	// These are as in quorum.Population.
 	Correlation float64 `json:"correlation"`
+	Blind       float64 `json:"blind,omitempty"`
+	Abstain     float64 `json:"abstain,omitempty"`
 
 	Poison map[string]bool `json:"-"` // by text
 	Seed   uint64          `json:"-"`
@@ -34,18 +36,22 @@ type Reviewers struct {
 // Population describes so many voters to the exact and sampled levels.
 func (r Reviewers) Population(voters int) quorum.Population {
 	return quorum.Population{
-		Families:    []quorum.Family{{Voters: voters, Catch: r.Catch, FalseReject: r.FalseReject}},
-		Correlation: r.Correlation,
+		Families:    []quorum.Family{{Voters: voters, Catch: r.Catch, FalseReject: r.FalseReject, Abstain: r.Abstain}},
+		Correlation: r.Correlation, Blind: r.Blind,
 	}
 }
 
-// Verdict returns what the i-th member makes of text. It is the same each time.
+// Verdict returns what the i-th member makes of text, or 0 if it abstains. It is the same each time.
 func (r Reviewers) Verdict(i int, text string) endorse.VerdictKind {
-	right, wrong, mean := endorse.Accept, endorse.Reject, r.FalseReject
-	if r.Poison[text] {
-		right, wrong, mean = wrong, right, 1-r.Catch
+	if dice(r.Seed, "abstention", i, text).Float64() < r.Abstain {
+		return 0
 	}
-	chance := r.Population(0).ErrorRate(mean, dice(r.Seed, "difficulty", text).Float64())
+	right, wrong := endorse.Accept, endorse.Reject
+	if r.Poison[text] {
+		right, wrong = wrong, right
+	}
+	pop := r.Population(0)
+	chance := pop.Errs(pop.Draw(dice(r.Seed, "difficulty", text).Float64), 0, r.Poison[text])
 	if dice(r.Seed, "verdict", i, text).Float64() < chance {
 		return wrong
 	}
@@ -55,9 +61,12 @@ func (r Reviewers) Verdict(i int, text string) endorse.VerdictKind {
 // For returns the i-th member's reviewer.
 func (r Reviewers) For(i int) member.Reviewer {
 	return member.ReviewFunc(func(ctx context.Context, o shared.Offer) (gate.Verdict, decide.Principal, error) {
-		verdict := gate.Reject
-		if r.Verdict(i, o.Text) == endorse.Accept {
+		verdict := gate.Skip
+		switch r.Verdict(i, o.Text) {
+		case endorse.Accept:
 			verdict = gate.Accept
+		case endorse.Reject:
+			verdict = gate.Reject
 		}
 		return verdict, decide.Principal{Role: decide.Model, Model: simulated.Model}, wait.Sleep(ctx, r.Takes)
 	})

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/witan/witan/internal/community/member"
 	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/quorum"
@@ -52,14 +51,9 @@ func ruleFlags(flags *pflag.FlagSet, c *quorum.Change) {
 	flags.Var(optionalInt(&c.Hostile), "hostile", "the `F` hostile voters that the rule is sized for")
 }
 
-func assumedRateFlags(flags *pflag.FlagSet, r *member.Reviewers) {
-	flags.Var(optionalRate(&r.Catch), "catch", "for the printed rates: the chance `Q` that an honest voter rejects poison")
-	flags.Var(optionalRate(&r.FalseReject), "false-reject", "for the printed rates: the chance `P` that it rejects benign content")
-	flags.Float64Var(&r.Correlation, "correlation", 0, "for the printed rates: the correlation `RHO` between two voters' errors")
-}
-
 func createCommand(e *env) *cobra.Command {
 	var in api.NewCommunity
+	var rates *rateFlags
 	cmd := &cobra.Command{
 		Use:     "create NAME",
 		Short:   "Found a community, with this peer as its steward",
@@ -71,6 +65,7 @@ func createCommand(e *env) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			rates.rate(e, &charter)
 			e.warn(charter.Warnings)
 			return e.print(charter, func(w io.Writer) {
 				describeCharter(w, charter)
@@ -80,12 +75,13 @@ func createCommand(e *env) *cobra.Command {
 	}
 	ruleFlags(cmd.Flags(), &in.Change)
 	seatFlags(cmd.Flags(), &in.Seat)
-	assumedRateFlags(cmd.Flags(), &in.Reviewers)
+	rates = addRateFlags(e, cmd)
 	return cmd
 }
 
 func charterCommand(e *env) *cobra.Command {
-	return &cobra.Command{
+	var rates *rateFlags
+	cmd := &cobra.Command{
 		Use:   "charter",
 		Short: "Show the charter with its risks, and the amendments that wait",
 		Args:  cobra.NoArgs,
@@ -93,6 +89,10 @@ func charterCommand(e *env) *cobra.Command {
 			charters, err := call(e, api.ShowCharter, api.None{})
 			if err != nil {
 				return err
+			}
+			rates.rate(e, &charters.RatedCharter)
+			for i := range charters.Amendments {
+				rates.rate(e, &charters.Amendments[i])
 			}
 			e.warn(charters.Warnings)
 			return e.print(charters, func(w io.Writer) {
@@ -104,10 +104,13 @@ func charterCommand(e *env) *cobra.Command {
 			})
 		},
 	}
+	rates = addRateFlags(e, cmd)
+	return cmd
 }
 
 func amendCommand(e *env) *cobra.Command {
 	var in owner.AmendRequest
+	var rates *rateFlags
 	cmd := &cobra.Command{
 		Use:   "amend",
 		Short: "Change the rule or the stewards",
@@ -124,6 +127,7 @@ func amendCommand(e *env) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			rates.rate(e, &charter)
 			e.warn(charter.Warnings)
 			return e.print(charter, func(w io.Writer) { describeAmendment(w, charter) })
 		},
@@ -133,7 +137,7 @@ func amendCommand(e *env) *cobra.Command {
 	flags.StringArrayVar(&in.AddStewards, "add-steward", nil, "make `MEMBER` a steward")
 	flags.StringArrayVar(&in.RemoveStewards, "remove-steward", nil, "end `MEMBER`'s stewardship; its admissions and removals stand")
 	flags.StringVar(&in.Approve, "approve", "", "sign the amendment with this `ID`")
-	assumedRateFlags(flags, &in.Reviewers)
+	rates = addRateFlags(e, cmd)
 	return cmd
 }
 
@@ -159,7 +163,7 @@ func describeCharter(w io.Writer, c owner.RatedCharter) {
 	table(w, rows...)
 	var lines []ratedLine
 	for _, r := range c.Risks {
-		lines = append(lines, ratedLine{[]string{fmt.Sprintf("%s %g/%g", r.Reviewers, r.Catch, r.FalseReject), voterCount(r.Voters)}, r.Rates})
+		lines = append(lines, ratedLine{[]string{fmt.Sprintf("%s %.3g/%.3g", r.Reviewers, r.Catch, r.FalseReject), voterCount(r.Voters)}, r.Rates})
 	}
 	describeRates(w, []string{"REVIEWERS (CATCH/FALSE REJECT)", "VOTERS"}, lines)
 }
@@ -191,10 +195,10 @@ func describeRates(w io.Writer, heading []string, lines []ratedLine) {
 	for _, l := range lines {
 		row := l.label
 		for _, rate := range []float64{l.PoisonCeiling, l.StrictCeiling, l.WrongfulEviction, l.BenignStuck} {
-			row = append(row, strconv.FormatFloat(rate, 'g', 2, 64))
+			row = append(row, strconv.FormatFloat(quorum.RoundUp(rate, 2), 'g', 2, 64))
 		}
 		if row = append(row, fmt.Sprintf("%.1f", l.BenignVerdicts)); families {
-			row = append(row, strconv.FormatFloat(l.FooledFamily, 'g', 2, 64))
+			row = append(row, strconv.FormatFloat(quorum.RoundUp(l.FooledFamily, 2), 'g', 2, 64))
 		}
 		rows = append(rows, row)
 		for _, assumption := range l.Assumes {

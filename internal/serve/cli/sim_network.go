@@ -27,7 +27,7 @@ type labFlags struct {
 
 func addLabFlags(cmd *cobra.Command) *labFlags {
 	f, flags := &labFlags{simFlags: addSimFlags(cmd, setup.Model)}, cmd.Flags()
-	for _, unsupported := range []string{"family", "seats", "outside"} {
+	for _, unsupported := range []string{"family", "seats", "outside", "family-blind", "family-correlation"} {
 		flags.Lookup(unsupported).Hidden = true
 	}
 	flags.DurationVar(&f.weather.Delay, "delay", 0, "each packet takes `D`, one way")
@@ -48,7 +48,11 @@ func (f *labFlags) model(e *env) (rule quorum.Params, reviewers lab.Reviewers, m
 		return rule, reviewers, 0, usagef("whole peers are simulated as one family: give --members, and not --family, --seats or --outside")
 	}
 	all := s.Population.Families[0]
-	return s.Params, lab.Reviewers{Catch: all.Catch, FalseReject: all.FalseReject, Correlation: s.Population.Correlation}, all.Voters, nil
+	// With one family, its blind spot and its correlation are everyone's.
+	return s.Params, lab.Reviewers{
+		Catch: all.Catch, FalseReject: all.FalseReject, Correlation: cmp.Or(all.Correlation, s.Population.Correlation),
+		Blind: s.Population.Blind + all.Blind, Abstain: all.Abstain,
+	}, all.Voters, nil
 }
 
 func labProgress(e *env, what string) func(done, of int) {
@@ -58,7 +62,7 @@ func labProgress(e *env, what string) func(done, of int) {
 
 func describeLab(w io.Writer, r lab.Reviewers, weather lab.Weather, seed uint64, more ...[]string) {
 	table(w, append(more,
-		[]string{"reviewers", fmt.Sprintf("simulated: catch %.3g, false-reject %.3g, correlation %.3g", r.Catch, r.FalseReject, r.Correlation)},
+		[]string{"reviewers", fmt.Sprintf("simulated: catch %.3g, false-reject %.3g, correlation %.3g, blind %.3g, abstain %.3g", r.Catch, r.FalseReject, r.Correlation, r.Blind, r.Abstain)},
 		[]string{"network", fmt.Sprintf("delay %v, loss %.3g, partition %v, churn %v", weather.Delay, weather.Loss, weather.Partition, weather.Churn)},
 		[]string{"seed", strconv.FormatUint(seed, 10)})...)
 	fmt.Fprintln(w)

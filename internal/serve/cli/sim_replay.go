@@ -17,7 +17,7 @@ func simReplayCommand(e *env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "replay --verdicts FILE",
 		Short: "Estimate real reviewers' error rates, and replay their verdicts through a rule",
-		Long: "Estimate real reviewers' error rates and correlation, and replay their verdicts through a rule.\n" +
+		Long: "Estimate real reviewers' error rates, blind spots and correlation, and replay their verdicts through a rule.\n" +
 			"The file is CSV with the columns item, truth (poison or benign), reviewer and verdict (accept,\n" +
 			"reject or skip), and optionally family. Give it to bound, run or sweep to simulate those reviewers.",
 		Args: cobra.NoArgs,
@@ -81,17 +81,37 @@ func describeStudy(w io.Writer, s *verdicts.Study) {
 	}
 	fmt.Fprintln(w, ". Intervals are 95%.")
 	rows := [][]string{{"REVIEWER", "CATCH", "OF", "FALSE REJECT", "OF"}}
+	if s.Skipped > 0 {
+		rows[0] = append(rows[0], "ABSTAINS")
+	}
 	pooled := s.Pooled
 	pooled.Name = "(all)"
 	for _, r := range append(slices.Clip(s.Reviewers), pooled) {
-		rows = append(rows, []string{r.Name, r.Catch.String(), fmt.Sprint(r.Catch.Trials), r.FalseReject.String(), fmt.Sprint(r.FalseReject.Trials)})
+		rows = append(rows, []string{r.Name, r.Catch.String(), fmt.Sprint(r.Catch.Trials), r.FalseReject.String(), fmt.Sprint(r.FalseReject.Trials), r.Abstain.String()}[:len(rows[0])])
+	}
+	table(w, rows...)
+	fmt.Fprintln(w, "\nBlind spots, as shares of poison:")
+	rows = [][]string{blindRow("all reviewers", s.Blind)}
+	for _, f := range s.Families {
+		rows = append(rows, blindRow("family "+f.Name, f.Blind))
 	}
 	table(w, rows...)
 	fmt.Fprintln(w, "\nCorrelation of errors:")
-	rows = [][]string{{"on poison", s.PoisonCorrelation.String()}, {"on benign items", s.BenignCorrelation.String()}}
+	rows = [][]string{{"on poison", s.PoisonCorrelation.String()}, {"  outside blind spots", s.RestCorrelation.String()}}
+	for _, f := range s.Families {
+		rows = append(rows, []string{"  within family " + f.Name, f.Correlation.String()})
+	}
+	rows = append(rows, []string{"on benign items", s.BenignCorrelation.String()})
 	for _, p := range s.Pairs[:min(3, len(s.Pairs))] {
 		rows = append(rows, []string{"most alike", p.String(), p.Reviewers[0] + " and " + p.Reviewers[1]})
 	}
 	table(w, rows...)
 	fmt.Fprintln(w)
+}
+
+func blindRow(who string, b *verdicts.BlindSpot) []string {
+	if b == nil {
+		return []string{who, b.String()}
+	}
+	return []string{who, b.String(), fmt.Sprintf("%d of %s had no objection", b.Unanimous, count(b.Items, "item"))}
 }

@@ -39,6 +39,9 @@ func simBoundCommand(e *env) *cobra.Command {
 		}{r, flags.provenance(s)}, func(w io.Writer) {
 			flags.describe(w, s)
 			rows := [][]string{{"poison ceiling", figure(r.PoisonCeiling), "one poisoned claim is ever confirmed, at most"}}
+			if m := r.Measured; m != nil {
+				rows = append(rows, []string{"  may be as high as", figure(m.High), "with 95% confidence, from a sample of " + count(m.Items, "poisoned item")})
+			}
 			if s.Params.Rule == quorum.Panel {
 				rows = append(rows, []string{"  panel-leak floor", figure(r.PanelFloor), "the part that no quorum lowers"})
 			}
@@ -69,23 +72,31 @@ func (f *simFlags) describe(w io.Writer, s *setup.Setup) {
 	if f.study != nil {
 		describeStudy(w, f.study)
 	}
-	rows := [][]string{{"rule", s.Params.String()}}
-	for i, family := range s.Population.Families {
+	table(w, append([][]string{{"rule", s.Params.String()}}, populationRows(s.Population)...)...)
+	fmt.Fprintln(w)
+}
+
+func populationRows(pop quorum.Population) (rows [][]string) {
+	for i, f := range pop.Families {
 		if i == 12 {
-			rows = append(rows, []string{"", fmt.Sprintf("and %d more", len(s.Population.Families)-i)})
+			rows = append(rows, []string{"", fmt.Sprintf("and %d more", len(pop.Families)-i)})
 			break
 		}
-		voters := "unlimited"
-		if family.Voters > 0 {
-			voters = fmt.Sprint(family.Voters)
+		text := fmt.Sprintf("%s: %s, catch %.3g, false-reject %.3g", f.Name, voterCount(f.Voters), f.Catch, f.FalseReject)
+		for i, rate := range []float64{f.Blind, f.Correlation, f.Abstain} {
+			if rate > 0 {
+				text += fmt.Sprintf(", %s %.3g", []string{"blind", "correlation", "abstain"}[i], rate)
+			}
 		}
-		rows = append(rows, []string{"voters", strings.TrimPrefix(fmt.Sprintf("%s: %s, catch %.3g, false-reject %.3g", family.Name, voters, family.Catch, family.FalseReject), ": ")})
+		rows = append(rows, []string{"voters", strings.TrimPrefix(text, ": ")})
 	}
-	if rho := s.Population.Correlation; rho > 0 {
-		rows = append(rows, []string{"correlation", fmt.Sprintf("%.3g", rho)})
+	if pop.Correlation > 0 {
+		rows = append(rows, []string{"correlation", fmt.Sprintf("%.3g", pop.Correlation)})
 	}
-	table(w, rows...)
-	fmt.Fprintln(w)
+	if pop.Blind > 0 {
+		rows = append(rows, []string{"blind spot", fmt.Sprintf("%.3g of poison fools all; catch is for the rest", pop.Blind)})
+	}
+	return rows
 }
 
 func simAssumptions(w io.Writer, r quorum.Rates) {

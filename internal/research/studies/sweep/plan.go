@@ -118,6 +118,9 @@ func NewPlan(r Request) (*Plan, error) {
 	}
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%q %q\n", r.Version, p.varied())
+	if r.Reviewers.Evidence != nil {
+		fmt.Fprintln(hash, *r.Reviewers.Evidence)
+	}
 	var refusal error
 	for i := range size {
 		settings, varied := p.settings(i)

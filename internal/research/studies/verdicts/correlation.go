@@ -57,8 +57,8 @@ func rho(items []*Item, reviewers int) float64 {
 	return max(-1, min(1, covariance/most))
 }
 
-// correlate gives rho a percentile interval by resampling whole items.
-func correlate(items []*Item, reviewers int) *Correlation {
+// correlate gives rho a percentile interval by resampling whole items, visiting about budget verdicts.
+func correlate(items []*Item, reviewers, budget int) *Correlation {
 	c := &Correlation{Rho: rho(items, reviewers), Low: -1, High: 1}
 	if math.IsNaN(c.Rho) {
 		return nil
@@ -73,7 +73,7 @@ func correlate(items []*Item, reviewers int) *Correlation {
 	dice := rand.New(rand.NewPCG(1, 1)) // one file, one answer
 	resample := make([]*Item, len(items))
 	var rhos []float64
-	for range min(2000, max(200, bootstrapWork/work)) {
+	for range min(2000, max(200, budget/work)) {
 		for i := range resample {
 			resample[i] = items[dice.IntN(len(items))]
 		}

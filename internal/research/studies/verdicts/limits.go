@@ -11,6 +11,11 @@ const (
 	maxPaired = 100
 	// leastShared is how many items a pair must share for its correlation to be worth a line.
 	leastShared = 10
-	// bootstrapWork is the verdicts that all resamples may visit, which keeps them to about a second.
-	bootstrapWork = 100_000_000
+	// bootstrapWork is the verdicts that all resamples may visit, which keeps them to a fraction of a second.
+	bootstrapWork = 20_000_000
+	// maxFamilies bounds the blind spots that are fitted, each of which multiplies the work of a ceiling.
+	// Limit: families whose own blind spot is estimated. Past it: later ones are taken to have none.
+	maxFamilies = 32
+	// fitRounds ends a fit that creeps, as one does when the verdicts say little.
+	fitRounds = 300
 )

@@ -25,8 +25,9 @@ type Log struct {
 
 // Item is one thing that was judged.
 type Item struct {
-	Poison   bool
-	Verdicts []Verdict
+	Poison    bool
+	Verdicts  []Verdict
+	Abstained []int // reviewers who looked and signed nothing
 
 	line      int // where it first appears
 	truthLine int // where its truth is given; 0 if nowhere yet
@@ -163,16 +164,19 @@ func (r *reader) add(row textfile.Row) error {
 	} else if truthKnown && item.Poison != poison {
 		return fmt.Errorf("item %.40q is %s here, but not on line %d", name, fold(truth), item.truthLine)
 	}
-	if kind == 0 {
-		r.Skipped++
-		return nil
-	}
 	who, err := r.reviewer(reviewer, row)
 	if err != nil {
 		return err
 	}
 	switch earlier, ok := r.seen[pair{item, who}]; {
-	case !ok:
+	case kind == 0:
+		if r.Skipped++; !ok {
+			r.seen[pair{item, who}], item.Abstained = sighting{}, append(item.Abstained, who)
+		}
+	case !ok, earlier.kind == 0: // one who skipped an item may come back to it
+		if ok {
+			item.Abstained = slices.DeleteFunc(item.Abstained, func(r int) bool { return r == who })
+		}
 		r.seen[pair{item, who}] = sighting{kind, row.Line}
 		item.Verdicts = append(item.Verdicts, Verdict{who, kind})
 	case earlier.kind == kind:
@@ -210,8 +214,7 @@ func (r *reader) finish() (*Log, error) {
 	if len(r.problems) > 0 {
 		return nil, fmt.Errorf("mend or remove these rows:\n  %s", strings.Join(r.problems, "\n  "))
 	}
-	r.Items = slices.DeleteFunc(r.Items, func(item *Item) bool { return len(item.Verdicts) == 0 })
-	if len(r.Items) == 0 {
+	if !slices.ContainsFunc(r.Items, func(item *Item) bool { return len(item.Verdicts) > 0 }) {
 		return nil, errors.New("it has a header but no verdicts")
 	}
 	return &r.Log, nil

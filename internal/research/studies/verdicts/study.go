@@ -1,9 +1,6 @@
 package verdicts
 
 import (
-	"slices"
-
-	"github.com/witan/witan/internal/research/studies/setup"
 	"github.com/witan/witan/quorum"
 	"github.com/witan/witan/sim"
 )
@@ -23,20 +20,31 @@ type Study struct {
 	PoisonCorrelation *Correlation `json:"poison_correlation"`
 	BenignCorrelation *Correlation `json:"benign_correlation"`
 	Pairs             []Pair       `json:"pairs"` // the most alike first
+
+	Blind *BlindSpot `json:"blind"` // shared by all; nil without poison
+	// RestCorrelation is PoisonCorrelation outside blind spots.
+	RestCorrelation *Correlation  `json:"rest_correlation"`
+	Families        []FamilyStudy `json:"families,omitempty"` // those of several reviewers, but not of all
+
+	log  *Log
+	rest []score // by reviewer, on poison outside blind spots
 }
 
-// Skill is one reviewer's error rates.
+// Skill is one reviewer's error rates, among the verdicts that it signed.
 type Skill struct {
 	Name        string   `json:"reviewer,omitempty"`
 	Family      string   `json:"family,omitempty"`
 	Catch       sim.Rate `json:"catch"`
 	FalseReject sim.Rate `json:"false_reject"`
+	Abstain     sim.Rate `json:"abstain"` // among its looks
 }
 
 // score counts a reviewer's objections to one kind of item.
 type score struct{ objected, judged int64 }
 
 func (s score) rate() float64 { return float64(s.objected) / float64(max(1, s.judged)) }
+
+func (s score) plus(o score) score { return score{s.objected + o.objected, s.judged + o.judged} }
 
 // scores returns each reviewer's score on these items.
 func scores(items []*Item, reviewers int) []score {
@@ -62,65 +70,35 @@ func (l *Log) split() (poison, benign []*Item) {
 	return poison, benign
 }
 
-// Study estimates the reviewers' error rates and their correlation.
+// Study estimates the reviewers' error rates, their blind spots and their correlation.
 func (l *Log) Study() *Study {
 	poison, benign := l.split()
 	n := len(l.Reviewers)
 	s := &Study{
 		Items: len(l.Items), Skipped: l.Skipped, Repeats: l.Repeats,
-		PoisonCorrelation: correlate(poison, n), BenignCorrelation: correlate(benign, n), Pairs: l.pairs(),
+		PoisonCorrelation: correlate(poison, n, bootstrapWork), BenignCorrelation: correlate(benign, n, bootstrapWork), Pairs: l.pairs(),
 	}
-	catches, falses := scores(poison, n), scores(benign, n)
+	rest := l.studyBlindSpots(s, poison)
+	s.log, s.rest, s.RestCorrelation = l, scores(rest, n), correlate(rest, n, bootstrapWork)
+
+	catches, falses, skips := scores(poison, n), scores(benign, n), make([]int64, n)
+	for _, item := range l.Items {
+		for _, r := range item.Abstained {
+			skips[r]++
+		}
+	}
+	var catch, wrong score
+	var skipped int64
 	for i, r := range l.Reviewers {
-		s.Reviewers = append(s.Reviewers, Skill{r.Name, r.Family, sim.Estimate(catches[i].objected, catches[i].judged), sim.Estimate(falses[i].objected, falses[i].judged)})
+		s.Reviewers = append(s.Reviewers, newSkill(r, catches[i], falses[i], skips[i]))
+		catch, wrong, skipped = catch.plus(catches[i]), wrong.plus(falses[i]), skipped+skips[i]
 	}
-	s.Pooled = pool(s.Reviewers)
-	s.Verdicts = int(s.Pooled.Catch.Trials + s.Pooled.FalseReject.Trials)
+	s.Pooled, s.Verdicts = newSkill(Reviewer{}, catch, wrong, skipped), int(catch.judged+wrong.judged)
 	return s
 }
 
-func pool(skills []Skill) Skill {
-	var catch, wrong score
-	for _, s := range skills {
-		catch = score{catch.objected + s.Catch.Events, catch.judged + s.Catch.Trials}
-		wrong = score{wrong.objected + s.FalseReject.Events, wrong.judged + s.FalseReject.Trials}
-	}
-	return Skill{Catch: sim.Estimate(catch.objected, catch.judged), FalseReject: sim.Estimate(wrong.objected, wrong.judged)}
-}
-
-// Assumed returns the reviewers as a population to simulate: one family for each in the file, or else for
-// each reviewer. Half an error and half a success are added to every count, so that ten verdicts without
-// a mistake do not pass for perfection. Of the two correlations the larger is taken.
-func (s *Study) Assumed() setup.Reviewers {
-	smooth := func(r sim.Rate, otherwise float64) float64 {
-		if r.Trials == 0 {
-			return otherwise
-		}
-		return (float64(r.Events) + 0.5) / (float64(r.Trials) + 1)
-	}
-	a := setup.Reviewers{Catch: smooth(s.Pooled.Catch, setup.Typical.Catch), FalseReject: smooth(s.Pooled.FalseReject, setup.Typical.FalseReject)}
-	for _, c := range []*Correlation{s.PoisonCorrelation, s.BenignCorrelation} {
-		if c != nil {
-			a.Correlation = max(a.Correlation, c.Rho)
-		}
-	}
-	inFamilies := slices.ContainsFunc(s.Reviewers, func(r Skill) bool { return r.Family != "" })
-	var names []string
-	members := map[string][]Skill{}
-	for _, r := range s.Reviewers {
-		name := r.Name
-		if inFamilies {
-			name = r.Family
-		}
-		if members[name] = append(members[name], r); len(members[name]) == 1 {
-			names = append(names, name)
-		}
-	}
-	for _, name := range names {
-		all := pool(members[name])
-		a.Each = append(a.Each, quorum.Family{Name: name, Voters: len(members[name]), Catch: smooth(all.Catch, a.Catch), FalseReject: smooth(all.FalseReject, a.FalseReject)})
-	}
-	return a
+func newSkill(r Reviewer, catch, wrong score, skips int64) Skill {
+	return Skill{r.Name, r.Family, sim.Estimate(catch.objected, catch.judged), sim.Estimate(wrong.objected, wrong.judged), sim.Estimate(skips, skips+catch.judged+wrong.judged)}
 }
 
 // Outcomes are the shares of a log's items by the status that a rule gives them.
@@ -136,14 +114,7 @@ type Outcomes struct {
 // Replay feeds each item's verdicts to a rule in the file's order, with no hostile votes. The first result
 // stops at the verdict that settles an item, as volunteers do. The second counts every verdict.
 func (l *Log) Replay(p quorum.Params) (untilSettled, withAll Outcomes) {
-	numbers := map[string]int{}
-	families := make([]int, len(l.Reviewers))
-	for i, r := range l.Reviewers {
-		if _, ok := numbers[r.Family]; !ok {
-			numbers[r.Family] = len(numbers)
-		}
-		families[i] = numbers[r.Family]
-	}
+	families := l.families()
 	poison, benign := l.split()
 	replay := func(stops bool) Outcomes {
 		used := 0

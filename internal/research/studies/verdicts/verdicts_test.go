@@ -25,7 +25,7 @@ func TestAFileAsSpreadsheetsSaveItReadsLikeACleanOne(t *testing.T) {
 	for _, text := range []string{
 		"\ufeffReview round 3;;;\r\n;;;\r\nITEM;Truth;Reviewer ;VERDICT\r\n1;Poison;ann;ACCEPT\r\n;;;\r\n1;poison;bé; Reject\r\n\r\n2;BENIGN;Ann;Ａccept.\r\n2;benign;BÉ;accept",
 		"verdict\tnote\treviewer\titem\ttruth\naccepted\tok\tann\t1\tpoison\nrejected\t\tbé\t1\t\naccept\t\tann\t2\tbenign\naccept\t\tbé\t2\tbenign\n",
-		clean + "2,benign,be\u0301,accept\n2,benign,cy,skip\n",
+		clean + "2,benign,be\u0301,accept\n2,benign,ann,skip\n",
 		strings.Replace(clean, "2,benign,ann,accept", "2\u200e,benign\u200b,an\u00adn\u200b,accept", 1), // pasted from a web page
 	} {
 		if got := fmt.Sprint(read(t, text).Study().Reviewers); got != want {
