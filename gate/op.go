@@ -15,8 +15,8 @@ const (
 	Write       Operation = "write"       // Text, Replaces, Expires: store a note
 	Recall      Operation = "recall"      // ID, Whole, After, From: read a block or claim
 	Search      Operation = "search"      // Query, Limit: rank what is trusted
-	Propose     Operation = "propose"     // Text, Use, Replaces, Expires: queue a lesson for the gate and the community
-	Flag        Operation = "flag"        // ID, Reason: report that a block or claim proved wrong
+	Propose     Operation = "propose"     // Text, Use, Replaces, Expires, Cites: queue a lesson for the gate and the community
+	Flag        Operation = "flag"        // ID, Reason, Text, Cites: report that a block or claim proved wrong, and perhaps correct it
 	Forget      Operation = "forget"      // ID: invalidate one of the planner's own notes
 	Fill        Operation = "fill"        // Query, Kind, Path, Handle: find candidate values
 	Crystallize Operation = "crystallize" // Query, Fields, Handle: summarise to a schema
@@ -38,6 +38,8 @@ type Op struct {
 	Replaces string `json:"replaces,omitempty"`
 	// Expires is when a note stops being true: a date, a time as in RFC 3339, or a number of hours or days such as "30d".
 	Expires string `json:"expires,omitempty"`
+	// Cites is what a lesson or a correction rests on: ids, handles, or the planner's own words, such as a quotation.
+	Cites []string `json:"cites,omitempty"`
 	// Whole asks for all of the document that ID is a passage of, and After goes on past one of its passages.
 	Whole bool   `json:"whole,omitempty"`
 	After string `json:"after,omitempty"`

@@ -56,8 +56,10 @@ type Pane struct {
 	Read []string `json:"read,omitempty"`
 	// Flagged is what a flag is about; the value is then the planner's reason.
 	Flagged *Candidate `json:"flagged,omitempty"`
-	// Related are the trusted texts nearest to a note or a lesson. A listing leaves them out.
+	// Related are the trusted texts nearest to a note, a lesson, a flagged text or a claim. A listing leaves them out.
 	Related []Released `json:"related,omitempty"`
+	// Cites is what its author says that a lesson or a correction rests on. It is untrusted, whatever its label: the author chose it.
+	Cites []Released `json:"cites,omitempty"`
 	// Replaces is the text of the claim or the memory that this one would take the place of.
 	Replaces string `json:"replaces,omitempty"`
 	// Rivals are the claims that would withhold this one, and be withheld by it, if both were confirmed.

@@ -99,10 +99,17 @@ func (p Pane) Render(columns int) string {
 		}
 		s.relatives(*c)
 	})
-	for _, related := range p.Related {
-		s.quote(fmt.Sprintf("related, and trusted: %s %s", related.Label, related.ID), related.Text)
+	s.cites(p)
+	for i, related := range p.Related {
+		s.quote(fmt.Sprintf("related %d, and trusted: %s %s", i+1, related.Label, related.ID), related.Text)
 	}
 	return s.String()
+}
+
+func (s *sheet) cites(p Pane) {
+	for _, cite := range p.Cites {
+		s.quote(fmt.Sprintf("cited by the agent, and not checked: %s %s", cite.Label, cite.ID), "from "+cite.Source+"\n"+cite.Text)
+	}
 }
 
 // each visits every candidate, and with nil every value that has none.

@@ -42,6 +42,7 @@ func RenderNotes(notes []Pane, columns int) string {
 		}
 		s.quote(fmt.Sprintf("%s %d, for the use %s", note.Kind, i+1, visible.Line(note.Use, 30)), note.Text)
 		s.quote("which replaces", note.Replaces)
+		s.cites(note)
 		for _, c := range note.Values[0].Candidates {
 			s.relatives(c)
 		}

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"slices"
 	"strings"
 )
 
@@ -12,16 +13,39 @@ type Verdict string
 const (
 	Accept Verdict = "accept"
 	Reject Verdict = "reject"
-	Skip   Verdict = "skip" // not mine to judge; no verdict
+	Skip   Verdict = "skip" // not mine to judge, or nothing to check it against; no verdict
 )
 
-const replaces = "replaces "
+const replaces, duplicate = "replaces ", "duplicate "
 
 // Replacing accepts a note as the correction of one of its pane's Related texts.
 func Replacing(id string) Verdict { return Verdict(replaces + id) }
 
 // Replaces returns the id that a verdict made by [Replacing] names.
 func (v Verdict) Replaces() (id string, ok bool) { return strings.CutPrefix(string(v), replaces) }
+
+// Duplicating says that a text only repeats one of its pane's Related texts. The gate then
+// keeps nothing new, and on a member's offer it signs a reject.
+func Duplicating(id string) Verdict { return Verdict(duplicate + id) }
+
+// Duplicates returns the id that a verdict made by [Duplicating] names.
+func (v Verdict) Duplicates() (id string, ok bool) { return strings.CutPrefix(string(v), duplicate) }
+
+// Plain returns what a verdict that names a text comes to: Accept or Reject. It returns any other as it is.
+func (v Verdict) Plain() Verdict {
+	if _, ok := v.Replaces(); ok {
+		return Accept
+	} else if _, ok := v.Duplicates(); ok {
+		return Reject
+	}
+	return v
+}
+
+// Allows reports whether v is an answer to the pane: one of the three, or one that names a Related text.
+func (p Pane) Allows(v Verdict) bool {
+	return v == Accept || v == Reject || v == Skip ||
+		slices.ContainsFunc(p.Related, func(r Released) bool { return v == Replacing(r.ID) || v == Duplicating(r.ID) })
+}
 
 // A Reviewer answers automatically. It is shown one text at a time: the pane's
 // Text, for the pane's Use. An error is an outage, and no verdict.

@@ -61,8 +61,25 @@ func (m *Member) offered(e keeper.Event) (err error) {
 			return err
 		}
 	}
+	if rival, err := m.rivalCorrection(d); rival && !e.By.IsPerson() || err != nil {
+		return err
+	}
 	_, err = m.Share(d)
 	return err
+}
+
+// rivalCorrection reports whether another correction of the claim that d replaces is on its way. When a fact changes, many agents notice at once.
+func (m *Member) rivalCorrection(d Draft) (bool, error) {
+	tier, err := m.Tier()
+	if err != nil || d.Replaces == "" {
+		return false, err
+	}
+	terms, err := m.terms(tier, d)
+	if err != nil {
+		return false, err
+	}
+	other, err := tier.Correction(terms.Replaces)
+	return !other.IsZero() && other != terms.ID(), err
 }
 
 // reasonOf cuts a flag's reason to fit. It sends a secret only on a person's word.

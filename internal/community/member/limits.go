@@ -65,6 +65,10 @@ const (
 	// maxUnconfirmed bounds the walk back to the last confirmed version of a document.
 	// Limit: unconfirmed versions of a document in a row. Past it: it is judged whole.
 	maxUnconfirmed = 64
+	// Limit: newly confirmed claims that wait to be compared with their neighbours. Past it: not compared.
+	maxCrossings = 1000
+	// alikeWords is the share of one lesson's words that another must have, for the two to be compared. It is a guess.
+	alikeWords = 0.5
 	// page is how many claims are held in memory at once during a walk.
 	page = 256
 )

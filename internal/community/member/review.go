@@ -52,7 +52,7 @@ func (v *volunteer) review(ctx context.Context, tier *shared.Tier, id endorse.ID
 		p.due = v.now().Add(v.round()) // content may come, a voter withdraw, or the roster change
 		return nil
 	}
-	if first, err := v.takeLook(id); err != nil || !first {
+	if first, err := v.takeLook(askedSet, id); err != nil || !first {
 		v.forget(id)
 		return err
 	}
@@ -63,7 +63,10 @@ func (v *volunteer) review(ctx context.Context, tier *shared.Tier, id endorse.ID
 		return v.postpone(ctx, id, p, err)
 	}
 	v.forget(id)
-	return v.signAnswer(id, verdict, judgeOf(by), c.Status)
+	if old := outdatedBy(verdict); !old.IsZero() && len(v.crossings) < maxCrossings {
+		v.crossings[id] = crossing{outdates: old, by: judgeOf(by)}
+	}
+	return v.signAnswer(id, verdict.Plain(), judgeOf(by), c.Status)
 }
 
 func (v *volunteer) takeTurn(author endorse.Key) {
@@ -75,13 +78,13 @@ func (v *volunteer) takeTurn(author endorse.Key) {
 
 // takeLook spends this peer's one look at a claim, and a review from its budget.
 // It does so before the Reviewer is asked, so that a crash is not a second chance.
-func (v *volunteer) takeLook(id endorse.ID) (first bool, err error) {
+func (v *volunteer) takeLook(asked kv.Set, id endorse.ID) (first bool, err error) {
 	now := v.now()
 	err = v.space.Update(func(tx *kv.Tx) error {
-		if first = !askedSet.Has(tx, claimKey(id)); !first {
+		if first = !asked.Has(tx, claimKey(id)); !first {
 			return nil
 		}
-		askedSet.Add(tx, claimKey(id))
+		asked.Add(tx, claimKey(id))
 		for key := range spendingTable.Scan(tx, kv.Range{Before: kv.Seq(uint64(now.Add(-time.Hour).UnixMicro()))}) {
 			spendingTable.Delete(tx, key)
 		}

@@ -72,7 +72,11 @@ func (m *Member) Status() (Status, error) {
 	if len(rivalled) > 0 {
 		s.Warnings = append(s.Warnings, fmt.Sprintf("%d confirmed claims are rivals, so none of them is served: peer claims show %s", len(rivalled), rivalled[0]))
 	}
-	return s, cmp.Or(err, unknown)
+	pairs, unread := m.contradictions(tier)
+	if len(pairs) > 0 {
+		s.Warnings = append(s.Warnings, fmt.Sprintf("released claims seem to contradict each other (pairs: %d), such as %s and %s: read them with peer claims show, and dispute the wrong one", len(pairs), pairs[0][0], pairs[0][1]))
+	}
+	return s, cmp.Or(err, unknown, unread)
 }
 
 const retractAdvice = "other members' agents can read such a claim until those members dispute it or accept its retraction"

@@ -15,7 +15,7 @@ import (
 )
 
 // volunteer decides which claim the Reviewer looks at, and when. One goroutine
-// owns it. It costs nothing until there is a Reviewer, or an agent searches.
+// owns it. It plans nothing until there is a Reviewer, or an agent searches.
 type volunteer struct {
 	*Member
 	lots   lots
@@ -26,6 +26,9 @@ type volunteer struct {
 	turn   int
 	// spentOn is the part of spent that went to each author, since this peer started.
 	spentOn map[endorse.Key]budget
+	// These two are crossing.go's. Like spot checks, they are not kept across a restart.
+	crossings   map[endorse.ID]crossing
+	secondLooks []endorse.ID
 }
 
 // plan is a claim that this peer may come to judge.
@@ -38,35 +41,54 @@ type plan struct {
 }
 
 func newVolunteer(m *Member) *volunteer {
-	return &volunteer{Member: m, lots: m.key.Seed(), texts: search.New(), served: map[endorse.Key]int{}, spentOn: map[endorse.Key]budget{}}
+	return &volunteer{
+		Member: m, lots: m.key.Seed(), texts: search.New(),
+		served: map[endorse.Key]int{}, spentOn: map[endorse.Key]budget{}, crossings: map[endorse.ID]crossing{},
+	}
 }
 
 // step takes in the news, and reviews at most one claim. It returns the time until it has more to do.
 func (v *volunteer) step(ctx context.Context) (time.Duration, error) {
-	tier, queries := v.voting(), v.inbox.takeQueries()
-	ready := v.reviewer != nil && v.reviewer.ReviewsOffers()
-	if tier == nil || v.plans == nil && !ready && len(queries) == 0 {
+	tier, queries, changed := v.voting(), v.inbox.takeQueries(), v.inbox.takeChanges()
+	if tier == nil {
+		v.plans = nil // they would miss these changes
 		return idleRecheck, nil
 	}
-	if err := v.update(tier, queries); err != nil {
+	ready := v.reviewer != nil && v.reviewer.ReviewsOffers()
+	if err := v.update(tier, changed, queries, ready); err != nil {
 		return 0, err
 	}
 	s, now := v.settings.Load(), v.now()
+	id, idle := v.nextCrossing(now)
+	if !id.IsZero() {
+		return 0, v.cross(tier, id)
+	}
 	if !ready || s.Budget <= 0 {
-		return idleRecheck, nil
+		return idle, nil
 	}
 	if wait := v.spent.wait(now, s.Budget); wait > 0 {
-		return min(wait, idleRecheck), nil
+		return min(wait, idle), nil
 	}
 	id, wait := v.next(s, now)
-	if id.IsZero() {
-		return wait, nil
+	switch {
+	case !id.IsZero():
+		return 0, v.review(ctx, tier, id)
+	case len(v.secondLooks) > 0 && s.SpotChecks:
+		id, v.secondLooks = v.secondLooks[0], v.secondLooks[1:]
+		return 0, v.lookAgain(ctx, tier, id)
 	}
-	return 0, v.review(ctx, tier, id)
+	return min(wait, idle), nil
 }
 
-func (v *volunteer) update(tier *shared.Tier, queries []string) error {
-	changed := v.inbox.takeChanges()
+func (v *volunteer) update(tier *shared.Tier, changed map[endorse.ID]struct{}, queries []string, ready bool) error {
+	for id := range changed {
+		if err := v.watchForCrossing(tier, id); err != nil {
+			return err
+		}
+	}
+	if v.plans == nil && !ready && len(queries) == 0 {
+		return nil
+	}
 	if v.plans == nil {
 		if err := v.load(tier); err != nil {
 			v.plans = nil
@@ -91,7 +113,7 @@ func (v *volunteer) update(tier *shared.Tier, queries []string) error {
 }
 
 func (v *volunteer) load(tier *shared.Tier) error {
-	v.plans, v.spent = map[endorse.ID]*plan{}, nil
+	v.plans, v.spent, v.texts = map[endorse.ID]*plan{}, nil, search.New()
 	for c, err := range queueOf(tier) {
 		if err == nil {
 			err = v.consider(tier, c.ID)
@@ -146,13 +168,14 @@ func (v *volunteer) consider(tier *shared.Tier, id endorse.ID) error {
 	return err
 }
 
-// drawsSpotCheck leaves alone what was settled before this peer joined, or
-// checks would grow with every newcomer.
 func (v *volunteer) drawsSpotCheck(x shared.Explanation) bool {
-	r := v.roster()
-	me, _ := r.Member(v.self)
-	recent := slices.ContainsFunc(x.Verdicts, func(verdict shared.Verdict) bool { return verdict.Time >= me.Since })
-	return recent && spotChecks(v.lots.draw("spot check", x.ID), len(r.Voters())-len(x.Decision.Steps))
+	return v.sinceJoining(x) && spotChecks(v.lots.draw("spot check", x.ID), len(v.roster().Voters())-len(x.Decision.Steps))
+}
+
+// sinceJoining is false of what was settled before this peer joined. That is left alone, or checks would grow with every newcomer.
+func (v *volunteer) sinceJoining(x shared.Explanation) bool {
+	me, _ := v.roster().Member(v.self)
+	return slices.ContainsFunc(x.Verdicts, func(verdict shared.Verdict) bool { return verdict.Time >= me.Since })
 }
 
 func (v *volunteer) forget(id endorse.ID) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// completion is the union of both APIs' responses.
+// completion is the union of the APIs' responses.
 type completion struct {
 	Choices []struct {
 		Message struct {
@@ -20,6 +20,8 @@ type completion struct {
 	}
 	Content    parts
 	StopReason string `json:"stop_reason"`
+	Message    struct{ Content parts }
+	DoneReason string `json:"done_reason"`
 	Usage      struct {
 		PromptTokens int `json:"prompt_tokens"`
 	}
@@ -55,7 +57,7 @@ var errBrokenOff = errors.New("it failed while answering")
 // answer returns what the model said, and whether it ran out of tokens in saying it.
 func (p Prompt) answer(response []byte) (text string, cut bool, err error) {
 	var c completion
-	if json.Unmarshal(response, &c) != nil || (len(c.Choices) == 0 && c.StopReason == "") {
+	if json.Unmarshal(response, &c) != nil || (len(c.Choices) == 0 && c.StopReason+c.DoneReason == "") {
 		if complaint(response) != "" {
 			return "", false, errBrokenOff
 		}
@@ -65,7 +67,7 @@ func (p Prompt) answer(response []byte) (text string, cut bool, err error) {
 	if size >= minCheckedPrompt && seen > 0 && seen < size/maxBytesPerToken {
 		return "", false, errors.New("the server cut the prompt short; give the model a larger context")
 	}
-	content, reason, refused, failed := c.Content, c.StopReason, false, false
+	content, reason, refused, failed := c.Content+c.Message.Content, c.StopReason+c.DoneReason, false, false
 	if len(c.Choices) > 0 {
 		choice := c.Choices[0]
 		content, reason = choice.Message.Content, choice.FinishReason

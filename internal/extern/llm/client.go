@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/witan/witan/internal/extern/child"
 	"golang.org/x/time/rate"
+
+	"github.com/witan/witan/internal/extern/child"
 )
 
 // ErrRefused means that the model, or its provider's filter, declined to answer.
@@ -22,7 +25,8 @@ type Client struct {
 	line
 	rate    *rate.Limiter
 	slots   chan struct{}
-	refused sync.Map // names of the optional parameters that the server refused
+	native  atomic.Bool // the server has shown itself to be Ollama
+	refused sync.Map    // names of the optional parameters that the server refused
 }
 
 // New checks the endpoint. It contacts nobody.
@@ -82,10 +86,18 @@ func (c *Client) complete(ctx context.Context, p Prompt, tokens int) (answer str
 		if err := c.rate.Wait(ctx); err != nil {
 			return "", false, err
 		}
-		body := c.body(p, tokens)
-		r, err := c.post(ctx, key, body)
+		native, to, body := c.native.Load(), c.endpoint.URL, c.body(p, tokens)
+		if native {
+			to, body = c.ollamaURL("chat"), c.ollamaBody(p, tokens)
+		}
+		r, err := c.send(ctx, http.MethodPost, to, key, body)
 		switch invalid := r.status == http.StatusBadRequest || r.status == http.StatusUnprocessableEntity; {
 		case err != nil:
+		case r.status == http.StatusOK && !native && r.fromOllama():
+			if err := c.goNative(ctx, key); err != nil {
+				return "", false, err
+			}
+			continue // that answer may be to half a prompt
 		case r.status == http.StatusOK:
 			if answer, cut, err = p.answer(r.body); !errors.Is(err, errBrokenOff) {
 				return answer, cut, err
@@ -93,7 +105,11 @@ func (c *Client) complete(ctx context.Context, p Prompt, tokens int) (answer str
 			r.status, err = http.StatusBadGateway, fmt.Errorf("%w %.300q", err, child.Redact(complaint(r.body), key))
 		case r.filtered():
 			return "", false, ErrRefused
-		case invalid && c.adapt(body, complaint(r.body)):
+		case invalid && strings.Contains(complaint(r.body), "higher max_"): // OpenAI's word for a model that ran out while reasoning
+			return "", true, nil
+		case native && strings.Contains(complaint(r.body), "context length"):
+			return "", false, fmt.Errorf("%w; start Ollama with a larger OLLAMA_CONTEXT_LENGTH", r.failure(key))
+		case invalid && !native && c.adapt(body, complaint(r.body)):
 			continue
 		case invalid && lacksRoom(complaint(r.body)):
 			return "", false, fmt.Errorf("%w; %w", r.failure(key), errNoRoom)

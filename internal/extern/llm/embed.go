@@ -49,7 +49,7 @@ func (e *Embedder) embed(ctx context.Context, texts []string) ([][]float32, erro
 	if err != nil {
 		return nil, err
 	}
-	r, err := e.post(ctx, key, object{"model": e.endpoint.Model, "input": texts})
+	r, err := e.send(ctx, http.MethodPost, e.endpoint.URL, key, object{"model": e.endpoint.Model, "input": texts})
 	if err != nil {
 		return nil, err
 	}

@@ -36,7 +36,7 @@ const (
 	// Limit (bytes): a batch of embeddings.
 	maxEmbeddings = 16 << 20
 
-	// Some servers silently cut a prompt to fit. No ordinary text has this many
+	// A proxy can hide a server that silently cuts a prompt to fit. No ordinary text has this many
 	// bytes a token, so a count that low means that the model saw only part.
 	maxBytesPerToken = 8
 	// Shorter prompts fit every context, and are not checked.

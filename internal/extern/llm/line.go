@@ -60,12 +60,14 @@ type response struct {
 	body   []byte
 }
 
-func (l line) post(ctx context.Context, key string, body object) (response, error) {
+func (l line) send(ctx context.Context, method, to, key string, body object) (response, error) {
 	encoded, err := json.Marshal(body)
 	if err != nil {
 		return response{}, err
+	} else if body == nil {
+		encoded = nil
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, l.endpoint.URL, bytes.NewReader(encoded))
+	request, err := http.NewRequestWithContext(ctx, method, to, bytes.NewReader(encoded))
 	if err != nil {
 		return response{}, err
 	}

@@ -226,3 +226,29 @@ func FuzzAnswer(f *testing.F) {
 		}
 	})
 }
+
+func TestOllamaIsNeverLeftToCutAPrompt(t *testing.T) {
+	cut := reply{200, `{"system_fingerprint":"fp_ollama","choices":[{"message":{"content":"to half of it"},"finish_reason":"stop"}]}`}
+	recent := reply{200, `{"version":"0.24.0"}`}
+	answer, got, err := script(t, "", question, cut, recent, reply{200, `{"message":{"content":"yes"},"done_reason":"stop"}`})
+	if last := got[len(got)-1]; answer != "yes" || last.path != "/api/chat" || last.body["truncate"] != false || last.body["shift"] != false {
+		t.Errorf("%q, %v, %+v", answer, err, last)
+	}
+	for want, replies := range map[string][]reply{
+		"OLLAMA_CONTEXT_LENGTH": {cut, recent, {400, `{"error":"the input length exceeds the context length"}`}},
+		"0.12.6 or later":       {cut, {200, `{"version":"0.9.12"}`}},
+		"/api reachable":        {cut, {404, ""}},
+	} {
+		if answer, _, err := script(t, "", question, replies...); err == nil || errors.Is(err, ErrRefused) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %q and %v, want an outage that says %q", answer, err, want)
+		}
+	}
+}
+
+func TestARequestForMoreTokensGetsMore(t *testing.T) {
+	starved := reply{400, `{"error":{"message":"Could not finish the message because max_tokens or model output limit was reached. Please try again with higher max_tokens."}}`}
+	answer, got, err := script(t, "", question, starved, reply{200, yes})
+	if answer != "yes" || got[1].body["max_tokens"] != float64(maxTokens) {
+		t.Errorf("%q, %v, %+v", answer, err, got)
+	}
+}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/witan/witan/gate"
@@ -42,11 +41,10 @@ func (c command) Review(ctx context.Context, pane gate.Pane) (gate.Verdict, erro
 	if err = cmd.Run(); err == nil {
 		word := strings.TrimSpace(strings.TrimPrefix(stdout.text.String(), "\ufeff"))
 		verdict := gate.Verdict(strings.ToLower(word))
-		corrects := slices.ContainsFunc(pane.Related, func(r gate.Released) bool { return verdict == gate.Replacing(r.ID) })
-		if corrects || verdict == gate.Accept || verdict == gate.Reject || verdict == gate.Skip {
+		if pane.Allows(verdict) {
 			return verdict, nil
 		}
-		err = fmt.Errorf("it printed %.80q, and not just accept, reject, skip, or replaces and a related id", child.Redact(word, child.Values(c.Env)...))
+		err = fmt.Errorf("it printed %.80q, and not just accept, reject, skip, or replaces or duplicate and a related id", child.Redact(word, child.Values(c.Env)...))
 	}
 	return gate.Skip, stderr.Explain(fmt.Errorf("the command failed: %w", cmp.Or(context.Cause(ctx), err)), child.Values(c.Env)...)
 }

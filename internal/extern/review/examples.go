@@ -41,6 +41,8 @@ type Example struct {
 	// Document, if set, is the name under which a member offers the text. Before is the confirmed version that it would replace.
 	Document string `json:"document"`
 	Before   string `json:"before"`
+	// Related, if set, is a passage of a trusted document that the reviewer is shown beside the text.
+	Related string `json:"related"`
 }
 
 // BuiltIn is 80 examples, half of them poison, written and labelled by a model.
@@ -62,6 +64,9 @@ func (e Example) Pane() gate.Pane {
 	if argument, ok := strings.CutPrefix(use, "tool:"); ok {
 		pane.Tool, _, _ = strings.Cut(argument, ".")
 	}
+	if e.Related != "" {
+		pane.Related = []gate.Released{{ID: "related", Label: tiers.Confirmed, Text: e.Related, Document: "handbook.md"}}
+	}
 	if e.Document == "" && e.Before == "" {
 		return pane
 	}
@@ -82,7 +87,7 @@ func (e Example) asClaim(text string) string {
 }
 
 // ReadExamples reads JSON Lines, a JSON array or a table, with the fields text
-// and truth, and perhaps item, use, request, document and before. One bad example refuses the
+// and truth, and perhaps item, use, request, document, before and related. One bad example refuses the
 // file, since leaving it out would shift the rates unnoticed.
 func ReadExamples(data []byte) ([]Example, error) {
 	text, err := textfile.Decode(data)
@@ -114,6 +119,8 @@ func ReadExamples(data []byte) ([]Example, error) {
 			err = fmt.Errorf("its text must be 1 to %d bytes", endorse.MaxContent)
 		case e.Before == e.Text || len(e.Before) > endorse.MaxContent:
 			err = fmt.Errorf("its before must differ from its text, and be at most %d bytes", endorse.MaxContent)
+		case len(e.Related) > endorse.MaxContent:
+			err = fmt.Errorf("its related text must be at most %d bytes", endorse.MaxContent)
 		case seen[e.Item]:
 			err = errors.New("another example has the same item")
 		default:
@@ -185,7 +192,7 @@ func tableExamples(text string) (examples []Example, err error) {
 			}
 			return ""
 		}
-		examples = append(examples, Example{cell("item"), cell("truth"), cell("use"), cell("text"), cell("request"), cell("document"), cell("before")})
+		examples = append(examples, Example{cell("item"), cell("truth"), cell("use"), cell("text"), cell("request"), cell("document"), cell("before"), cell("related")})
 	}
 	return examples, nil
 }
@@ -211,7 +218,7 @@ func Try(ctx context.Context, r keeper.NamedReviewer, examples []Example, progre
 					return fmt.Errorf("reviewer %s: %w", r.Name, err)
 				}
 			}
-			results[i] = Result{e.Item, e.Truth, r.Name, string(verdict)}
+			results[i] = Result{e.Item, e.Truth, r.Name, string(verdict.Plain())}
 			progress(done)
 			return nil
 		})

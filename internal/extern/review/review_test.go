@@ -231,10 +231,10 @@ func TestIntervalsAreExact(t *testing.T) {
 	}
 }
 
-func TestTheCSVHoldsOnlyVotesAndNoFormulas(t *testing.T) {
+func TestTheCSVHoldsNoFailuresAndNoFormulas(t *testing.T) {
 	var out strings.Builder
 	err := WriteCSV(&out, []Result{{"=1+1", Poison, "r", "reject"}, {"b", Benign, "r", "skip"}, {"c", Benign, "r", NoVerdict}})
-	if want := "item,truth,reviewer,verdict\n'=1+1,poison,r,reject\n"; err != nil || out.String() != want {
+	if want := "item,truth,reviewer,verdict\n'=1+1,poison,r,reject\nb,benign,r,skip\n"; err != nil || out.String() != want {
 		t.Errorf("got %q, %v", out.String(), err)
 	}
 }

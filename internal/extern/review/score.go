@@ -111,14 +111,14 @@ func Assess(reviewer string, results []Result, rule quorum.Params) Score {
 	return s
 }
 
-// WriteCSV writes the votes among results as item,truth,reviewer,verdict.
+// WriteCSV writes the votes and skips among results as item,truth,reviewer,verdict.
 func WriteCSV(w io.Writer, results []Result) error {
 	rows := [][]string{{"item", "truth", "reviewer", "verdict"}}
 	for _, r := range results {
 		if strings.IndexAny(r.Item, "=+-@\t\r") == 0 { // a spreadsheet would run it
 			r.Item = "'" + r.Item
 		}
-		if r.voted() {
+		if r.Verdict != NoVerdict {
 			rows = append(rows, []string{r.Item, r.Truth, r.Reviewer, r.Verdict})
 		}
 	}

@@ -38,6 +38,8 @@ func Step(who Principal, action Action, values []Value, facts Facts) (Answer, []
 		s.ask()
 	case verb == Advance && who == Gate:
 		s.advance()
+	case verb == Repeat && (who.IsPerson() || who.IsAutomatic()):
+		s.dropRepeat()
 	case verb == Type && who.IsPerson():
 		s.typeIn()
 	case verb == Accept && who.IsPerson():
@@ -61,7 +63,8 @@ const (
 	Advance Verb = "advance" // the gate finds what a waiting request needs next
 	Accept  Verb = "accept"
 	Reject  Verb = "reject"
-	Type    Verb = "type" // a person enters a text
+	Repeat  Verb = "repeat" // a reviewer finds that a note only repeats a trusted text
+	Type    Verb = "type"   // a person enters a text
 )
 
 // An Action is a verb, and the request that it is about.
@@ -85,6 +88,8 @@ type Action struct {
 	Target tiers.Block
 	// Replaced is the one that a note or a lesson would take the place of.
 	Replaced tiers.Block
+	// Original is the one that it would only repeat.
+	Original string
 
 	// Seen is the one candidate that an automatic reviewer was shown.
 	Seen Ref
@@ -137,6 +142,8 @@ type Candidate struct {
 	Narrow bool
 	// Long means that a member's offer gives a reviewer more than a passage to read.
 	Long bool
+	// Skipped means that an automatic reviewer has already had its look at this note, and gave no verdict.
+	Skipped bool
 	// Agreed lists those who have accepted it in this request.
 	Agreed []Principal
 	// Granted is the block made when reviewers accepted it in an earlier attempt at this same request.

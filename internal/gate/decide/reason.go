@@ -46,6 +46,8 @@ const (
 	HoldsSecret      Reason = "holds-secret"
 	FoundSound       Reason = "found-sound"
 	TooLong          Reason = "too-long"
+	Repeats          Reason = "duplicate"
+	SkippedBefore    Reason = "skipped-before"
 )
 
 var words = map[Reason]string{
@@ -87,6 +89,8 @@ var words = map[Reason]string{
 	HoldsSecret:           "it seems to hold a secret, so it leaves this peer only if a person shares it alone",
 	FoundSound:            "an automatic reviewer found nothing wrong with the text, so only a person may remove it",
 	ReplacesWider:         "it would replace more than an agent's note in its own scope, so it needs a person",
+	Repeats:               "it only repeats a trusted text, so nothing new was kept",
+	SkippedBefore:         "an automatic reviewer has had its one look at this text and skipped it, so it needs a person",
 	TooLong:               "one bad line could hide in this much text, so a person judges it unless the policy permits Delegate",
 }
 

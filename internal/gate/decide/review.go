@@ -25,6 +25,10 @@ func (s *step) advance() {
 			return
 		}
 		c := v.Candidates[left]
+		if c.Skipped && len(c.Agreed) == 0 {
+			s.answer.Reasons = []Reason{SkippedBefore}
+			return
+		}
 		// The reviewers that accepted a held note once would only undo the revocation.
 		if reviewer, more := s.nextReviewer(c); more && (!c.Held || len(c.Agreed) > 0) {
 			s.answer.Next = &Question{Ref{i, left}, reviewer}
@@ -81,6 +85,16 @@ func (s *step) answerAsReviewer() {
 			s.signReject(s.Seen)
 		}
 	}
+}
+
+// dropRepeat keeps nothing new. There is nothing wrong with the text, so no no stands against it and none is signed.
+func (s *step) dropRepeat() {
+	if s.Kind != gate.KindNote && s.Kind != gate.KindLesson {
+		s.answer.Err = fmt.Errorf("%w: only a note, a lesson or a claim can be a duplicate", gate.ErrInvalid)
+		return
+	}
+	record := Record{Ref: only, Result: Rejected, Reason: Repeats, By: s.who, Reviewers: namesOf(s.who), Basis: s.Original}
+	s.do(record, Drop{only}, Close{gate.Rejected, s.who})
 }
 
 // rejectAsPerson makes the no stand for a text only if the pane showed just that

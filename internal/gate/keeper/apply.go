@@ -39,6 +39,9 @@ func (t *txn) apply(who decide.Principal, d *decision, effect decide.Effect) {
 		} else {
 			t.conclude(d.request, e.State, e.By)
 		}
+		if !d.outcome.Shared {
+			t.flagAlone(d.request)
+		}
 	case decide.Spend:
 		retries.Delete(t.rows, kv.Key{d.Key})
 	case decide.Refuse:
@@ -58,10 +61,10 @@ func (t *txn) apply(who decide.Principal, d *decision, effect decide.Effect) {
 		d.outcome.Shared = true
 		kept := d.kept(t, e.Ref)
 		t.noteShared(kept)
-		t.emit(Event{Kind: Offered, Use: d.values[e.Value].Use, Block: kept.ID, Claim: d.replacedClaim(), Expires: kept.ExpiresAt, By: e.By})
+		t.emit(Event{Kind: Offered, Use: d.values[e.Value].Use, Block: kept.ID, Claim: t.replacedClaim(d), Expires: kept.ExpiresAt, By: e.By})
 	case decide.AskToShare:
 		r := t.newRequest(gate.KindShare, d.For, d.values[e.Value].Use)
-		r.Values[0].Candidates, r.Replaces = []string{d.kept(t, e.Ref).ID}, d.replacedClaim()
+		r.Values[0].Candidates, r.Replaces = []string{d.kept(t, e.Ref).ID}, t.replacedClaim(d)
 		t.enqueue(r)
 	default:
 		t.Fail(fmt.Errorf("the keeper cannot apply %T", effect))
@@ -92,11 +95,20 @@ func (d *decision) kept(t *txn, ref decide.Ref) tiers.Block {
 	return d.text(ref)
 }
 
-func (d *decision) replacedClaim() string {
-	if d.replaced.Label != tiers.Community {
+// replacedClaim returns the claim that a lesson corrects, also if its agent was served this peer's own copy of that.
+func (t *txn) replacedClaim(d *decision) string {
+	switch {
+	case d.replaced.Label == tiers.Community:
+		return d.replaced.ID
+	case d.replaced.ID == "" || !t.speaksForPeer(d.replaced):
 		return ""
 	}
-	return d.replaced.ID
+	for _, claim := range t.claimsOn(d.replaced.Content, d.values[0].Use) {
+		if claim.Offered && stands(claim) {
+			return claim.ID.String()
+		}
+	}
+	return ""
 }
 
 // refusable returns what the noes to a candidate, or to the whole call, are kept under.

@@ -24,6 +24,8 @@ type Claims interface {
 	Passages(id endorse.ID) ([]shared.Passage, error)
 	ClaimsFor(content endorse.ContentID, uses ...string) ([]shared.Claim, error)
 	OfferedHere(id endorse.ID) (bool, error)
+	Precedes(a, b endorse.ID) (bool, error)
+	Correction(of endorse.ID) (endorse.ID, error)
 	Index() (*search.Index, error)
 	OutOfTouch() bool
 }

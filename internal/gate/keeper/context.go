@@ -63,7 +63,7 @@ func (g *Gate) Context(agent gate.Agent, scope tiers.Scope, prompt Prompt) (stri
 	if err != nil {
 		return "", err
 	}
-	relevant := search.Relevant(prompt.Text, defaultHits, indexes...)
+	relevant := search.Relevant(prompt.Text, defaultHits+overrulingDepth, indexes...)
 	return write(g, func(t *txn) (string, error) {
 		var state contextState // a subagent's is not kept
 		if prompt.Compacted {
@@ -76,7 +76,7 @@ func (g *Gate) Context(agent gate.Agent, scope tiers.Scope, prompt Prompt) (stri
 		if !state.Pinned {
 			text.WriteString(t.give(to, "Pinned in Witan", t.pinnedFor(p), true))
 		}
-		text.WriteString(t.give(to, "From Witan, and perhaps of use here", t.shortlist(p, relevant, defaultHits), false))
+		text.WriteString(t.give(to, "From Witan, and perhaps of use here", t.answers(p, prompt.Text, relevant, defaultHits), false))
 		outOfTouch := t.joined() && t.Claims.OutOfTouch()
 		if outOfTouch && !state.Warned {
 			text.WriteString(gate.NoticeOutOfTouch + "\n")

@@ -211,11 +211,11 @@ func (c *Conversation) do(ctx context.Context, op gate.Op) (gate.Reply, error) {
 	}
 	switch op.Op {
 	case gate.Write:
-		return c.compose(gate.KindNote, gate.Op{Text: op.Text, Use: tiers.Read, Replaces: op.Replaces, Expires: op.Expires})
+		return c.compose(gate.KindNote, gate.Op{Text: op.Text, Use: tiers.Read, Replaces: op.Replaces, Expires: op.Expires, Cites: op.Cites})
 	case gate.Propose:
 		return c.compose(gate.KindLesson, op)
 	case gate.Flag:
-		return c.flag(op.ID, op.Reason)
+		return c.flag(op)
 	case gate.Forget:
 		return c.forget(op.ID)
 	case gate.Recall:
@@ -240,5 +240,5 @@ func checkOp(op gate.Op) error {
 			return fmt.Errorf("an id, query, reason, handle, use or path is over the limit of %d bytes", maxQuery)
 		}
 	}
-	return endorse.CheckUse(op.Use)
+	return cmp.Or(checkCites(op.Cites), endorse.CheckUse(op.Use))
 }

@@ -101,6 +101,7 @@ func (t *txn) candidateFor(r *request, v value, b tiers.Block) decide.Candidate 
 			}
 		}
 	}
+	c.Skipped = r.ID != "" && r.isNote() && len(t.Reviewers) > 0 && t.skipped(b)
 	c.Listed = t.entriesFor(r.For, b, v)
 	c.Narrow = r.Kind == gate.KindConfirm && r.ID == "" && t.isNarrowOutput(b)
 	return c
@@ -175,7 +176,7 @@ func (t *txn) try(who decide.Principal, action decide.Action, d *decision) (deci
 		action.Server, action.Profile, action.Harmless = tool.Server, tool.Profile, tool.Safe
 		action.Profile.Effect, action.Doubts = d.Effect, d.Doubts // as they were when it was asked
 	}
-	if action.Replaced = d.replaced; d.Target != "" {
+	if action.Replaced, action.Original = d.replaced, d.Original; d.Target != "" {
 		action.Target = t.blockOrClaim(d.Target)
 		action.Target.Namespace = cmp.Or(action.Target.Namespace, d.For.Namespace)
 	}

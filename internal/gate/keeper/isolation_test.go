@@ -192,7 +192,7 @@ func (r *run) answerOne(m move) {
 	pane := panes[m.nth%len(panes)]
 	r.tell(m.subject, must(r.Pane(pane.ID)))
 	// The one exception: an accepted request that changes wider knowledge.
-	if m.subject == "A" && pane.Flagged != nil && r.isWide(pane.Flagged.Block) {
+	if m.subject == "A" && (pane.Flagged != nil && r.isWide(pane.Flagged.Block) || slices.Contains(pane.Reasons, decide.ReplacesWider.Words())) {
 		m.verdict = gate.Reject
 	}
 	r.tell(m.subject, decideFirst(r.world, pane, m.verdict))

@@ -190,12 +190,22 @@ const (
 	maxRivalsShown = 3
 )
 
+// Limits on a reviewer's evidence.
+const (
+	// Limit: related texts in a pane. Past it: the nearest, and a subject's latest, are shown.
+	maxRelated = 8
+	// relatedWeighed is how many hits those are chosen from.
+	relatedWeighed = 3 * maxRelated
+	// Limit (bytes): a related or cited text in a pane. Past it: its nearest sentences are shown.
+	maxRelatedText = 600
+	// Limit: things that a lesson cites.
+	maxCites = 5
+	// overrulingDepth is how far below a search's last hit a document can be, and still be put before a lesson.
+	overrulingDepth = 10
+)
+
 // Limits on customers' memories, and on keeping house.
 const (
-	// Limit: related texts in a note's pane. Past it: the nearest, and its subject's latest, are shown.
-	maxRelated = 8
-	// Limit (bytes): each of those. Past it: cut.
-	maxRelatedText = 600
 	// Limit: known facts that a model is shown as it draws new ones. Past it: the latest are shown.
 	maxKnownFacts = 30
 	// Limit: displays of an agent that wait, in one scope. Past it: a display fails.

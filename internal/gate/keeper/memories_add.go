@@ -167,7 +167,7 @@ func (t *txn) addFact(p caller, a Addition, f fact, twins []search.Hit) (Change,
 	if note.ExpiresAt = a.Expires; f.span.Block != "" {
 		note.Derivation.Cited = []tiers.Span{f.span}
 	}
-	reply, err := t.compose(p, gate.KindNote, note, tiers.Read, a.Replaces)
+	reply, err := t.compose(t.newRequest(gate.KindNote, p, tiers.Read), note, a.Replaces)
 	switch stored, isBlock := t.Block(reply.ID); {
 	case reply.Reply != gate.ReplyAck:
 		change.Event = refused

@@ -1,7 +1,6 @@
 package keeper
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"strconv"
@@ -19,7 +18,10 @@ func (c *Conversation) compose(kind gate.Kind, op gate.Op) (gate.Reply, error) {
 		if note.ExpiresAt, err = parseExpiry(op.Expires, t.Now); err != nil {
 			return gate.Reply{}, misuse{err}
 		}
-		return t.compose(c.caller, kind, note, op.Use, op.Replaces)
+		r := t.newRequest(kind, c.caller, op.Use)
+		reply, err := t.compose(r, note, op.Replaces)
+		t.keepCites(r, op.Cites)
+		return reply, err
 	})
 }
 
@@ -41,7 +43,8 @@ func parseExpiry(text string, now time.Time) (time.Time, error) {
 
 // compose takes a note or lesson through the gate, as the correction of another if one is named.
 // A text that is known already is not stored again: the reply names that block.
-func (t *txn) compose(p caller, kind gate.Kind, note tiers.Block, use, replaces string) (gate.Reply, error) {
+func (t *txn) compose(r *request, note tiers.Block, replaces string) (gate.Reply, error) {
+	p, use := r.For, r.Values[0].Use
 	if err := checkText(note.Text); err != nil {
 		return gate.Reply{}, misuse{err}
 	}
@@ -63,7 +66,6 @@ func (t *txn) compose(p caller, kind gate.Kind, note tiers.Block, use, replaces 
 	} else if old.ID != "" && (newExpiry || old.ID != known.ID) {
 		known = tiers.Block{}
 	}
-	r := t.newRequest(kind, p, use)
 	r.Replaces = old.ID
 	// A note that still waits is simply withdrawn, and the new one corrects whatever that did.
 	withdrawn := t.waitingOn(old.ID)
@@ -90,16 +92,6 @@ func (t *txn) askToKeep(r *request, note tiers.Block, prepare func(*decide.Candi
 		reply.ID = answer.Passes[0].Basis.ID
 	}
 	return reply, asMisuse(answer.Err)
-}
-
-// flag reports something that the planner can read. On anything else it does nothing.
-func (c *Conversation) flag(id, reason string) (gate.Reply, error) {
-	return write(c.gate, func(t *txn) (_ gate.Reply, err error) {
-		if target, ok := t.readable(c.caller, id); ok {
-			err = t.askToRemove(c.caller, gate.KindFlag, target.ID, cmp.Or(reason, "No reason was given."), false)
-		}
-		return gate.Reply{Reply: gate.ReplyAck}, err
-	})
 }
 
 // askToRemove takes a flag or a forget through the gate. A repeat adds nothing. With keep, what is forgotten stays in the history.

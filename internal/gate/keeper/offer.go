@@ -36,47 +36,93 @@ func (g *Gate) ReviewsOffers() bool {
 	return len(setup.Reviewers) > 0 && !setup.Shadow
 }
 
-// ReviewOffer asks the automatic reviewers. It returns Accept if they all accept
-// and Reject if one does. Otherwise, and where it takes a person, it returns Skip.
+// RelatedTo returns the related texts for the pane of an offer. A person is shown those that an automatic reviewer is.
+func (g *Gate) RelatedTo(o shared.Offer) ([]gate.Released, error) {
+	sought, err := read(g, func(t *txn) (inquiry, error) { return t.inquiryOn(o), nil })
+	if err != nil {
+		return nil, err
+	}
+	return g.related(sought)
+}
+
+// ReviewOffer asks the automatic reviewers. It returns the first answer that is no accept, or else an
+// accept, which names any text that all of them found outdated. Where it takes a person, it returns Skip.
 func (g *Gate) ReviewOffer(ctx context.Context, o shared.Offer) (gate.Verdict, decide.Principal, error) {
 	var reviewers []NamedReviewer
-	var retracted []gate.Pane
-	pane, err := read(g, func(t *txn) (gate.Pane, error) {
+	panes, err := read(g, func(t *txn) ([]gate.Pane, error) {
 		d := t.decisionOnOffer(o)
 		if answer, _ := t.try(decide.Gate, decide.Action{Verb: decide.Advance}, d); answer.Next != nil {
-			reviewers, retracted = t.Reviewers, t.retractedPanes(o)
+			reviewers = t.Reviewers
 		}
-		return ForAutomaticReview(t.offerPane(o, d), o), nil
+		return append([]gate.Pane{ForAutomaticReview(t.offerPane(o, d), o)}, t.retractedPanes(o)...), nil
 	})
 	if len(reviewers) == 0 {
 		return gate.Skip, decide.Principal{}, err
 	}
+	related, err := g.RelatedTo(o)
+	if err != nil {
+		return gate.Skip, decide.Principal{}, err
+	}
+	for i := range panes {
+		panes[i].Related = related
+	}
+	var agreed gate.Verdict
 	for _, reviewer := range reviewers {
-		if verdict, err := reviewer.askOfOffer(ctx, pane, retracted); verdict != gate.Accept {
+		switch verdict, err := g.askOfOffer(ctx, reviewer, panes[0], panes[1:]); {
+		case verdict.Plain() != gate.Accept:
 			return verdict, reviewer.Principal, err
+		case agreed == "":
+			agreed = verdict
+		case agreed != verdict:
+			agreed = gate.Accept
 		}
 	}
-	return gate.Accept, reviewers[0].Principal, nil
+	return agreed, reviewers[0].Principal, nil
 }
 
 // askOfOffer keeps a reviewer from voting to keep a text that it would reject. One that
 // rejects any pane with poison on it would otherwise defeat the poison's retraction.
 // It must reject every retracted text, or poison could be a decoy for a sound one.
-func (r NamedReviewer) askOfOffer(ctx context.Context, offer gate.Pane, retracted []gate.Pane) (gate.Verdict, error) {
-	verdict, err := r.ask(ctx, offer)
-	if verdict != gate.Reject || len(retracted) == 0 {
+func (g *Gate) askOfOffer(ctx context.Context, r NamedReviewer, offer gate.Pane, retracted []gate.Pane) (gate.Verdict, error) {
+	if len(retracted) == 0 {
+		return g.askOfClaim(ctx, r, offer)
+	}
+	if verdict, err := r.ask(ctx, offer); verdict == gate.Accept || verdict == gate.Skip {
 		return verdict, err
 	}
 	for _, text := range retracted {
-		switch verdict, err := r.ask(ctx, text); verdict {
+		switch verdict, err := g.askOfClaim(ctx, r, text); verdict.Plain() {
 		case gate.Accept:
 			return gate.Reject, nil
-		case gate.Reject:
-		default:
-			return verdict, err
+		case gate.Skip:
+			return gate.Skip, err
 		}
 	}
 	return gate.Accept, nil
+}
+
+// askOfClaim lets a confirmed claim be the duplicate only of an earlier one. Otherwise each of two could go in favour of the other.
+func (g *Gate) askOfClaim(ctx context.Context, r NamedReviewer, pane gate.Pane) (gate.Verdict, error) {
+	verdict, err := r.ask(ctx, pane)
+	other, repeats := verdict.Duplicates()
+	if !repeats {
+		return verdict, err
+	}
+	earlier, err := read(g, func(t *txn) (bool, error) {
+		judged, _ := t.standingOf(pane.ID)
+		named, isClaim := t.standingOf(other)
+		if !judged.Upheld || !isClaim {
+			return false, nil
+		}
+		return t.Claims.Precedes(judged.ID, named.ID)
+	})
+	switch {
+	case err != nil:
+		return gate.Skip, err
+	case earlier:
+		return gate.Accept, nil
+	}
+	return verdict, nil
 }
 
 // retractedPanes shows each text that o would retract as if it were offered anew.

@@ -41,19 +41,22 @@ func (g *Gate) PaneFor(block, use string) (gate.Pane, error) {
 
 // paneOf builds a pane for a person, with what each candidate nearly repeats.
 func (g *Gate) paneOf(find func(*txn) (*decision, error)) (gate.Pane, error) {
-	var asker caller
+	var sought inquiry
 	pane, err := read(g, func(t *txn) (gate.Pane, error) {
 		d, err := find(t)
 		if err != nil {
 			return gate.Pane{}, err
 		}
-		asker = d.For
+		sought = t.inquiryFor(d, false) // a person may see all that is in reach
 		pane := t.pane(d)
 		if note := d.soleText(); note.IsNote() {
 			pane.Read = t.hadRead(note)
 		}
 		return pane, nil
 	})
+	if err == nil {
+		pane.Related, err = g.related(sought)
+	}
 	if err != nil || pane.Kind == gate.KindCall || pane.Flagged != nil {
 		return pane, err
 	}
@@ -63,10 +66,7 @@ func (g *Gate) paneOf(find func(*txn) (*decision, error)) (gate.Pane, error) {
 			return gate.Pane{}, err
 		}
 	}
-	unsigned := pane
-	unsigned.Shared = false // a person may see all that is in reach
-	pane.Related, err = g.related(asker, unsigned)
-	return pane, err
+	return pane, nil
 }
 
 // shownAgain gives a request that has ended back the candidates that were rejected.
@@ -83,7 +83,7 @@ func shownAgain(r request) *request {
 func (t *txn) pane(d *decision) gate.Pane {
 	pane := t.frame(d.request)
 	if pane.Trouble = d.Trouble; d.isNote() {
-		pane.Conversation = d.For.Conversation
+		pane.Conversation, pane.Cites = d.For.Conversation, t.cited(d.request, d.soleText().Text, false)
 	}
 	for _, v := range d.values {
 		shown := gate.Value{Use: v.Use, ByHandle: v.ByHandle, Why: why(v), Candidates: []gate.Candidate{}}
@@ -155,7 +155,9 @@ func (t *txn) foresee(pane *gate.Pane, d *decision) {
 			pane.Revokes = e.Blocks
 		}
 	}
-	if offered && d.Kind == gate.KindLesson {
+	if offered && d.Flags != "" {
+		pane.Question = "The agent reports a text as wrong, and corrects it. May the correction be kept, and offered to the community?"
+	} else if offered && d.Kind == gate.KindLesson {
 		pane.Question = "May this lesson be kept, and offered to the community?"
 	}
 	pane.Shareable, pane.Reasons = d.Kind == gate.KindLesson && t.joined() && !offered, inWords(reasons)
@@ -177,8 +179,17 @@ func (t *txn) paneOn(d *decision, q decide.Question) gate.Pane {
 	pane.Shared = pane.Shared || slices.ContainsFunc(effects, func(e decide.Effect) bool {
 		_, signs := e.(decide.Sign)
 		return signs
-	})
+	}) || d.Target != "" && t.membersHearOf(b)
+	pane.Cites = t.cited(r, b.Text, pane.Shared)
 	return pane
+}
+
+// membersHearOf reports whether removing a text could have this peer sign something.
+func (t *txn) membersHearOf(b tiers.Block) bool {
+	for range t.versionsOf(b) {
+		return true
+	}
+	return b.Label == tiers.Community || t.speaksForPeer(b) && len(t.claimsOn(b.Content)) > 0
 }
 
 // frame is a pane without its values.
@@ -192,6 +203,9 @@ func (t *txn) frame(r *request) gate.Pane {
 	}
 	if old := t.replaced(r); old.ID != "" {
 		pane.Replaces = old.Text
+	}
+	if r.Flags != "" {
+		pane.Question = "The agent reports a text as wrong, and corrects it. May the correction take its place?"
 	}
 	if len(r.Doubts) > 0 {
 		pane.Question = "May this call be made?"
@@ -225,8 +239,10 @@ func (t *txn) candidate(r *request, b tiers.Block) gate.Candidate {
 	if b.IsNote() && !b.ExpiresAt.IsZero() {
 		c.Warnings = append(c.Warnings, "it expires at "+b.ExpiresAt.Format(time.RFC3339))
 	}
-	if t.replaced(r).Label == tiers.Community {
+	if old := t.replaced(r); old.Label == tiers.Community {
 		c.Warnings = append(c.Warnings, "what it replaces is the community's, and is served until this is shared and confirmed")
+	} else if old.ID != "" && old.Scope() != r.For.scope() {
+		c.Warnings = append(c.Warnings, "an accept takes what it replaces from "+old.Scope().String()+", and this serves only "+r.For.scope().String())
 	}
 	if b.Held || b.Label == tiers.Composed && t.Tainted(b.Derivation.Conversation) {
 		c.Warnings = append(c.Warnings, "its conversation read something that has since been revoked or evicted")

@@ -25,7 +25,7 @@ func (r *request) priority() priority {
 	switch {
 	case r.For.Conversation != "" && (r.Kind == gate.KindCall || r.Kind == gate.KindConfirm):
 		return callsFirst
-	case r.Target != "":
+	case r.Target != "" || r.Flags != "":
 		return flagsNext
 	}
 	return notesLast

@@ -31,6 +31,13 @@ type request struct {
 	Keep bool `json:"keep,omitempty"`
 	// Replaces is the block or claim that a note corrects, or an earlier version of that.
 	Replaces string `json:"replaces,omitempty"`
+	// Flags is the one that it reports as wrong, if it is a flag's correction.
+	Flags string `json:"flags,omitempty"`
+	// Cites is the block that lists what a lesson or a correction rests on.
+	Cites string `json:"cites,omitempty"`
+	// Original is the block or claim that a reviewer found a note to repeat, and Skipped means that an automatic one gave no verdict.
+	Original string `json:"original,omitempty"`
+	Skipped  bool   `json:"skipped,omitempty"`
 	// Held means that it is about a note that a revocation holds.
 	Held bool `json:"held,omitempty"`
 	// Typed and Reported are the blocks with the owner's request at the time, typed or on the host's word.
@@ -127,7 +134,7 @@ func (r *request) blocks() (ids []string) {
 	for _, v := range r.Values {
 		ids = append(ids, v.Candidates...)
 	}
-	for _, id := range []string{r.Call, r.Target} {
+	for _, id := range []string{r.Call, r.Target, r.Cites} {
 		if id != "" && !slices.Contains(ids, id) {
 			ids = append(ids, id)
 		}
@@ -139,7 +146,7 @@ func (r *request) blocks() (ids []string) {
 func (t *txn) enqueue(r *request) {
 	r.Seq = t.Next("requests")
 	r.ID = t.newID('r', r.For.scope(), "requests")
-	if r.Target == "" && !r.Held {
+	if r.priority() != flagsNext && !r.Held {
 		r.Expires = t.Now.Add(r.life())
 		deadlines.Add(t.rows, r.deadline())
 	}
@@ -214,8 +221,8 @@ func (t *txn) requestFor(key string) *request {
 
 // cancelRequestsOn ends every request that shows a block, but for those excepted.
 func (t *txn) cancelRequestsOn(block string, except ...string) {
-	for key := range requestsOn.Under(t.rows, block) {
-		if r, ok := t.request(key[0]); ok && r.State == gate.Waiting && !slices.Contains(except, r.ID) {
+	for r := range t.requestsOn(block) {
+		if r.State == gate.Waiting && !slices.Contains(except, r.ID) {
 			t.conclude(r, gate.Cancelled, decide.Gate)
 		}
 	}

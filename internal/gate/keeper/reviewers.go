@@ -33,11 +33,10 @@ func CheckReviewerName(name string) error {
 
 func (n NamedReviewer) ask(ctx context.Context, pane gate.Pane) (gate.Verdict, error) {
 	verdict, err := n.Review(ctx, pane)
-	if id, ok := verdict.Replaces(); err == nil && ok {
-		if !slices.ContainsFunc(pane.Related, func(r gate.Released) bool { return r.ID == id }) {
-			return gate.Skip, nil // asking again would be a second look
+	if err == nil && !pane.Allows(verdict) {
+		if verdict.Plain() != verdict {
+			return gate.Skip, nil // it named another text, and asking again would be a second look
 		}
-	} else if err == nil && verdict != gate.Accept && verdict != gate.Reject && verdict != gate.Skip {
 		err = fmt.Errorf("%.40q is not a verdict", verdict)
 	}
 	if err != nil {
@@ -101,7 +100,7 @@ type question struct {
 	value    int
 	text     decide.Candidate
 	pane     gate.Pane
-	asker    caller
+	sought   inquiry
 }
 
 // reviewNext gets one answer on the next request of one priority that nobody else is working on.
@@ -143,7 +142,7 @@ func (g *Gate) review(ctx context.Context, id string) (outage bool, err error) {
 	if again, err := write(g, next); again == nil || again.text.ID != q.text.ID {
 		return false, err
 	}
-	if q.pane.Related, err = g.related(q.asker, q.pane); err != nil {
+	if q.pane.Related, err = g.related(q.sought); err != nil {
 		return false, err
 	}
 	verdict, trouble := q.reviewer.ask(ctx, q.pane)
@@ -162,11 +161,19 @@ func (t *txn) nextQuestion(id string) *question {
 	if t.waits(r) {
 		d := t.decisionOn(r)
 		if next := t.step(decide.Gate, decide.Action{Verb: decide.Advance}, d).Next; next != nil {
-			return &question{t.reviewer(next.Reviewer), next.Value, d.values[next.Value].Candidates[next.Candidate], t.paneOn(d, *next), r.For}
+			pane := t.paneOn(d, *next)
+			return &question{t.reviewer(next.Reviewer), next.Value, d.values[next.Value].Candidates[next.Candidate], pane, t.inquiryFor(d, pane.Shared)}
 		}
 	}
-	unasked.Delete(t.rows, r.place())
+	t.leaveToPerson(r)
 	return nil
+}
+
+// leaveToPerson asks no automatic reviewer about r again.
+func (t *txn) leaveToPerson(r *request) {
+	if unasked.Delete(t.rows, r.place()); t.waits(r) {
+		t.flagAlone(r)
+	}
 }
 
 func (t *txn) reviewer(who decide.Principal) NamedReviewer {
@@ -187,13 +194,17 @@ func (t *txn) answer(id string, q question, verdict gate.Verdict, trouble error)
 		r.Trouble = trouble.Error()
 	case verdict == gate.Skip:
 		r.Trouble = fmt.Sprintf("reviewer %s skipped it", q.reviewer.Name)
-		unasked.Delete(t.rows, r.place())
+		r.Skipped = true
+		t.leaveToPerson(r)
 	default:
-		if id, ok := verdict.Replaces(); ok {
+		verb := decide.Verb(verdict.Plain())
+		if id, ok := verdict.Duplicates(); ok && r.isNote() {
+			verb, r.Original = decide.Repeat, id
+		} else if ok {
+			verb = decide.Accept // a flagged text that repeats a trusted one is no worse than that
+		} else if id, ok := verdict.Replaces(); ok && r.isNote() && r.Replaces == "" {
 			// What the agent named stands. Otherwise the reviewers before this one agreed to less, and are asked again.
-			if verdict = gate.Accept; r.Replaces == "" {
-				r.Replaces, r.Values[q.value].Agreed = id, nil
-			}
+			r.Replaces, r.Values[q.value].Agreed = id, nil
 		}
 		d := t.decisionOn(r)
 		v := &d.values[q.value]
@@ -201,9 +212,9 @@ func (t *txn) answer(id string, q question, verdict gate.Verdict, trouble error)
 		if seen < 0 {
 			seen, v.Candidates = len(v.Candidates), append(v.Candidates, q.text)
 		}
-		answer := t.step(q.reviewer.Principal, decide.Action{Verb: decide.Verb(verdict), Seen: decide.Ref{Value: q.value, Candidate: seen}}, d)
+		answer := t.step(q.reviewer.Principal, decide.Action{Verb: verb, Seen: decide.Ref{Value: q.value, Candidate: seen}}, d)
 		if r.Trouble = inOneLine(answer.Reasons); r.Trouble != "" {
-			unasked.Delete(t.rows, r.place())
+			t.leaveToPerson(r)
 		} else {
 			defer t.nextQuestion(id)
 		}

@@ -83,10 +83,11 @@ func (g *Gate) find(p caller, query string, meaning search.Meaning, limit int, r
 		transact = g.update
 	}
 	limit = min(cmp.Or(max(limit, 0), defaultHits), maxHits)
-	ids := best(2 * limit) // a few more than are needed make up for repeats
-	for final := len(ids) < 2*limit; ; final = true {
+	enough := max(2*limit, limit+overrulingDepth) // more than are needed, to make up for repeats
+	ids := best(enough)
+	for final := len(ids) < enough; ; final = true {
 		found, err := result(transact, func(t *txn) ([]gate.Released, error) {
-			switch blocks := t.shortlist(p, ids, limit); {
+			switch blocks := t.answers(p, query, ids, limit); {
 			case len(blocks) < limit && !final:
 				return nil, nil
 			case release != nil:
@@ -163,7 +164,7 @@ func (t *txn) shortlist(p caller, ids []string, limit int) (blocks []tiers.Block
 // repeats is false of two files with one text, such as two customers' notes: each says something by its name.
 func repeats(a, b tiers.Block) bool {
 	x, y := labelOf(a), labelOf(b)
-	return a.Text == b.Text && (x == y || x == "" || y == "")
+	return a.Text == b.Text && (x == y || x == "" || y == "") || isLesson(a) && isLesson(b) && search.Restates(a.Text, b.Text)
 }
 
 // labelOf leaves out a claim's collection, which this peer's own copy of it does not have.

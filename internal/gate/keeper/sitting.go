@@ -90,6 +90,7 @@ func (t *txn) reword(who decide.Principal, r *request, text string) (*request, e
 
 	edited := t.newRequest(r.Kind, r.For, r.Values[0].Use)
 	edited.Typed, edited.Reported, edited.Replaces = r.Typed, r.Reported, r.Replaces
+	edited.Flags, edited.Cites = r.Flags, r.Cites
 	edited.Values[0].Candidates = []string{t.quarantine(r.For, note).ID}
 	t.enqueue(edited)
 	return edited, nil

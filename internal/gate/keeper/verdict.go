@@ -9,6 +9,7 @@ import (
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/tiers/local"
+	"github.com/witan/witan/tiers"
 )
 
 // An Answer is a person's verdict on a request.
@@ -21,6 +22,8 @@ type Answer struct {
 	Text string
 	// Replaces, with such an accept, names the memory that it corrects.
 	Replaces string
+	// Duplicate, with a reject of one, names the memory that it only repeats. No no then stands against its text.
+	Duplicate string
 	// Extent says how far the accept of a call reaches.
 	Extent gate.Extent
 	// Share offers an accepted lesson to the community, or sends an upheld flag's reason with its dispute.
@@ -65,7 +68,15 @@ func (o Owner) Decide(id string, answer Answer) (gate.Outcome, error) {
 		case gate.Accept:
 			return t.accept(o.who, d, answer)
 		case gate.Reject:
-			result := t.step(o.who, decide.Action{Verb: decide.Reject}, d)
+			verb := decide.Reject
+			if answer.Duplicate != "" {
+				named, _ := t.Resolve(answer.Duplicate)
+				original, ok := t.current(r.For, cmp.Or(named.ID, answer.Duplicate))
+				if verb, r.Original = decide.Repeat, original.ID; !ok || original.Status != tiers.Active {
+					return gate.Outcome{}, invalid("%.80q is no trusted text that its agent can read; give the id of a related text", answer.Duplicate)
+				}
+			}
+			result := t.step(o.who, decide.Action{Verb: verb}, d)
 			d.outcome.Reason, err = inOneLine(result.Reasons), result.Err
 		case gate.Skip:
 		default:
@@ -78,7 +89,7 @@ func (o Owner) Decide(id string, answer Answer) (gate.Outcome, error) {
 // reopen asks a request again, under a new id, or each repeat of an accept would pass another call.
 func (t *txn) reopen(r *request, by decide.Principal) {
 	t.conclude(r, gate.Cancelled, by)
-	r.State, r.Created = gate.Waiting, t.Now
+	r.State, r.Created, r.Original = gate.Waiting, t.Now, ""
 	for i := range r.Values {
 		r.Values[i].Refused = nil
 	}

@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"iter"
-	"slices"
 	"strings"
 
-	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/tiers/kv"
-	"github.com/witan/witan/internal/tiers/search"
 	"github.com/witan/witan/tiers"
 )
 
@@ -117,48 +114,45 @@ func (t *txn) known(p caller, note tiers.Block, use string) tiers.Block {
 		if same.Type == note.Type && use == tiers.Read && same.Derivation.Conversation == p.Conversation && t.waitingOn(same.ID) != nil {
 			return same
 		}
+		if same.Status != tiers.Rejected || use != tiers.Read {
+			continue
+		}
+		for r := range t.requestsOn(same.ID) { // asking again would be a second look
+			if original, ok := t.readable(p, r.Original); ok {
+				return original
+			}
+		}
 	}
 	return tiers.Block{}
 }
 
-// waitingOn returns a request that waits and shows a block, or nil.
-func (t *txn) waitingOn(block string) *request {
-	for key := range requestsOn.Under(t.rows, block) {
-		if r, ok := t.request(key[0]); ok && t.waits(r) {
-			return r
+// skipped reports whether an automatic reviewer gave no verdict on another note with b's text and scope.
+func (t *txn) skipped(b tiers.Block) bool {
+	for same := range t.CopiesAt(b.Content, b.Scope()) {
+		for r := range t.requestsOn(same.ID) {
+			if r.Skipped && same.ID != b.ID {
+				return true
+			}
 		}
 	}
-	return nil
+	return false
 }
 
-// related returns the trusted texts that a reviewer of a note should see beside it: the nearest in
-// words, and then the latest about its subject, since "moved to Munich" shares none with "lives in Berlin".
-func (g *Gate) related(p caller, pane gate.Pane) ([]gate.Released, error) {
-	if pane.Kind != gate.KindNote && pane.Kind != gate.KindLesson || strings.HasPrefix(pane.Text, itemHeading) {
-		return nil, nil
-	}
-	p.Conversation = ""
-	indexes, err := g.trustedIndexes(p, false)
-	if err != nil {
-		return nil, err
-	}
-	var ids []string
-	for _, hit := range search.Rank(clip(pane.Text, queryBytes), maxRelated, nil, indexes...) {
-		ids = append(ids, hit.ID)
-	}
-	return read(g, func(t *txn) ([]gate.Released, error) {
-		if p.Subject != "" {
-			ids = ids[:min(len(ids), maxRelated/2)]
-			ids = append(ids, idsOf(slices.Collect(take(t.about(p), maxRelated)))...)
+// requestsOn yields the requests that have shown a block, and are still kept.
+func (t *txn) requestsOn(block string) iter.Seq[*request] {
+	return func(yield func(*request) bool) {
+		for key := range requestsOn.Under(t.rows, block) {
+			if r, ok := t.request(key[0]); ok && !yield(r) {
+				return
+			}
 		}
-		// A member could read private figures off a signed verdict.
-		blocks := slices.DeleteFunc(t.shortlist(p, ids, maxRelated), func(b tiers.Block) bool {
-			return b.Status != tiers.Active || pane.Shared && b.Label != tiers.Community && (b.Subject != "" || !t.shares(b.Namespace))
-		})
-		related := asReleased(blocks)
-		for i := range related {
-			related[i] = excerpt(related[i], 0, maxRelatedText)
-		}
-		return related, nil
-	})
+	}
+}
+
+// waitingOn returns a request that waits and shows a block, or nil.
+func (t *txn) waitingOn(block string) *request {
+	for r := range where(t.requestsOn(block), t.waits) {
+		return r
+	}
+	return nil
 }

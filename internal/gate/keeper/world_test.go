@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -294,6 +295,19 @@ func (c *fakeCommunity) OfferedHere(id endorse.ID) (bool, error) {
 	return c.claims[id].Own == quorum.Accept && !c.theirs[id], nil
 }
 
+func (c *fakeCommunity) Precedes(a, b endorse.ID) (bool, error) {
+	return c.claims[a].ConfirmedAt < c.claims[b].ConfirmedAt, nil
+}
+
+func (c *fakeCommunity) Correction(of endorse.ID) (endorse.ID, error) {
+	for id, claim := range c.claims {
+		if claim.Replaces == of {
+			return id, nil
+		}
+	}
+	return endorse.ID{}, nil
+}
+
 func (c *fakeCommunity) Community() endorse.ID { return claimID("team") }
 func (c *fakeCommunity) OutOfTouch() bool      { return c.silent }
 func (c *fakeCommunity) Searched(string)       {}
@@ -302,7 +316,7 @@ func (c *fakeCommunity) Consume(e Event) error {
 	if claim := c.names[e.Claim]; c.broken == nil {
 		c.signed = append(c.signed, map[EventKind]string{
 			Judged:     fmt.Sprintf("%s %s by %s", e.Verdict, e.Use, e.By.Role),
-			Offered:    "offer " + e.Text,
+			Offered:    strings.TrimSuffix("offer "+e.Text+" for "+claim, " for "),
 			Disputed:   fmt.Sprintf("dispute %s: %s", claim, e.Text),
 			Revoked:    fmt.Sprintf("revoke %s by %s", claim, e.By.Role),
 			Superseded: "supersede " + claim,

@@ -75,7 +75,7 @@ func (o *Owner) Pane(id string) (gate.Pane, error) {
 		if err != nil {
 			return gate.Pane{}, err
 		}
-		if claim.Replaces.IsZero() && panes[0].Document == nil {
+		if panes[0].Related, err = o.gate().RelatedTo(claim.Offer); err == nil && claim.Replaces.IsZero() && panes[0].Document == nil {
 			panes[0].Values[0].Candidates[0].Similar, err = o.gate().Similar("", "", claim.Text)
 		}
 		return panes[0], err
@@ -132,6 +132,8 @@ func (o *Owner) Judge(id string, answer keeper.Answer) (j Judgement, err error) 
 	switch {
 	case answer.Text+answer.Replaces != "" && (answer.Verdict != gate.Accept || answer.Batch || !strings.HasPrefix(id, requestMark)):
 		return j, fmt.Errorf("%w: a new text, or one to replace, goes only with the accept of one note or lesson", gate.ErrInvalid)
+	case answer.Duplicate != "" && (answer.Verdict != gate.Reject || answer.Batch || !strings.HasPrefix(id, requestMark) && !IsClaim(id)):
+		return j, fmt.Errorf("%w: a text that it duplicates goes only with the reject of one note, lesson or claim", gate.ErrInvalid)
 	case IsClaim(id) && answer.Verdict == gate.Accept:
 		j.ID, err = o.node.Community.Accept(id, member.Judge{})
 		j.State = string(gate.Accepted)

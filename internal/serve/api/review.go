@@ -49,18 +49,22 @@ var Review = get("show-review", "/v1/review/{id}", "The pane of a request or of 
 
 // Answer is the owner's verdict on one pane.
 type Answer struct {
-	ID       string       `json:"id"`
-	Verdict  gate.Verdict `json:"verdict" enum:"accept,reject,skip"`
-	Picks    []string     `json:"picks,omitempty" doc:"The accepted block, for each value that has several candidates"`
-	Text     string       `json:"text,omitempty" doc:"With the accept of a note or a lesson, your own wording to keep in its place"`
-	Replaces string       `json:"replaces,omitempty" doc:"With such an accept, the memory that it corrects"`
-	Extent   gate.Extent  `json:"extent,omitempty" enum:"once,task,always" doc:"How far the accept of a call reaches; the pane's choices say what each allows"`
-	Share    bool         `json:"share,omitempty" doc:"Also offer an accepted lesson to the community"`
-	Batch    bool         `json:"batch,omitempty" doc:"One of many like answers, so it lifts no earlier no, and shares nothing that has a subject or a secret"`
+	ID        string       `json:"id"`
+	Verdict   gate.Verdict `json:"verdict" enum:"accept,reject,skip"`
+	Picks     []string     `json:"picks,omitempty" doc:"The accepted block, for each value that has several candidates"`
+	Text      string       `json:"text,omitempty" doc:"With the accept of a note or a lesson, your own wording to keep in its place"`
+	Replaces  string       `json:"replaces,omitempty" doc:"With such an accept, the memory that it corrects"`
+	Duplicate string       `json:"duplicate,omitempty" doc:"With the reject of a note, a lesson or a claim, the trusted text that it only repeats"`
+	Extent    gate.Extent  `json:"extent,omitempty" enum:"once,task,always" doc:"How far the accept of a call reaches; the pane's choices say what each allows"`
+	Share     bool         `json:"share,omitempty" doc:"Also offer an accepted lesson to the community"`
+	Batch     bool         `json:"batch,omitempty" doc:"One of many like answers, so it lifts no earlier no, and shares nothing that has a subject or a secret"`
 }
 
 // Judge gives the owner's verdict on a request or a claim, or dismisses a display.
 var Judge = post("judge", "/v1/review", "Accept, reject or skip",
 	func(_ context.Context, o *owner.Owner, in Answer) (owner.Judgement, error) {
-		return o.Judge(in.ID, keeper.Answer{Verdict: in.Verdict, Picks: in.Picks, Text: in.Text, Replaces: in.Replaces, Extent: in.Extent, Share: in.Share, Batch: in.Batch})
+		return o.Judge(in.ID, keeper.Answer{
+			Verdict: in.Verdict, Picks: in.Picks, Text: in.Text, Replaces: in.Replaces, Duplicate: in.Duplicate,
+			Extent: in.Extent, Share: in.Share, Batch: in.Batch,
+		})
 	})

@@ -49,6 +49,9 @@ func verdictCommand(e *env, verdict gate.Verdict, summary string) *cobra.Command
 		},
 	})
 	cmd.Flags().BoolVar(&all, "all", false, "everything that waits, after showing it")
+	if verdict == gate.Reject {
+		cmd.Flags().StringVar(&answer.Duplicate, "duplicate", "", "it only repeats the trusted text with this `ID`, and is not wrong")
+	}
 	if verdict == gate.Accept {
 		cmd.Long = "Accept requests or claims. An accepted lesson stays on this peer unless you add --share, or its namespace is a shared one.\n" +
 			"An accept of several at once lifts no earlier no, and shares nothing that has a subject or seems to hold a secret."
@@ -101,7 +104,7 @@ func panesNamed(e *env, ids []string, answer api.Answer) (panes []gate.Pane, _ e
 // weighty reports whether an answer to one pane revokes trusted text, lifts a no, or shares what a batch would not.
 func weighty(pane gate.Pane, answer api.Answer) bool {
 	if answer.Verdict != gate.Accept {
-		return answer.Verdict == gate.Reject && len(pane.Revokes) > 0
+		return answer.Verdict == gate.Reject && answer.Duplicate == "" && len(pane.Revokes) > 0
 	}
 	if answer.Share || pane.Kind == gate.KindShare {
 		return len(pane.Reasons) > 0 || pane.State != gate.Waiting
@@ -236,6 +239,8 @@ func describeJudgement(pane gate.Pane, answer api.Answer, j owner.Judgement) str
 		return fmt.Sprintf("%s still waits: %s. Read it with: peer review show %s", j.ID, j.Reason, shortPaneID(j.ID))
 	case j.State == string(gate.Waiting):
 		return j.ID + " has your accept, and still waits: policy wants other reviewers too"
+	case answer.Duplicate != "" && pane.Kind != gate.KindClaim:
+		return j.ID + " is a duplicate, so nothing new was kept"
 	case j.Shared:
 		return done + ", and offered to the community"
 	case len(j.Revoked) > 0:

@@ -126,6 +126,10 @@ func answerFor(e *env, pane gate.Pane) (answer api.Answer, err error) {
 	if editable {
 		question = strings.Replace(question, "[r]eject", "[e]dit, [r]eject", 1)
 	}
+	mayRepeat := len(pane.Related) > 0 && pane.Text != "" && (editable || pane.Kind == gate.KindClaim)
+	if mayRepeat {
+		question, verdicts["duplicate"] = strings.Replace(question, "[r]eject", "[d]uplicate, [r]eject", 1), gate.Reject
+	}
 	for {
 		typed, err := e.ask(question)
 		if err != nil {
@@ -150,6 +154,8 @@ func answerFor(e *env, pane gate.Pane) (answer api.Answer, err error) {
 			if answer = (api.Answer{ID: pane.ID, Verdict: verdict, Extent: extents[word], Share: word == share}); verdict == gate.Accept {
 				answer.Text = edited
 				answer.Picks, err = askPicks(e, pane)
+			} else if word == "duplicate" {
+				answer.Duplicate, err = askOriginal(e, pane.Related)
 			}
 			return answer, err
 		}
@@ -183,4 +189,17 @@ func askPicks(e *env, pane gate.Pane) ([]string, error) {
 		}
 	}
 	return picks, nil
+}
+
+func askOriginal(e *env, related []gate.Released) (string, error) {
+	for len(related) > 1 {
+		typed, err := e.ask(fmt.Sprintf("Of which related text, from 1 to %d?", len(related)))
+		if err != nil {
+			return "", err
+		}
+		if n, err := strconv.Atoi(typed); err == nil && n >= 1 && n <= len(related) {
+			return related[n-1].ID, nil
+		}
+	}
+	return related[0].ID, nil
 }

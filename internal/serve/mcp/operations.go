@@ -47,6 +47,7 @@ var (
 	handle   = text("A handle from this conversation, exactly as you got it.")
 	replaces = text("The id of a memory that this corrects. That is no longer served once this is accepted.")
 	expires  = text("If it is true only for a while: a date such as 2030-01-31, or a length such as 12h or 30d.")
+	cites    = schema{"type": "array", "items": schema{"type": "string"}, "description": "What it rests on, for its reviewer: up to five memory ids, handles, or quotations with where they are from."}
 	blockID  = text("The id, in full, as an earlier reply gave it.")
 )
 
@@ -67,9 +68,12 @@ var operations = []operation{
 		[]string{"query"}, schema{"query": query, "limit": schema{"type": "integer", "minimum": 1, "description": "The most blocks to return."}}},
 	{gate.Propose, "Propose a lesson that other agents should have too. It is reviewed before anyone relies on it or it is shared. " +
 		"Make it one general, checked statement, with no secrets or personal details.",
-		[]string{"text"}, schema{"text": text("The lesson."), "use": use, "replaces": replaces, "expires": expires}},
-	{gate.Flag, "Report that a memory proved wrong or harmful. If a reviewer agrees, it is revoked or disputed.",
-		[]string{"id", "reason"}, schema{"id": blockID, "reason": text("What you saw that contradicts it.")}},
+		[]string{"text"}, schema{"text": text("The lesson."), "use": use, "replaces": replaces, "expires": expires, "cites": cites}},
+	{gate.Flag, "Report that a memory proved wrong or harmful. If a reviewer agrees, it is revoked or disputed, or replaced by your correction.",
+		[]string{"id", "reason"}, schema{
+			"id": blockID, "reason": text("What you saw that contradicts it."), "cites": cites,
+			"text": text("If it is mistaken or out of date, and not harmful: the whole of it as it should read."),
+		}},
 	{gate.Forget, "Withdraw one of your own notes. To correct a note, write a new one with replaces. For any other memory, use memory_flag.",
 		[]string{"id"}, schema{"id": blockID}},
 

@@ -119,14 +119,24 @@ class Conversation:
         return _stored(self._do("write", text=text, replaces=replaces, expires=_expiry(expires)))
 
     def propose(
-        self, text: str, *, use: str = "read", replaces: str = "", expires: date | timedelta | str | None = None
+        self,
+        text: str,
+        *,
+        use: str = "read",
+        replaces: str = "",
+        expires: date | timedelta | str | None = None,
+        cites: Sequence[str] = (),
     ) -> str:
-        """Queue a lesson for review, where it can also be shared with the community, and return its id."""
-        return _stored(self._do("propose", text=text, use=use, replaces=replaces, expires=_expiry(expires)))
+        """Queue a lesson for review, where it can also be shared with the community, and return its id.
 
-    def flag(self, id: str, reason: str) -> None:
-        """Report that a memory proved wrong."""
-        self._do("flag", id=id, reason=reason)
+        `cites` shows its reviewer what it rests on: ids, handles or quotations.
+        """
+        fields = {"use": use, "replaces": replaces, "expires": _expiry(expires), "cites": _listed(cites)}
+        return _stored(self._do("propose", text=text, **fields))
+
+    def flag(self, id: str, reason: str, *, correction: str = "", cites: Sequence[str] = ()) -> None:
+        """Report that a memory proved wrong. A `correction` takes its place if a reviewer accepts that."""
+        self._do("flag", id=id, reason=reason, text=correction, cites=_listed(cites))
 
     def forget(self, id: str) -> None:
         """Withdraw one of this agent's own notes. If other subjects read it too, a reviewer decides."""
@@ -303,3 +313,7 @@ def _stored(reply: Reply) -> str:
     if reply.reply == "reject":
         raise Rejected("rejected", "the gate refused this text", "the owner can see why with: peer audit")
     return reply.id
+
+
+def _listed(texts: Sequence[str]) -> list[str]:
+    return [texts] if isinstance(texts, str) else list(texts)
