@@ -89,6 +89,7 @@ var allowedWhenServing = map[string][]string{
 	"keeper.Gate":       nil,
 	"member.Member":     nil,
 	"registry.Registry": nil,
+	"people.Book":       nil,
 }
 
 func TestServingGoesThroughTheOwnerLayer(t *testing.T) {

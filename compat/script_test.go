@@ -48,6 +48,7 @@ func (s script) memory() {
 		"pin "+block, "unpin "+block, "pin",
 		"supersede note", "revoke note", "erase "+block, "audit", "audit verify", "audit suggest",
 		"policy schema", "policy check", "policy set rules.cedar", "policy edit", "policy reset")
+	s.each("people invite dana", "people change dana --role reviewer", "people link dana", "people list", "people sign-out dana", "people remove dana")
 	s.runAs("NAME", "sources note")
 	s.runAs("--reports", "erase --reports")
 	s.runAs("--subject", "erase --subject ana")

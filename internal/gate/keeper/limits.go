@@ -220,3 +220,11 @@ const (
 	// retentionStep lets a peer that was off for a month catch up in a few hours.
 	retentionStep = 2 * 24 * time.Hour
 )
+
+const (
+	// maxNamed is how many blocks, or parameters, fit in a row of a listing.
+	maxNamed = 3
+	// maxCounted keeps counting the questions apart from the size of the ledger.
+	// Limit: the ledger entries from which the most frequent questions are counted. Past it: older ones are left out.
+	maxCounted = 2000
+)

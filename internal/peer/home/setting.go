@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -154,6 +156,24 @@ func text(s string) (string, error) {
 	}
 	return s, nil
 }
+
+// origin reads a scheme and a host, with no path.
+func origin(s string) (string, error) {
+	if s = strings.TrimSuffix(strings.TrimSpace(s), "/"); s == "" {
+		return "", nil
+	}
+	u, err := url.Parse(s)
+	switch {
+	case err != nil || len(s) > maxValue || u.Hostname() == "" || s != u.Scheme+"://"+u.Host:
+		return "", errors.New("write a scheme and a host with no path, such as https://memory.example.com")
+	case u.Scheme != "https" && (u.Scheme != "http" || !IsLoopback(u.Hostname())):
+		return "", errors.New("it must start with https://, or sign-ins would cross the network in the clear")
+	}
+	return s, nil
+}
+
+// IsLoopback reports whether a host's name or address means this machine.
+func IsLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
 // list reads names apart by commas, or a JSON array of them.
 func list(s string) (names []string, err error) {

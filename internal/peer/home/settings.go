@@ -35,6 +35,9 @@ var (
 	TokenRate = define("api.rate", 1000, integer(0, 1_000_000),
 		"the most requests in a second with one agent's or front end's token, after a burst; 0 is any")
 
+	ConsoleURL = define("console.url", "", origin,
+		"the address at which browsers reach the peer through a proxy, such as https://memory.example.com; links to the console use it")
+
 	ReaderModel = define("reader.model", "", text,
 		"a model to read untrusted text for agents; with none, the reader is deterministic")
 	ReaderURL = define("reader.url", "", text,

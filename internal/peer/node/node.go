@@ -19,6 +19,7 @@ import (
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/peer/home"
 	"github.com/witan/witan/internal/peer/importing"
+	"github.com/witan/witan/internal/peer/people"
 	"github.com/witan/witan/internal/peer/registry"
 )
 
@@ -57,6 +58,7 @@ type Node struct {
 	Community  *member.Member
 	Gate       *keeper.Gate
 	Registry   *registry.Registry
+	People     *people.Book
 	Embeddings Embeddings
 	Follower   *importing.Follower
 
@@ -90,6 +92,7 @@ func Open(h *home.Home, o Options) (*Node, error) {
 	if n.Log == nil {
 		n.Log = slog.New(slog.DiscardHandler)
 	}
+	n.People = people.Open(h.Store, h.OwnerToken, n.Now)
 	n.onClose(h.Close)
 	for _, open := range n.parts() {
 		if err := open(); err != nil {

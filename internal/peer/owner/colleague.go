@@ -109,11 +109,12 @@ func (c *Colleague) Namespaces() ([]string, error) {
 	return slices.Clone(c.person.Namespaces), nil
 }
 
-// Show returns a block with its lineage, which never leaves its namespace but for claims.
+// Show returns a block with its lineage, as far as that stays in the person's namespaces.
 func (c *Colleague) Show(id string) (keeper.Shown, error) {
 	shown, err := c.all.Show(id)
 	if err := c.found(people.Reader, shown.Namespace, err); err != nil {
 		return keeper.Shown{}, err
 	}
+	shown.Lineage = c.confine(shown.Lineage)
 	return shown, nil
 }

@@ -1,6 +1,7 @@
 package owner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -29,6 +30,9 @@ type registryViews interface {
 
 // AddAgent registers an agent and issues its token.
 func (o *Owner) AddAgent(a gate.Agent) (registry.Credential, error) {
+	if err := o.checkNotAPerson(a.Name); err != nil {
+		return registry.Credential{}, err
+	}
 	c, err := o.node.Registry.AddAgent(a)
 	return c, o.logged(err, "agent added", "agent", a.Name)
 }
@@ -76,6 +80,9 @@ func (o *Owner) DiscardSignIns(name string) error { return o.node.Registry.Disca
 
 // AddReviewer registers a command or a model. With probe, a model must first answer a question.
 func (o *Owner) AddReviewer(ctx context.Context, spec review.Spec, probe bool) error {
+	if err := o.checkNotAPerson(spec.Name); err != nil {
+		return err
+	}
 	return o.logged(o.node.Registry.AddReviewer(ctx, spec, probe), "reviewer added", "reviewer", spec.Name)
 }
 
@@ -104,7 +111,7 @@ func (o *Owner) UseTool(tool gate.Tool) error {
 // UseReviewer asks a reviewer in this process until the peer closes.
 func (o *Owner) UseReviewer(name string, reviewer gate.Reviewer) (err error) {
 	named := keeper.NamedReviewer{Principal: decide.Principal{Role: decide.Command, Name: name}, Reviewer: reviewer}
-	if err := keeper.CheckReviewerName(name); err != nil {
+	if err := cmp.Or(keeper.CheckReviewerName(name), o.checkNotAPerson(name)); err != nil {
 		return err
 	}
 	o.gate().Configure(func(s *keeper.Setup) {

@@ -62,3 +62,6 @@ func (o *Owner) SetPolicy(text string) (PolicyText, error) {
 	}
 	return o.Policy()
 }
+
+// SharedNamespaces returns those whose verdicts are signed and sent. The caller must not change them.
+func (o *Owner) SharedNamespaces() []string { return home.SharedNamespaces.Get(o.node.Home.Config) }

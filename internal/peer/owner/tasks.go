@@ -14,6 +14,9 @@ import (
 
 // AddFrontEnd registers a front end for some agents, or for all, and issues its token.
 func (o *Owner) AddFrontEnd(name string, agents []string) (registry.Credential, error) {
+	if err := o.checkNotAPerson(name); err != nil {
+		return registry.Credential{}, err
+	}
 	c, err := o.node.Registry.AddFrontEnd(name, agents)
 	return c, o.logged(err, "front end added", "front_end", name)
 }

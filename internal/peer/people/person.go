@@ -1,7 +1,11 @@
 // Package people says who may use a peer's console, and keeps their sign-ins.
 package people
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // A Role is how much a person may do. Each includes the one before.
 type Role string
@@ -35,4 +39,12 @@ func (p Person) Is(least Role) bool {
 // May reports whether p has at least a role in a namespace. Only an owner has one in "", which is all of them.
 func (p Person) May(least Role, namespace string) bool {
 	return p.Is(least) && (p.Role == Owner || namespace != "" && slices.Contains(p.Namespaces, namespace))
+}
+
+// String gives the name with the role, as in "Dana (reviewer of support)".
+func (p Person) String() string {
+	if p.Role == Owner {
+		return p.Name + " (owner)"
+	}
+	return fmt.Sprintf("%s (%s of %s)", p.Name, p.Role, strings.Join(p.Namespaces, ", "))
 }

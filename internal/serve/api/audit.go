@@ -18,7 +18,7 @@ func init() {
 type AuditQuery struct {
 	Agent  string    `query:"agent"`
 	Tool   string    `query:"tool"`
-	Event  string    `query:"event" enum:"write,request,decision,release,call,display,revoke,erase,policy"`
+	Event  string    `query:"event" enum:"write,request,decision,release,call,display,revoke,erase,policy,vote,access"`
 	Result string    `query:"result"`
 	Read   string    `query:"read" doc:"Only the entries by which conversations read this block or claim, and the calls that they made afterwards"`
 	Since  time.Time `query:"since"`

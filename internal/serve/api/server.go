@@ -5,6 +5,7 @@ import (
 	"context"
 	"net"
 	"net/http"
+	"net/url"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -25,6 +26,8 @@ type Options struct {
 	Holder owner.Holder
 	// URL is the address that status reports, if the API is public.
 	URL string
+	// PublicURL is the address for other machines, if that differs.
+	PublicURL string
 	// Hosts are the names that requests may use beside localhost and IP
 	// addresses. Any other name may be a web page's, rebound to this machine.
 	Hosts []string
@@ -109,7 +112,7 @@ func (s *Server) guard(next http.Handler, w http.ResponseWriter, r *http.Request
 	header.Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'")
 	switch {
 	case !s.allowsHost(r.Host):
-		refuse(w, &Error{http.StatusMisdirectedRequest, "bad_host", "the peer does not answer to that host name", "start it with: peer up --api-host NAME"})
+		refuse(w, &Error{http.StatusMisdirectedRequest, "bad_host", "the peer does not answer to that host name", "start it with: peer up --api-host NAME; or, behind a proxy, set console.url"})
 	case s.origins.Check(r) != nil:
 		refuse(w, &Error{Status: http.StatusForbidden, Code: "cross_origin", Detail: "a page from another origin may not call the peer"})
 	case !s.enter():
@@ -146,7 +149,11 @@ func (s *Server) allowsHost(host string) bool {
 	}
 	host = strings.Trim(host, "[]")
 	named := func(name string) bool { return strings.EqualFold(name, strings.TrimSuffix(host, ".")) }
-	return net.ParseIP(host) != nil || named("localhost") || slices.ContainsFunc(s.options.Hosts, named)
+	if net.ParseIP(host) != nil || named("localhost") || slices.ContainsFunc(s.options.Hosts, named) {
+		return true
+	}
+	public, err := url.Parse(s.consoleURL())
+	return err == nil && public.Hostname() != "" && named(public.Hostname())
 }
 
 func (s *Server) enter() bool {

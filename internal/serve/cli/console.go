@@ -22,7 +22,7 @@ func consoleCommand(e *env) *cobra.Command {
 	return &cobra.Command{
 		Use:   "console",
 		Short: "Print a link that signs a browser in to the web console",
-		Long:  "Print a link to the running peer's web console. It works once, within ten minutes, and signs\none browser in as the owner for twelve hours.",
+		Long:  "Print a link to the running peer's web console. It works once, within ten minutes, and signs\none browser in as the owner, until it signs out or is unused for 30 days. For colleagues, see: peer people",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			link, err := call(e, api.SignIn, api.None{})

@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -42,7 +44,8 @@ func (f apiFlags) listen(dir home.Dir, log *slog.Logger) (net.Listener, api.Opti
 		return nil, api.Options{}, hint.With(fmt.Errorf("serve the API: %w", err), "name a free address with --api HOST:PORT")
 	}
 	bound := *listener.Addr().(*net.TCPAddr)
-	scheme := "http"
+	name, _, _ := net.SplitHostPort(f.address)
+	scheme, options := "http", api.Options{Hosts: append(f.hosts, name)}
 	if f.certFile != "" {
 		config, err := api.TLSConfig(f.certFile, f.keyFile, log)
 		if err != nil {
@@ -50,14 +53,42 @@ func (f apiFlags) listen(dir home.Dir, log *slog.Logger) (net.Listener, api.Opti
 			return nil, api.Options{}, err
 		}
 		scheme, listener = "https", tls.NewListener(listener, config)
+		if host := certifiedHost(config, options.Hosts, bound.IP); host != "" {
+			options.PublicURL = "https://" + net.JoinHostPort(host, strconv.Itoa(bound.Port))
+		}
 	} else if !bound.IP.IsLoopback() {
 		log.Warn("the API is open to other machines without TLS, so tokens cross the network in the clear; add --tls-cert and --tls-key")
 	}
 	if bound.IP.IsUnspecified() {
 		bound.IP = net.IPv4(127, 0, 0, 1)
 	}
-	name, _, _ := net.SplitHostPort(f.address)
-	return listener, api.Options{URL: scheme + "://" + bound.String(), Hosts: append(f.hosts, name)}, nil
+	options.URL = scheme + "://" + bound.String()
+	return listener, options, nil
+}
+
+// certifiedHost returns a host that browsers will accept the certificate for, and that may lead to the bound
+// address: one that the owner named, or else one of the certificate's own, for other machines if it has any.
+func certifiedHost(config *tls.Config, named []string, bound net.IP) string {
+	pair, err := config.GetCertificate(nil)
+	if err != nil || pair.Leaf == nil {
+		return ""
+	}
+	hosts := slices.Clone(named)
+	if !bound.IsLoopback() {
+		hosts = append(hosts, pair.Leaf.DNSNames...)
+		for _, ip := range pair.Leaf.IPAddresses {
+			if bound.IsUnspecified() {
+				hosts = append(hosts, ip.String())
+			}
+		}
+		hosts = slices.DeleteFunc(hosts, home.IsLoopback)
+	}
+	for _, host := range append(hosts, "127.0.0.1", "localhost") {
+		if !strings.Contains(host, "*") && pair.Leaf.VerifyHostname(host) == nil {
+			return host
+		}
+	}
+	return ""
 }
 
 func (f apiFlags) bind(dir home.Dir) (net.Listener, error) {

@@ -3,10 +3,10 @@ package console
 import "time"
 
 const (
-	// linkLife is short because a link stays in the terminal's scrollback.
-	linkLife = 10 * time.Minute
-	// sessionLife is a working day.
-	sessionLife = 12 * time.Hour
+	// cookieLife is the most that browsers allow. The peer decides when a sign-in ends.
+	cookieLife = 400 * 24 * time.Hour
+	// recheckGap spares a busy peer from checking a stream's sign-in at every change.
+	recheckGap = 250 * time.Millisecond
 	// maxForm fits the largest claim with every byte percent-encoded.
 	// Limit (bytes): a form in the console.
 	maxForm = 256 << 10

@@ -104,9 +104,7 @@ func (c *Console) serveAction(w http.ResponseWriter, r *http.Request, do func() 
 		respond(w, http.StatusBadRequest, outcome{Message: "The form is too large or malformed. Nothing was changed."})
 		return
 	}
-	c.acting.Lock()
 	result, err := do()
-	c.acting.Unlock()
 	c.node.Changed()
 	if old, ok := errors.AsType[stale](err); ok {
 		respond(w, http.StatusConflict, outcome{Message: old.why, Next: old.next})

@@ -9,10 +9,17 @@ import (
 )
 
 // A colleague is anyone who is signed in, with the operations that check their role and namespaces.
-type colleague struct{ *owner.Colleague }
+type colleague struct {
+	*owner.Colleague
+	console *Console
+	signIn  string // its id
+}
 
 // A user is an owner who is signed in, with every operation.
-type user struct{ *owner.Owner }
+type user struct {
+	*owner.Owner
+	console *Console
+}
 
 // A visitor is what pages and forms are methods of.
 type visitor interface{ colleague | user }
@@ -22,6 +29,7 @@ func as[V visitor](c colleague) (v V, err error) {
 	case *colleague:
 		*v = c
 	case *user:
+		v.console = c.console
 		v.Owner, err = c.Owner()
 	}
 	return v, err
@@ -35,7 +43,9 @@ type route struct {
 	// least is the role below which the route is refused outright. Package owner checks the rest.
 	least   people.Role
 	maxBody int64
-	serve   func(c *Console, who colleague, w http.ResponseWriter, r *http.Request)
+	// slow marks a form that waits for another program, and must hold up no verdict.
+	slow  bool
+	serve func(c *Console, who colleague, w http.ResponseWriter, r *http.Request)
 }
 
 // routes holds them all. Each area adds its own, from its file's init.
@@ -65,24 +75,31 @@ func page[V visitor](name, section string, least people.Role, show func(V, url.V
 
 // form adds an action, which changes something and says where to go next.
 func form[V visitor](name string, least people.Role, do func(V, *http.Request) (outcome, error)) *route {
-	return handle(http.MethodPost, name, least, func(c *Console, who colleague, w http.ResponseWriter, r *http.Request) {
+	added := handle(http.MethodPost, name, least, nil)
+	added.serve = func(c *Console, who colleague, w http.ResponseWriter, r *http.Request) {
 		c.serveAction(w, r, func() (outcome, error) {
 			v, err := as[V](who)
 			if err != nil {
 				return outcome{}, err
 			}
+			if !added.slow {
+				c.acting.Lock()
+				defer c.acting.Unlock()
+			}
 			return do(v, r)
 		})
-	})
+	}
+	return added
 }
 
 // guard admits to a route those who are signed in with its role.
 func (c *Console) guard(to *route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		r.Body = http.MaxBytesReader(w, r.Body, to.maxBody)
-		who, ok := c.admit(r)
-		if !ok {
-			c.refuseStranger(w, r)
+		key := keyOf(r)
+		admitted, err := c.door.Admit(key)
+		if who := (colleague{admitted, c, key.ID()}); err != nil {
+			c.turnAway(w, r, err, notSignedIn)
 		} else if err := who.Need(to.least); err == nil {
 			to.serve(c, who, w, r)
 		} else if r.Method == http.MethodPost {

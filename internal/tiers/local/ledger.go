@@ -31,6 +31,8 @@ const (
 	EventRevoke   Event = "revoke"   // blocks became unavailable
 	EventErase    Event = "erase"
 	EventPolicy   Event = "policy"
+	EventVote     Event = "vote"   // a person had the peer sign something about a claim
+	EventAccess   Event = "access" // a person was invited, changed, signed out or removed
 )
 
 // An Entry is one event in the ledger. It names content and never holds it, so
@@ -39,7 +41,7 @@ type Entry struct {
 	Seq   uint64    `json:"seq"`
 	Time  time.Time `json:"time"`
 	Event Event     `json:"event"`
-	// Actor is an agent's name, "owner", or "gate" for the gate's own rules.
+	// Actor is an agent's name, a person's, or "gate" for the gate's own rules.
 	Actor string `json:"actor"`
 	// Agent and Conversation say for whom it happened.
 	Agent        string `json:"agent,omitempty"`
@@ -158,7 +160,7 @@ func (tx *Tx) Entry(seq uint64) (Entry, bool) {
 // facets returns what an entry is indexed by, the likeliest to be rare first.
 // Values are quoted because a key cannot hold every byte.
 func (e Entry) facets() (facets []facet) {
-	for _, f := range []facet{{"tool", e.Tool}, {"agent", e.Agent}, {"result", e.Result}, {"event", string(e.Event)}} {
+	for _, f := range []facet{{"tool", e.Tool}, {"agent", e.Agent}, {"result", e.Result}, {"event", string(e.Event)}, {"namespace", e.Namespace}} {
 		if f.value != "" {
 			facets = append(facets, facet{f.name, strconv.Quote(f.value)})
 		}
@@ -167,7 +169,7 @@ func (e Entry) facets() (facets []facet) {
 }
 
 // Entries yields the entries before the given number, or all if it is 0, newest
-// first. It keeps those with the Tool, Agent, Result and Event that like sets.
+// first. It keeps those with the Tool, Agent, Result, Event and Namespace that like sets.
 func (tx *Tx) Entries(like Entry, before uint64) iter.Seq[Entry] {
 	r, wanted := kv.Range{Reverse: true}, like.facets()
 	if before > 0 {
