@@ -27,6 +27,8 @@ type ActivityFilter struct {
 type Act struct {
 	local.Entry
 	Named []tiers.Block
+	// More counts the others.
+	More int
 }
 
 // Activity returns up to limit acts, newest first.
@@ -44,9 +46,12 @@ func (g *Gate) Activity(f ActivityFilter, limit int) ([]Act, error) {
 			if f.Within != nil && e.Event != local.EventVote {
 				e = t.confine(e, f.Within)
 			}
-			act := Act{Entry: e}
-			for _, id := range e.Blocks[:min(len(e.Blocks), maxNamed)] {
-				act.Named = append(act.Named, t.asShown(t.blockOrClaim(id)))
+			act := Act{Entry: e, More: max(len(e.Blocks)-maxNamed, 0)}
+			for _, id := range e.Blocks[:len(e.Blocks)-act.More] {
+				b := t.asShown(t.blockOrClaim(id))
+				if !slices.ContainsFunc(act.Named, func(twin tiers.Block) bool { return b.Text != "" && twin.Text == b.Text }) {
+					act.Named = append(act.Named, b)
+				}
 			}
 			acts = append(acts, act)
 		}

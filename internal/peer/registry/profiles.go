@@ -125,3 +125,23 @@ func (r *Registry) Allow(name, param, source string) error {
 		return err
 	})
 }
+
+// DropProfile takes the profile from each of a wrapped server's tools. One of high impact stays so.
+func (r *Registry) DropProfile(name string) error {
+	return r.changeToolServer(name, func(tx *kv.Tx) error {
+		s, ok := toolServers.Get(tx, kv.Key{name})
+		if !ok {
+			return unregistered("tool", name)
+		} else if s.IsDeclared() {
+			return fmt.Errorf("%w: it is all that declares these functions, so remove them instead", profile.ErrProfile)
+		}
+		for i, tool := range s.Tools {
+			if tool.Profile.Effect == gate.HighImpact && !tool.High {
+				s.Tools[i].High, s.Rules.High = true, append(s.Rules.High, tool.Name)
+			}
+			s.Tools[i].Profile = gate.Profile{}
+		}
+		toolServers.Put(tx, kv.Key{name}, s)
+		return nil
+	})
+}

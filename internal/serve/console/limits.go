@@ -10,6 +10,10 @@ const (
 	// maxForm fits the largest claim with every byte percent-encoded.
 	// Limit (bytes): a form in the console.
 	maxForm = 256 << 10
+	// questionsPeriod is as long as answered requests are kept by default.
+	questionsPeriod = 30 * 24 * time.Hour
+	// maxCorrections is how many pending corrections a claim's page shows.
+	maxCorrections = 5
 	// pageRows keeps a page's cost apart from the size of the store.
 	pageRows = 50
 	// queueRows is how much of the queue stands beside the pane.

@@ -34,6 +34,10 @@ type outcome struct {
 	Warnings []string `json:"warnings,omitempty"`
 	// Next is the page to go to. Without one the browser stays, so nothing typed is lost.
 	Next string `json:"next,omitempty"`
+	// Saved means that the form holds nothing unsaved, so that a live update may replace it.
+	Saved bool `json:"saved,omitempty"`
+	// Ask means that nothing was done, and that the form is to be sent again if the person agrees.
+	Ask *question `json:"ask,omitempty"`
 	// Secret is shown once, beside the form.
 	Secret string `json:"secret,omitempty"`
 }
@@ -111,6 +115,7 @@ func (c *Console) serveAction(w http.ResponseWriter, r *http.Request, do func() 
 	} else if err != nil {
 		respond(w, statusOf(err), outcome{Message: explain(err)})
 	} else {
+		result.Warnings = sentences(result.Warnings)
 		respond(w, http.StatusOK, result)
 	}
 }
