@@ -118,9 +118,12 @@ func (t *txn) confine(e local.Entry, namespaces []string) local.Entry {
 	return e
 }
 
-// NoteVote records who had this peer sign something about a claim. The signature names only the peer.
-func (o Owner) NoteVote(result, claim string) error {
-	return o.note(local.Entry{Event: local.EventVote, Result: result, Sources: []string{fromCommunity}, Blocks: []string{claim}})
+// NoteVote records who had this peer sign something about claims. The signature names only the peer.
+func (o Owner) NoteVote(result string, claims ...string) error {
+	if len(claims) == 0 {
+		return nil
+	}
+	return o.note(local.Entry{Event: local.EventVote, Result: result, Sources: []string{fromCommunity}, Blocks: claims})
 }
 
 // NoteAccess records a change to who may use the peer.

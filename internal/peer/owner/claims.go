@@ -1,6 +1,7 @@
 package owner
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -108,12 +109,22 @@ func (o *Owner) Withdraw(claim string) (member.ClaimSummary, error) {
 	return o.signed(o.node.Community.Withdraw(claim))
 }
 
-// signed describes the claim that an act has just named.
-func (o *Owner) signed(claim string, err error) (member.ClaimSummary, error) {
+// signed describes the claim that an act has just named, and records who acted.
+func (o *Owner) signed(id string, err error) (member.ClaimSummary, error) {
 	if err != nil {
 		return member.ClaimSummary{}, err
 	}
-	return o.Claim(claim)
+	claim, err := o.Claim(id)
+	if err != nil {
+		return claim, err
+	}
+	return claim, o.gate().NoteVote(cmp.Or(claim.Own, "offer"), claim.ID)
+}
+
+// voted is [Owner.signed] for a caller that wants only the id.
+func (o *Owner) voted(id string, err error) (string, error) {
+	claim, err := o.signed(id, err)
+	return claim.ID, err
 }
 
 // lifetime reads a positive duration, or returns 0 for "".

@@ -135,10 +135,10 @@ func (o *Owner) Judge(id string, answer keeper.Answer) (j Judgement, err error) 
 	case answer.Duplicate != "" && (answer.Verdict != gate.Reject || answer.Batch || !strings.HasPrefix(id, requestMark) && !IsClaim(id)):
 		return j, fmt.Errorf("%w: a text that it duplicates goes only with the reject of one note, lesson or claim", gate.ErrInvalid)
 	case IsClaim(id) && answer.Verdict == gate.Accept:
-		j.ID, err = o.node.Community.Accept(id, member.Judge{})
+		j.ID, err = o.voted(o.node.Community.Accept(id, member.Judge{}))
 		j.State = string(gate.Accepted)
 	case IsClaim(id) && answer.Verdict == gate.Reject:
-		j.ID, err = o.node.Community.Reject(id, member.Judge{})
+		j.ID, err = o.voted(o.node.Community.Reject(id, member.Judge{}))
 		j.State = string(gate.Rejected)
 	case IsClaim(id):
 		j.ID, err = o.node.Community.Skip(id)

@@ -58,7 +58,9 @@ func (o *Owner) ShareSource(in ShareSourceRequest) (SharedSource, error) {
 		return SharedSource{}, err
 	}
 	var published []keeper.Published
+	var offered []string
 	for _, d := range s.Documents {
+		offered = append(offered, d.Claims...)
 		p := keeper.Published{Name: d.Document, Namespace: s.namespace, Source: s.source, Current: d.Current, Past: d.Past}
 		if d.From != "" {
 			moved := p
@@ -73,7 +75,7 @@ func (o *Owner) ShareSource(in ShareSourceRequest) (SharedSource, error) {
 			published = append(published, p)
 		}
 	}
-	return s.SharedSource, o.gate().NotePublished(published)
+	return s.SharedSource, errors.Join(o.gate().NotePublished(published), o.gate().NoteVote("offer", offered...))
 }
 
 // HandOver waits a while until another member holds all that this peer has signed, and reports whether one does.

@@ -140,8 +140,11 @@ func TestLinksWorkOnceAndSessionsExpire(t *testing.T) {
 	s.elapsed.Store(int64(11 * time.Minute))
 	expect("an old link", old, 401)
 	expect("a young session", s.base+"memory", 200)
-	s.elapsed.Store(int64(13 * time.Hour))
-	expect("an old session", s.base+"memory", 401)
+	for day, want := range []int{29: 200, 58: 200, 89: 401} {
+		if s.elapsed.Store(int64(day) * int64(24*time.Hour)); want != 0 {
+			expect(fmt.Sprint("a session on day ", day), s.base+"account", want)
+		}
+	}
 }
 
 func TestCookieGoesNowhereElseAndPagesCannotBeFramed(t *testing.T) {
