@@ -132,6 +132,12 @@ func (b *tab) click(selector string) {
 	b.invoke(selector, "click")
 }
 
+// confirm says yes to the question that a form asks.
+func (b *tab) confirm() {
+	b.t.Helper()
+	b.click("#confirm [value=yes]")
+}
+
 func (b *tab) types(selector, text string) {
 	b.t.Helper()
 	b.invoke(selector, "focus")

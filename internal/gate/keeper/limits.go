@@ -223,6 +223,7 @@ const (
 
 const (
 	// maxNamed is how many blocks, or parameters, fit in a row of a listing.
+	// Limit: the blocks that a row of Activity quotes. Past it: the rest are counted.
 	maxNamed = 3
 	// maxCounted keeps counting the questions apart from the size of the ledger.
 	// Limit: the ledger entries from which the most frequent questions are counted. Past it: older ones are left out.

@@ -12,7 +12,8 @@ const (
 	maxForm = 256 << 10
 	// questionsPeriod is as long as answered requests are kept by default.
 	questionsPeriod = 30 * 24 * time.Hour
-	// maxCorrections is how many pending corrections a claim's page shows.
+	// maxCorrections keeps a claim's page short, however many a member offers.
+	// Limit: the pending corrections on a claim's page. Past it: the rest are only among the claims.
 	maxCorrections = 5
 	// pageRows keeps a page's cost apart from the size of the store.
 	pageRows = 50
