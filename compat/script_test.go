@@ -101,7 +101,8 @@ func (s script) community() {
 	claim := s.run("share Hello")["claim"].(string)
 	s.each("claims", "claims show "+claim, "review show "+claim, "dispute "+claim, "withdraw "+claim,
 		"community invitations", "community members", "community charter", "community amend --evict 2", "community tune --voters 3",
-		"community retire ben")
+		"community clear ben", "community retire ben")
+	s.runAs("--dry-run", "community clear ben --dry-run")
 	s.runAs("--dry-run", "community revoke ben --dry-run")
 	s.each("community revoke ben", "community leave")
 }
@@ -110,7 +111,7 @@ func (s script) experiments() {
 	const sweep = "sim sweep --strategy blast --vary reach=1,2 --trials 1"
 	s.each("demo --peers 3 --seed 1 note.txt", "sim --verdicts verdicts.csv", "sim replay --verdicts verdicts.csv",
 		"sim bound", "sim strategies", "sim run --strategy blast --trials 1", "sim workload --members 5 --trials 1",
-		"sim paper --only 2c --out figures", sweep,
+		"sim career --trials 1 --offers 5", "sim paper --only 2c --out figures", sweep,
 		"sim network --members 4 --trials 1", "sim transfer --members 4 --preset team note.txt")
 	s.runAs("--out", sweep+" --out sweep")
 	s.run("sim merge sweep/sweep.csv --out merged")

@@ -35,6 +35,7 @@ type ClaimSummary struct {
 	ReplacedBy string    `json:"replaced_by,omitempty"`
 	Document   string    `json:"document,omitempty" doc:"The name in its front matter, which is as untrusted as its text"`
 	Rivals     []string  `json:"rivals,omitempty" doc:"The other confirmed versions for which it is withheld"`
+	Barred     []string  `json:"barred,omitempty" doc:"The members whose failed offers withhold it"`
 	Seen       time.Time `json:"seen" doc:"When this peer first heard of it"`
 }
 
@@ -50,6 +51,9 @@ func summarize(c shared.Claim) ClaimSummary {
 	}
 	if len(c.Rivals) > 0 {
 		described.Rivals = texts(c.Rivals)
+	}
+	if len(c.Barred) > 0 {
+		described.Barred = texts(c.Barred)
 	}
 	if c.Own != 0 {
 		described.Own = c.Own.String()

@@ -125,7 +125,7 @@ func Open(c Config) (*Member, error) {
 
 // openTier also finishes a create or join that a crash cut short.
 func (m *Member) openTier(joined membership) error {
-	tier, err := shared.Open(m.db, shared.Options{Community: joined.Community, Self: m.self, Now: m.now, OnChange: m.changed})
+	tier, err := shared.Open(m.db, shared.Options{Community: joined.Community, Self: m.self, Guards: &m.settings.Load().Guards, Now: m.now, OnChange: m.changed})
 	if err != nil {
 		return err
 	}

@@ -10,8 +10,7 @@ import (
 	"github.com/witan/witan/internal/tiers/shared"
 )
 
-// Peer describes one admitted key, with its record. The record is for stewards
-// to read: it never enters the rule.
+// Peer describes one admitted key, with its record. The record never enters the rule.
 type Peer struct {
 	ID        string    `json:"id"`
 	Voter     string    `json:"voter" doc:"The vote that its verdicts count under; empty if it has none"`
@@ -24,6 +23,10 @@ type Peer struct {
 	Since     time.Time `json:"since"`
 	HeardAt   time.Time `json:"heard_at,omitzero" doc:"This peer is sure to hold all its verdicts up to then"`
 	shared.Conduct
+	// The record of its voter's offers, or of its own if it has no vote.
+	Failed int  `json:"failed" doc:"Offers that are evicted, or were objected to and never confirmed, since the owner last cleared them"`
+	Limit  int  `json:"limit" doc:"The failed offers that bar it"`
+	Barred bool `json:"barred" doc:"This peer releases nothing new that it has offered"`
 }
 
 // Members lists everyone who was ever admitted, longest-standing first.
@@ -42,12 +45,14 @@ func (m *Member) Members() (peers []Peer, err error) {
 			connected[endorse.Key(key)] = true
 		}
 	}
+	authors := tier.Authors()
 	for _, member := range tier.Roster().Members() {
-		a := activity[member.Key]
+		a, author := activity[member.Key], authors[member.Key]
 		peers = append(peers, Peer{
 			ID: member.Key.String(), Voter: member.Voter, Family: member.Family, Hub: member.Hub, Steward: member.Steward,
 			State: string(member.State), Self: member.Key == m.self, Connected: connected[member.Key],
 			Since: member.Since.Time(), HeardAt: a.HeardAt.Time(), Conduct: a.Conduct,
+			Failed: author.Failed, Limit: author.Limit, Barred: author.Barred,
 		})
 	}
 	return peers, nil

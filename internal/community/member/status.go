@@ -22,6 +22,8 @@ type Status struct {
 	Claims    map[quorum.Status]int
 	// Disputed holds the claims that this peer accepted and that are now disputed.
 	Disputed []string
+	// HeldBack counts the confirmed claims that wait because their authors are barred.
+	HeldBack int
 	// Stalled counts the claims that nobody has settled for long. With MoreStalled it counts only the latest.
 	Stalled     int
 	MoreStalled bool
@@ -44,7 +46,7 @@ func (m *Member) Status() (Status, error) {
 	}
 	r := tier.Roster()
 	s.Community, s.Records, s.Digest, s.Claims = r.Community().String(), summary.Records, summary.Digest, summary.Claims
-	s.Stalled, s.MoreStalled = summary.Stalled, summary.MoreStalled
+	s.Stalled, s.MoreStalled, s.HeldBack = summary.Stalled, summary.MoreStalled, summary.HeldBack
 	for _, member := range r.Members() {
 		if member.State == roster.Active {
 			s.Members++
@@ -68,6 +70,9 @@ func (m *Member) Status() (Status, error) {
 	}
 	again, err := m.confirmedAgain(tier)
 	s.Warnings = m.warnings(r, summary, s.Disputed, again)
+	if summary.Barred > 0 {
+		s.Warnings = append(s.Warnings, barredWarnings(tier, summary.HeldBack)...)
+	}
 	rivalled, unknown := tier.Rivalled(summary.Claims[quorum.Confirmed] <= quicklyIndexed)
 	if len(rivalled) > 0 {
 		s.Warnings = append(s.Warnings, fmt.Sprintf("%d confirmed claims are rivals, so none of them is served: peer claims show %s", len(rivalled), rivalled[0]))

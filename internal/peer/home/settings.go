@@ -1,6 +1,10 @@
 package home
 
-import "time"
+import (
+	"time"
+
+	"github.com/witan/witan/quorum"
+)
 
 // The settings, in the order of config.toml. Each applies at once to a
 // running peer.
@@ -69,6 +73,8 @@ var (
 		"the same for claims that are passed to tools")
 	Strict = define("community.strict", false, boolean,
 		"release a claim only after hearing from all voters but the hostile allowance")
+	AuthorLimit = define("community.author_limit", quorum.DefaultAllowance().Most, integer(1, 1_000_000),
+		"the failed offers after which a member's new claims are withheld, however good its record")
 	SharedNamespaces = define("community.namespaces", []string(nil), list,
 		"the namespaces whose verdicts are signed and sent; all others are private")
 	Volunteer = define("community.volunteer", true, boolean,

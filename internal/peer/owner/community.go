@@ -94,6 +94,17 @@ func (o *Owner) sharingWarnings() []string {
 		"to share a namespace: peer config set community.namespaces default"}
 }
 
+// PreviewClearMember returns what [Owner.ClearMember] would release, and changes nothing.
+func (o *Owner) PreviewClearMember(name string) (member.Clearance, error) {
+	return o.node.Community.PreviewClear(name)
+}
+
+// ClearMember forgives a member's failed offers on this peer, and so releases the claims that wait for it.
+func (o *Owner) ClearMember(name string) (member.Clearance, error) {
+	c, err := o.node.Community.Clear(name)
+	return c, o.logged(err, "cleared a member's failed offers", "member", c.Member, "failed", c.Failed, "claims", len(c.Claims))
+}
+
 // PreviewRevokeMember returns the claims that [Owner.RevokeMember] would bring down, and changes nothing.
 func (o *Owner) PreviewRevokeMember(name string) (member.RevocationPreview, error) {
 	return o.node.Community.PreviewRevoke(name)

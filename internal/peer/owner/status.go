@@ -21,6 +21,7 @@ type Status struct {
 	Shadow    bool     `json:"shadow" doc:"Whether the gate only records what it would have stopped"`
 	Warnings  []string `json:"warnings" doc:"What the owner should know at once"`
 
+	HeldBack    int  `json:"held_back" doc:"Confirmed claims that are withheld because their authors are barred"`
 	Stalled     int  `json:"stalled" doc:"Offered claims that nobody has settled for over a day"`
 	MoreStalled bool `json:"more_stalled,omitempty" doc:"Only the latest were counted"`
 
@@ -68,7 +69,7 @@ func (o *Owner) reportCommunity(s *Status) error {
 	c, err := o.node.Community.Status()
 	s.ID, s.Listen, s.Community, s.Members, s.Connected = c.ID, c.Listen, c.Community, c.Members, c.Connected
 	s.Records, s.Digest, s.Disputed = c.Records, c.Digest, len(c.Disputed)
-	s.Stalled, s.MoreStalled = c.Stalled, c.MoreStalled
+	s.HeldBack, s.Stalled, s.MoreStalled = c.HeldBack, c.Stalled, c.MoreStalled
 	s.Waiting += c.Waiting
 	s.Warnings = append(s.Warnings, c.Warnings...)
 	return err

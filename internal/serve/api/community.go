@@ -133,3 +133,15 @@ var RetireMember = post("retire-member", "/v1/community/members/retire", "Remove
 	func(_ context.Context, o *owner.Owner, in MemberName) (member.Removal, error) {
 		return o.RetireMember(in.Member)
 	})
+
+// PreviewClearMember lists the claims that clearing a member would release.
+var PreviewClearMember = post("preview-clear-member", "/v1/community/members/clear/preview", "List the claims that clearing a member would release; it changes nothing",
+	func(_ context.Context, o *owner.Owner, in MemberName) (member.Clearance, error) {
+		return o.PreviewClearMember(in.Member)
+	})
+
+// ClearMember forgives a member's failed offers.
+var ClearMember = post("clear-member", "/v1/community/members/clear", "Forgive a member's failed offers on this peer, and release its claims",
+	func(_ context.Context, o *owner.Owner, in MemberName) (member.Clearance, error) {
+		return o.ClearMember(in.Member)
+	})

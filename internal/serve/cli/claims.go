@@ -176,6 +176,9 @@ func describeOutlook(w io.Writer, x member.Explanation) {
 		fmt.Fprintln(w, "This peer releases it.")
 	case x.Withheld != "":
 		fmt.Fprintf(w, "The guard %s withholds it: %s.\n", x.Withheld, x.Advice)
+		for _, author := range x.Barred {
+			fmt.Fprintf(w, "  - to see all that waits for it: peer community clear %s --dry-run\n", short(author))
+		}
 		for _, rival := range x.Rivals {
 			fmt.Fprintf(w, "  - to keep this one: peer share --retract %s\n", short(rival))
 		}

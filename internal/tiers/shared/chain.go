@@ -50,7 +50,7 @@ func (v *view) outlasts(row *claimRow) bool {
 }
 
 func (v *view) settling(row *claimRow) bool {
-	return row.Status == quorum.Confirmed && !row.Suspended && row.ConfirmedAt > v.settledThrough()
+	return row.Status == quorum.Confirmed && !row.Suspended && !v.pastWaiting(row)
 }
 
 // markForks marks all that follows a fork, so that no other claim pays for a walk up its chain.
@@ -76,11 +76,11 @@ func (v *view) contends(row, other *claimRow) bool {
 
 // rivals returns the confirmed rivals of a confirmed claim.
 func (v *view) rivals(id endorse.ID, row *claimRow) (rivals []endorse.ID) {
-	if row.replaced() || row.isLaterPart() {
+	if row.replaced() || row.isLaterPart() || row.HeldBack {
 		return nil
 	}
 	add := func(other endorse.ID, r *claimRow) {
-		if r.Status == quorum.Confirmed && v.contends(row, r) && !slices.Contains(rivals, other) {
+		if r.Status == quorum.Confirmed && !r.HeldBack && v.contends(row, r) && !slices.Contains(rivals, other) {
 			rivals = append(rivals, other)
 		}
 	}

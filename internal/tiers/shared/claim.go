@@ -51,6 +51,8 @@ type Claim struct {
 	Expired    bool
 	// Rivals are the confirmed claims for which GuardRival withholds it.
 	Rivals []endorse.ID
+	// Barred are the members for whom GuardAuthor withholds it.
+	Barred []endorse.Key
 	// Upheld means that this peer saw it confirmed, though it may since be suspended.
 	Upheld bool
 
@@ -92,6 +94,8 @@ func (v *view) standing(id endorse.ID, row *claimRow) Claim {
 	}
 	if c.Withheld == GuardRival {
 		c.Rivals = v.rivals(id, row)
+	} else if c.Withheld == GuardAuthor {
+		c.Barred = v.barredSponsors(row)
 	}
 	return c
 }

@@ -26,7 +26,7 @@ func (u *update) count(id endorse.ID, old claimRow, entries []*entry) {
 	}
 	for _, e := range entries {
 		u.storeEntry(e)
-		u.account(e, old.Status, row.Status)
+		u.account(e, &old, &row)
 	}
 	var waited bool
 	if row.Terms != nil && (old.Terms == nil || old.Content == contentMissing && content != nil) {
@@ -69,6 +69,8 @@ func selectSet(entries []*entry) {
 
 // tally brings a row up to date with its claim's entries, once selectSet has seen them.
 func (s *state) tally(row *claimRow, entries []*entry, now endorse.Time) {
+	wasReady := row.Status == quorum.Confirmed && row.Terms != nil
+	released := wasReady && s.pastWaiting(row)
 	row.Stored, row.InSet, row.Own = 0, 0, 0
 	for _, e := range entries {
 		if e.dropped {
@@ -104,6 +106,14 @@ func (s *state) tally(row *claimRow, entries []*entry, now endorse.Time) {
 		row.ConfirmedAt = s.confirmationTime(now)
 	case !confirmed && row.ConfirmedAt != 0:
 		row.ConfirmedAt, row.LastSpell = 0, [2]endorse.Time{row.ConfirmedAt, max(now, row.ConfirmedAt)}
+	}
+	row.Outcome = s.electorate.outcome(row.Status, row.Rejects, entries)
+	if row.Sponsors == nil {
+		row.Sponsors = offerers(entries)
+	}
+	if !wasReady || row.Status != quorum.Confirmed {
+		row.Passed = row.Passed || released
+		row.HeldBack = s.holdsBack(row)
 	}
 }
 

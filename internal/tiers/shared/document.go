@@ -32,7 +32,7 @@ func namingIn(use, content string) *naming {
 	return n
 }
 
-// nameOlderClaims finds the documents and forks that the first release stored without knowing of them.
+// nameOlderClaims finds the documents, forks and failed offers that the first release stored without knowing of them.
 func (t *Tier) nameOlderClaims() error {
 	done, err := query(t, func(v *view) (bool, error) { return namedTable.Has(v.tx, nil), nil })
 	for from := []byte(nil); err == nil && !done; {
@@ -51,7 +51,10 @@ func (t *Tier) nameOlderClaims() error {
 				u.markForks(&row)
 			}
 			namedTable.Add(u.tx, nil)
-			done = true
+			if done = true; rows > 0 || from != nil { // for their sponsors and outcomes
+				u.owed.everyone = true
+				u.beginRecount(map[endorse.Key]bool{})
+			}
 		})
 	}
 	return err
@@ -68,7 +71,7 @@ func (v *view) laterParts(first *claimRow, digest string) []endorse.ID {
 func (v *view) standingPart(first *claimRow, digest string) (endorse.ID, bool) {
 	for _, id := range v.laterParts(first, digest) {
 		part := v.row(id)
-		stands := part.Status == quorum.Confirmed && part.ConfirmedAt <= v.settledThrough() && !part.Terms.expired(v.now) && !part.Own.Objects()
+		stands := part.Status == quorum.Confirmed && v.pastWaiting(&part) && !part.Terms.expired(v.now) && !part.Own.Objects()
 		// An old version keeps its parts while the next is reviewed, but no newer one can bring them back.
 		for _, next := range v.successors(&part) {
 			stands = stands && next.isLaterPart() && next.sameDocument(first) && first.Seen < next.Seen

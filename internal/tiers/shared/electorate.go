@@ -131,7 +131,7 @@ func (t *Tier) amend(arrivals []arrival, superseded ...endorse.ID) error {
 		}
 		adoptedTable.Put(u.tx, nil, adopted{Community: t.community, Charter: next.CharterID()})
 		affected := u.affectedBy(electorate)
-		u.state.electorate, u.heard = electorate, true
+		u.state.electorate, u.heard, u.rejudge = electorate, true, true
 		u.matchAll()
 		if len(affected) > 0 {
 			u.beginRecount(affected)

@@ -27,6 +27,7 @@ const (
 	GuardExpired     Guard = "expired"
 	GuardErased      Guard = "erased"
 	GuardEvictedRead Guard = "evicted_read"
+	GuardAuthor      Guard = "author"
 	GuardRival       Guard = "rival"
 	GuardIncomplete  Guard = "incomplete"
 	GuardPart        Guard = "part"
@@ -46,6 +47,7 @@ var advice = map[Guard]string{
 	GuardExpired:     "it has expired: share it again with --replaces and --expires to renew it",
 	GuardErased:      "its content was erased on this peer",
 	GuardEvictedRead: "the community evicted the same content for reading",
+	GuardAuthor:      "too many offers by the member who offered it have failed: read them, and if that member is honest run peer community clear MEMBER",
 	GuardRival:       "a rival version is confirmed too: retract the wrong one with peer share --retract, or dispute it",
 	GuardIncomplete:  "it is the first part of a document, and another part does not stand: review the rest, or share the document again",
 	GuardPart:        "it is a later part of a document, and is served with the first part that lists it",
@@ -64,19 +66,25 @@ type Guards struct {
 	// ReadSilence and ToolSilence are how long claims of each use stay released
 	// while no member is heard from.
 	ReadSilence, ToolSilence time.Duration
+	// Allowance is how many of an author's offers may fail before its claims are held back.
+	Allowance quorum.Allowance
 }
 
 // DefaultGuards returns the settings that a Tier starts with.
 func DefaultGuards() Guards {
-	return Guards{Settle: 30 * time.Second, ReadSilence: 72 * time.Hour, ToolSilence: 10 * time.Minute}
+	return Guards{Settle: 30 * time.Second, ReadSilence: 72 * time.Hour, ToolSilence: 10 * time.Minute, Allowance: quorum.DefaultAllowance()}
 }
 
-// SetGuards takes effect at once, also for claims that were released before.
+// SetGuards takes effect at once, also for claims that were released before. A smaller allowance takes none of those back.
 func (t *Tier) SetGuards(g Guards) {
 	t.mu.Lock()
-	defer t.mu.Unlock()
+	old := t.state.guards
 	t.state.guards = g
 	t.show()
+	t.mu.Unlock()
+	if g.Allowance != old.Allowance {
+		_ = t.rejudge() // a failure stops the tier, and the next call reports it
+	}
 }
 
 // WithholdForCatchUp withholds every claim until release is called.
@@ -195,6 +203,8 @@ func (v *view) withholds(id endorse.ID, row *claimRow) Guard {
 		return GuardErased
 	case row.Terms.Use != endorse.UseRead && v.evictedForReading(row.Terms.Content):
 		return GuardEvictedRead
+	case row.HeldBack:
+		return GuardAuthor
 	case v.mayBeReplaced(id):
 		return GuardRecount
 	case len(v.rivals(id, row)) > 0:

@@ -25,9 +25,11 @@ type Conduct struct {
 
 // authorSummary sums up one key's records in the set.
 type authorSummary struct {
-	Conduct Conduct      `json:"conduct"`
-	Signed  recordSum    `json:"signed"`
-	Newest  endorse.Time `json:"newest"` // none of them is later
+	Conduct Conduct       `json:"conduct"`
+	Record  quorum.Record `json:"record"`  // of its offers
+	Cleared int           `json:"cleared"` // those of the failed ones that the owner has forgiven
+	Signed  recordSum     `json:"signed"`
+	Newest  endorse.Time  `json:"newest"` // none of them is later
 }
 
 // member is what the tier keeps in memory about one key.
@@ -67,17 +69,15 @@ func (t *Tier) loadMembers(tx *kv.Tx) {
 }
 
 // account moves an entry's share of its author's summary, as the entry enters or
-// leaves the set and as its claim goes from one status to another.
-func (u *update) account(e *entry, from, to quorum.Status) {
+// leaves the set and as its claim's row changes.
+func (u *update) account(e *entry, from, to *claimRow) {
 	moved := count(e.inSet) - count(e.wasInSet)
-	blamed := count(e.inSet && isBlamed(e.kind, to)) - count(e.wasInSet && isBlamed(e.kind, from))
-	if moved == 0 && blamed == 0 {
+	blamed := count(e.inSet && isBlamed(e.kind, to.Status)) - count(e.wasInSet && isBlamed(e.kind, from.Status))
+	if moved == 0 && blamed == 0 && (!e.isOffer() || !e.inSet || from.Outcome == to.Outcome) {
 		return
 	}
 	m := u.member(e.author)
-	if !m.dirty {
-		m.dirty, m.authored, u.authors = true, true, append(u.authors, m)
-	}
+	u.touch(m)
 	m.Newest = max(m.Newest, e.time)
 	switch c := &m.Conduct; e.kind {
 	case quorum.Accept:
@@ -92,6 +92,9 @@ func (u *update) account(e *entry, from, to quorum.Status) {
 		c.Withdrawals += moved
 	default:
 		c.Offers += moved
+		m.Record.Add(from.Outcome, -count(e.wasInSet))
+		m.Record.Add(to.Outcome, count(e.inSet))
+		u.offered = true
 	}
 	if id := e.record.ID(); moved > 0 {
 		m.Signed.add(id)
@@ -99,6 +102,13 @@ func (u *update) account(e *entry, from, to quorum.Status) {
 	} else if moved < 0 {
 		m.Signed.remove(id)
 		m.recent.remove(stamp{e.time, id})
+	}
+}
+
+// touch has a member's summary saved with the update.
+func (u *update) touch(m *member) {
+	if !m.dirty {
+		m.dirty, m.authored, u.authors = true, true, append(u.authors, m)
 	}
 }
 
@@ -115,7 +125,8 @@ func count(b bool) int {
 
 func (u *update) saveLedgers() {
 	for _, m := range u.authors {
-		m.dirty = false
+		// A forgiven offer that is confirmed after all must not leave its pardon for another.
+		m.dirty, m.Cleared = false, min(m.Cleared, m.Record.Failed)
 		summaryTable.Put(u.tx, m.row, m.authorSummary)
 		if u.match(m) {
 			heartbeatsTable.Put(u.tx, m.row, m.heartbeats)

@@ -57,7 +57,7 @@ func (u *update) stepRecount() {
 	}
 	if u.owed.from = next; next == nil {
 		recountTable.Delete(u.tx, nil)
-		u.owed, u.state.recounting = recount{}, false
+		u.owed, u.state.recounting, u.rejudge = recount{}, false, true
 	}
 }
 

@@ -177,7 +177,7 @@ func (x *releasedIndex) refresh(v *view, id endorse.ID) {
 	if len(rivals) > 0 || row.replaced() || row.hasLaterParts() {
 		x.watched[id] = struct{}{}
 	}
-	if row.ConfirmedAt > x.through || len(rivals) > 0 || !v.complete(&row) {
+	if row.ConfirmedAt > x.through || row.HeldBack || len(rivals) > 0 || !v.complete(&row) {
 		x.remove(id)
 	} else {
 		x.add(v, id, &row)

@@ -75,7 +75,7 @@ func (u *update) save(id endorse.ID, old, row claimRow) {
 			row.Successors = append(row.Successors, self)
 		}
 		if len(old.Successors) == 0 {
-			row.WasReleased = row.Status == quorum.Confirmed && row.ConfirmedAt <= u.state.settledThrough()
+			row.WasReleased = row.Status == quorum.Confirmed && u.state.pastWaiting(&row)
 		}
 	}
 }
@@ -97,7 +97,8 @@ func (u *update) saveOne(id endorse.ID, old, row *claimRow) {
 	}
 	u.state.totals.add(old, -1)
 	u.state.totals.add(row, +1)
-	if old.searchable() != row.searchable() || old.ConfirmedAt != row.ConfirmedAt || old.replaced() != row.replaced() || old.Forked != row.Forked {
+	if old.searchable() != row.searchable() || old.ConfirmedAt != row.ConfirmedAt || old.replaced() != row.replaced() ||
+		old.Forked != row.Forked || old.HeldBack != row.HeldBack {
 		u.stale = append(u.stale, id)
 	}
 	if old.Status != row.Status || row.reviewable() && (!old.reviewable() || row.waiting() != old.waiting()) {
@@ -111,7 +112,8 @@ func (r *claimRow) equal(o *claimRow) bool {
 		r.Rejects == o.Rejects && r.Own == o.Own && r.Seen == o.Seen && r.ConfirmedAt == o.ConfirmedAt &&
 		r.Terms == o.Terms && r.Content == o.Content && r.Upheld == o.Upheld && slices.Equal(r.Successors, o.Successors) &&
 		r.Suspended == o.Suspended && r.WasReleased == o.WasReleased && r.Forked == o.Forked && r.Document == o.Document &&
-		r.OpenSince == o.OpenSince && r.LastSpell == o.LastSpell
+		r.OpenSince == o.OpenSince && r.LastSpell == o.LastSpell &&
+		r.Outcome == o.Outcome && slices.Equal(r.Sponsors, o.Sponsors) && r.HeldBack == o.HeldBack && r.Passed == o.Passed
 }
 
 func (t *totals) add(row *claimRow, n int) {
@@ -120,5 +122,8 @@ func (t *totals) add(row *claimRow, n int) {
 	}
 	if row.waiting() {
 		t.Waiting += n
+	}
+	if row.heldBack() {
+		t.HeldBack += n
 	}
 }

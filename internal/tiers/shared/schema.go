@@ -29,6 +29,7 @@ const (
 	byReplaced                    // claim, the claim that is offered to replace it
 	byDocument                    // a naming's key, what the claim is to that document, claim
 	byOpenSince                   // time, claim: offered claims that wait to be settled
+	byHeldBack                    // claim: those that wait for a barred author
 )
 
 // Tables that grow with the members, and single rows.
@@ -102,6 +103,14 @@ type claimRow struct {
 	OpenSince endorse.Time `cbor:"17,keyasint,omitempty"`
 	// LastSpell is when this peer last saw it become confirmed and then cease to be.
 	LastSpell [2]endorse.Time `cbor:"18,keyasint,omitzero"`
+	// Outcome is what it has added to the record of each key that offered it.
+	Outcome quorum.Outcome `cbor:"19,keyasint,omitempty"`
+	// Sponsors signed the offers that this peer got first.
+	Sponsors []endorse.Key `cbor:"20,keyasint,omitempty"`
+	// HeldBack means that it is confirmed, and that [GuardAuthor] withholds it.
+	HeldBack bool `cbor:"21,keyasint,omitempty"`
+	// Passed means that it got past that guard when it was confirmed before.
+	Passed bool `cbor:"22,keyasint,omitempty"`
 }
 
 // A naming is a document's header. It has no text, which an erasure would have to find.
@@ -159,6 +168,7 @@ type successor struct {
 type totals struct {
 	ByStatus [quorum.Evicted + 1]int `json:"by_status"`
 	Waiting  int                     `json:"waiting"`
+	HeldBack int                     `json:"held_back"`
 }
 
 func claimKey(id endorse.ID) []byte {
@@ -181,7 +191,7 @@ func storeClaim(tx *kv.Tx, id endorse.ID, row *claimRow) {
 }
 
 // indexKeys returns the row's key in each index, or nil where it has none.
-func (r *claimRow) indexKeys(id endorse.ID) (keys [8][]byte) {
+func (r *claimRow) indexKeys(id endorse.ID) (keys [9][]byte) {
 	if r.Terms != nil { // even if it is not listed: it must learn of an erasure
 		keys[0] = rowKey(byContent, r.Terms.Content[:], []byte(r.Terms.Use+"\x00"), id[:])
 		if !r.Terms.Replaces.IsZero() {
@@ -206,6 +216,9 @@ func (r *claimRow) indexKeys(id endorse.ID) (keys [8][]byte) {
 	}
 	if r.open() {
 		keys[7] = rowKey(byOpenSince, timeKey(r.OpenSince), id[:])
+	}
+	if r.HeldBack {
+		keys[8] = rowKey(byHeldBack, id[:])
 	}
 	return keys
 }

@@ -20,6 +20,8 @@ type Summary struct {
 	Claims map[quorum.Status]int
 	// Waiting is the length of [Tier.Queue].
 	Waiting int
+	// Barred counts the barred authors, and HeldBack the claims that [GuardAuthor] withholds.
+	Barred, HeldBack int
 	// Stalled counts the stalled claims. With MoreStalled it counts only the latest.
 	Stalled     int
 	MoreStalled bool
@@ -45,6 +47,8 @@ func (t *Tier) Summary() (Summary, error) {
 			Digest:     hex.EncodeToString(digest[:]),
 			Claims:     map[quorum.Status]int{},
 			Waiting:    v.totals.Waiting,
+			Barred:     len(v.barred),
+			HeldBack:   v.totals.HeldBack,
 			Recounting: v.recounting,
 			Withheld:   v.withholdsAll(endorse.UseRead, v.now),
 		}

@@ -33,6 +33,8 @@ type Options struct {
 	// Charter is the one that an invitation names, or zero. A tier that is still
 	// empty then takes only roster records that lead to it, never a rival's.
 	Charter endorse.ID
+	// Guards are the settings to start with. Nil means [DefaultGuards].
+	Guards *Guards
 	// Now is the clock. Nil means time.Now.
 	Now func() time.Time
 	// OnChange, if set, is told of durable changes by the call that made them.
@@ -79,10 +81,11 @@ type state struct {
 	totals     totals
 	guards     Guards
 	contact    contact
-	catchUps   int // that claims are withheld for
+	barred     map[string]bool // by author; it is replaced, never changed
+	catchUps   int             // that claims are withheld for
 }
 
-// Open opens the shared tier in db, with [DefaultGuards]. A new one is empty
+// Open opens the shared tier in db. A new one is empty
 // until it ingests the community's first charter. Open reads one row for each
 // member and none for each record, unless it has to finish a recount that a
 // crash interrupted, or the store is an earlier release's.
@@ -94,7 +97,7 @@ func Open(db *kv.DB, o Options) (*Tier, error) {
 		invitedTo: o.Charter,
 		clock:     o.Now,
 		members:   map[endorse.Key]*member{},
-		state:     state{guards: DefaultGuards()},
+		state:     state{guards: *cmp.Or(o.Guards, new(DefaultGuards()))},
 	}
 	if t.clock == nil {
 		t.clock = time.Now
@@ -103,7 +106,7 @@ func Open(db *kv.DB, o Options) (*Tier, error) {
 	err := t.space.View(t.load)
 	if err == nil {
 		t.show()
-		err = cmp.Or(t.nameOlderClaims(), t.Recount(context.Background()))
+		err = cmp.Or(t.nameOlderClaims(), t.Recount(context.Background()), t.rejudge())
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open the shared tier: %w", err)
@@ -121,6 +124,7 @@ func (t *Tier) load(tx *kv.Tx) (err error) {
 	t.state.totals, _ = totalsTable.Get(tx, nil)
 	t.loadMembers(tx)
 	t.state.contact = t.measureContact()
+	t.state.barred = t.findBarred()
 	t.journal.load(tx, t.ranges)
 	return nil
 }
@@ -187,6 +191,8 @@ type update struct {
 	changes []Change
 	stale   []endorse.ID // claims that the search index must look at again
 	heard   bool         // whether contact must be measured again
+	offered bool         // whether some author's record has changed
+	rejudge bool         // whether every claim that is held back must be looked at again
 	scratch []byte
 }
 
@@ -212,6 +218,9 @@ func (t *Tier) commit(fn func(*update)) ([]Change, error) {
 		before := t.state.totals
 		fn(u)
 		u.saveLedgers()
+		if u.offered || u.rejudge {
+			u.judgeAuthors()
+		}
 		t.journal.append(tx, u.keys)
 		if t.state.totals != before {
 			totalsTable.Put(tx, nil, t.state.totals)
