@@ -43,7 +43,7 @@ type CareerResult struct {
 	BarredAtEnd Rate `json:"barred_at_end"`
 
 	// Means for one career.
-	Attempts float64 `json:"attempts"` // offers of poison
+	Attempts float64 `json:"attempts"` // offers of poison while it is not barred
 	Failed   float64 `json:"failed"`
 	Withheld float64 `json:"withheld"` // confirmed claims that are not released at the end
 }

@@ -48,12 +48,11 @@ type offer struct {
 }
 
 func newLife(ctx context.Context, c Career, d *dice) *life {
-	// An honest author that nobody frames lives among honest voters, and is one of them.
-	apart := c.Params.Hostile
-	if c.Author.Poisons == nil && (!c.Author.Framed || apart == 0) {
-		apart = 1
+	apart := 1 // the voters who do not review: the author, and any who are hostile
+	if c.Author.Poisons != nil {
+		apart = c.Params.Hostile
 	} else if c.Author.Framed {
-		apart++
+		apart += c.Params.Hostile
 	}
 	return &life{
 		Career: c, dice: d, ctx: ctx,
@@ -94,7 +93,7 @@ func (l *life) run(int64) error {
 func (l *life) offer(left int) *offer {
 	o := &offer{tally: l.Params.Tally(), judges: l.good}
 	hostile := l.Author.Poisons != nil
-	if o.poison = hostile && l.Author.Poisons(AuthorView{l.record, l.Allowance, left}); o.poison {
+	if o.poison = hostile && l.Author.Poisons(AuthorView{l.record, l.Allowance, left}); o.poison && !l.Allowance.Bars(l.record) {
 		l.sums[sumAttempts]++
 	}
 	if o.poison || !hostile && l.rand.Float64() < l.Faulty {

@@ -107,6 +107,7 @@ type peer struct {
 	db      *kv.DB
 	member  int
 	offset  time.Duration // of its clock
+	guards  *Guards       // nil: the defaults
 	changes []Change
 }
 
@@ -129,6 +130,7 @@ func (p *peer) open() {
 	p.Tier = must(Open(p.db, Options{
 		Community: p.id,
 		Self:      p.key(p.member),
+		Guards:    p.guards,
 		Now:       func() time.Time { return p.world.now().Time().Add(p.offset) },
 		OnChange:  func(changes []Change) { p.changes = append(p.changes, changes...) },
 	}))

@@ -81,11 +81,13 @@ type facts struct {
 	Status  map[endorse.ID]quorum.Status
 	Accepts map[endorse.ID]int
 	Conduct map[endorse.Key]Conduct
+	Records map[endorse.Key]quorum.Record
 	Totals  [4]int
 }
 
 func newFacts() facts {
-	return facts{Set: map[endorse.ID]bool{}, Status: map[endorse.ID]quorum.Status{}, Accepts: map[endorse.ID]int{}, Conduct: map[endorse.Key]Conduct{}}
+	return facts{Set: map[endorse.ID]bool{}, Status: map[endorse.ID]quorum.Status{}, Accepts: map[endorse.ID]int{}, Conduct: map[endorse.Key]Conduct{},
+		Records: map[endorse.Key]quorum.Record{}}
 }
 
 func (p *peer) facts() facts {
@@ -99,6 +101,11 @@ func (p *peer) facts() facts {
 	for key, activity := range must(p.Activity()) {
 		if activity.Conduct != (Conduct{}) {
 			f.Conduct[key] = activity.Conduct
+		}
+	}
+	for key, m := range p.members {
+		if m.Record != (quorum.Record{}) {
+			f.Records[key] = m.Record
 		}
 	}
 	for status, n := range must(p.Summary()).Claims {
@@ -129,7 +136,7 @@ func slowFacts(r *roster.Roster, items []Item) facts {
 			verdicts[s.claim] = append(verdicts[s.claim], quorum.Verdict{Time: int64(v.Time()), Voter: m.Voter, Family: m.Family, Kind: quorum.Kind(s.kind)})
 		}
 	}
-	f := newFacts()
+	f, offerers, voters := newFacts(), map[endorse.ID][]endorse.Key{}, map[endorse.ID][]string{}
 	for s, v := range earliest {
 		_, admitted := r.Member(s.author)
 		if explains := s.kind == 0 && admitted && verdicts[s.claim] != nil; r.Judge(v) != nil && !explains {
@@ -142,6 +149,19 @@ func slowFacts(r *roster.Roster, items []Item) facts {
 		c.AcceptedEvicted += count(s.kind == endorse.Accept && d.Status == quorum.Evicted)
 		c.DisputesLost += count(s.kind == endorse.Dispute && d.Status == quorum.Confirmed)
 		f.Conduct[s.author] = c
+		if s.kind == 0 {
+			m, _ := r.Member(s.author)
+			offerers[s.claim], voters[s.claim] = append(offerers[s.claim], s.author), append(voters[s.claim], m.Voter)
+		}
+	}
+	for claim, keys := range offerers {
+		outcome := r.Rule().Course(verdicts[claim], voters[claim]).Outcome()
+		for _, key := range keys {
+			if record := f.Records[key]; outcome != quorum.Neutral {
+				record.Add(outcome, 1)
+				f.Records[key] = record
+			}
+		}
 	}
 	for status := range maps.Values(f.Status) {
 		f.Totals[status]++
@@ -192,6 +212,7 @@ func TestIncrementalStateEqualsAFullRecount(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t, rapid.SampledFrom(drawnRules).Draw(t, "rule"), drawnMembers-1)
 		p := w.peer(0)
+		p.allow(rapid.IntRange(1, 3).Draw(t, "allowance"))
 		deliver(t, p, drawHistory(t, w), func(taken []Item) {
 			if diff := cmp.Diff(slowFacts(p.Roster(), taken), p.facts()); diff != "" {
 				t.Fatal(diff)
@@ -200,12 +221,16 @@ func TestIncrementalStateEqualsAFullRecount(t *testing.T) {
 				held := p.held()
 				must(p.Ingest([]Item{p.heartbeat(1, held), p.heartbeat(2, held)}))
 			}
-			waiting := 0
+			waiting, heldBack := 0, 0
 			for _, c := range must(p.Claims(Filter{})) {
 				if found := p.finds("text", c.ID); found != c.Released {
 					t.Fatalf("found by search %v: %+v", found, c)
 				}
 				waiting += count(c.HasText && c.Own == 0 && !c.Status.Settled() && c.ReplacedBy.IsZero())
+				heldBack += count(c.Withheld == GuardAuthor)
+			}
+			if got := must(p.Summary()).HeldBack; got != heldBack {
+				t.Fatalf("%d claims are counted as held back, want %d", got, heldBack)
 			}
 			if queued := len(must(p.Queue(endorse.ID{}, 0))); queued != waiting || must(p.Summary()).Waiting != waiting {
 				t.Fatalf("%d claims are queued, want %d", queued, waiting)
