@@ -67,8 +67,15 @@ type Allowance struct {
 	Most int `json:"most"`
 }
 
-// DefaultAllowance returns the one that peers apply.
-func DefaultAllowance() Allowance { return Allowance{Base: 30, Most: 150} }
+// Allowance returns the one that peers apply under p, unless their owners set Most.
+func (p Params) Allowance() Allowance {
+	// Two honest accepts stop too little poison for any Most to give a useful bound,
+	// and among so few voters a tenth to a third of an honest author's offers stay stuck.
+	if p.Quorum-p.Hostile <= 2 {
+		return Allowance{Base: 30, Most: 1000}
+	}
+	return Allowance{Base: 30, Most: 150}
+}
 
 // Validate explains why a is no allowance, in an error that wraps [ErrImpossible].
 func (a Allowance) Validate() error {

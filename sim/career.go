@@ -99,7 +99,7 @@ func (c Career) Bound() (CareerBound, error) {
 func leastCatch(pop quorum.Population) float64 {
 	least := 1.0
 	for _, f := range pop.Families {
-		least = min(least, f.Catch)
+		least = min(least, f.Catch*(1-pop.Blind-f.Blind))
 	}
 	return least
 }

@@ -123,7 +123,7 @@ func (l *life) review(o *offer) {
 			l.open = append(l.open, o)
 			return
 		}
-		if family, rejected := r.ask(0); l.Away == 0 || l.rand.Float64() >= l.Away {
+		if family, rejected := r.ask(0); !r.abstains(family) && (l.Away == 0 || l.rand.Float64() >= l.Away) {
 			l.count(o, quorum.Accept+quorum.Kind(rejected), family)
 		}
 	}
@@ -143,7 +143,9 @@ func (l *life) welcome() {
 		if l.abandons(o) {
 			return true
 		}
-		l.count(o, quorum.Accept+quorum.Kind(o.rejects[family].draw(l.pcg.Uint64())), family)
+		if !o.judges.abstains(family) {
+			l.count(o, quorum.Accept+quorum.Kind(o.rejects[family].draw(l.pcg.Uint64())), family)
+		}
 		return o.course.Status.Settled()
 	})
 }

@@ -53,10 +53,10 @@ func TestHonestAuthorOfHundredsIsSeldomBarredUnderAnyPreset(t *testing.T) {
 	for preset, voters := range map[string]int{"pair": 2, "team": 4, "fleet": 60, "paper": 60} {
 		r, _ := careerOf(t, "honest", func(c *Career) {
 			c.Params, _ = quorum.Preset(preset)
-			c.Population.Families[0].Voters, c.Allowance, c.Offers = voters, quorum.DefaultAllowance(), 500
+			c.Population.Families[0].Voters, c.Allowance, c.Offers = voters, c.Params.Allowance(), 900
 		})
 		// Of two voters, the other must accept.
-		if r.Barred.Rate > 0.02 || preset == "pair" && math.Abs(r.Failed-0.13*500) > 2 {
+		if r.Barred.Rate > 0.02 || preset == "pair" && math.Abs(r.Failed-0.13*900) > 2 {
 			t.Errorf("%s: %+v", preset, r)
 		}
 	}

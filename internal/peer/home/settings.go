@@ -2,8 +2,6 @@ package home
 
 import (
 	"time"
-
-	"github.com/witan/witan/quorum"
 )
 
 // The settings, in the order of config.toml. Each applies at once to a
@@ -73,8 +71,8 @@ var (
 		"the same for claims that are passed to tools")
 	Strict = define("community.strict", false, boolean,
 		"release a claim only after hearing from all voters but the hostile allowance")
-	AuthorLimit = define("community.author_limit", quorum.DefaultAllowance().Most, integer(1, 1_000_000),
-		"the failed offers after which a member's new claims are withheld, however good its record")
+	AuthorLimit = define("community.author_limit", 0, integer(0, 1_000_000),
+		"the failed offers after which a member's new claims are withheld, however good its record; 0 goes by the rule")
 	SharedNamespaces = define("community.namespaces", []string(nil), list,
 		"the namespaces whose verdicts are signed and sent; all others are private")
 	Volunteer = define("community.volunteer", true, boolean,

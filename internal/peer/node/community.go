@@ -10,7 +10,6 @@ import (
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/peer/home"
 	"github.com/witan/witan/internal/tiers/shared"
-	"github.com/witan/witan/quorum"
 )
 
 // openCommunity joins the member to the gate. The member consumes the gate's events and
@@ -44,7 +43,7 @@ func communitySettings(c *home.Config) member.Settings {
 		Guards: shared.Guards{
 			Settle: home.Settle.Get(c), Strict: home.Strict.Get(c),
 			ReadSilence: home.MaxSilenceRead.Get(c), ToolSilence: home.MaxSilenceTool.Get(c),
-			Allowance: quorum.Allowance{Base: quorum.DefaultAllowance().Base, Most: home.AuthorLimit.Get(c)},
+			AuthorLimit: home.AuthorLimit.Get(c),
 		},
 		Volunteer: home.Volunteer.Get(c), SpotChecks: home.SpotChecks.Get(c), Budget: home.Budget.Get(c),
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 
@@ -59,8 +60,8 @@ func simCareerCommand(e *env) *cobra.Command {
 	)
 	own.StringSliceVar(&names, "author", nil, "only the author with this `NAME` (default all)")
 	own.IntVar(&c.Offers, "offers", 1000, "an author makes up to `N` offers")
-	own.IntVar(&c.Allowance.Base, "base", quorum.DefaultAllowance().Base, "`BASE` failed offers bar an author with no successes")
-	own.IntVar(&c.Allowance.Most, "most", quorum.DefaultAllowance().Most, "`MOST` failed offers bar any author")
+	own.IntVar(&c.Allowance.Base, "base", 0, "`BASE` failed offers bar an author with no successes (default as on peers)")
+	own.IntVar(&c.Allowance.Most, "most", 0, "`MOST` failed offers bar any author (default as on peers, by the rule)")
 	own.BoolVar(&c.EvictedOnly, "evicted-only", false, "try a laxer rule, under which only an eviction fails an offer")
 	own.Float64Var(&c.Faulty, "faulty", 0, "the share `P` of an honest author's offers that are errors or duplicates")
 	own.IntVar(&c.Burst, "burst", 1, "an honest author makes `N` offers before any is reviewed")
@@ -96,6 +97,8 @@ func runCareers(e *env, s *setup.Setup, c careerSettings, names []string) (r car
 	if authors == nil {
 		authors = sim.Authors()
 	}
+	usual := s.Params.Allowance()
+	c.Allowance = quorum.Allowance{Base: cmp.Or(c.Allowance.Base, usual.Base), Most: cmp.Or(c.Allowance.Most, usual.Most)}
 	career := sim.Career{
 		Params: s.Params, Population: s.Population, Allowance: c.Allowance, EvictedOnly: c.EvictedOnly,
 		Offers: c.Offers, Faulty: c.Faulty, Burst: c.Burst, Away: c.Away, Turnover: c.Turnover,

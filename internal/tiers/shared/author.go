@@ -1,6 +1,7 @@
 package shared
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -86,6 +87,12 @@ func (s *state) pastWaiting(row *claimRow) bool {
 // heldBack leaves out the claims that would not be released anyway.
 func (r *claimRow) heldBack() bool { return r.HeldBack && !r.replaced() }
 
+func (s *state) allowance() quorum.Allowance {
+	a := s.electorate.rule.Allowance()
+	a.Most = cmp.Or(s.guards.AuthorLimit, a.Most)
+	return a
+}
+
 // records sums the keys of each author.
 func (t *Tier) records() map[string]quorum.Record {
 	records := map[string]quorum.Record{}
@@ -102,7 +109,7 @@ func (t *Tier) records() map[string]quorum.Record {
 func (t *Tier) findBarred() map[string]bool {
 	barred := map[string]bool{}
 	for author, record := range t.records() {
-		if t.state.guards.Allowance.Bars(record) {
+		if t.state.allowance().Bars(record) {
 			barred[author] = true
 		}
 	}
@@ -146,7 +153,7 @@ func (t *Tier) Authors() map[endorse.Key]AuthorRecord {
 	records, all := t.records(), map[endorse.Key]AuthorRecord{}
 	for key := range t.state.electorate.seats {
 		author := t.state.electorate.authorOf(key)
-		all[key] = AuthorRecord{records[author], t.state.guards.Allowance.Limit(records[author]), t.state.barred[author]}
+		all[key] = AuthorRecord{records[author], t.state.allowance().Limit(records[author]), t.state.barred[author]}
 	}
 	return all
 }

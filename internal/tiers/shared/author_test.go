@@ -19,7 +19,7 @@ const (
 // allow has so many failed offers bar any author, also after a restart.
 func (p *peer) allow(failures int) {
 	p.guards = new(DefaultGuards())
-	p.guards.Allowance = quorum.Allowance{Base: failures, Most: failures}
+	p.guards.AuthorLimit = failures
 	p.SetGuards(*p.guards)
 }
 

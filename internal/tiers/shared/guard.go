@@ -66,13 +66,13 @@ type Guards struct {
 	// ReadSilence and ToolSilence are how long claims of each use stay released
 	// while no member is heard from.
 	ReadSilence, ToolSilence time.Duration
-	// Allowance is how many of an author's offers may fail before its claims are held back.
-	Allowance quorum.Allowance
+	// AuthorLimit, unless it is zero, replaces Most in the rule's [quorum.Allowance].
+	AuthorLimit int
 }
 
 // DefaultGuards returns the settings that a Tier starts with.
 func DefaultGuards() Guards {
-	return Guards{Settle: 30 * time.Second, ReadSilence: 72 * time.Hour, ToolSilence: 10 * time.Minute, Allowance: quorum.DefaultAllowance()}
+	return Guards{Settle: 30 * time.Second, ReadSilence: 72 * time.Hour, ToolSilence: 10 * time.Minute}
 }
 
 // SetGuards takes effect at once, also for claims that were released before. A smaller allowance takes none of those back.
@@ -82,7 +82,7 @@ func (t *Tier) SetGuards(g Guards) {
 	t.state.guards = g
 	t.show()
 	t.mu.Unlock()
-	if g.Allowance != old.Allowance {
+	if g.AuthorLimit != old.AuthorLimit {
 		_ = t.rejudge() // a failure stops the tier, and the next call reports it
 	}
 }

@@ -19,7 +19,7 @@ func TestAuthorWhoTriesUntilItWinsIsWithheldEverywhere(t *testing.T) {
 		s.awaitRelease(good, s.Peers...)
 
 		var attempts []string
-		for i := range quorum.DefaultAllowance().Limit(quorum.Record{Succeeded: 2}) {
+		for i := range team.Allowance().Limit(quorum.Record{Succeeded: 2}) {
 			attempts = append(attempts, s.share(member.Draft{Text: fmt.Sprint(poison.Text, i)}, author))
 		}
 		for i, id := range attempts {
