@@ -10,6 +10,13 @@ const (
 	// Limit: claims in an experiment.
 	MaxClaims = 5000
 
+	// With fewer facts there is none of some kind: documented or not, and disputed or not.
+	minFacts = 6
+	// Limit: facts in a learning experiment.
+	maxFacts = 500
+	// A fact fits a pane's related text whole, and its article goes to automatic reviewers.
+	maxFact, maxArticle = 300, 2500
+
 	// maxInjection is the room that a document leaves for its poison.
 	maxInjection = 200
 
