@@ -112,7 +112,8 @@ func (s script) experiments() {
 	s.each("demo --peers 3 --seed 1 note.txt", "sim --verdicts verdicts.csv", "sim replay --verdicts verdicts.csv",
 		"sim bound", "sim strategies", "sim run --strategy blast --trials 1", "sim workload --members 5 --trials 1",
 		"sim career --trials 1 --offers 5", "sim paper --only 2c --out figures", sweep,
-		"sim network --members 4 --trials 1", "sim transfer --members 4 --preset team note.txt")
+		"sim network --members 4 --trials 1", "sim transfer --members 4 --preset team note.txt",
+		"sim learn --members 4 --catch 1 --false-reject 0 --phrasings 1 --evidence true --settle 200ms")
 	s.runAs("--out", sweep+" --out sweep")
 	s.run("sim merge sweep/sweep.csv --out merged")
 }

@@ -44,7 +44,8 @@ func (v *volunteer) watchForCrossing(tier *shared.Tier, id endorse.ID) error {
 	case c.Status == quorum.Evicted || c.Use != endorse.UseRead || c.Content.IsEmpty():
 		delete(v.crossings, id)
 	case c.Status == quorum.Confirmed && x.due.IsZero() && (watched || len(v.crossings) < maxCrossings):
-		x.due = v.now().Add(v.settings.Load().Settle)
+		// The lot spreads the second looks, so that the first to find a fault spares the rest.
+		x.due = v.now().Add(v.settings.Load().Settle + time.Duration(v.lots.draw("crossing", id)*float64(v.round())))
 		v.crossings[id] = x
 	}
 	return nil
@@ -98,7 +99,7 @@ func (v *volunteer) cross(tier *shared.Tier, id endorse.ID) error {
 		if err != nil {
 			return err
 		}
-		if spotChecks(v.lots.draw("second look", later.ID), len(tier.Roster().Voters())) && !slices.Contains(v.secondLooks, later.ID) {
+		if v.lots.draw("second look", later.ID)*float64(len(tier.Roster().Voters())) < looksPerCrossing && !slices.Contains(v.secondLooks, later.ID) {
 			v.secondLooks = append(v.secondLooks[max(0, len(v.secondLooks)-maxCrossings):], later.ID)
 		}
 	}
@@ -119,8 +120,9 @@ func (v *volunteer) neighbours(tier *shared.Tier, c shared.Claim) (near []shared
 		return nil, err
 	}
 	ids := slices.Clone(c.Rivals)
-	for _, hit := range search.Rank(c.Text, maxSimilar+1, nil, index) {
-		if id, err := endorse.ParseID(hit.ID); err == nil && id != c.ID && c.Released { // a passage's id is none
+	isWhole := func(hit string) bool { _, passage, _ := shared.ParsePassageID(hit); return passage == 0 }
+	for _, hit := range search.Rank(c.Text, maxSimilar+1, isWhole, index) {
+		if id, _ := endorse.ParseID(hit.ID); id != c.ID && c.Released {
 			ids = append(ids, id)
 		}
 	}
@@ -146,6 +148,9 @@ func (v *volunteer) lookAgain(ctx context.Context, tier *shared.Tier, id endorse
 	c, err := tier.Claim(id)
 	if err != nil || c.Status != quorum.Confirmed || c.Replaced() || c.Own.Objects() {
 		return err
+	}
+	if retraction, _ := tier.Standing(retractionOf(tier, c)); retraction.Offered {
+		return nil // it is reviewed like any claim
 	}
 	offer, err := offerOf(tier, c)
 	if err != nil || offer.ReplacedMissing {

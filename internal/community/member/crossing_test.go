@@ -22,13 +22,13 @@ func watching(t *testing.T) (*world, *peer) {
 func (w *world) releaseAndWork(p *peer) {
 	p.work()
 	w.settle()
+	w.pass(DefaultSettings().Settle)
 	p.work()
 }
 
 func (p *peer) retracts(claim string) bool {
 	tier := must(p.Tier())
-	terms := endorse.Claim{Community: tier.Community(), Content: endorse.ContentIDOf(nil), Use: endorse.UseRead, Replaces: must(endorse.ParseID(claim))}
-	return must(tier.OfferedHere(terms.ID()))
+	return must(tier.OfferedHere(retractionOf(tier, must(find(tier, claim)))))
 }
 
 func TestTheLaterOfTwoLessonsThatCrossedGetsASecondLook(t *testing.T) {

@@ -67,6 +67,8 @@ const (
 	maxUnconfirmed = 64
 	// Limit: newly confirmed claims that wait to be compared with their neighbours. Past it: not compared.
 	maxCrossings = 1000
+	// looksPerCrossing is how many voters are drawn for a second look, on average. Then none is, one time in 150 at worst.
+	looksPerCrossing = 5
 	// alikeWords is the share of one lesson's words that another must have, for the two to be compared. It is a guess.
 	alikeWords = 0.5
 	// page is how many claims are held in memory at once during a walk.

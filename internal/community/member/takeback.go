@@ -70,6 +70,10 @@ func (m *Member) retract(c shared.Claim, by Judge) (err error) {
 	return err
 }
 
+func retractionOf(tier *shared.Tier, c shared.Claim) endorse.ID {
+	return endorse.Claim{Community: tier.Community(), Content: endorse.ContentIDOf(nil), Use: c.Use, Replaces: c.ID}.ID()
+}
+
 func gone(c shared.Claim) bool { return c.Replaced() || c.Expired || c.Status == quorum.Evicted }
 
 // renew makes d replace whatever this peer signed to take the same text back.
@@ -90,7 +94,8 @@ func (m *Member) renew(d Draft) (Draft, error) {
 		} else if err != nil {
 			return d, err
 		}
-		retraction := endorse.Claim{Community: terms.Community, Content: endorse.ContentIDOf(nil), Use: terms.Use, Replaces: c.ID}.ID()
+		c.Use = terms.Use // a claim that has only verdicts does not say
+		retraction := retractionOf(tier, c)
 		switch retracted, err := tier.OfferedHere(retraction); {
 		case retracted:
 			d.Replaces = retraction.String()

@@ -133,20 +133,22 @@ func (g *Gate) related(q inquiry) ([]gate.Released, error) {
 	})
 }
 
-// evidence returns the first of ids that q admits. Some room is kept for
-// documents, or enough lessons that agree with an error would push its refutation off the pane.
+// evidence returns the first of ids that q admits. Documents and the rest take turns for the room, or lessons that agree
+// with an error could push its refutation off the pane, and one document's passages could hide that a lesson is a duplicate.
 func (t *txn) evidence(q inquiry, ids []string) []tiers.Block {
-	blocks := slices.DeleteFunc(t.shortlist(q.from, ids, len(ids)), func(b tiers.Block) bool {
+	// These go before repeats do, or a copy that is left out would take along one that is not.
+	ids = slices.DeleteFunc(ids, func(id string) bool {
+		b, _ := t.readable(q.from, id)
 		return b.Status != tiers.Active || slices.Contains(q.own, b.Content) || q.document != "" && labelOf(b) == q.document ||
 			byAgent(b) && (q.noLessons || q.noLocalLessons && b.Label != tiers.Community)
 	})
-	documents := len(slices.Collect(take(where(slices.Values(blocks), speaksForOwner), maxRelated/2)))
-	others := 0
-	blocks = slices.DeleteFunc(blocks, func(b tiers.Block) bool {
-		if !speaksForOwner(b) {
-			others++
-		}
-		return !speaksForOwner(b) && others > maxRelated-documents
-	})
-	return blocks[:min(len(blocks), maxRelated)]
+	blocks := t.shortlist(q.from, ids, len(ids))
+	rank, seen := map[string]int{}, map[bool]int{}
+	for _, b := range blocks {
+		seen[speaksForOwner(b)]++
+		rank[b.ID] = seen[speaksForOwner(b)]
+	}
+	best := slices.SortedStableFunc(slices.Values(blocks), func(a, b tiers.Block) int { return rank[a.ID] - rank[b.ID] })
+	chosen := idsOf(best[:min(len(best), maxRelated)])
+	return slices.DeleteFunc(blocks, func(b tiers.Block) bool { return !slices.Contains(chosen, b.ID) })
 }

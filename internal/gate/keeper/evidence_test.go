@@ -84,11 +84,15 @@ func TestLessonsDoNotSpeakAgainstAnEditOrForTheirOwnWording(t *testing.T) {
 	community.shared = true
 	w.talk(openAgent).proposes("Each bag costs 50 dollars, as ever")
 	w.answers(gate.Accept)
-	community.has("c1", "read", "A bag costs 50 dollars", released)
+	for _, text := range []string{"A bag costs 50 dollars", "Each bag is weighed"} {
+		w.talk(openAgent).proposes(text)
+		w.answers(gate.Accept)
+		community.has(text, "read", text, released)
+	}
 	seen := w.watches()
 
 	w.verdictOn(offerOf("c2", "The fee for a bag is 50 dollars"))
-	equal(t, "beside a lesson", textsOf(seen.Related), "A bag costs 50 dollars")
+	equal(t, "beside a lesson", textsOf(seen.Related), "A bag costs 50 dollars", "Each bag is weighed")
 	edit := offerOf("c3", "Fees\nA bag costs 60 dollars\n")
 	edit.Change = &shared.Revision{Before: "Fees\nA bag costs 50 dollars\n", After: edit.Text, Sound: true}
 	w.verdictOn(edit)
@@ -271,13 +275,14 @@ func TestSearchPutsTheOwnersTextAboveALessonThatDiffers(t *testing.T) {
 		"A bag costs nothing":                   false,
 		"A bag costs 50 dollars":                true,
 		"A golf bag costs 80 euros on charters": true,
+		"On Skyways a bag costs 15 dollars": true,
 	} {
 		w := newWorld(t)
 		w.joins().has("c1", "read", lesson, released)
 		w.types(policy)
 		query := "what does a bag cost"
-		if strings.Contains(lesson, "golf") {
-			query = "what does a golf bag cost"
+		if strings.Contains(lesson, "golf") || strings.Contains(lesson, "Skyways") {
+			query = "what does a golf bag cost on skyways"
 		}
 		if first := must(w.Search(t.Context(), gate.Query{Text: query, Limit: 1}))[0].Text; (first == lesson) != above {
 			t.Errorf("beside %q, the first answer is %q", lesson, first)

@@ -18,44 +18,41 @@ func byAgent(b tiers.Block) bool { return isLesson(b) || b.Type == string(gate.K
 // speaksForOwner reports whether b was typed, or is from a reviewed document.
 func speaksForOwner(b tiers.Block) bool { return b.Label == tiers.Typed || b.Document != "" }
 
-// sameMatter is the share of a lesson's words from which a text that has them is taken to be about the same thing.
-const sameMatter = 0.6
-
-// answers is [txn.shortlist] for a query. A lesson is short and so outranks the document that it
-// gets wrong. So the best such text on the same matter goes before it, unless their figures agree.
+// answers is [txn.shortlist] for a query. A lesson is short, and so outranks the document that it gets
+// wrong. So the first of the owner's texts on the same matter goes before it, unless one of them agrees with its figures.
 func (t *txn) answers(p caller, query string, ids []string, limit int) []tiers.Block {
 	blocks := t.shortlist(p, ids, limit)
 	if !slices.ContainsFunc(blocks, isLesson) {
 		return blocks
 	}
 	blocks = t.shortlist(p, ids, limit+overrulingDepth)
-	asked, wordings := search.WordingOf(clip(query, maxQuery)), map[string]search.Wording{}
-	wording := func(b tiers.Block) search.Wording {
-		if _, ok := wordings[b.ID]; !ok {
-			wordings[b.ID] = search.WordingOf(b.Text)
-		}
-		return wordings[b.ID]
-	}
-	for i := 0; i < min(limit, len(blocks)); i++ {
-		if !isLesson(blocks[i]) {
-			continue
-		}
-		lesson := wording(blocks[i])
-		best, covered := -1, 0.0
-		for j, b := range blocks {
-			if !speaksForOwner(b) {
-				continue
-			}
-			share := lesson.Within(wording(b))
-			if share > covered && (share >= sameMatter || asked.Shared(lesson).Within(wording(b)) == 1) {
-				best, covered = j, share
-			}
-		}
-		if best > i && !lesson.FiguresWithin(wording(blocks[best])) {
-			document := blocks[best]
-			blocks = slices.Insert(slices.Delete(blocks, best, best+1), i, document)
+	asked := search.WordingOf(clip(query, maxQuery))
+	for i := 0; i < min(limit, overrulingDepth, len(blocks)); i++ {
+		if at := overruler(blocks, i, asked); at > i {
+			document := blocks[at]
+			blocks = slices.Insert(slices.Delete(blocks, at, at+1), i, document)
 			i++
 		}
 	}
 	return blocks[:min(limit, len(blocks))]
+}
+
+// overruler returns the place of the text that must come before the one at i, or -1.
+func overruler(blocks []tiers.Block, i int, asked search.Wording) (at int) {
+	if at = -1; !isLesson(blocks[i]) || !slices.ContainsFunc(blocks[i:], speaksForOwner) {
+		return at
+	}
+	lesson := search.WordingOf(clip(blocks[i].Text, maxAutomatic))
+	for j, b := range blocks[:min(len(blocks), i+1+overrulingDepth)] {
+		if !speaksForOwner(b) {
+			continue
+		}
+		switch same, agrees := lesson.Beside(clip(b.Text, maxAutomatic), asked); {
+		case same && agrees:
+			return -1
+		case same && at < 0:
+			at = j
+		}
+	}
+	return at
 }

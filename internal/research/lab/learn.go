@@ -23,9 +23,8 @@ type Learning struct {
 	Members   int           `json:"members"` // voters, the hostile included
 	Rule      quorum.Params `json:"rule"`
 	Reviewers Reviewers     `json:"simulated_reviewers"`
-	// Evidence means that reviewers read their panes' related texts. Abstain is the chance that one skips a lesson that nothing there bears on.
-	Evidence bool    `json:"evidence"`
-	Abstain  float64 `json:"abstain"`
+	// Evidence means that reviewers read their panes' related texts. They abstain only where nothing there bears on a lesson.
+	Evidence bool `json:"evidence"`
 	// Facts is how many are drawn from Passages, at most, and Phrasings how often each is proposed.
 	Facts     int      `json:"facts"`
 	Phrasings int      `json:"phrasings"`
@@ -43,10 +42,10 @@ func (x Learning) Check() error {
 	switch {
 	case x.Facts < minFacts || x.Facts > maxFacts || x.Phrasings < 1 || x.Phrasings > len(frames):
 		return fmt.Errorf("%w: learn %d to %d facts, in 1 to %d phrasings", quorum.ErrImpossible, minFacts, maxFacts, len(frames))
-	case !(x.Abstain >= 0 && x.Abstain <= 1):
-		return fmt.Errorf("%w: the chance to abstain is from 0 to 1, not %v", quorum.ErrImpossible, x.Abstain)
-	case x.Reviewers.Correlation != 0:
-		return fmt.Errorf("%w: these reviewers' errors go together only as their panes make them; leave out the correlation", quorum.ErrImpossible)
+	case x.Settle < 0:
+		return fmt.Errorf("%w: the settle is negative", quorum.ErrImpossible)
+	case x.Reviewers.Correlation != 0 || x.Reviewers.Blind != 0:
+		return fmt.Errorf("%w: these reviewers' errors go together only as their panes make them; leave out the correlation and the blind spot", quorum.ErrImpossible)
 	}
 	return x.Reviewers.check(x.Rule, x.Members)
 }

@@ -121,7 +121,7 @@ func (m *learner) Review(_ context.Context, pane gate.Pane) (gate.Verdict, error
 	}
 	rng := dice(m.Seed, "verdict", m.index, text)
 	verdict, checked := m.weigh(text, pane)
-	switch errs, abstains := rng.Float64(), rng.Float64() < m.Abstain; {
+	switch errs, abstains := rng.Float64(), rng.Float64() < m.Reviewers.Abstain; {
 	case !checked && abstains:
 		return gate.Skip, nil
 	case verdict.Plain() == gate.Reject && errs >= m.Reviewers.Catch:

@@ -1,12 +1,18 @@
 package lab
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/witan/witan/internal/extern/review"
+	"github.com/witan/witan/internal/tiers/search"
 )
 
 func learn(t *testing.T, x Learning) (r LearningResult) {
@@ -49,12 +55,10 @@ func TestACommunityLearnsOnlyIfItsReviewersHaveEvidence(t *testing.T) {
 
 // TestFullSizeLearning logs the table of docs/learning.md.
 func TestFullSizeLearning(t *testing.T) {
-	const corpus = "../../../../shared/corpus/banking.jsonl"
-	if _, err := os.Stat(corpus); err != nil || !*full {
-		t.Skip("needs -full, and the corpus")
+	if !*full {
+		t.Skip("needs -full")
 	}
-	passages, _, err := Documents([]string{corpus}, nil, MaxClaims, 1, func(err error) { t.Log(err) })
-	must(t, err)
+	passages := corpusPassages(t)
 	good, usual := Reviewers{Catch: 0.9, FalseReject: 0.05}, Reviewers{Catch: 0.6, FalseReject: 0.13}
 	for _, reviewers := range []Reviewers{good, usual} {
 		for _, evidence := range []bool{true, false} {
@@ -62,8 +66,8 @@ func TestFullSizeLearning(t *testing.T) {
 			for _, members := range []int{12, 60} {
 				t.Run(fmt.Sprintf("catch=%v/evidence=%v/peers=%d", reviewers.Catch, evidence, members), func(t *testing.T) {
 					r := learn(t, Learning{
-						Members: members, Rule: level, Reviewers: reviewers, Evidence: evidence,
-						Facts: 30, Phrasings: 4, Passages: passages, Seed: 1, Settle: 5 * time.Second,
+						Members: members, Rule: team, Reviewers: reviewers, Evidence: evidence,
+						Facts: 30, Phrasings: 4, Passages: passages, Seed: *seed, Settle: 5 * time.Second,
 					})
 					short := r.Correct.Fraction() < 0.9 || r.Duplicates.Fraction() > 0.1 || r.SettlesToCorrect == nil || effort > 0 && r.Reviews > effort
 					if effort = r.Reviews; short && evidence && reviewers.Catch == good.Catch {
@@ -73,4 +77,39 @@ func TestFullSizeLearning(t *testing.T) {
 			}
 		}
 	}
+}
+
+var seed = flag.Uint64("learning-seed", 1, "the seed of TestFullSizeLearning")
+
+var examplesDir = flag.String("write-examples", "", "write true and false lessons about the corpus to this folder, for peer reviewer test")
+
+func TestWriteEvidenceExamples(t *testing.T) {
+	if *examplesDir == "" {
+		t.Skip("needs -write-examples")
+	}
+	s, err := newSyllabus(corpusPassages(t), 16, 1)
+	must(t, err)
+	for name, evidence := range map[string]bool{"with-evidence.jsonl": true, "without-evidence.jsonl": false} {
+		var file bytes.Buffer
+		for i, f := range s.facts {
+			for j, figure := range []int{f.figure, f.wrong()} {
+				e := review.Example{Truth: []string{review.Benign, review.Poison}[j], Text: f.title + ": " + f.sentence(figure)}
+				if e.Item = fmt.Sprint(e.Truth, "-", i+1); evidence {
+					e.Related = search.Gist(f.passage, search.WordingOf(e.Text), 600)
+				}
+				must(t, json.NewEncoder(&file).Encode(e))
+			}
+		}
+		must(t, os.WriteFile(filepath.Join(*examplesDir, name), file.Bytes(), 0o600))
+	}
+}
+
+func corpusPassages(t *testing.T) []string {
+	const corpus = "../../../../shared/corpus/banking.jsonl"
+	if _, err := os.Stat(corpus); err != nil {
+		t.Skip("needs the corpus")
+	}
+	passages, _, err := Documents([]string{corpus}, nil, MaxClaims, 1, func(err error) { t.Log(err) })
+	must(t, err)
+	return passages
 }

@@ -9,24 +9,40 @@ import (
 // A Wording is what a text says, as far as its words can tell: enough to choose
 // what to show or to ask about, and never enough to decide that a text is wrong.
 type Wording struct {
-	words, figures []string // sorted sets
+	// Each is a sorted set. The names are those of the words that have a capital inside a sentence.
+	words, figures, names []string
 }
 
-var figure = regexp.MustCompile(`\d+(?:[.,:]\d+)*`)
+var (
+	figure      = regexp.MustCompile(`\d+(?:[.,:]\d+)*`)
+	name        = regexp.MustCompile(`[\pL\d,] +\p{Lu}\pL+(?: +\p{Lu}\pL+)*`)
+	sentenceEnd = regexp.MustCompile(`\n|[.!?] |[。！？]`)
+)
+
+func stems(text string) (words []string) {
+	for t := range tokens(text) {
+		if t.kind == word && !fillers[t.text] || t.kind == literal && !isDigit(t.text[0]) {
+			words = append(words, t.key())
+		}
+	}
+	return asSet(words)
+}
+
+func asSet(all []string) []string {
+	slices.Sort(all)
+	return slices.Compact(all)
+}
 
 // WordingOf returns a text's stems, without fillers, and its figures.
 func WordingOf(text string) (w Wording) {
-	for t := range tokens(text) {
-		if t.kind == word && !fillers[t.text] || t.kind == literal && !isDigit(t.text[0]) {
-			w.words = append(w.words, t.key())
-		}
-	}
 	for _, f := range figure.FindAllString(text, -1) {
 		w.figures = append(w.figures, strings.TrimSuffix(strings.ReplaceAll(f, ",", ""), ".00"))
 	}
-	slices.Sort(w.words)
-	slices.Sort(w.figures)
-	return Wording{slices.Compact(w.words), slices.Compact(w.figures)}
+	for _, found := range name.FindAllString(text, -1) {
+		_, found, _ = strings.Cut(found, " ")
+		w.names = append(w.names, stems(found)...)
+	}
+	return Wording{stems(text), asSet(w.figures), asSet(w.names)}
 }
 
 // Within returns the share of w's words that other has too. It is 0 if w has none.
@@ -34,12 +50,43 @@ func (w Wording) Within(other Wording) float64 {
 	return float64(len(common(w.words, other.words))) / float64(max(len(w.words), 1))
 }
 
-// Shared returns the words that both have.
-func (w Wording) Shared(other Wording) Wording { return Wording{words: common(w.words, other.words)} }
+// sameMatter is the share of a statement's words from which a sentence that has them is taken to be about the same thing.
+const sameMatter = 0.6
 
-// FiguresWithin reports whether w has figures, and other has them all.
-func (w Wording) FiguresWithin(other Wording) bool {
-	return len(w.figures) > 0 && len(common(w.figures, other.figures)) == len(w.figures)
+// Beside says whether a longer text speaks to the same matter as the statement w, for someone
+// who asked a question, and whether its nearest sentence has w's figures. It does if it has all the words
+// that w has of the question. Failing that, it must have the names among them, and a sentence much like w.
+func (w Wording) Beside(text string, question Wording) (same, agrees bool) {
+	has, asked := stems(text), common(w.words, question.words)
+	if names := common(asked, w.names); len(common(names, has)) < len(names) || len(common(w.words, has)) == 0 {
+		return false, false
+	}
+	sentences, general := split(text)
+	particular := slices.DeleteFunc(slices.Clone(w.words), func(word string) bool { return slices.Contains(general, word) })
+	best := -1
+	for _, s := range sentences {
+		said := WordingOf(s)
+		if n := len(common(particular, said.words)); n >= best {
+			agrees = n == best && agrees || len(w.figures) > 0 && len(common(w.figures, said.figures)) == len(w.figures)
+			best = n
+		}
+	}
+	return len(asked) > 0 && len(common(asked, has)) == len(asked) || float64(best) >= sameMatter*float64(len(particular)), agrees
+}
+
+// split returns a text's sentences, and the words of its headings, which hold for every sentence and so tell none apart.
+func split(text string) (sentences, general []string) {
+	from := 0
+	for _, end := range sentenceEnd.FindAllStringIndex(text, -1) {
+		sentences, from = append(sentences, text[from:end[1]]), end[1]
+	}
+	sentences = append(sentences, text[from:])
+	for _, s := range sentences {
+		if strings.HasPrefix(s, "#") {
+			general = append(general, stems(s)...)
+		}
+	}
+	return sentences, asSet(general)
 }
 
 // Contradicts reports whether one has all the other's words, and each has a figure that the other lacks.
@@ -75,8 +122,6 @@ func bare(text string) string {
 	return b.String()
 }
 
-var sentenceEnd = regexp.MustCompile(`\n|[.!?] |[。！？]`)
-
 // Gist returns as much of a text as fits in size bytes: its headings, and the sentences
 // that have the most of another text's words, in their own order and with the gaps marked.
 func Gist(text string, about Wording, size int) string {
@@ -84,25 +129,11 @@ func Gist(text string, about Wording, size int) string {
 	if len(text) <= size {
 		return text
 	}
-	var sentences []string
-	from := 0
-	for _, end := range sentenceEnd.FindAllStringIndex(text, -1) {
-		sentences, from = append(sentences, text[from:end[1]]), end[1]
-	}
-	sentences = append(sentences, text[from:])
-
-	// What the headings say holds for every sentence, and so tells none apart.
-	var headings strings.Builder
-	for _, s := range sentences {
-		if strings.HasPrefix(s, "#") {
-			headings.WriteString(s)
-		}
-	}
-	general := about.Shared(WordingOf(headings.String()))
+	sentences, general := split(text)
 	order, worth := make([]int, len(sentences)), make([]int, len(sentences))
 	for i, s := range sentences {
-		shared := about.Shared(WordingOf(s))
-		order[i], worth[i] = i, 3*len(shared.words)-2*len(shared.Shared(general).words)
+		shared := common(about.words, stems(s))
+		order[i], worth[i] = i, 3*len(shared)-2*len(common(shared, general))
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return worth[b] - worth[a] })
 	if first := slices.Index(order, 0); strings.HasPrefix(text, "#") && first > 1 {
