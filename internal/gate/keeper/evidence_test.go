@@ -275,7 +275,7 @@ func TestSearchPutsTheOwnersTextAboveALessonThatDiffers(t *testing.T) {
 		"A bag costs nothing":                   false,
 		"A bag costs 50 dollars":                true,
 		"A golf bag costs 80 euros on charters": true,
-		"On Skyways a bag costs 15 dollars": true,
+		"On Skyways a bag costs 15 dollars":     true,
 	} {
 		w := newWorld(t)
 		w.joins().has("c1", "read", lesson, released)
