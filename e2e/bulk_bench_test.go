@@ -115,8 +115,10 @@ func (h *host) servedDuring(p *peer, args []string) (chore, string) {
 }
 
 // peakMiB is the most memory that "peer up" has held, or 0 without Linux's /proc.
-func (p *peer) peakMiB() (kiB float64) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.process.Process.Pid))
+func (p *peer) peakMiB() float64 { return peakMiB(p.process.Process.Pid) }
+
+func peakMiB(pid int) (kiB float64) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	_, peak, _ := strings.Cut(string(status), "VmHWM:")
 	_, _ = fmt.Sscan(peak, &kiB)
 	return kiB / 1024
