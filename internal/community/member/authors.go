@@ -53,8 +53,8 @@ func barredWarnings(tier *shared.Tier, heldBack int) []string {
 	authors := tier.Authors()
 	for _, member := range tier.Roster().Members() {
 		if a := authors[member.Key]; a.Barred && member.State == roster.Active {
-			return []string{fmt.Sprintf("%d offers by one member have failed, so this peer releases nothing new of its; confirmed claims that wait for barred members: %d. "+
-				"See who is barred with peer community members, and what clearing would release with: peer community clear %s --dry-run", a.Failed, heldBack, member.Key)}
+			return []string{fmt.Sprintf("a member is barred after %d failed offers, so this peer releases nothing new from it (confirmed claims held back: %d); "+
+				"see who with peer community members, and what waits with: peer community clear %s --dry-run", a.Failed, heldBack, member.Key)}
 		}
 	}
 	return nil
