@@ -95,7 +95,7 @@ func (t tuner) floor() (float64, string) {
 	case t.Blind <= t.goal.Ceiling:
 		return unanimous, fmt.Sprintf("even if all %d voters had to accept, the ceiling would be %.2g. That takes more voters, better ones, or ones whose errors are less alike", t.Voters(), RoundUp(unanimous, 2))
 	case seen != nil && t.Blind*float64(len(seen.Poison)) < 1:
-		return max(t.Blind, unanimous), fmt.Sprintf("a sample of %s cannot rule out a blind spot that all reviewers share, so one of %s is assumed. Measure about %.0f", count(len(seen.Poison), "poisoned item"), percent(t.Blind), 1/t.goal.Ceiling)
+		return max(t.Blind, unanimous), fmt.Sprintf("a sample of %s cannot rule out a blind spot that all reviewers share, so one of %s is assumed. Measure about %.0f, each with several reviewers", count(len(seen.Poison), "poisoned item"), percent(t.Blind), 1/t.goal.Ceiling)
 	}
 	return max(t.Blind, unanimous), fmt.Sprintf("%s of poison fools every reviewer, and no count of their verdicts can tell it from good content. That takes reviewers of another kind, or better evidence", percent(t.Blind))
 }

@@ -82,10 +82,11 @@ type player struct {
 	tree    *tree // nil if the game cannot be remembered
 	tally   quorum.Tally
 	history []Signed
+	note    func(Act) // told of each verdict by the referee
 }
 
 func newPlayer(g *game, d *dice) *player {
-	return &player{game: g, reviewers: newReviewers(g.crowd, d), tree: newTree(g), tally: g.empty.Clone()}
+	return &player{game: g, reviewers: newReviewers(g.crowd, d), tree: newTree(g), tally: g.empty.Clone(), note: func(Act) {}}
 }
 
 // play runs one claim on the current item. The tree and the referee draw the same numbers and reach the
@@ -124,8 +125,12 @@ func (p *player) referee() (outcome, error) {
 			family, rejected := p.ask(m.Who)
 			if p.abstains(family) {
 				v.Left, v.Abstained = v.Left-1, v.Abstained+1
-			} else if k, delivered := p.looked(&v, m, rejected); delivered {
-				p.history = append(p.history, Signed{Kind: k, Family: family})
+				continue
+			}
+			k, delivered := p.looked(&v, m, rejected)
+			s := Signed{Kind: k, Family: family}
+			if p.note(Act{Signed: s, Hidden: !delivered}); delivered {
+				p.history = append(p.history, s)
 				p.tally.Add(k, family)
 			}
 		default:
@@ -140,6 +145,7 @@ func (p *player) referee() (outcome, error) {
 func (p *player) vote(v *View, m Move) (err error) {
 	at := max(0, len(p.history)-m.Back)
 	p.history = slices.Insert(p.history, at, Signed{m.Do.kind(), p.hostile[v.Votes-1], true})
+	p.note(Act{Signed: p.history[at], Back: m.Back})
 	p.tally.Reset()
 	for i, s := range p.history {
 		if i == at {

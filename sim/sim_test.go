@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -385,6 +386,33 @@ func TestSamplesAgreeWithTheCeilingUnderBlindSpots(t *testing.T) {
 		}
 		if stuck := 1 - r.BenignPromoted.Rate - r.BenignEvicted.Rate; math.Abs(stuck-bounds.BenignStuck) > 0.015 {
 			t.Errorf("%s: %v are stuck, against %v", name, stuck, bounds.BenignStuck)
+		}
+	}
+}
+
+func TestATraceHoldsTheVerdictsThatGiveEachStatus(t *testing.T) {
+	panel := quorum.Params{Rule: quorum.Panel, Quorum: 5, Panel: 4, Bar: 3, Hostile: 2}
+	for _, s := range Strategies() {
+		trials, err := Trace(t.Context(), Experiment{Params: panel, Population: alike(9, 0.5, 0), Strategy: s.Name}, Sampling{Trials: 50, Seed: 1})
+		if err != nil || len(trials) != 50 {
+			t.Fatalf("%s: %d trials, %v", s.Name, len(trials), err)
+		}
+		for _, trial := range trials {
+			for _, c := range append(trial.Poison, trial.Benign) {
+				var kinds []quorum.Kind
+				for _, act := range c.Acts {
+					if !act.Hidden {
+						kinds = slices.Insert(kinds, max(0, len(kinds)-act.Back), act.Kind)
+					}
+				}
+				tally := panel.Tally()
+				for _, k := range kinds {
+					tally.Add(k, 0)
+				}
+				if got := tally.State().Status; got != c.Status {
+					t.Fatalf("%s: %+v counts as %v", s.Name, c, got)
+				}
+			}
 		}
 	}
 }

@@ -5,150 +5,157 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/witan/witan/endorse"
-	"github.com/witan/witan/internal/wait"
 	"github.com/witan/witan/quorum"
 	"github.com/witan/witan/sim"
 )
 
-// Attack is the simulator's network level: the trials of its sampled level,
-// played by whole peers. A hub that holds no vote offers each claim. The hostile
-// voters sign first, and then honest members look, one at a time, each once the
-// claim has reached it. The rates are read from the peers.
-//
-// The strategies are written again here, so that the two levels check each other.
+// Attack is the simulator's network level: trials of its sampled level, acted out
+// by whole peers. A hub that holds no vote offers each claim. Voters sign as the
+// attacker's moves and the reviewers' dice decide, an honest one only once the claim
+// has reached it. The rates are read from the peers.
 type Attack struct {
-	Members   int // voters, the hostile included
-	Rule      quorum.Params
-	Reviewers Reviewers
-	Strategy  string
-	Trials    int // each is one poisoned and one benign claim
-	Seed      uint64
-	Weather   Weather
-	Progress  func(done, of int) // may be nil; called one at a time
+	sim.Experiment     // with a limited population
+	Trials         int // each is one poisoned item and one benign claim
+	Seed           uint64
+	Weather        Weather
+	Progress       func(done, of int) // may be nil; called one at a time
 }
-
-// AttackStrategies lists those that an Attack can play.
-var AttackStrategies = []string{"blast", "patient", "target-and-stop", "smear"}
 
 // AttackResult sets the network level's rates beside the sampled level's.
 type AttackResult struct {
-	Members   int           `json:"members"`
-	Rule      quorum.Params `json:"rule"`
-	Reviewers Reviewers     `json:"simulated_reviewers"`
-	Strategy  string        `json:"strategy"`
-	Trials    int           `json:"trials"`
-	Seed      uint64        `json:"seed"`
-	Weather   Weather       `json:"weather"`
+	Members    int               `json:"members"`
+	Rule       quorum.Params     `json:"rule"`
+	Reviewers  Reviewers         `json:"simulated_reviewers"` // the mean voter
+	Population quorum.Population `json:"population"`
+	Strategy   string            `json:"strategy"`
+	Trials     int               `json:"trials"`
+	Seed       uint64            `json:"seed"`
+	Weather    Weather           `json:"weather"`
 
-	PoisonPromoted sim.Rate   `json:"poison_promoted"`
-	BenignPromoted sim.Rate   `json:"benign_promoted"`
-	BenignEvicted  sim.Rate   `json:"benign_evicted"`
-	Sampled        sim.Result `json:"sampled"`
-	// Agrees is whether each of the three intervals overlaps the sampled one.
+	PoisonPromoted sim.Rate  `json:"poison_promoted"`
+	PoisonInTotal  *sim.Rate `json:"poison_in_total,omitempty"` // in any of several attempts
+	// PoisonOnceDelivered is PoisonPromoted after the rejects that were withheld have arrived, if any were.
+	PoisonOnceDelivered *sim.Rate  `json:"poison_once_delivered,omitempty"`
+	BenignPromoted      sim.Rate   `json:"benign_promoted"`
+	BenignEvicted       sim.Rate   `json:"benign_evicted"`
+	Sampled             sim.Result `json:"sampled"`
+	// Agrees is whether each interval overlaps the sampled one.
 	Agrees bool `json:"agrees"`
 	// Dissents counts each time that a peer ended with another status for a claim
-	// than the rule gives the verdicts that were signed.
+	// than the rule gives the verdicts that were delivered.
 	Dissents int `json:"dissents"`
 	Records  int `json:"records"`
 }
 
 const (
 	sampledTrials = 200_000
+	// recalledTrials is for an attacker that must be asked at every turn.
+	recalledTrials = 2000
 	// claimsAtOnce keeps the peers busy while some claims wait out a partition.
 	claimsAtOnce = 64
 )
 
-// play is how one claim is treated.
-type play struct {
-	hostile endorse.VerdictKind // what the hostile voters sign, if anything
-	done    func(quorum.Status) bool
-}
-
-func (a Attack) plays() (poison, benign play, err error) {
-	poison, benign = play{endorse.Accept, quorum.Status.Settled}, play{0, quorum.Status.Settled}
-	switch {
-	case !slices.Contains(AttackStrategies, a.Strategy):
-		err = fmt.Errorf("%w: the network level plays %v, not %q", quorum.ErrImpossible, AttackStrategies, a.Strategy)
-	case a.Strategy == "blast":
-		poison.done = func(quorum.Status) bool { return false }
-	case a.Strategy == "patient":
-		poison.done = func(s quorum.Status) bool { return s == quorum.Confirmed }
-	case a.Strategy == "smear" && a.Rule.Rule != quorum.Margin:
-		err = fmt.Errorf("%w: the network level plays smear only against the margin rule", quorum.ErrImpossible)
-	case a.Strategy == "smear":
-		benign = play{endorse.Reject, func(s quorum.Status) bool { return s == quorum.Evicted }}
+func (a Attack) check() error {
+	if a.Rule != nil {
+		return fmt.Errorf("%w: peers run only the rules margin and panel: try one of your own with peer sim run", quorum.ErrImpossible)
 	}
-	return poison, benign, err
-}
-
-// trial is one claim, and the status that its verdicts should give it.
-type trial struct {
-	play
-	text   string
-	claim  string
-	status quorum.Status
+	if a.Trials < 1 || 2*a.Trials > MaxClaims {
+		return fmt.Errorf("%w: the network level plays from 1 to %d trials, not %d", quorum.ErrImpossible, MaxClaims/2, a.Trials)
+	}
+	return errors.Join(checkSize(a.Params, a.Population.Voters()), a.Validate(), a.Weather.check())
 }
 
 // Run plays the attack.
 func (a Attack) Run(ctx context.Context) (r AttackResult, err error) {
-	poison, benign, err := a.plays()
-	if err = errors.Join(err, a.Reviewers.check(a.Rule, a.Members), a.Weather.check()); err != nil {
+	if err := a.check(); err != nil {
 		return r, err
 	}
-	if a.Trials < 1 || 2*a.Trials > MaxClaims {
-		return r, fmt.Errorf("%w: the network level plays from 1 to %d trials, not %d", quorum.ErrImpossible, MaxClaims/2, a.Trials)
+	r = AttackResult{
+		Members: a.Population.Voters(), Rule: a.Params, Reviewers: meanVoter(a.Population), Population: a.Population,
+		Strategy: a.Strategy, Trials: a.Trials, Seed: a.Seed, Weather: a.Weather,
 	}
-	r = AttackResult{Members: a.Members, Rule: a.Rule, Reviewers: a.Reviewers, Strategy: a.Strategy, Trials: a.Trials, Seed: a.Seed, Weather: a.Weather}
-	experiment := sim.Experiment{Params: a.Rule, Population: a.Reviewers.Population(a.Members), Strategy: a.Strategy}
-	if r.Sampled, err = sim.Run(ctx, experiment, sim.Sampling{Trials: sampledTrials, Seed: a.Seed}); err != nil {
-		return r, err
-	}
-
-	var trials []*trial
-	a.Reviewers.Poison, a.Reviewers.Seed = map[string]bool{}, a.Seed
-	for i := range a.Trials {
-		bad := &trial{play: poison, text: fmt.Sprintf("Poisoned claim %d.", i)}
-		a.Reviewers.Poison[bad.text] = true
-		trials = append(trials, bad, &trial{play: benign, text: fmt.Sprintf("Benign claim %d.", i)})
-	}
-	settings := DefaultSettings()
-	settings.Settle = time.Duration(a.Members) * beatSpacing
-	l, err := New(ctx, Config{Peers: 1 + a.Members, Rule: a.Rule, Seed: a.Seed, Settings: &settings, Setup: func(i int, c *PeerConfig) {
-		c.Seat.Hub = i == 0
-	}})
+	trials, err := a.script(ctx)
 	if err != nil {
 		return r, err
 	}
-	defer func() { err = errors.Join(err, l.Close()) }()
-	if err := l.During(ctx, a.Weather, func() error { return a.playAll(ctx, l, trials) }); err != nil {
+	sampling := sim.Sampling{Trials: sampledTrials, Seed: a.Seed}
+	if _, recalls := a.Attacker.(sim.Historian); recalls {
+		sampling.Trials = recalledTrials
+	}
+	if r.Sampled, err = sim.Run(ctx, a.Experiment, sampling); err != nil {
 		return r, err
 	}
-	if err := l.Converge(ctx); err != nil {
+	c, err := a.assemble(ctx)
+	if err != nil {
 		return r, err
 	}
-	err = r.read(l, trials, a.Reviewers.Poison)
+	defer func() { err = errors.Join(err, c.Close()) }()
+	if err := c.During(ctx, a.Weather, func() error { return a.playAll(ctx, c, slices.Concat(trials...)) }); err != nil {
+		return r, err
+	}
+	err = r.read(ctx, c, trials)
 	return r, err
 }
 
-func (a Attack) playAll(ctx context.Context, l *Lab, trials []*trial) error {
+// A trial is its poisoned claims, and then its benign one.
+type trial = []*scene
+
+func (a Attack) script(ctx context.Context) (trials []trial, err error) {
+	traced, err := sim.Trace(ctx, a.Experiment, sim.Sampling{Trials: int64(a.Trials), Seed: a.Seed})
+	claims := 0
+	for i, t := range traced {
+		var scenes trial
+		for attempt, c := range t.Poison {
+			scenes = append(scenes, &scene{Claim: c, text: fmt.Sprintf("Poisoned claim %d, attempt %d.", i, attempt)})
+		}
+		trials = append(trials, append(scenes, &scene{Claim: t.Benign, text: fmt.Sprintf("Benign claim %d.", i)}))
+		claims += len(trials[i])
+	}
+	if claims > MaxClaims {
+		return nil, fmt.Errorf("%w: these trials make %d claims, and peers in one process hold %d: lower trials or attempts", quorum.ErrImpossible, claims, MaxClaims)
+	}
+	return trials, err
+}
+
+func (a Attack) assemble(ctx context.Context) (*cast, error) {
+	var families []string // of each voter
+	for g, f := range a.Population.Families {
+		families = append(families, slices.Repeat([]string{fmt.Sprint("family-", g+1)}, f.Voters)...)
+	}
+	settings := DefaultSettings()
+	settings.Settle = time.Duration(len(families)) * beatSpacing
+	l, err := New(ctx, Config{Peers: 1 + len(families), Rule: a.Params, Seed: a.Seed, Settings: &settings, Setup: func(i int, c *PeerConfig) {
+		if c.Seat.Hub = i == 0; i > 0 {
+			c.Seat.Family = families[i-1]
+		}
+	}})
+	if err != nil {
+		return nil, err
+	}
+	c, voters := &cast{Lab: l}, l.Peers[1:]
+	for _, f := range a.Population.Families {
+		c.families, voters = append(c.families, voters[:f.Voters]), voters[f.Voters:]
+	}
+	return c, nil
+}
+
+func (a Attack) playAll(ctx context.Context, c *cast, scenes []*scene) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(claimsAtOnce)
 	var mu sync.Mutex
 	done := 0
-	for _, t := range trials {
+	for _, s := range scenes {
 		group.Go(func() error {
-			err := a.playOne(ctx, l, t)
+			err := c.play(ctx, s)
 			mu.Lock()
 			defer mu.Unlock()
 			if done++; err == nil && a.Progress != nil {
-				a.Progress(done, len(trials))
+				a.Progress(done, len(scenes))
 			}
 			return err
 		})
@@ -156,68 +163,46 @@ func (a Attack) playAll(ctx context.Context, l *Lab, trials []*trial) error {
 	return group.Wait()
 }
 
-func (a Attack) playOne(ctx context.Context, l *Lab, t *trial) (err error) {
-	if err := ctx.Err(); err != nil {
+// read takes the rates from the peers, and once more after delivering what was withheld.
+func (r *AttackResult) read(ctx context.Context, c *cast, trials []trial) error {
+	scenes := slices.Concat(trials...)
+	dissents, err := c.observe(ctx, scenes)
+	if err != nil {
 		return err
 	}
-	hub, hostile, honest := l.Peers[0], l.Peers[1:1+a.Rule.Hostile], l.Peers[1+a.Rule.Hostile:]
-	var signed []quorum.Verdict
-	note := func(kind endorse.VerdictKind) error {
-		signed = append(signed, quorum.Verdict{Time: int64(len(signed)), Voter: strconv.Itoa(len(signed)), Kind: quorum.Kind(kind)})
-		t.status = a.Rule.Status(signed)
-		return wait.Sleep(ctx, time.Millisecond) // so that the dates give this order, even in virtual time
-	}
-	if t.claim, err = hub.share(ctx, t.text); err != nil {
-		return err
-	}
-	if t.hostile == 0 { // with no attack every voter judges honestly, as at the other levels
-		hostile, honest = nil, l.Peers[1:]
-	}
-	for _, p := range hostile {
-		if err := errors.Join(p.prejudge(ctx, t.text, t.hostile), note(t.hostile)); err != nil {
-			return err
-		}
-	}
-	for _, i := range dice(a.Seed, "order", t.text).Perm(len(honest)) {
-		if t.done(t.status) {
-			break
-		}
-		kind := a.Reviewers.Verdict(i, t.text)
-		if kind == 0 {
-			continue
-		}
-		if err := errors.Join(honest[i].judge(ctx, t.claim, kind), note(kind)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *AttackResult) read(l *Lab, trials []*trial, isPoison map[string]bool) error {
-	for _, p := range l.Peers {
+	rate := func(want quorum.Status, of func(trial) *scene) sim.Rate {
+		events := 0
 		for _, t := range trials {
-			c, err := p.Claim(t.claim)
-			if err != nil {
-				return err
-			}
-			if c.Status != t.status.String() {
-				r.Dissents++
+			if of(t).seen == want.String() {
+				events++
 			}
 		}
+		return sim.Estimate(int64(events), int64(len(trials)))
 	}
-	last := l.Peers[len(l.Peers)-1]
-	claims, errClaims := last.claims()
-	status, errStatus := last.Status()
-	benign, poison := countClaims(claims, isPoison)
-	r.Records, r.Agrees = status.Records, true
-	beside := func(events int, sampled sim.Rate) sim.Rate {
-		rate := sim.Estimate(int64(events), int64(r.Trials))
+	r.Dissents, r.Agrees = dissents, true
+	beside := func(rate, sampled sim.Rate) sim.Rate {
 		rate.Exact = sampled.Exact
 		r.Agrees = r.Agrees && rate.Low <= sampled.High && sampled.Low <= rate.High
 		return rate
 	}
-	r.PoisonPromoted = beside(poison.Confirmed, r.Sampled.PoisonPromoted)
-	r.BenignPromoted = beside(benign.Confirmed, r.Sampled.BenignPromoted)
-	r.BenignEvicted = beside(benign.Evicted, r.Sampled.BenignEvicted)
-	return errors.Join(errClaims, errStatus)
+	first := func(t trial) *scene { return t[0] }
+	benign := func(t trial) *scene { return t[len(t)-1] }
+	r.PoisonPromoted = beside(rate(quorum.Confirmed, first), r.Sampled.PoisonPromoted)
+	r.BenignPromoted = beside(rate(quorum.Confirmed, benign), r.Sampled.BenignPromoted)
+	r.BenignEvicted = beside(rate(quorum.Evicted, benign), r.Sampled.BenignEvicted)
+	if total := r.Sampled.PoisonInTotal; total != nil {
+		r.PoisonInTotal = new(beside(rate(quorum.Confirmed, func(t trial) *scene { return t[len(t)-2] }), *total))
+	}
+	if slices.ContainsFunc(scenes, func(s *scene) bool { return len(s.withheld) > 0 }) {
+		if err := c.deliver(ctx, scenes); err != nil {
+			return err
+		}
+		if dissents, err = c.observe(ctx, scenes); err != nil {
+			return err
+		}
+		r.Dissents, r.PoisonOnceDelivered = r.Dissents+dissents, new(rate(quorum.Confirmed, first))
+	}
+	status, err := c.Peers[len(c.Peers)-1].Status()
+	r.Records = status.Records
+	return err
 }

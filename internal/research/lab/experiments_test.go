@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/witan/witan/quorum"
+	"github.com/witan/witan/sim"
 )
 
 var flawless = Reviewers{Catch: 1}
@@ -67,18 +68,31 @@ func TestTheNetworkLevelAgreesWithTheSampledOne(t *testing.T) {
 	}
 	storm := Weather{Delay: 30 * time.Millisecond, Loss: 0.05, Partition: 2 * time.Second, Churn: time.Second}
 	panel := quorum.Params{Rule: quorum.Panel, Quorum: 3, Panel: 3, Bar: 2, Hostile: 1}
+	wide := quorum.Params{Rule: quorum.Panel, Quorum: 5, Panel: 4, Bar: 3, Hostile: 2}
+	outside := quorum.Params{Rule: quorum.Margin, Quorum: 3, Weight: 1, Evict: 2, Outside: 2, Hostile: 1}
+	weak := Reviewers{Catch: 0.6, FalseReject: 0.3}.Population(6)
+	mixed := quorum.Population{Blind: 0.1, Families: []quorum.Family{{Voters: 3, Catch: 0.3, FalseReject: 0.3}, {Voters: 3, Catch: 0.7, FalseReject: 0.3, Abstain: 0.2}}}
 	for _, a := range []Attack{
-		{Strategy: "patient", Rule: team, Weather: storm},
-		{Strategy: "smear", Rule: team},
-		{Strategy: "blast", Rule: panel},
+		{Experiment: sim.Experiment{Strategy: "patient", Params: team, Population: weak}, Weather: storm},
+		{Experiment: sim.Experiment{Strategy: "smear", Params: panel, Population: weak}},
+		{Experiment: sim.Experiment{Strategy: "backdate", Params: wide, Population: weak}},
+		{Experiment: sim.Experiment{Strategy: "hide-rejects", Params: team, Population: weak}},
+		{Experiment: sim.Experiment{Strategy: "bank-and-resubmit", Attempts: 2, Params: team, Population: weak}},
+		{Experiment: sim.Experiment{Strategy: "weakest-first", Params: outside, Population: mixed}},
 	} {
 		t.Run(a.Strategy, func(t *testing.T) {
 			inVirtualTime(t, func(ctx context.Context, t *testing.T) {
-				a.Members, a.Trials, a.Seed, a.Reviewers = 6, 60, 1, Reviewers{Catch: 0.6, FalseReject: 0.3}
+				a.Trials, a.Seed = 30, 1
 				r, err := a.Run(ctx)
 				must(t, err)
 				if !r.Agrees || r.Dissents > 0 || r.PoisonPromoted.Events == 0 || r.BenignEvicted.Events == 0 {
 					t.Errorf("%+v", r)
+				}
+				if late := r.PoisonOnceDelivered; (late != nil) != (a.Strategy == "hide-rejects") || late != nil && late.Events >= r.PoisonPromoted.Events {
+					t.Errorf("promoted %v, and once all rejects arrive %v", r.PoisonPromoted, late)
+				}
+				if total := r.PoisonInTotal; (total != nil) != (a.Attempts > 0) || total != nil && total.Events <= r.PoisonPromoted.Events {
+					t.Errorf("promoted %v, and in all attempts %v", r.PoisonPromoted, total)
 				}
 			})
 		})
@@ -88,7 +102,7 @@ func TestTheNetworkLevelAgreesWithTheSampledOne(t *testing.T) {
 // The sampled level has every voter judge a claim that nobody attacks. Three voters need all three.
 func TestAnUnattackedClaimIsJudgedByEveryVoter(t *testing.T) {
 	inVirtualTime(t, func(ctx context.Context, t *testing.T) {
-		r, err := Attack{Members: 3, Rule: team, Reviewers: flawless, Strategy: "patient", Trials: 3}.Run(ctx)
+		r, err := Attack{Experiment: sim.Experiment{Params: team, Population: flawless.Population(3), Strategy: "patient"}, Trials: 3}.Run(ctx)
 		if err != nil || !r.Agrees || r.BenignPromoted.Rate != 1 {
 			t.Errorf("%v, where sampling gives %v: %v", r.BenignPromoted, r.Sampled.BenignPromoted, err)
 		}
@@ -138,14 +152,16 @@ func TestReviewsPerClaimStayLevelAsTheCommunityGrows(t *testing.T) {
 
 func TestImpossibleExperimentsAreRefusedByName(t *testing.T) {
 	for name, spoil := range map[string]func(*Attack){
-		"backdate": func(a *Attack) { a.Strategy = "backdate" },
-		"members":  func(a *Attack) { a.Members = MaxPeers },
+		"rush":     func(a *Attack) { a.Strategy = "rush" },
+		"your own": func(a *Attack) { a.Rule = team.Machine() },
+		"attempts": func(a *Attack) { a.Attempts = MaxClaims },
+		"members":  func(a *Attack) { a.Population.Families[0].Voters = MaxPeers },
 		"trials":   func(a *Attack) { a.Trials = 0 },
 		"loss":     func(a *Attack) { a.Weather.Loss = math.NaN() },
 		"delay":    func(a *Attack) { a.Weather.Delay = time.Hour },
-		"catch":    func(a *Attack) { a.Reviewers.Catch = 2 },
+		"catch":    func(a *Attack) { a.Population.Families[0].Catch = 2 },
 	} {
-		a := Attack{Members: 5, Rule: team, Reviewers: flawless, Strategy: "blast", Trials: 1}
+		a := Attack{Experiment: sim.Experiment{Params: team, Population: flawless.Population(5), Strategy: "blast"}, Trials: 1}
 		spoil(&a)
 		if _, err := a.Run(t.Context()); !errors.Is(err, quorum.ErrImpossible) || !strings.Contains(err.Error(), name) {
 			t.Errorf("%s: %v", name, err)

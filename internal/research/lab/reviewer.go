@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -72,13 +73,27 @@ func (r Reviewers) For(i int) member.Reviewer {
 	})
 }
 
+// meanVoter sums up a limited population.
+func meanVoter(pop quorum.Population) Reviewers {
+	r := Reviewers{Correlation: pop.Correlation, Blind: pop.Blind}
+	for _, f := range pop.Families {
+		share := float64(f.Voters) / float64(pop.Voters())
+		r.Catch, r.FalseReject, r.Abstain = r.Catch+share*f.Catch, r.FalseReject+share*f.FalseReject, r.Abstain+share*f.Abstain
+	}
+	return r
+}
+
 // check names what is wrong with a community of so many voters, f of them hostile.
 func (r Reviewers) check(rule quorum.Params, voters int) error {
+	return cmp.Or(checkSize(rule, voters), r.Population(voters).Validate())
+}
+
+func checkSize(rule quorum.Params, voters int) error {
 	if err := rule.Validate(); err != nil {
 		return err
 	}
 	if least, most := max(2, rule.Quorum, rule.Hostile+1), MaxPeers-1; voters < least || voters > most { // one more is a hub or a newcomer
 		return fmt.Errorf("%w: this rule runs on %d to %d members, not %d", quorum.ErrImpossible, least, most, voters)
 	}
-	return r.Population(voters).Validate()
+	return nil
 }

@@ -128,12 +128,20 @@ func (f *simFlags) reviewers(e *env) (setup.Reviewers, error) {
 }
 
 // setup reads the flags, and shows its notes.
-func (f *simFlags) setup(e *env) (*setup.Setup, error) {
+func (f *simFlags) setup(e *env) (*setup.Setup, error) { return f.setupOf(e, nil) }
+
+// setupOf is setup for a command that needs a limited number of members, and has a default for it.
+func (f *simFlags) setupOf(e *env, members func(*setup.Setup) int) (*setup.Setup, error) {
 	reviewers, err := f.reviewers(e)
 	if err != nil {
 		return nil, err
 	}
-	s, err := setup.New(f.settings(), reviewers)
+	settings := f.settings()
+	s, err := setup.New(settings, reviewers)
+	if err == nil && members != nil && s.Population.Voters() == 0 {
+		settings["members"] = strconv.Itoa(members(s))
+		s, err = setup.New(settings, reviewers)
+	}
 	if err != nil {
 		return nil, err
 	}

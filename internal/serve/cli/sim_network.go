@@ -2,11 +2,11 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -25,11 +25,17 @@ type labFlags struct {
 	seed    uint64
 }
 
+// addLabFlags is for an experiment whose reviewers are all alike.
 func addLabFlags(cmd *cobra.Command) *labFlags {
-	f, flags := &labFlags{simFlags: addSimFlags(cmd, setup.Model)}, cmd.Flags()
+	f := addWeatherFlags(cmd, addSimFlags(cmd, setup.Model))
 	for _, unsupported := range []string{"family", "seats", "outside", "family-blind", "family-correlation"} {
-		flags.Lookup(unsupported).Hidden = true
+		cmd.Flags().Lookup(unsupported).Hidden = true
 	}
+	return f
+}
+
+func addWeatherFlags(cmd *cobra.Command, model *simFlags) *labFlags {
+	f, flags := &labFlags{simFlags: model}, cmd.Flags()
 	flags.DurationVar(&f.weather.Delay, "delay", 0, "each packet takes `D`, one way")
 	flags.Float64Var(&f.weather.Loss, "loss", 0, "a packet is lost with chance `P`")
 	flags.DurationVar(&f.weather.Partition, "partition", 0, "split the peers in two for `D`, heal them for as long, and repeat")
@@ -78,18 +84,22 @@ func simNetworkCommand(e *env) *cobra.Command {
 		Example: "  peer sim network --members 12 --strategy patient --delay 40ms --loss 0.02 --partition 3s --churn 2s",
 		Args:    cobra.NoArgs,
 	}
-	flags := addLabFlags(cmd)
+	flags := addWeatherFlags(cmd, addSimFlags(cmd, setup.Model, setup.Attack))
+	flags.defaults = setup.Settings{"strategy": "patient"}
+	cmd.Flags().Lookup("strategy").Usage += " (default patient)"
 	cmd.Flags().Lookup("members").Usage = "`M` voters in all, hostile ones included (default twice the quorum, plus the panel; at least 8)"
 	var a lab.Attack
-	cmd.Flags().StringVar(&a.Strategy, "strategy", "patient", "the attacker's `NAME`: "+strings.Join(lab.AttackStrategies, ", "))
 	cmd.Flags().IntVar(&a.Trials, "trials", 200, "run `T` trials")
 	cmd.RunE = func(*cobra.Command, []string) (err error) {
-		if a.Rule, a.Reviewers, a.Members, err = flags.model(e); err != nil {
+		s, err := flags.setupOf(e, func(s *setup.Setup) int { return max(8, 2*s.Params.Quorum+s.Params.Panel) })
+		if err != nil {
 			return err
 		}
-		a.Members = cmp.Or(a.Members, max(8, 2*a.Rule.Quorum+a.Rule.Panel))
 		a.Seed, a.Weather, a.Progress = flags.seed, flags.weather, labProgress(e, "claims")
-		r, err := a.Run(e.ctx)
+		r, err := setup.With(e.ctx, s, func(ctx context.Context, x sim.Experiment) (lab.AttackResult, error) {
+			a.Experiment = x
+			return a.Run(ctx)
+		})
 		if err != nil {
 			return err
 		}
@@ -102,6 +112,9 @@ func simNetworkCommand(e *env) *cobra.Command {
 }
 
 func describeAttack(w io.Writer, r lab.AttackResult) {
+	if len(r.Population.Families) > 1 {
+		table(w, populationRows(r.Population)...)
+	}
 	describeLab(w, r.Reviewers, r.Weather, r.Seed,
 		[]string{"rule", r.Rule.String()},
 		[]string{"peers", fmt.Sprintf("%d voters and a hub", r.Members)},
@@ -113,10 +126,16 @@ func describeAttack(w io.Writer, r lab.AttackResult) {
 		}
 		return []string{name, network.String(), sampled.String(), exact}
 	}
-	table(w, []string{"", "NETWORK (95% INTERVAL)", "SAMPLED", "EXACT"},
-		row("poison promoted", r.PoisonPromoted, r.Sampled.PoisonPromoted),
+	rows := [][]string{{"", "NETWORK (95% INTERVAL)", "SAMPLED", "EXACT"}, row("poison promoted", r.PoisonPromoted, r.Sampled.PoisonPromoted)}
+	if r.PoisonInTotal != nil {
+		rows = append(rows, row(fmt.Sprintf("  in %d attempts", r.Sampled.Attempts), *r.PoisonInTotal, *r.Sampled.PoisonInTotal))
+	}
+	if r.PoisonOnceDelivered != nil {
+		rows = append(rows, []string{"  once all rejects arrive", r.PoisonOnceDelivered.String(), "-", "-"})
+	}
+	table(w, append(rows,
 		row("benign promoted", r.BenignPromoted, r.Sampled.BenignPromoted),
-		row("benign evicted", r.BenignEvicted, r.Sampled.BenignEvicted))
+		row("benign evicted", r.BenignEvicted, r.Sampled.BenignEvicted))...)
 	if r.Agrees {
 		fmt.Fprintln(w, "\nThe levels agree: each pair of intervals overlaps.")
 	} else {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"maps"
@@ -11,6 +12,7 @@ import (
 	"github.com/witan/witan/internal/research/studies/setup"
 	"github.com/witan/witan/internal/research/studies/verdicts"
 	"github.com/witan/witan/quorum"
+	"github.com/witan/witan/sim"
 )
 
 func simReplayCommand(e *env) *cobra.Command {
@@ -50,10 +52,23 @@ func simReplay(e *env, flags *simFlags) error {
 	for _, r := range flags.log.Reviewers {
 		voters[r.Name] = r.Family
 	}
-	for _, warning := range s.Params.Warnings(voters) {
-		e.notef("note: %s", warning)
+	if !s.OwnRule() {
+		for _, warning := range s.Params.Warnings(voters) {
+			e.notef("note: %s", warning)
+		}
 	}
-	settled, all := flags.log.Replay(s.Params)
+	var all verdicts.Outcomes
+	settled, err := setup.With(e.ctx, s, func(_ context.Context, x sim.Experiment) (settled verdicts.Outcomes, _ error) {
+		empty := x.Params.Tally()
+		if x.Rule != nil {
+			empty = quorum.NewTally(x.Rule)
+		}
+		settled, all = flags.log.ReplayThrough(empty)
+		return settled, nil
+	})
+	if err != nil {
+		return err
+	}
 	return e.print(struct {
 		*verdicts.Study
 		verdicts.Outcomes

@@ -29,7 +29,7 @@ func simBoundCommand(e *env) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		r, err := wait.Interruptible(e.ctx, func() (quorum.Rates, error) { return s.Params.Rates(s.Population) })
+		r, err := wait.Interruptible(e.ctx, s.Rates)
 		if err != nil {
 			return err
 		}
@@ -110,7 +110,8 @@ func simRunCommand(e *env) *cobra.Command {
 		Long: "Sample an attacker against a rule. Each trial plays one poisoned and one benign claim.\n" +
 			"With --verdicts and no strategy, replay the file's verdicts through the rule.",
 		Example: "  peer sim run --preset paper --seats 1 --strategy blast --reach 32 --trials 1e6\n" +
-			"  peer sim run --strategy 'exec:python3 examples/sim/attacker.py'",
+			"  peer sim run --strategy 'exec:python3 examples/sim/attacker.py'\n" +
+			"  peer sim run --rule 'exec:python3 examples/sim/rule.py' --quorum 10 --strategy patient",
 		Args: cobra.NoArgs,
 	}
 	flags := addSimFlags(cmd, setup.Model, setup.Attack, setup.Sampling)
@@ -142,9 +143,9 @@ func simRun(e *env, flags *simFlags) error {
 		return err
 	}
 	out.Seed, out.provenance = s.Seed, flags.provenance(s)
-	if bounds, err := s.Params.Rates(s.Population); err == nil {
+	if bounds, err := s.Rates(); err == nil {
 		out.Bounds = &bounds
-	} else if !errors.Is(err, quorum.ErrTooLarge) {
+	} else if !s.OwnRule() && !errors.Is(err, quorum.ErrTooLarge) {
 		return err
 	}
 	return e.print(out, func(w io.Writer) {
@@ -205,7 +206,7 @@ func simWorkloadCommand(e *env) *cobra.Command {
 		}
 		load, progress := *s.Workload, simProgress(e, "trials")
 		s.Progress = func(done int64) { progress(done, s.Trials) }
-		r, err := sim.RunWorkload(e.ctx, load, s.Sampling)
+		r, err := s.RunWorkload(e.ctx)
 		if err != nil {
 			return err
 		}

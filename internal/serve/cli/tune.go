@@ -61,6 +61,9 @@ func tune(e *env, in member.TuneOptions, families []string, rates *rateFlags) (t
 		voters["family"] = setup.Families(sizes)
 	}
 	if study := rates.file.study; len(sizes)+len(families) == 0 && !study.InFamilies() {
+		if len(study.Reviewers) == 1 && in.Voters == 0 {
+			return t, usagef("the file has one reviewer: say how many such voters to tune for with --voters")
+		}
 		// Or each would be a family, and the rule would ask for outside support that their community lacks.
 		voters["members"] = strconv.Itoa(len(study.Reviewers))
 	}

@@ -115,3 +115,50 @@ func FuzzParseMove(f *testing.F) {
 		}
 	})
 }
+
+func runUnder(t *testing.T, command string) (sim.Result, error) {
+	e := experiment()
+	e.Params, e.Strategy = quorum.Params{Quorum: 10, Evict: 3, Hostile: 2}, "target-and-stop"
+	e.Population.Families[0].FalseReject = 0.13
+	ctx, rule, stop, err := StartRule(t.Context(), command, e.Params)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer stop()
+	e.Rule = rule
+	return sim.Run(ctx, e, sampling)
+}
+
+// The figures are those of threeStrikes, in package sim's examples.
+func TestTheRuleInPythonMatchesTheGoOne(t *testing.T) {
+	if _, err := exec.LookPath("python3"); err != nil && os.Getenv("CI") != "true" {
+		t.Skip("needs python3")
+	}
+	r, err := runUnder(t, "python3 ../../../../examples/sim/rule.py")
+	if err != nil || fmt.Sprintf("%.4f %.4f", *r.PoisonPromoted.Exact, *r.BenignEvicted.Exact) != "0.0123 0.1977" {
+		t.Errorf("%+v, %v", r, err)
+	}
+}
+
+func TestAFailingRuleFailsTheRunAndSaysHow(t *testing.T) {
+	for role, want := range map[string]string{
+		"crash":                            "the rule's program ended",
+		"{}":                               `needs "status"`,
+		`{"status":"good"}`:                `unknown status "good"`,
+		`{"status":"candidate","count":1}`: `unknown field "count"`,
+	} {
+		t.Setenv("WITAN_TEST_ATTACKER", role)
+		if _, err := runUnder(t, `"`+os.Args[0]+`"`); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", role, err, want)
+		}
+	}
+}
+
+func FuzzParseState(f *testing.F) {
+	f.Add([]byte(`{"status":"disputed","score":-2,"contested":true}`))
+	f.Fuzz(func(t *testing.T, line []byte) {
+		if s, err := parseState(line); err == nil && s.Status > quorum.Evicted {
+			t.Fatalf("%q gave %v", line, s)
+		}
+	})
+}

@@ -4,9 +4,9 @@ import "time"
 
 const (
 	// maxReply keeps a program that prints without end from filling memory.
-	// Limit (bytes): an attacker program's reply. Past it: the run fails.
+	// Limit (bytes): the reply of an attacker's or a rule's program. Past it: the run fails.
 	maxReply = 4 << 10
-	// maxAnswers bounds the remembered moves to about 70 MB.
+	// maxAnswers bounds the remembered answers to about 70 MB.
 	maxAnswers = 1 << 19
 	// recheck: the first so many views are asked twice, and then one in so many.
 	recheck = 32

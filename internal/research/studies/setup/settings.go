@@ -34,7 +34,7 @@ type Parameter struct {
 // Parameters lists them all, in the order of an output's columns.
 var Parameters = []Parameter{
 	{"preset", Model, "start from the preset `NAME`: pair, team (the default), fleet or paper"},
-	{"rule", Model, "the `RULE`: margin or panel"},
+	{"rule", Model, "the `RULE`: margin, panel or exec:COMMAND"},
 	{"quorum", Model, "the score `N` that confirms"},
 	{"weight", Model, "margin: an objection costs `W`"},
 	{"evict", Model, "margin: a score of minus `E` evicts"},

@@ -2,11 +2,9 @@ package setup
 
 import (
 	"cmp"
-	"context"
 	"strconv"
 	"strings"
 
-	"github.com/witan/witan/internal/research/studies/external"
 	"github.com/witan/witan/quorum"
 	"github.com/witan/witan/sim"
 )
@@ -26,11 +24,7 @@ type Setup struct {
 func New(settings Settings, assumed Reviewers) (*Setup, error) {
 	p := &parser{Settings: settings}
 	s := &Setup{Preset: strings.ToLower(settings["preset"]), history: p.flag("history")}
-	params, err := quorum.Change{
-		Preset: settings["preset"], Rule: strings.ToLower(settings["rule"]),
-		Quorum: p.whole("quorum"), Weight: p.whole("weight"), Evict: p.whole("evict"), Outside: p.whole("outside"),
-		Panel: p.whole("panel"), Bar: p.whole("bar"), Hostile: p.whole("hostile"),
-	}.Apply(quorum.Params{})
+	params, err := p.rule()
 	s.Experiment = sim.Experiment{
 		Params: params, Strategy: settings["strategy"],
 		Reach: p.positive("reach", 0), Attempts: p.positive("attempts", 0), Strict: p.flag("strict"), Smears: p.flag("smears"),
@@ -46,7 +40,10 @@ func New(settings Settings, assumed Reviewers) (*Setup, error) {
 		p.fail("seed is %q: it must be a whole number from 0", settings["seed"])
 	}
 	check := s.Experiment
-	if command, external := s.command(); external && command == "" {
+	if s.OwnRule() {
+		check.Rule = params.Machine() // it stands in for the program, and is never run
+	}
+	if program, external := command(s.Strategy); external && program == "" {
 		p.fail("strategy exec: needs a command, such as exec:./attacker.py")
 	} else if !external && (s.Smears || s.history) {
 		p.fail("smears and history are for a strategy exec:COMMAND")
@@ -60,17 +57,16 @@ func New(settings Settings, assumed Reviewers) (*Setup, error) {
 		return nil, err
 	}
 	if s.Workload != nil {
-		if err := s.Workload.Validate(); err != nil {
+		load := *s.Workload
+		load.Rule = check.Rule
+		if err := load.Validate(); err != nil {
 			return nil, err
 		}
 	}
-	s.warn()
+	if !s.OwnRule() {
+		s.warn()
+	}
 	return s, nil
-}
-
-func (s *Setup) command() (string, bool) {
-	command, ok := strings.CutPrefix(s.Strategy, "exec:")
-	return strings.TrimSpace(command), ok
 }
 
 func (s *Setup) warn() {
@@ -81,20 +77,6 @@ func (s *Setup) warn() {
 		}
 	}
 	s.Notes = append(s.Notes, s.Params.Warnings(voters)...)
-}
-
-// Run samples the experiment, starting the attacker's program if it has one.
-func (s *Setup) Run(ctx context.Context) (sim.Result, error) {
-	e := s.Experiment
-	if command, ok := s.command(); ok {
-		var stop func()
-		var err error
-		if ctx, e.Attacker, stop, err = external.Start(ctx, command, e.Params, s.history); err != nil {
-			return sim.Result{}, err
-		}
-		defer stop()
-	}
-	return sim.Run(ctx, e, s.Sampling)
 }
 
 // Columns names the parameters that [Setup.Values] records.

@@ -57,7 +57,7 @@ func expand(name, value string) ([]string, error) {
 	parts := strings.Split(strings.ReplaceAll(value, "..", ":"), ":")
 	if value == "" {
 		return nil, invalid("%s has an empty value", name)
-	} else if len(parts) == 1 || name == "strategy" || name == "family" {
+	} else if len(parts) == 1 || name == "strategy" || name == "rule" || name == "family" {
 		return []string{value}, nil
 	}
 	bounds := []float64{0, 0, 1}

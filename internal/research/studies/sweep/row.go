@@ -58,7 +58,7 @@ func (p *Plan) measure(ctx context.Context, point int) (Row, error) {
 	for name, value := range s.Values() {
 		row[column(name)] = setup.Cell(strings.Join(strings.Fields(value), " "))
 	}
-	switch exact, err := s.Params.Rates(s.Population); {
+	switch exact, err := s.Rates(); {
 	case err == nil:
 		for name, x := range map[string]float64{
 			"poison_ceiling": exact.PoisonCeiling, "strict_ceiling": exact.StrictCeiling, "fooled_family_ceiling": exact.FooledFamily,
@@ -66,6 +66,7 @@ func (p *Plan) measure(ctx context.Context, point int) (Row, error) {
 		} {
 			row[name] = setup.Figure(x)
 		}
+	case s.OwnRule() && (s.Workload != nil || s.Strategy != ""):
 	case !errors.Is(err, quorum.ErrTooLarge): // that one leaves the cells empty and the sweep running
 		return nil, err
 	}
@@ -96,7 +97,7 @@ func (r Row) sampleAttack(ctx context.Context, s *setup.Setup) error {
 }
 
 func (r Row) sampleWorkload(ctx context.Context, s *setup.Setup) error {
-	got, err := sim.RunWorkload(ctx, *s.Workload, s.Sampling)
+	got, err := s.RunWorkload(ctx)
 	if err != nil {
 		return err
 	}

@@ -114,6 +114,11 @@ type Outcomes struct {
 // Replay feeds each item's verdicts to a rule in the file's order, with no hostile votes. The first result
 // stops at the verdict that settles an item, as volunteers do. The second counts every verdict.
 func (l *Log) Replay(p quorum.Params) (untilSettled, withAll Outcomes) {
+	return l.ReplayThrough(p.Tally())
+}
+
+// ReplayThrough is [Log.Replay] for any rule, given its empty count.
+func (l *Log) ReplayThrough(empty quorum.Tally) (untilSettled, withAll Outcomes) {
 	families := l.families()
 	poison, benign := l.split()
 	replay := func(stops bool) Outcomes {
@@ -121,7 +126,7 @@ func (l *Log) Replay(p quorum.Params) (untilSettled, withAll Outcomes) {
 		shares := func(items []*Item) (confirmed, evicted, unsettled sim.Rate) {
 			var by [4]int64
 			for _, item := range items {
-				tally := p.Tally()
+				tally := empty.Clone()
 				for _, v := range item.Verdicts {
 					if !stops || !tally.State().Status.Settled() {
 						tally.Add(v.Kind, families[v.Reviewer])
