@@ -56,7 +56,7 @@ func (m *model) assumedErrors() string {
 	case m.ownDifficulties() && len(m.Families) > 1:
 		return "Reviewers err at the stated rates, with the stated correlation within each family. The ceilings hold however the families' errors go together, and effort takes them to find the same items hard."
 	}
-	return fmt.Sprintf("Reviewers err at the stated rates, with pairwise correlation %.3g.", m.correlationOf(0))
+	return fmt.Sprintf("Reviewers err at the stated rates, with pairwise correlation %s.", percent(m.correlationOf(0)))
 }
 
 func (m *model) assumedBlindSpots() string {

@@ -105,3 +105,17 @@ func TestTuneMeetsAFamilysBlindSpotWithOutsideSupportAndNotAHugeQuorum(t *testin
 		t.Errorf("%+v, %v", got, err)
 	}
 }
+
+func TestASketchIsNearTheExactFigureOrGivesUp(t *testing.T) {
+	pop := alike(60, 0.6, 0.05)
+	exact := rates(t, preset("fleet"), pop)
+	for figure, want := range map[Figure]float64{PoisonCeiling: exact.PoisonCeiling, WrongfulEviction: exact.WrongfulEviction, BenignVerdicts: exact.BenignVerdicts} {
+		if got, err := preset("fleet").Sketch(pop, figure); err != nil || !near(got, want, 0.01) {
+			t.Errorf("figure %d is %v, want %v: %v", figure, got, want, err)
+		}
+	}
+	pop.Families = append(pop.Families, pop.Families[0], pop.Families[0])
+	if _, err := (Params{Rule: Margin, Quorum: 40, Weight: 2, Evict: 40, Outside: 20}).Sketch(pop, BenignVerdicts); !errors.Is(err, ErrTooLarge) {
+		t.Errorf("a large one: %v", err)
+	}
+}

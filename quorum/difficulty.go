@@ -149,7 +149,7 @@ func (m *model) strata(means []float64, part float64) []stratum {
 	if rho < faint {
 		return []stratum{{1, means}}
 	}
-	shares := logisticShares(rho)
+	shares := logisticShares(rho, m.stride)
 	if m.Correlation > allOrNothing && !m.ownDifficulties() {
 		shares = sharesBetween(means)
 	}
@@ -172,9 +172,9 @@ func (m *model) strata(means []float64, part float64) []stratum {
 
 // logisticShares yields each share of items with the fraction of all items that are harder. Rare items
 // decide a small ceiling, so the shares are even on the logistic scale: they shrink towards both ends.
-func logisticShares(rho float64) iter.Seq2[float64, float64] {
+func logisticShares(rho, stride float64) iter.Seq2[float64, float64] {
 	return func(yield func(float64, float64) bool) {
-		step := min(0.125, max(0.004, (1/rho-1)/2)) // near ρ = 1 the rate leaps from 0 to 1
+		step := stride * min(0.125, max(0.004, (1/rho-1)/2)) // near ρ = 1 the rate leaps from 0 to 1
 		for z := -36.0; z < 18; z += step {
 			harder := 1 / (1 + math.Exp(-z))
 			if !yield(step*harder*(1-harder), harder) {

@@ -17,6 +17,8 @@ const (
 	// maxWork bounds the state updates behind one set of rates to a few seconds, and maxStates their memory.
 	// Limit: steps for an exact rate. Past it: none is given.
 	maxWork = 1_000_000_000
+	// sketchWork is that bound for one point of a curve.
+	sketchWork = maxWork / 200
 	// Limit: states for an exact rate. Past it: none is given.
 	maxStates = 1 << 19
 	// trackedFamilies is how many families' outside support the benign rates follow: each multiplies the states.

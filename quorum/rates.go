@@ -54,10 +54,11 @@ type memo struct {
 	spread    map[string][]stratum   // by mean rates
 	quantiles map[[3]float64]float64 // rateAt is slow
 	work      int
+	stride    float64 // how much coarser than usual the strata are
 }
 
 func newModel(pop Population) *model {
-	return &model{pop, &memo{spread: map[string][]stratum{}, quantiles: map[[3]float64]float64{}}}
+	return &model{pop, &memo{spread: map[string][]stratum{}, quantiles: map[[3]float64]float64{}, stride: 1}}
 }
 
 func (m *model) rates(p Params) (Rates, error) {

@@ -38,7 +38,7 @@ func tuneCommand(e *env) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.IntVar(&in.Voters, "voters", 0, "tune for `M` voters (default: the community's, or else those of --verdicts)")
-	flags.StringArrayVar(&families, "family", nil, "a family of voters, as `"+setup.FamilySyntax+"`; repeat it for each")
+	flags.StringArrayVar(&families, "family", nil, "a family of voters; repeat it for each. `SPEC` is "+setup.FamilySyntax)
 	flags.Var(optionalInt(&in.Hostile), "hostile", "withstand `F` hostile voters (default: the charter's, or 1)")
 	flags.Float64Var(&in.Ceiling, "ceiling", 0, "the poison ceiling to aim for (default 1e-4)")
 	flags.Float64Var(&in.Eviction, "eviction", 0, "the wrongful eviction to aim for (default 1e-3)")

@@ -23,6 +23,8 @@ const (
 	maxSources = 30
 	// maxDrawn bounds the blocks in a lineage graph.
 	maxDrawn = 24
-	// maxVoters keeps the curves quick, since each live update draws them again.
+	// maxVoters keeps the Safety page quick.
 	maxVoters = 1000
+	// keptScenarios is how many of the Safety page's results are remembered.
+	keptScenarios = 64
 )

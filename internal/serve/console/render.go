@@ -198,13 +198,6 @@ func short(id string) string {
 	return id[:min(len(id), 10)]
 }
 
-func chance(p float64) string {
-	if p > 0 && p < 1e-4 {
-		return strconv.FormatFloat(p, 'e', 1, 64)
-	}
-	return strconv.FormatFloat(100*p, 'g', 3, 64) + "%"
-}
-
 func count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"

@@ -4,177 +4,171 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
+	"maps"
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/community/member"
+	"github.com/witan/witan/internal/research/studies/setup"
 	"github.com/witan/witan/quorum"
 )
 
+// safetyPage turns its form into the parameters of peer sim bound, and shows what that command would.
 type safetyPage struct {
 	// Joined is false without a community. The default preset then stands in for the present rule.
-	Joined           bool
-	Present, Changed scenario
-	// Differs means that Changed is not Present.
-	Differs                         bool
-	Catch, FalseReject, Correlation float64
-	Charts                          []*chart
-	Problem                         string
-	Amend                           string
+	Joined bool
+	Rule   quorum.Params
+	Voters int
+	// Counts are the fields for the rule and its voters, and Rates those for the reviewers.
+	Counts, Rates []formField
+	// Scenarios are the present one and then, if it differs, the changed one.
+	Scenarios []scenario
+	Charts    []*chart
+	Problem   string
+	Amend     string
 }
 
-// A scenario is a rule and the voters who apply it.
-type scenario struct {
-	Rule     quorum.Params
-	Voters   int
-	families map[string]int
-	Rates    quorum.Rates
+type formField struct{ Name, Label, Value string }
+
+// rateFields have the simulator's names. All are percentages.
+var rateFields = []formField{
+	{"catch", "Catches poison", "90"},
+	{"false-reject", "Rejects wrongly", "5"},
+	{"abstain", "Abstains", "0"},
+	{"blind", "Poison that fools all", "0"},
+	{"family-blind", "Poison that fools each family", "0"},
+	{"correlation", "Correlation", "0"},
+	{"family-correlation", "Correlation in a family", "0"},
 }
 
-func (s scenario) rates(catch, falseReject, correlation float64) (quorum.Rates, error) {
-	population := quorum.Population{Correlation: correlation}
-	for name, voters := range s.families {
-		population.Families = append(population.Families, quorum.Family{Name: name, Voters: voters, Catch: catch, FalseReject: falseReject})
-	}
-	slices.SortFunc(population.Families, func(a, b quorum.Family) int { return cmp.Compare(a.Name, b.Name) })
-	return s.Rule.Rates(population)
-}
+// exampleVoters stand in for a community that the peer does not have.
+const exampleVoters = 5
 
 func (u user) safety(query url.Values) (_ any, err error) {
-	p := safetyPage{Catch: 0.9, FalseReject: 0.05}
-	if p.Present, p.Joined, err = u.presentScenario(); err != nil {
+	var p safetyPage
+	sizes := map[string]int{"": exampleVoters}
+	if p.Joined, err = u.Joined(); err != nil {
 		return nil, err
 	}
-	p.Changed = p.Present
-	// A rule that cannot be is shown beside the form, where it can be put right.
-	if err = p.readForm(query); err == nil {
-		err = p.compute()
+	if p.Rule, err = u.Rule(); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		p.Problem, p.Charts = explain(err), nil
+	if p.Joined {
+		peers, err := u.Members()
+		if err != nil {
+			return nil, err
+		}
+		sizes = member.FamilySizes(peers)
+	}
+	for _, n := range sizes {
+		p.Voters += n
+	}
+	p.readForm(query)
+	// A rule that cannot be is shown beside the form, where it can be put right.
+	if err := p.compute(sizes); err != nil {
+		p.Problem, p.Scenarios = explain(err), nil
 	}
 	return p, nil
 }
 
-func (u user) presentScenario() (s scenario, joined bool, err error) {
-	charter, err := u.Charter()
-	if errors.Is(err, member.ErrNoCommunity) {
-		s = scenario{Voters: 5, families: map[string]int{"": 5}}
-		s.Rule, err = quorum.Preset("")
-		return s, false, err
-	} else if err != nil {
-		return s, false, err
+// ruleFields returns the fields that describe a rule, filled in.
+func ruleFields(r quorum.Params) []formField {
+	field := func(name string, n int) formField { return formField{name, capital(name), strconv.Itoa(n)} }
+	if r.Rule == quorum.Panel {
+		return []formField{field("quorum", r.Quorum), field("panel", r.Panel), field("bar", r.Bar), field("hostile", r.Hostile)}
 	}
-	members, err := u.Members()
-	s = scenario{Rule: charter.Rule, families: map[string]int{}}
-	counted := map[string]bool{"": true}
-	for _, m := range members {
-		if m.State == "active" && !counted[m.Voter] {
-			counted[m.Voter] = true
-			s.families[m.Family]++
-			s.Voters++
-		}
-	}
-	return s, true, err
+	return []formField{field("quorum", r.Quorum), field("weight", r.Weight), field("evict", r.Evict), field("outside", r.Outside), field("hostile", r.Hostile)}
 }
 
-func (p *safetyPage) readForm(query url.Values) (err error) {
-	rule := &p.Changed.Rule
-	for _, field := range []struct {
-		name  string
-		value *int
-	}{
-		{"quorum", &rule.Quorum}, {"weight", &rule.Weight}, {"evict", &rule.Evict}, {"outside", &rule.Outside},
-		{"panel", &rule.Panel}, {"bar", &rule.Bar}, {"hostile", &rule.Hostile}, {"voters", &p.Changed.Voters},
-	} {
-		text := query.Get(field.name)
-		if text == "" {
-			continue
-		}
-		n, bad := strconv.Atoi(text)
-		if bad != nil || n < 0 || n == 0 && field.name == "voters" {
-			return fmt.Errorf("%w: %s must be a positive whole number", gate.ErrInvalid, field.name)
-		}
-		if n != *field.value && field.name != "voters" {
-			p.Amend += fmt.Sprintf(" --%s %d", field.name, n)
-		}
-		*field.value = n
-	}
-	for name, value := range map[string]*float64{"catch": &p.Catch, "false-reject": &p.FalseReject, "correlation": &p.Correlation} {
-		if text := query.Get(name); text != "" {
-			if *value, err = strconv.ParseFloat(text, 64); err != nil {
-				return fmt.Errorf("%w: %s must be a number from 0 to 1", gate.ErrInvalid, name)
-			}
+func (p *safetyPage) readForm(query url.Values) {
+	p.Counts = append(ruleFields(p.Rule), formField{"voters", "Voters", fmt.Sprintf("%.0d", p.Voters)})
+	p.Rates = slices.Clone(rateFields)
+	for _, fields := range [][]formField{p.Counts, p.Rates} {
+		for i, f := range fields {
+			fields[i].Value = cmp.Or(strings.TrimSpace(query.Get(f.Name)), f.Value)
 		}
 	}
-	if p.Changed.Voters != p.Present.Voters {
-		if p.Changed.Voters > maxVoters {
-			return fmt.Errorf("%w: this page tries at most %d voters", gate.ErrInvalid, maxVoters)
-		}
-		p.Changed.families = map[string]int{"": p.Changed.Voters}
-	}
-	p.Differs = p.Amend != "" || p.Changed.Voters != p.Present.Voters
-	return rule.Validate()
 }
 
-func (p *safetyPage) compute() (err error) {
-	scenarios := map[string]*scenario{"present": &p.Present}
-	if p.Differs {
-		scenarios["changed"] = &p.Changed
+func (p *safetyPage) compute(sizes map[string]int) error {
+	present := setup.Settings{"rule": p.Rule.Rule}
+	for _, f := range p.Rates {
+		x, err := strconv.ParseFloat(f.Value, 64)
+		if err != nil || !(x >= 0 && x <= 100) {
+			return fmt.Errorf("%w: %q must be a percentage, from 0 to 100", gate.ErrInvalid, f.Label)
+		}
+		if x > 0 || f.Name == "catch" || f.Name == "false-reject" {
+			present[f.Name] = strconv.FormatFloat(x, 'f', -1, 64) + "%"
+		}
 	}
-	var catches, falseRejects []float64
-	for i := range 11 {
-		catches, falseRejects = append(catches, min(0.5+0.05*float64(i), 0.99)), append(falseRejects, max(0.03*float64(i), 0.005))
+	changed, amend := maps.Clone(present), ""
+	for i, f := range ruleFields(p.Rule) {
+		if present[f.Name], changed[f.Name] = f.Value, p.Counts[i].Value; f != p.Counts[i] {
+			amend += fmt.Sprintf(" --%s %s", f.Name, p.Counts[i].Value)
+		}
 	}
-	poison := &chart{Title: "Poison confirmed, at most", XLabel: "poison that a reviewer catches", x: scale{low: 0.5, high: 1}}
-	eviction := &chart{Title: "Good claim evicted, under attack", XLabel: "good claims that a reviewer rejects", x: scale{high: 0.3}}
-	effort := &chart{Title: "Verdicts to settle a good claim", XLabel: eviction.XLabel, x: eviction.x}
-	p.Charts = []*chart{poison, eviction, effort}
-
-	curves := map[*chart]map[string][]float64{poison: {}, eviction: {}, effort: {}}
-	for class, s := range scenarios {
-		if s.Rates, err = s.rates(p.Catch, p.FalseReject, p.Correlation); err != nil {
+	asked := p.Counts[len(p.Counts)-1].Value
+	voters, err := strconv.Atoi(cmp.Or(asked, "0"))
+	if err != nil || voters < 1 && asked != "" || voters > maxVoters && voters != p.Voters {
+		return fmt.Errorf("%w: this page tries at least 1 and at most %d voters", gate.ErrInvalid, maxVoters)
+	}
+	all := []setup.Settings{present}
+	if amend != "" || voters != p.Voters {
+		all = append(all, changed)
+	}
+	var caveats [2]string
+	for i, settings := range all {
+		if caveats[i], err = p.seat(settings, sizes, []int{p.Voters, voters}[i]); err != nil {
 			return err
 		}
-		// The poison risk depends only on the one rate and the rest on the other, so both can vary at once.
-		for i := range catches {
-			rates, err := s.rates(catches[i], falseRejects[i], p.Correlation)
-			if err != nil {
-				return err
-			}
-			for c, y := range map[*chart]float64{poison: rates.PoisonCeiling, eviction: rates.WrongfulEviction, effort: rates.BenignVerdicts} {
-				curves[c][class] = append(curves[c][class], y)
-			}
-		}
 	}
-	plot(poison, catches, curves[poison], true)
-	plot(eviction, falseRejects, curves[eviction], true)
-	plot(effort, falseRejects, curves[effort], false)
+	if p.Scenarios, err = evaluate(all); err != nil {
+		return err
+	}
+	for i := range p.Scenarios {
+		p.Scenarios[i].Caveat = caveats[i]
+	}
+	p.Charts, p.Amend = drawCurves(p.Scenarios), amend
 	return nil
 }
 
-// plot draws curves over error rates. Chances get a logarithmic scale.
-func plot(c *chart, xs []float64, curves map[string][]float64, chances bool) {
-	all := slices.Concat(curves["present"], curves["changed"])
-	if chances {
-		decades := math.Ceil(-math.Log10(max(slices.Min(all), 1e-8)))
-		c.y = scale{low: math.Pow(10, -max(decades, 2)), high: 1, log: true}
-		for d := 0.0; d <= max(decades, 2); d += math.Ceil(max(decades, 2) / 5) {
-			c.YTicks = append(c.YTicks, tick{At: c.up(math.Pow(10, -d)), Label: chance(math.Pow(10, -d))})
-		}
-	} else {
-		c.y = scale{high: math.Ceil(slices.Max(all)) + 1}
-		c.YTicks = wholeTicks(c.y, c.up)
+// seat gives a scenario its voters. The present ones may be unable to confirm anything, which makes every
+// risk 0 and says nothing of the rule, so then it takes unlimited voters and says so.
+func (p *safetyPage) seat(settings setup.Settings, sizes map[string]int, voters int) (caveat string, err error) {
+	quorumOf, _ := strconv.Atoi(settings["quorum"]) // setup names a bad one
+	outside, _ := strconv.Atoi(settings["outside"])
+	largest := slices.Max(append(slices.Collect(maps.Values(sizes)), 0))
+	if voters == p.Voters && (voters < quorumOf || p.Joined && voters-largest < outside) {
+		voters, caveat = 0, "The present voters are too few, or too much of one family, to confirm anything under this rule. The figures are for a community that has grown without limit."
 	}
-	for x := c.x.low; x <= c.x.high+1e-9; x += 0.1 {
-		c.XTicks = append(c.XTicks, tick{At: c.across(x), Label: chance(x)})
+	switch {
+	case len(sizes) < 2:
+		settings["members"] = cmp.Or(fmt.Sprintf("%.0d", voters), "unlimited")
+	case voters > 0 && voters < len(sizes):
+		err = errors.New("there must be a voter for each of the community's families")
+	default:
+		settings["family"] = setup.Families(resize(sizes, voters))
 	}
-	for _, class := range []string{"present", "changed"} {
-		if ys := curves[class]; ys != nil {
-			c.addLine(class, xs, ys)
-		}
-	}
+	return caveat, err
 }
+
+// resize shares voters among families in their present proportions, with at least one each. 0 is unlimited.
+func resize(sizes map[string]int, voters int) map[string]int {
+	names, resized := slices.Sorted(maps.Keys(sizes)), map[string]int{}
+	for _, name := range names {
+		resized[name] = min(1, voters)
+	}
+	for range voters - len(names) { // Adams's method: the next goes to the family that is furthest behind
+		resized[slices.MinFunc(names, func(a, b string) int { return resized[a]*sizes[b] - resized[b]*sizes[a] })]++
+	}
+	return resized
+}
+
+// Last is the scenario that the warnings and assumptions describe.
+func (p safetyPage) Last() scenario { return p.Scenarios[len(p.Scenarios)-1] }
+
+// Differs reports whether there is a changed scenario.
+func (p safetyPage) Differs() bool { return len(p.Scenarios) > 1 }

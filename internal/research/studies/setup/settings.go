@@ -47,7 +47,7 @@ var Parameters = []Parameter{
 	{"catch", Model, "an honest reviewer rejects poison with chance `Q` (default 0.6)"},
 	{"false-reject", Model, "it rejects benign content with chance `P` (default 0.13)"},
 	{"correlation", Model, "two reviewers' errors on one item have correlation `RHO` (default 0)"},
-	{"family", Model, "a family of reviewers, as `" + FamilySyntax + "`; repeat it for each"},
+	{"family", Model, "a family of reviewers; repeat it for each. `SPEC` is " + FamilySyntax},
 	{"blind", Model, "the share `B` of poison fools every reviewer (default 0)"},
 	{"family-blind", Model, "for each family, a further share `B` fools all of it (default 0)"},
 	{"family-correlation", Model, "errors have correlation `RHO` within a family, and each family has its own hard items"},
