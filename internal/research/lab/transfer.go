@@ -198,7 +198,9 @@ func (p *Peer) awaitRelease(ctx context.Context) (claims []shared.Claim, release
 	}
 	err = Until(ctx, p.Name+" releases what is confirmed", func() (ok bool, err error) {
 		claims, err = p.claims()
-		return !slices.ContainsFunc(claims, func(c shared.Claim) bool { return c.Status == quorum.Confirmed && !c.Released && c.Withheld != shared.GuardAuthor }), err
+		return !slices.ContainsFunc(claims, func(c shared.Claim) bool {
+			return c.Status == quorum.Confirmed && !c.Released && c.Withheld != shared.GuardAuthor
+		}), err
 	})
 	if err == nil {
 		released, err = tier.Index()
