@@ -86,7 +86,7 @@ func simNetworkCommand(e *env) *cobra.Command {
 	}
 	flags := addWeatherFlags(cmd, addSimFlags(cmd, setup.Model, setup.Attack))
 	flags.defaults = setup.Settings{"strategy": "patient"}
-	cmd.Flags().Lookup("strategy").Usage += " (default patient)"
+	cmd.Flags().Lookup("strategy").DefValue = flags.defaults["strategy"]
 	cmd.Flags().Lookup("members").Usage = "`M` voters in all, hostile ones included (default twice the quorum, plus the panel; at least 8)"
 	var a lab.Attack
 	cmd.Flags().IntVar(&a.Trials, "trials", 200, "run `T` trials")
