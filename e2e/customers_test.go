@@ -93,7 +93,10 @@ func (f fleet) serve(customers int) {
 	gone := "c" + customerNumber(customers/2)
 	f.tells("Prefers", "export", "--subject", gone)
 	f.tells("erased 1 subject", "erase", "--subject", gone, "--yes")
-	if _, err := factsOf(gone); err != nil { // a check must not store the name again
+	_, err := factsOf(gone) // no check may store the name again
+	_, unread := api.MemoryHistory.Call(f.t.Context(), f.agent, api.MemoryID{Conversation: newTicket(gone), ID: "m1"})
+	_, undeleted := api.DeleteMemories.Call(f.t.Context(), f.agent, newTicket(gone))
+	if err := errors.Join(err, unread, undeleted); err != nil {
 		f.t.Error(err)
 	}
 	for _, trace := range []string{gone, strings.ToUpper(gone)} {

@@ -226,3 +226,6 @@ func (scriptedCommunity) OfferedHere(endorse.ID) (bool, error) { return false, n
 func (scriptedCommunity) OutOfTouch() bool                     { return false }
 func (scriptedCommunity) Searched(string)                      {}
 func (scriptedCommunity) Consume(keeper.Event) error           { return nil }
+
+func (scriptedCommunity) Correction(endorse.ID) (endorse.ID, error) { return endorse.ID{}, nil }
+func (scriptedCommunity) Precedes(_, _ endorse.ID) (bool, error)    { return false, nil }

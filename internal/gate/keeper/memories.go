@@ -101,8 +101,7 @@ func (t *txn) about(p caller) iter.Seq[tiers.Block] {
 	})
 }
 
-// IsStranger reports whether a session's subject has no memories. Saying so takes no
-// conversation, so a check that someone was erased does not store their name again.
+// IsStranger reports whether a session is new, and nothing is stored about its subject. It stores nothing itself.
 func (g *Gate) IsStranger(agent gate.Agent, s gate.Session) bool {
 	p, err := callerOf(agent, s)
 	if err != nil || p.Subject == "" {
@@ -110,7 +109,7 @@ func (g *Gate) IsStranger(agent gate.Agent, s gate.Session) bool {
 	}
 	stranger, _ := read(g, func(t *txn) (bool, error) {
 		_, begun := conversations.Get(t.rows, kv.Key{p.Conversation})
-		return !begun && len(slices.Collect(take(t.about(p), 1))) == 0, nil
+		return !begun && len(slices.Collect(take(t.List(local.Filter{Subject: p.Subject, Namespace: p.Namespace}), 1))) == 0, nil
 	})
 	return stranger
 }

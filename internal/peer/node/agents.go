@@ -20,7 +20,7 @@ func (n *Node) Conversation(agent gate.Agent, session gate.Session) (*keeper.Con
 	return n.Gate.Conversation(agent, session)
 }
 
-// IsStranger reports whether a session's subject has no memories, and stores nothing.
+// IsStranger reports whether nothing is stored about a session's subject, and stores nothing.
 func (n *Node) IsStranger(agent gate.Agent, session gate.Session) bool {
 	return n.Gate.IsStranger(agent, session)
 }

@@ -24,6 +24,15 @@ var AddMemories = post("add-memories", "/v1/planner/memories/add", "Add or corre
 		return within(ctx, p, in.Conversation, func(c *keeper.Conversation) ([]keeper.Change, error) { return c.AddMemories(ctx, in.Addition) })
 	})
 
+// ofKnownSubject is [within] for what reads or deletes. It begins no conversation about a
+// subject of whom nothing is stored, or checking that someone was erased would store their name again.
+func ofKnownSubject[T any](ctx context.Context, p planner, in Conversation, do func(*keeper.Conversation) ([]T, error)) ([]T, error) {
+	if p.node.IsStranger(p.agent, in.session()) {
+		return []T{}, nil
+	}
+	return within(ctx, p, in, do)
+}
+
 // MemorySelection selects memories of a conversation's subject.
 type MemorySelection struct {
 	Conversation
@@ -33,10 +42,7 @@ type MemorySelection struct {
 // Memories lists or ranks them.
 var Memories = post("list-memories", "/v1/planner/memories/list", "Get, list or rank the facts about the conversation's subject",
 	func(ctx context.Context, p planner, in MemorySelection) ([]keeper.Memory, error) {
-		if p.node.IsStranger(p.agent, in.session()) {
-			return []keeper.Memory{}, nil
-		}
-		return within(ctx, p, in.Conversation, func(c *keeper.Conversation) ([]keeper.Memory, error) { return c.Memories(ctx, in.MemoryQuery) })
+		return ofKnownSubject(ctx, p, in.Conversation, func(c *keeper.Conversation) ([]keeper.Memory, error) { return c.Memories(ctx, in.MemoryQuery) })
 	})
 
 // MemoryID names one memory of a conversation's subject.
@@ -48,19 +54,19 @@ type MemoryID struct {
 // DeleteMemory stops serving one.
 var DeleteMemory = post("delete-memory", "/v1/planner/memories/delete", "Delete a fact about the conversation's subject; it stays in the history",
 	func(ctx context.Context, p planner, in MemoryID) ([]keeper.Change, error) {
-		return within(ctx, p, in.Conversation, func(c *keeper.Conversation) ([]keeper.Change, error) { return c.DeleteMemories(in.ID) })
+		return ofKnownSubject(ctx, p, in.Conversation, func(c *keeper.Conversation) ([]keeper.Change, error) { return c.DeleteMemories(in.ID) })
 	})
 
 // DeleteMemories stops serving them all.
 var DeleteMemories = post("delete-memories", "/v1/planner/memories/delete-all", "Delete every fact about the conversation's subject; they stay in the history",
 	func(ctx context.Context, p planner, in Conversation) ([]keeper.Change, error) {
-		return within(ctx, p, in, func(c *keeper.Conversation) ([]keeper.Change, error) { return c.DeleteMemories("") })
+		return ofKnownSubject(ctx, p, in, func(c *keeper.Conversation) ([]keeper.Change, error) { return c.DeleteMemories("") })
 	})
 
 // MemoryHistory lists the versions of one.
 var MemoryHistory = post("memory-history", "/v1/planner/memories/history", "List the versions that a fact has had",
 	func(ctx context.Context, p planner, in MemoryID) ([]keeper.Change, error) {
-		return within(ctx, p, in.Conversation, func(c *keeper.Conversation) ([]keeper.Change, error) { return c.History(in.ID) })
+		return ofKnownSubject(ctx, p, in.Conversation, func(c *keeper.Conversation) ([]keeper.Change, error) { return c.History(in.ID) })
 	})
 
 // SubjectErasure names those of whom nothing is to be left.

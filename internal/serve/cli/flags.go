@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/multiformats/go-multiaddr"
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/witan/witan/internal/peer/home"
@@ -107,5 +108,16 @@ func (o *oneUse) Set(use string) error {
 		return errors.New("each use is trusted on its own, so run the command once for each")
 	}
 	*o.use, o.given = use, true
+	return nil
+}
+
+// emptyDrops annotates a flag whose empty value removes what an earlier run had set.
+const emptyDrops = "empty-drops"
+
+// checkSubject keeps an unset variable from turning one customer into all of them.
+func checkSubject(cmd *cobra.Command) error {
+	if f := cmd.Flags().Lookup("subject"); f != nil && f.Changed && f.Value.String() == "" && f.Annotations[emptyDrops] == nil {
+		return usagef("--subject is empty; name one, or leave the flag out")
+	}
 	return nil
 }

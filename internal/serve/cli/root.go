@@ -148,9 +148,8 @@ func prepare(e *env, cmd *cobra.Command) {
 	if run != nil {
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			e.began = true
-			// An unset variable must not turn one customer into all of them. For setup it is how a subject is dropped.
-			if subject := cmd.Flags().Lookup("subject"); subject != nil && subject.Changed && subject.Value.String() == "" && cmd.Name() != "setup" {
-				return usagef("--subject is empty; name one, or leave the flag out")
+			if err := checkSubject(cmd); err != nil {
+				return err
 			}
 			if err := resolveProject(e, cmd); err != nil {
 				return err

@@ -59,6 +59,7 @@ func setupCommand(e *env) *cobra.Command {
 	cmd.Flags().BoolVar(&f.ByProject, "by-project", false, "give each repository a namespace of its own (the default, unless the host was set up without it)")
 	cmd.MarkFlagsMutuallyExclusive("namespace", "by-project")
 	cmd.Flags().StringVar(&f.Subject, "subject", "", "whom the agent's conversations are about; what they store stays with that subject")
+	cmd.Flags().Lookup("subject").Annotations = map[string][]string{emptyDrops: {}}
 	cmd.Flags().BoolVar(&f.NoHooks, "no-hooks", false, "neither add memory to the context nor report prompts and tool output")
 	cmd.Flags().BoolVar(&f.Requests, "prompts-as-requests", false, "let a target that you name in a prompt pass unasked, in that session (claude-code and codex)")
 	cmd.MarkFlagsMutuallyExclusive("prompts-as-requests", "no-hooks")
