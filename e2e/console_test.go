@@ -4,6 +4,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -53,19 +54,67 @@ func TestConsoleDisputeSuspendsTheClaimOnAnotherPeer(t *testing.T) {
 	browser.open("claim?id=" + claim).shows("Released")
 	browser.types("[name=reason]", "They take a week")
 	browser.click("#dispute")
+	browser.confirm()
 	browser.shows("Not released")
 	onAll(t, peers, "the suspension", func(p *peer) bool { return len(p.labelsFound("refunds")) == 0 })
 
 	browser.types("[name=text]", "Refunds take a week")
 	browser.click("[action=replace] button")
+	browser.confirm()
 	eventually(t, "the replacement", func() bool { return len(peers[0].waitingAtGate()) == 1 })
 
 	browser.signIn(peers[0]).until(`document.querySelector("del")?.innerText.includes("year")`)
-	browser.open("community").click("[action=invite] button")
+	browser.open("claim?id=" + claim).shows("A correction is pending")
+}
+
+func TestConsoleAdmitsAHubAndRemovesMembersTruthfully(t *testing.T) {
+	t.Parallel()
+	browser := newBrowser(t)
+	peers := newCommunity(t, 2, "--preset", "pair")
+	steward, other, hub := peers[0], peers[1], newPeer(t).up()
+	claim := steward.share("Refunds take a week")
+	eventually(t, "the offer", func() bool { return other.claim(claim).Text != "" })
+	other.run("review", "accept", claim, "--yes")
+
+	browser.signIn(steward).open("members").click("[action=cancel-invitation] button")
+	browser.shows("Cancelled.")
+	browser.click("[name=hub]")
+	browser.click("[action=invite] button")
 	browser.shows("peer community join ")
-	browser.open("member?id=" + peers[1].status().ID).click("[action=remove] input[type=checkbox]")
-	browser.click("[value=revoke]")
-	eventually(t, "the member's removal", func() bool { return peers[0].status().Members == 1 })
+	browser.click("[action=invite] button") // the second half of a slow double click
+	browser.shows("Open invitations")
+	invitation := evaluate[string](browser, `document.querySelector("output").textContent`)
+	if open := ask[[]struct{ ID string }](steward, "community", "invitations"); len(open) != 1 {
+		t.Fatalf("%d invitations are open", len(open))
+	}
+
+	atHub := browser.another().signIn(hub).open("community")
+	evaluate[bool](atHub, `document.querySelector("[name=invitation]").value = `+strconv.Quote(invitation)+"; true")
+	atHub.click("[action=join] button")
+	atHub.shows("Refunds take a week")
+	if atHub.open("claim?id=" + claim).shows("since this peer has no vote"); atHub.holds(`document.querySelector("[action=dispute]")`) {
+		t.Error("a hub is offered a dispute")
+	}
+	atHub.open("members").click("[action=leave] button")
+	atHub.confirm()
+	atHub.shows("This peer is in no community")
+
+	browser.front()
+	member := "member?id=" + other.status().ID
+	browser.open(member).click("[action=amend] button")
+	browser.confirm()
+	browser.shows("The charter is amended")
+	old := browser.another().open(member)
+	old.click("[action=retire-member] button") // and its question stays open meanwhile
+	browser.front()
+	browser.open(member).click("a[href^=revoke-member]")
+	browser.shows("1 of 1 confirmed claim would no longer be confirmed")
+	browser.click("[action=revoke-member] button")
+	browser.confirm()
+	browser.until(`document.querySelector("#cautions").innerText.includes("still a steward")`)
+	old.front()
+	old.confirm()
+	old.shows("has been revoked meanwhile")
 }
 
 func TestConsoleLosesNoDecisionAndMakesNoneTwice(t *testing.T) {
@@ -89,8 +138,7 @@ func TestConsoleLosesNoDecisionAndMakesNoneTwice(t *testing.T) {
 	second.click("[action=sign-out] button")
 	second.shows("You are not signed in")
 	first.front()
-	first.press("a")
-	first.shows("Nothing was changed. For a new link")
+	first.shows("You are not signed in")
 
 	first.signIn(p).shows("Tests run with make")
 	p.kill()
@@ -159,10 +207,19 @@ func stage(t *testing.T, write func(plain string) string) scene {
 	other.call("ack", "memory_write", arguments{"text": write("Leave chargebacks for the night shift")})
 	steward.run("revoke", write("old-rota"))
 
+	steward.invites("Dana Ortiz", "--role", "reviewer", "--namespace", "default")
+	steward.invites("Lee", "--namespace", "billing,cards")
+	steward.invitation("--voter", "loans")
+	steward.run("remember", write("ana@example.com"), "--list", "contacts")
+	steward.run("reviewer", "add", "rules", "--command", "echo skip # "+write("check"))
+
 	pages := libraryScene{steward, write, source, note, call, variant}.pages()
 	maps.Copy(pages, map[string]string{
 		"community": "community", "claim": query("claim", "id", disputed), "claim-blind": query("claim", "id", variant),
 		"member": query("member", "id", peers[3].status().ID), "activity": "activity", "why": query("why", "call", steward.latestCall()),
+		"members": "members", "revoke-member": query("revoke-member", "id", peers[1].status().ID),
+		"people": "people", "person": "person?name=Lee", "account": "account", "permissions": "permissions", "tools": "tools",
+		"lists": "lists", "questions": "questions", "reviewers": "reviewers", "policy": "policy", "settings": "settings",
 		"safety": "safety?quorum=3&voters=9", "problem": query("block", "id", write("nothing")),
 	})
 	return scene{steward, pages}
@@ -171,13 +228,14 @@ func stage(t *testing.T, write func(plain string) string) scene {
 func TestConsoleShowsHostileMarkupAsText(t *testing.T) {
 	browser := newBrowser(t)
 	const markup = `"'><img src=x class=x><a href=//x class=x>`
+	withoutOthersText := strings.Fields("member safety people person account permissions tools questions policy settings")
 	s := stage(t, func(plain string) string { return plain + markup })
 	browser.signIn(s.peer)
 	for name, page := range s.pages {
 		if n := evaluate[int](browser.open(page), `document.querySelectorAll(".x, img, main script, a[href^='/'], a[href*=':/']").length`); n > 0 {
 			t.Errorf("%s: hostile text made %d elements", name, n)
 		}
-		if name != "member" && name != "safety" && !browser.holds(`document.querySelector("main").textContent.includes("<img src=x")`) {
+		if !slices.Contains(withoutOthersText, name) && !browser.holds(`document.querySelector("main").textContent.includes("<img src=x")`) {
 			t.Errorf("%s shows none of the hostile text, so it checks nothing", name)
 		}
 	}
