@@ -62,7 +62,7 @@ func auditCommand(e *env) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&query.Agent, "agent", "", "only what was done for this agent")
 	flags.StringVar(&query.Tool, "tool", "", "only what concerns this tool")
-	flags.StringVar(&query.Event, "event", "", "only write, request, decision, release, call, display, revoke, erase or policy")
+	flags.StringVar(&query.Event, "event", "", "only write, request, decision, release, call, display, revoke, erase, vote, access or policy")
 	flags.StringVar(&query.Result, "result", "", "only this result, such as a call's run, failed, timed-out, never-sent or interrupted, or "+decide.WouldAsk+" in shadow mode")
 	flags.StringVar(&query.Read, "block", "", "only the conversations' reads of the block with this `ID`, and the calls that they made afterwards")
 	flags.StringVar(&query.Read, "claim", "", "the same for the claim with this `ID`")

@@ -40,6 +40,13 @@ var origins = map[tiers.Op]string{
 	tiers.ByEach: "a part of untrusted text",
 }
 
+// defaultRules are by their ids in the default policy. The owner's own rules are only named.
+var defaultRules = map[string]string{
+	"notes-allowed": "policy lets an agent write notes", "calls-allowed": "policy allows the call", "review-allowed": "policy lets reviewers decide",
+	"person-suffices": "a person said so", "automatic-review-suffices": "the automatic reviewers agreed",
+	"reusable": "an earlier accept covers it", "community-for-reading": "the community has confirmed it",
+}
+
 var questions = map[gate.Kind]string{
 	gate.KindConfirm: "release untrusted text", gate.KindCall: "pass values to a tool", gate.KindNote: "keep a note",
 	gate.KindLesson: "keep a lesson", gate.KindShare: "share a lesson", gate.KindForget: "forget a note",
@@ -65,7 +72,7 @@ func inWords(e local.Entry) (what, why string) {
 	case e.Event == local.EventRevoke:
 		why = "it was " + e.Reason
 	default:
-		why = cmp.Or(origins[tiers.Op(e.Reason)], decide.Reason(e.Reason).Words())
+		why = cmp.Or(origins[tiers.Op(e.Reason)], defaultRules[e.Reason], decide.Reason(e.Reason).Words())
 	}
 	return what, why
 }

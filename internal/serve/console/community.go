@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"github.com/witan/witan/internal/community/member"
+	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/peer/people"
 	"github.com/witan/witan/quorum"
 )
@@ -17,6 +19,7 @@ func init() {
 	form("create-community", people.Owner, user.createCommunity).slow = true
 	form("join", people.Owner, user.join).slow = true
 	form("leave", people.Owner, user.leave).slow = true
+	functions["subjectOf"] = subjectOf
 	page("safety", "safety", people.Owner, user.safety)
 }
 
@@ -109,4 +112,18 @@ func (u user) leave(r *http.Request) (outcome, error) {
 		left.Warnings = append(left.Warnings, "the others count this peer as a member until a steward retires "+left.Retire)
 	}
 	return outcome{Message: "This peer has left. Its own memory stays.", Warnings: left.Warnings, Next: "community"}, err
+}
+
+var claimOrMember = regexp.MustCompile(`\b(?:bafy|12D3)\w{40,}`)
+
+// subjectOf returns the page of the claim or member that a warning names, if any. A warning itself gives only a command.
+func subjectOf(warning string) string {
+	switch id := claimOrMember.FindString(warning); {
+	case id == "":
+		return ""
+	case owner.IsClaim(id):
+		return link("claim", "id", id)
+	default:
+		return link("member", "id", id)
+	}
 }

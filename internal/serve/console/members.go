@@ -23,6 +23,8 @@ func init() {
 
 	page("member", "community", people.Reader, colleague.member)
 	form("retire-member", people.Owner, user.retireMember)
+	page("clear-member", "community", people.Owner, user.previewClearMember)
+	form("clear-member", people.Owner, user.clearMember)
 	page("revoke-member", "community", people.Owner, user.previewRevokeMember)
 	form("revoke-member", people.Owner, user.revokeMember).slow = true
 }
@@ -158,4 +160,38 @@ func (u user) revokeMember(r *http.Request) (outcome, error) {
 	}
 	removal, err := u.RevokeMember(id)
 	return outcome{Message: "Revoked. Its votes are undone.", Warnings: removal.Warnings, Next: link("member", "id", id)}, err
+}
+
+type clearMemberPage struct {
+	Peer member.Peer
+	member.Clearance
+	Seal string
+}
+
+func (u user) foreseeClearing(id string) (p clearMemberPage, err error) {
+	if p.Peer, err = u.memberNamed(id); err != nil {
+		return p, err
+	}
+	p.Clearance, err = u.PreviewClearMember(id)
+	stakes := []any{p.Failed}
+	for _, claim := range p.Claims {
+		stakes = append(stakes, claim.ID)
+	}
+	p.Seal = seal(stakes...)
+	return p, err
+}
+
+func (u user) previewClearMember(query url.Values) (any, error) {
+	return u.foreseeClearing(query.Get("id"))
+}
+
+func (u user) clearMember(r *http.Request) (outcome, error) {
+	id := r.PostFormValue("id")
+	if p, err := u.foreseeClearing(id); err != nil {
+		return outcome{}, err
+	} else if p.Seal != r.PostFormValue("seal") {
+		return outcome{}, stale{"What would be released has changed since it was shown, so nothing was cleared.", link("clear-member", "id", id)}
+	}
+	done, err := u.ClearMember(id)
+	return outcome{Message: fmt.Sprintf("Cleared, with %s that waited for it.", count(len(done.Claims), "claim")), Next: link("member", "id", id)}, err
 }

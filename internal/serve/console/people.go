@@ -44,6 +44,9 @@ func (u user) accessOf(p people.Person) (access, error) {
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		a.Choices = append(a.Choices, namespaceChoice{name, slices.Contains(p.Namespaces, name), slices.Contains(u.SharedNamespaces(), name)})
 	}
+	if len(a.Choices) == 1 {
+		a.Choices[0].Chosen = true
+	}
 	return a, err
 }
 

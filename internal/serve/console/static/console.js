@@ -46,7 +46,7 @@ function age(root) {
   for (const time of root.querySelectorAll("time")) {
     const seconds = (Date.parse(time.dateTime) - Date.now()) / 1000;
     const unit = units.find(([, size]) => Math.abs(seconds) >= size);
-    time.textContent = unit ? words.format(Math.trunc(seconds / unit[1]), unit[0]) : "just now";
+    time.textContent = unit ? words.format((seconds > 0 ? Math.round : Math.trunc)(seconds / unit[1]), unit[0]) : "just now";
   }
 }
 
