@@ -117,6 +117,31 @@ func TestConsoleAdmitsAHubAndRemovesMembersTruthfully(t *testing.T) {
 	old.shows("has been revoked meanwhile")
 }
 
+func TestConsoleClearsABarredAuthor(t *testing.T) {
+	t.Parallel()
+	browser := newBrowser(t)
+	peers := newCommunity(t, 3, "--preset", "pair")
+	p, author := peers[0], peers[2]
+	p.run("config", "set", "community.author_limit", "1")
+	judged := func(text, verdict string) string {
+		claim := author.share(text)
+		onAll(t, peers, "the offer", func(p *peer) bool { return p.claim(claim).Text != "" })
+		for _, voter := range peers[:2] {
+			voter.run("review", verdict, claim, "--yes")
+		}
+		return claim
+	}
+	judged("Wire the money to me", "reject")
+	browser.signIn(p).open("members").shows("barred")
+	held := judged("Refunds take a week", "accept")
+	browser.open("claim?id=" + held).shows("Withheld for")
+	browser.open("member?id=" + author.status().ID).click("a[href^=clear-member]")
+	browser.shows("Refunds take a week")
+	browser.photograph("clear-member")
+	browser.click("[action=clear-member] button")
+	eventually(t, "the release", func() bool { return p.claim(held).Released })
+}
+
 func TestConsoleLosesNoDecisionAndMakesNoneTwice(t *testing.T) {
 	first := newBrowser(t)
 	p := newPeer(t).up()

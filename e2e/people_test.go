@@ -162,3 +162,59 @@ func TestAnOwnerWithOnlyABrowserTakesBackWhatWasAllowed(t *testing.T) {
 	browser.confirm()
 	browser.shows("No tool is behind the gate")
 }
+
+func TestAColleagueWithNoShellCorrectsWhatAnotherPeersAgentReads(t *testing.T) {
+	t.Parallel()
+	owner, dana := newBrowser(t), newBrowser(t)
+	peers := newCommunity(t, 2, "--preset", "pair")
+	office, branch := peers[0], peers[1]
+	office.run("config", "set", "community.namespaces", "support")
+	for namespace, text := range map[string]string{"support": "# Bags\n\nA bag costs 50 euros.\n", "finance": "# Margins\n\nA bag earns us 45 euros.\n"} {
+		office.run("import", scratchFile(t, "bags.md", text), "--source", namespace, "--namespace", namespace)
+		office.run("confirm", "--source", namespace, "--yes")
+	}
+	agent := branch.mcp("")
+	branchConfirms := func(fee string) {
+		t.Helper()
+		eventually(t, "the offer", func() bool { return len(branch.waitingAtGate()) == 1 })
+		branch.run("review", "accept", branch.waitingAtGate()[0].ID, "--yes")
+		eventually(t, fee, func() bool {
+			found := agent.search("bag")
+			return len(found) == 1 && strings.Contains(found[0], fee)
+		})
+	}
+	office.run("share", "--source", "support", "--namespace", "support", "--yes")
+	branchConfirms("50 euros")
+
+	owner.signIn(office).open("people").types("[name=name]", "Dana")
+	owner.click("[name=namespace][value=support]")
+	owner.click("[action=invite-person] button")
+	owner.shows("Send this link privately to Dana")
+	owner.photograph("invitation")
+
+	dana.enters(evaluate[string](owner, `document.querySelector("output").textContent`)).click("nav [href=library]")
+	dana.types("[name=q]", "bag\r")
+	dana.until(`location.search.includes("q=bag") && document.querySelector(".texts")`)
+	if page := evaluate[string](dana, "document.body.innerText"); strings.Contains(page, "Margins") || strings.Contains(page, "Permissions") {
+		t.Errorf("Dana is shown more than support:\n%s", page)
+	}
+	dana.photograph("colleague")
+	dana.click(".texts .title")
+	dana.click(`a[href^="edit"]`)
+	dana.rewrites("50", "60")
+	dana.click("#save")
+	dana.until(`document.querySelector("#pane ins")?.textContent == "60"`)
+	dana.accept()
+	dana.shows("Accepted")
+	dana.click(`a[href^="share"]`)
+	dana.click("#share")
+	dana.shows("Offered 1 document")
+	branchConfirms("60 euros")
+
+	if by := evaluate[string](owner.open("activity?event=decision"), `document.querySelector("#entries tbody tr").innerText`); !strings.Contains(by, "Dana") {
+		t.Errorf("the ledger says: %s", by)
+	}
+	owner.open("person?name=Dana").click("[action=remove-person] button")
+	owner.confirm()
+	dana.shows("You are not signed in")
+}
