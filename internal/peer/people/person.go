@@ -43,7 +43,10 @@ func (p Person) May(least Role, namespace string) bool {
 
 // String gives the name with the role, as in "Dana (reviewer of support)".
 func (p Person) String() string {
-	if p.Role == Owner {
+	switch {
+	case p.Name == Holder.Name:
+		return p.Name
+	case p.Role == Owner:
 		return p.Name + " (owner)"
 	}
 	return fmt.Sprintf("%s (%s of %s)", p.Name, p.Role, strings.Join(p.Namespaces, ", "))
