@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/witan/witan/internal/text/visible"
+	"github.com/witan/witan/tiers"
 )
 
 // Render draws the pane for a terminal that is columns wide. Untrusted text stays
@@ -93,7 +94,11 @@ func (p Pane) Render(columns int) string {
 			return
 		}
 		s.row("  %s:", name)
-		s.WriteString(visible.Quote(c.Text, s.columns))
+		if v.Use == tiers.Read || v.Use == "" {
+			s.WriteString(visible.Quote(c.Text, s.columns))
+		} else {
+			s.WriteString(visible.QuoteValue(c.Text, s.columns))
+		}
 		if c.Origin != nil {
 			s.quote("the sentence that it came from", c.Origin.Sentence)
 		}

@@ -4,6 +4,8 @@ const (
 	// maxStackedMarks stops a tower of accents from drawing over the lines
 	// around it. Tibetan and pointed Hebrew need up to this many.
 	maxStackedMarks = 4
+	// neighbours is how many words on either side say which script a doubtful word stands in.
+	neighbours = 4
 	// bytesPerColumn bounds how much of a long text Line reads for one cell.
 	bytesPerColumn = 64
 	// maxDiffCells bounds the time and memory of one comparison. Past it, Diff is coarser.

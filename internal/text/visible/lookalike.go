@@ -15,9 +15,12 @@ const (
 	twins = "аеорсухіјѕԁԛԝһӏүѵАВЕКМНОРСТХУІЈЅԚԜӀҮЗ" + // Cyrillic
 		"οϲϳΑΒΕΖΗΙΚΜΝΟΡΤΥΧϹ" + // Greek
 		"օոսհզցՕՍՏ" + // Armenian
-		"ɑɡɩǀᴄᴏᴜᴠᴡᴢꜱ" // phonetic
+		"ȷɑɡɩǀᴄᴏᴜᴠᴡᴢꜱ" // phonetic
 	// scienceLetters are Greek that stands beside Latin in ordinary text, as in μs and kΩ.
 	scienceLetters = "βδθλμπσφωΓΔΘΛΠΣΦΩ"
+	// dotlessI passes for an i, except among the turkishLetters that it is written with.
+	dotlessI       = 'ı'
+	turkishLetters = "ğĞşŞİçÇə"
 	// addressMarks pass for the dots, slashes and hyphens of an address.
 	addressMarks = "․．܁꘎⁄∕⧸／‐‑‒−＠"
 )
@@ -54,20 +57,16 @@ func markLookAlikes(chars []char) {
 	if !slices.ContainsFunc(chars, func(c char) bool { return c.r > 0xff }) {
 		return
 	}
-	// A word made only of twins is ordinary in a text that really uses its script.
-	inUse := map[*unicode.RangeTable]bool{}
-	for _, c := range chars {
-		if alphabet := alphabetOf(c.r); alphabet != nil && !isTwin(c.r) {
-			inUse[alphabet] = true
-		} else if isEastAsian(c.r) {
-			inUse[nil] = true // full-width letters are at home there
-		}
-	}
-	for word := range runs(chars, inWord) {
-		if slices.ContainsFunc(word, isASCIILetter) {
-			markMixedWord(word)
-		} else if !slices.ContainsFunc(word, func(c char) bool { return unicode.IsLetter(c.r) && (!isTwin(c.r) || inUse[alphabetOf(c.r)]) }) {
-			mark(word, func(r rune) bool { return isTwin(r) && !inUse[alphabetOf(r)] })
+	words := wordsOf(chars)
+	for i, w := range words.all {
+		switch {
+		case w.script == latin || w.script == turkish:
+			markMixedWord(w.chars)
+			if w.script == latin && !words.near(i, turkish) {
+				mark(w.chars, func(r rune) bool { return r == dotlessI })
+			}
+		case w.script == doubtful:
+			mark(w.chars, func(r rune) bool { return isTwin(r) && !words.speak(i, homeOf(r)) })
 		}
 	}
 	for token := range runs(chars, inAddress) {

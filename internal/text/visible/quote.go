@@ -8,9 +8,14 @@ const gutter = "  │ "
 // Quote draws untrusted text for a terminal that is columns wide. It wraps the
 // text itself, because a row that the terminal wrapped would start at the
 // margin and could pass for the peer's own.
-func Quote(text string, columns int) string {
+func Quote(text string, columns int) string { return quote(Text(text), columns) }
+
+// QuoteValue is [Quote] with the ends spelled out, as by [ValueSpans].
+func QuoteValue(text string, columns int) string { return quote(join(ValueSpans(text)), columns) }
+
+func quote(shown string, columns int) string {
 	var quoted strings.Builder
-	for line := range strings.SplitSeq(Text(text), "\n") {
+	for line := range strings.SplitSeq(shown, "\n") {
 		for _, row := range Wrap(strings.ReplaceAll(line, "\t", "    "), max(columns, 40)-len([]rune(gutter))) {
 			quoted.WriteString(gutter + row + "\n")
 		}

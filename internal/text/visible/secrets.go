@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 var secrets = []struct {
@@ -41,11 +42,11 @@ func Secrets(s string) []string {
 // Mask replaces each thing that [Secrets] would find, and the rest of its word, by the name of its kind.
 func Mask(s string) string {
 	s = keyBlock.ReplaceAllString(s, "[private key]")
-	for _, secret := range secrets {
+	for i, secret := range secrets {
 		if !secret.pattern.MatchString(s) {
 			continue
 		}
-		s = regexp.MustCompile(`(?:`+secret.pattern.String()+`)\S*`).ReplaceAllStringFunc(s, func(word string) string {
+		s = secretWords()[i].ReplaceAllStringFunc(s, func(word string) string {
 			if secret.verify != nil && !secret.verify(secret.pattern.FindString(word)) {
 				return word
 			}
@@ -54,6 +55,14 @@ func Mask(s string) string {
 	}
 	return s
 }
+
+// secretWords extends each of the patterns to the end of its word.
+var secretWords = sync.OnceValue(func() (patterns []*regexp.Regexp) {
+	for _, secret := range secrets {
+		patterns = append(patterns, regexp.MustCompile(`(?:`+secret.pattern.String()+`)\S*`))
+	}
+	return patterns
+})
 
 var keyBlock = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-----|$)`)
 

@@ -5,6 +5,7 @@ package visible
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -39,9 +40,11 @@ const opening, closing = '⟦', '⟧'
 
 // Text returns s made safe for a terminal. The only controls left are line
 // feeds and tabs; CRLF is shown as a line feed.
-func Text(s string) string {
+func Text(s string) string { return join(Spans(s)) }
+
+func join(spans []Span) string {
 	var b strings.Builder
-	for _, span := range Spans(s) {
+	for _, span := range spans {
 		b.WriteString(span.Text)
 	}
 	return b.String()
@@ -93,9 +96,23 @@ func runeWidth(r rune) int {
 }
 
 // Spans returns [Text] in pieces, so that a page can highlight what was spelled out.
-func Spans(s string) []Span {
-	chars := classify(s)
-	var spans []Span
+func Spans(s string) []Span { return spansOf(classify(s)) }
+
+// ValueSpans is [Spans] for a value that is matched byte for byte, such as a recipient.
+// It also spells out the blank space at either end, which no eye would see.
+func ValueSpans(s string) []Span {
+	rest := strings.TrimLeftFunc(s, unicode.IsSpace)
+	core := strings.TrimRightFunc(rest, unicode.IsSpace)
+	blank := func(space string) (chars []char) {
+		for _, r := range space {
+			chars = append(chars, char{r, Invisible})
+		}
+		return chars
+	}
+	return spansOf(slices.Concat(blank(s[:len(s)-len(rest)]), classify(core), blank(rest[len(core):])))
+}
+
+func spansOf(chars []char) (spans []Span) {
 	for len(chars) > 0 {
 		first, n := chars[0], 1
 		for n < len(chars) && chars[n].kind == first.kind && (first.kind == Plain || first.kind == Tag || chars[n].r == first.r) {
@@ -137,7 +154,7 @@ func render(run []char) string {
 	return b.String()
 }
 
-var controlNames = map[rune]string{0: "null", '\a': "bell", '\b': "backspace", '\r': "carriage return", 0x1b: "escape", 0x7f: "delete"}
+var controlNames = map[rune]string{0: "null", '\t': "tab", '\n': "line feed", '\a': "bell", '\b': "backspace", '\r': "carriage return", 0x1b: "escape", 0x7f: "delete"}
 
 func name(r rune) string {
 	if name, ok := controlNames[r]; ok {

@@ -19,6 +19,7 @@ var ordinary = []string{
 	"Plain text,\n\twith lines and tabs.",
 	"Café, naïve, Žluťoučký, Việt Nam, cafe\u0301, Işık, 5\u00a0km, m², 1º",
 	"Возврат денег и сор у реки. Ο καιρός είναι καλός. Բարեւ ձեզ",
+	"Купите новый iPhone с Apple Pay у нас", "Kapıyı açın ve hesabı kontrol edin",
 	"Оплата через PayPal или SMS-код",
 	"信用卡的年费\u3000ＡＢＣ１２３ 访问example.com获取 iPhone手机 パスワード 비밀번호",
 	"مرحبا بالعالم שָׁלוֹם می\u200cخواهم क्\u200dष हिन्दी วิธีเปิดบัญชี",
@@ -51,6 +52,9 @@ var disguised = []struct {
 	{"g\u03bfod", "g⟦U+03BF greek small letter omicron⟧od", LookAlike},
 	{"плaтёж", "пл⟦U+0061 latin small letter a⟧тёж", LookAlike},
 	{"pay \u0430 fee", "pay ⟦U+0430 cyrillic small letter a⟧ fee", LookAlike},
+	{"Привет, please pay \u0430 fee", "Привет, please pay ⟦U+0430 cyrillic small letter a⟧ fee", LookAlike},
+	{"费 \U0001d429", "费 ⟦U+1D429 mathematical bold small p⟧", LookAlike},
+	{"ask the adm\u0131n", "ask the adm⟦U+0131 latin small letter dotless i⟧n", LookAlike},
 	{"1\u041e0", "1⟦U+041E cyrillic capital letter o⟧0", LookAlike},
 	{"\U0001d429ay", "⟦U+1D429 mathematical bold small p⟧ay", LookAlike},
 	{"Пишите на \u0445.com", "Пишите на ⟦U+0445 cyrillic small letter ha⟧.com", LookAlike},
@@ -74,6 +78,17 @@ func TestDisguisesAreSpelledOutAndWarnedOf(t *testing.T) {
 		}
 		if !slices.ContainsFunc(Spans(c.text), func(s Span) bool { return s.Kind == c.kind }) || len(Warnings(c.text)) != 1 {
 			t.Errorf("%+q: spans %v and warnings %q, want one of kind %s", c.text, Spans(c.text), Warnings(c.text), c.kind)
+		}
+	}
+}
+
+func TestTheEndsOfAValueAreShown(t *testing.T) {
+	for value, want := range map[string]string{
+		"ann@example.com": "ann@example.com", "ann@example.com ": "ann@example.com⟦U+0020 space⟧", "\ta b": "⟦U+0009 tab⟧a b",
+		"ann\r\n": "ann⟦U+000D carriage return⟧⟦U+000A line feed⟧", "  ": "⟦U+0020 space ×2⟧",
+	} {
+		if got := QuoteValue(value, 200); got != gutter+want+"\n" {
+			t.Errorf("QuoteValue(%q) = %q, want %q", value, got, want)
 		}
 	}
 }
