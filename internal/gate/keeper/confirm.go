@@ -16,7 +16,7 @@ import (
 // any unique prefix of its id. It also restores a held or superseded text, and
 // lifts any no but an erasure. Confirming again returns the same block.
 func (o Owner) Confirm(id, use string) (gate.Outcome, error) {
-	return change(o, func(t *txn) (gate.Outcome, error) { return t.confirm(o.who, id, use, false) })
+	return o.undoably(id, Answer{}, func(t *txn) (gate.Outcome, error) { return t.confirm(o.who, id, use, false) })
 }
 
 // ConfirmBatch is [Owner.Confirm] for blocks that the person may not have read,

@@ -80,11 +80,12 @@ type Root struct {
 }
 
 const (
-	documents      kv.Table[document]    = "documents"        // id
-	documentsOf    kv.Table[uint64]      = "source-documents" // source, file, id → the last import that had it
-	sourceStates   kv.Table[sourceState] = "source-states"    // source
-	pendingByID    kv.Table[string]      = "pending-versions" // version → document
-	queuedVersions kv.Table[string]      = "queued-versions"  // seq → document
+	documents      kv.Table[document]    = "documents"         // id
+	documentsOf    kv.Table[uint64]      = "source-documents"  // source, file, id → the last import that had it
+	sourceStates   kv.Table[sourceState] = "source-states"     // source
+	pendingByID    kv.Table[string]      = "pending-versions"  // version → document
+	queuedVersions kv.Table[string]      = "queued-versions"   // seq → document
+	unreviewedIn   kv.Table[string]      = "source-unreviewed" // source, namespace, file, id → the version that waits
 )
 
 func (t *txn) documentID(source string, scope tiers.Scope, name ...string) string {
@@ -101,6 +102,11 @@ func (t *txn) document(id string) (*document, bool) {
 
 // saveDocument stores a row, or deletes one that has no version left.
 func (t *txn) saveDocument(d *document) {
+	if key := (kv.Key{d.Source, d.Scope.Namespace, d.File, d.ID}); d.waits() {
+		unreviewedIn.Put(t.rows, key, d.Pending.ID)
+	} else {
+		unreviewedIn.Delete(t.rows, key)
+	}
 	if d.Served == nil && d.Pending == nil {
 		documents.Delete(t.rows, kv.Key{d.ID})
 		documentsOf.Delete(t.rows, kv.Key{d.Source, d.File, d.ID})

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/text/passage"
 	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
@@ -96,12 +97,7 @@ func (o Owner) ImportDocuments(batch Batch) (gate.Imported, error) {
 		for i, d := range batch.Documents {
 			in.take(d, cuts[i])
 		}
-		if len(in.fresh) > 0 {
-			e := p.entry(local.EventWrite, string(tiers.Quarantined), batch.Run.Source)
-			e.Actor, e.Reason, e.Blocks = o.who.Name, string(tiers.ByImport), in.fresh
-			t.log(e)
-		}
-		t.supersedeBlocks(o.who, in.stale, batch.Run.Source)
+		in.finish(o.who)
 		return in.report, nil
 	})
 }
@@ -150,6 +146,15 @@ type intake struct {
 	report gate.Imported
 	// fresh are the blocks that are newly up for review, and stale those that nobody need review any more.
 	fresh, stale []string
+}
+
+func (in *intake) finish(by decide.Principal) {
+	if len(in.fresh) > 0 {
+		e := in.by.entry(local.EventWrite, string(tiers.Quarantined), in.Run.Source)
+		e.Actor, e.Reason, e.Blocks = by.Name, string(tiers.ByImport), in.fresh
+		in.log(e)
+	}
+	in.supersedeBlocks(by, in.stale, in.Run.Source)
 }
 
 func (in *intake) take(text gate.Document, passages []passage.Passage) {

@@ -146,7 +146,7 @@ func expiryInWords(old, next assembly) string {
 // DecideDocument answers a waiting version. An accept overturns a reject of it, unless it is part of a
 // batch, and never lifts a no to one of its passages. A reject leaves the served version, and bans no text.
 func (o Owner) DecideDocument(id string, answer Answer) (gate.Outcome, error) {
-	return change(o, func(t *txn) (gate.Outcome, error) {
+	return o.undoably(id, answer, func(t *txn) (gate.Outcome, error) {
 		d, err := t.pending(id)
 		switch {
 		case err != nil:
@@ -247,7 +247,9 @@ func (t *txn) serveVersion(who decide.Principal, d *document, v *version) []stri
 	if whole && len(v.Passages) == 0 {
 		d.Served = nil
 	}
-	t.saveDocument(d)
+	if t.saveDocument(d); whole {
+		t.keepVersion(who, old, d)
+	}
 	return t.supersedeBlocks(who, stale, d.Source).Superseded
 }
 

@@ -36,6 +36,11 @@ func (o Owner) Erase(ids ...string) (report gate.Revocation, contents []string, 
 			t.Erase(b.ID)
 		}
 		for _, b := range e.named {
+			if d, _ := t.document(b.Derivation.Document); len(d.Pending.refs()) > 0 && t.assemble(d.Pending, t.mayBeServed).text == "" {
+				t.dropPending(d.ID)
+			}
+		}
+		for _, b := range e.named {
 			t.refuse(b.Content, decide.Refusal{Scope: b.Scope(), Use: decide.AnyUse, How: decide.WasErased, By: o.who})
 		}
 		report.Erased = idsOf(e.holders)

@@ -125,7 +125,7 @@ func (e *subjectErasure) find(t *txn) {
 			e.steps = append(e.steps, func(t *txn) {
 				now, _ := t.document(d.ID)
 				t.withdraw(now)
-				t.saveDocument(&document{ID: d.ID, Source: d.Source, File: d.File})
+				t.saveDocument(&document{ID: d.ID, Source: d.Source, File: d.File, Scope: d.Scope})
 			})
 		}
 	}
@@ -171,6 +171,8 @@ func (e *subjectErasure) findRows(t *txn) {
 	doom(e, t, pinned, func(key kv.Key, _ pinRow) bool { return scopeAt(0)(key) })
 	doom(e, t, aging, func(_ kv.Key, what aged) bool { return e.has(what.Scope.Namespace, what.Scope.Subject) })
 	doom(e, t, sending, func(_ kv.Key, call local.Entry) bool { return e.isAboutThem(call) })
+	doom(e, t, answers, func(_ kv.Key, a keptAnswer) bool { return e.has(a.Scope.Namespace, a.Scope.Subject) })
+	doom(e, t, documentHistory, func(_ kv.Key, v acceptedVersion) bool { return len(v.Passages) > 0 && e.blocks[v.Passages[0].Block] })
 	doom(e, t, filings, func(_ kv.Key, f filing) bool { return e.blocks[f.Block] })
 	doom(e, t, outbox, func(_ kv.Key, event Event) bool { return e.blocks[event.Block] })
 	doom(e, t, versionLinks, func(key kv.Key, _ versionLink) bool { return e.blocks[key[0]] })

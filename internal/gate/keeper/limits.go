@@ -229,3 +229,20 @@ const (
 	// Limit: the ledger entries from which the most frequent questions are counted. Past it: older ones are left out.
 	maxCounted = 2000
 )
+
+// Limits on the library, and on undoing.
+const (
+	// maxPassedOver keeps a page's cost apart from the size of the store.
+	// Limit: blocks or claims that one page of the library looks at. Past it: the next page goes on from there.
+	maxPassedOver = 5000
+	// Limit: matches that a search of the library counts, from its page on. Past it: it says that there are more.
+	maxMatches = 100
+	// Limit: versions in a text's history. Past it: the latest are listed.
+	maxEditions = 20
+	// Limit: blocks and conversations that are followed to show what came of a text. Past it: the page says that there may be more.
+	maxFollowed = 200
+	// Limit: waiting documents of a source that its review counts. Past it: it says that there are more.
+	maxUnreviewed = 1000
+	// Limit: people's answers that can be undone. Past it: the oldest is forgotten.
+	maxAnswers = 200
+)

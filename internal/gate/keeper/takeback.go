@@ -25,7 +25,7 @@ import (
 
 // A Target is what the owner takes back.
 type Target struct {
-	// Name is a source's, or else any unique prefix of a block's id.
+	// Name is a source's, a document's id, or else any unique prefix of a block's id.
 	Name string
 	// Scope narrows a source to one namespace or subject. A block has its own.
 	Scope tiers.Scope
@@ -33,11 +33,12 @@ type Target struct {
 
 // A takeBack is what must be stored to finish one after a crash.
 type takeBack struct {
-	How    how              `json:"how"`
-	Source string           `json:"source,omitempty"`
-	Scope  tiers.Scope      `json:"scope"`
-	Block  string           `json:"block,omitempty"`
-	By     decide.Principal `json:"by"`
+	How      how              `json:"how"`
+	Source   string           `json:"source,omitempty"`
+	Scope    tiers.Scope      `json:"scope"`
+	Block    string           `json:"block,omitempty"`
+	Document string           `json:"document,omitempty"`
+	By       decide.Principal `json:"by"`
 	// Number is its first ledger entry.
 	Number uint64 `json:"number"`
 }
@@ -113,6 +114,7 @@ func (g *Gate) takeBackInParts(r *revocation) error {
 			// The parts grow, so that no agents can breed descendants faster than they fall.
 			if last = t.takeBackPart(r, revokedAtOnce+parts/partsToGrow); last {
 				takingBack.Delete(t.rows, kv.Key{kv.Seq(r.Number)})
+				t.dropPending(r.Document)
 			} else {
 				takingBack.Put(t.rows, kv.Key{kv.Seq(r.Number)}, r.takeBack)
 			}
@@ -162,6 +164,10 @@ func (t *txn) revocationOf(how how, target Target, by decide.Principal) (*revoca
 	if r, ok := t.begun(takeBack{How: how, Source: target.Name, Scope: target.Scope, By: by}); ok {
 		return r, nil
 	}
+	if d, ok := t.document(target.Name); ok && target.Scope.Covers(d.Scope) {
+		r, _ := t.begun(takeBack{How: how, Document: d.ID, By: by})
+		return r, nil
+	}
 	b, err := t.Resolve(target.Name)
 	switch {
 	case errors.Is(err, gate.ErrNotFound) && target.Scope != tiers.Scope{}:
@@ -182,6 +188,8 @@ func (t *txn) begun(what takeBack) (r *revocation, exists bool) {
 	r = &revocation{takeBack: what, sources: []string{what.Source}}
 	if what.Source != "" {
 		r.Cascade, exists = t.CascadeOfSource(what.Source, what.Scope)
+	} else if d, ok := t.document(what.Document); ok {
+		r.Cascade, r.Scope, r.sources, exists = local.CascadeOf(t.blocksOfDocument(d)...), d.Scope, []string{d.Source}, true
 	} else {
 		var b tiers.Block
 		b, exists = t.Block(what.Block)

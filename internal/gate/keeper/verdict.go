@@ -36,7 +36,7 @@ type Answer struct {
 // Decide answers a request, named by any unique prefix of its id. An accept
 // also overturns an earlier reject, and revives a request that expired.
 func (o Owner) Decide(id string, answer Answer) (gate.Outcome, error) {
-	return change(o, func(t *txn) (gate.Outcome, error) {
+	return o.undoably(id, answer, func(t *txn) (gate.Outcome, error) {
 		found, err := local.Resolve(t.Tx, requests, id)
 		if err != nil {
 			return gate.Outcome{}, err

@@ -33,6 +33,9 @@ type Job struct {
 	tiers.Scope
 	Encoding string `json:"encoding,omitempty"`
 	Append   bool   `json:"append,omitempty" doc:"Keep what the files no longer have"`
+
+	// uploaded means that its files are named already, and are not on this disk.
+	uploaded bool
 }
 
 // Read returns the documents in a job's paths, of which "-" is stdin.

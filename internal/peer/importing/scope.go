@@ -23,6 +23,9 @@ func (r *run) place(read importer.Document) (d gate.Document, namespace string, 
 		File: r.names.file(read.File), Key: read.Key, Text: read.Text, Whole: read.Whole, Details: read.Details, Hidden: read.Hidden,
 		Where: read.Where, Type: read.Type, Subject: cmp.Or(read.Subject, r.job.Subject), Time: read.Time, Expires: read.Expires,
 	}
+	if r.job.uploaded {
+		d.File = read.File
+	}
 	if namespace = cmp.Or(r.job.Namespace, read.Namespace, keeper.DefaultNamespace); read.Personal {
 		d.Subject = cmp.Or(r.job.Subject, read.Subject)
 	}

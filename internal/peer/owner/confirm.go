@@ -35,6 +35,9 @@ type Coverage struct {
 type Confirmable struct {
 	ID       string   `json:"id"`
 	Warnings []string `json:"warnings,omitempty"`
+
+	// unreviewed means that it was never confirmed, and is in no document.
+	unreviewed bool
 }
 
 // PreviewConfirm says what confirming a source in a scope covers. ConfirmBatch
@@ -63,7 +66,7 @@ func (o *Owner) PreviewConfirm(source string, scope tiers.Scope) (Coverage, erro
 	err = o.eachBlock(local.Filter{Source: source, Namespace: scope.Namespace}, func(b tiers.Block) {
 		switch {
 		case covered[b.ID]:
-			if c.Blocks = append(c.Blocks, Confirmable{b.ID, visible.Cautions(b.Text)}); o.maySign(b) {
+			if c.Blocks = append(c.Blocks, Confirmable{b.ID, visible.Cautions(b.Text), b.Status == tiers.Quarantined && b.Derivation.Document == ""}); o.maySign(b) {
 				c.Signed++
 			}
 			if b.Status == tiers.Quarantined {

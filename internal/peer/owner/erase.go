@@ -11,17 +11,17 @@ import (
 	"github.com/witan/witan/tiers"
 )
 
-// Erase removes the bytes of a block or a claim from both tiers, since either
-// may hold a copy of the other's, and from the store's files. What agents wrote
+// Erase removes the bytes of a block, a document or a claim from both tiers, since
+// either may hold a copy of the other's, and from the store's files. What agents wrote
 // around them goes too. The report names anything else that quotes them.
 func (o *Owner) Erase(ctx context.Context, id string) (gate.Revocation, error) {
 	var quotes []string
 	report, err := o.node.Erase(ctx, func() (plan node.Erasure, err error) {
-		var text string
-		if plan, text, quotes, err = o.planErasure(id); err != nil {
+		var texts []string
+		if plan, texts, quotes, err = o.planErasure(id); err != nil {
 			return plan, err
 		}
-		return plan, o.forgetFailuresQuoting(text)
+		return plan, o.forgetFailuresQuoting(texts)
 	})
 	return o.withUnsent(whatRemains(report, quotes), err)
 }
@@ -54,30 +54,37 @@ func whatRemains(report gate.Revocation, quotes []string) gate.Revocation {
 	return report
 }
 
-func (o *Owner) planErasure(id string) (plan node.Erasure, text string, quotes []string, err error) {
+func (o *Owner) planErasure(id string) (plan node.Erasure, texts, quotes []string, err error) {
 	plan, erased, err := o.erasureOf(id)
 	if err == nil {
 		quotes, err = o.findQuotes(erased, &plan)
 	}
-	return plan, erased.Text, quotes, err
+	for _, b := range erased {
+		texts = append(texts, b.Text)
+	}
+	return plan, texts, quotes, err
 }
 
-// erasureOf also returns the text and its scope. A claim's is the whole peer.
-func (o *Owner) erasureOf(id string) (node.Erasure, tiers.Block, error) {
+// erasureOf also returns the texts, which have one scope. A claim's is the whole peer.
+func (o *Owner) erasureOf(id string) (node.Erasure, []tiers.Block, error) {
 	if !IsClaim(id) {
-		b, err := o.gate().Show(id)
-		return node.Erasure{Blocks: []string{b.ID}, By: o.who}, b.Block, err
+		blocks, err := o.gate().BlocksToErase(id)
+		plan := node.Erasure{By: o.who}
+		for _, b := range blocks {
+			plan.Blocks = append(plan.Blocks, b.ID)
+		}
+		return plan, blocks, err
 	}
 	content, text, err := o.node.Community.ContentOf(id)
 	if err != nil {
-		return node.Erasure{}, tiers.Block{}, err
+		return node.Erasure{}, nil, err
 	}
 	claim, err := o.Claim(id)
 	if err != nil {
-		return node.Erasure{}, tiers.Block{}, err
+		return node.Erasure{}, nil, err
 	}
 	blocks, passages, err := o.gate().CopiesOfClaim(claim.ID)
-	return node.Erasure{Blocks: blocks, Contents: append(passages, content), By: o.who}, tiers.Block{Text: text}, err
+	return node.Erasure{Blocks: blocks, Contents: append(passages, content), By: o.who}, []tiers.Block{{Text: text}}, err
 }
 
 // EraseReports removes the text of all that hosts have reported from the store and its files, and returns how many texts that was.

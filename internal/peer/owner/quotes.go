@@ -14,12 +14,15 @@ import (
 
 // findQuotes returns the blocks and claims that hold an erased text, and adds to plan
 // those in its scope that go with it. It reads them all, which costs less than the scrub that follows.
-func (o *Owner) findQuotes(erased tiers.Block, plan *node.Erasure) (ids []string, err error) {
-	text := erased.Text
-	if text == "" {
+func (o *Owner) findQuotes(erased []tiers.Block, plan *node.Erasure) (ids []string, err error) {
+	erased = slices.DeleteFunc(slices.Clone(erased), func(b tiers.Block) bool { return b.Text == "" })
+	if len(erased) == 0 {
 		return nil, nil
 	}
-	quotes := quoter(text)
+	scope, quoters := erased[0].Scope(), make([]func(string) bool, len(erased))
+	for i, b := range erased {
+		quoters[i] = quoter(b.Text)
+	}
 	for page := (local.Filter{}); ; {
 		blocks, err := o.gate().List(page, scanPage)
 		if err != nil {
@@ -29,20 +32,26 @@ func (o *Owner) findQuotes(erased tiers.Block, plan *node.Erasure) (ids []string
 			break
 		}
 		for _, b := range blocks {
-			if page.After = b.Seq; !quotes(b.Text) && !quotes(string(b.Derivation.Task)) {
-				continue
+			page.After = b.Seq
+			quoting, goes := false, false
+			for i, quotes := range quoters {
+				if text := erased[i].Text; quotes(b.Text) || quotes(string(b.Derivation.Task)) {
+					byAgent := b.IsNote() || b.Derivation.Op == tiers.ByArgument
+					quoting, goes = true, goes || b.Text == text || byAgent && len(strings.TrimSpace(text)) >= minQuote
+				}
 			}
 			// A subject's text is not another's, even where the words are the same.
-			if erased.Subject == "" || b.Scope().Covers(erased.Scope()) {
+			if quoting && (scope.Subject == "" || b.Scope().Covers(scope)) {
 				ids = append(ids, b.ID)
 			}
-			byAgent := b.IsNote() || b.Derivation.Op == tiers.ByArgument
-			if erased.Scope().Covers(b.Scope()) && (b.Text == text || byAgent && len(strings.TrimSpace(text)) >= minQuote) {
+			if goes && scope.Covers(b.Scope()) {
 				plan.Blocks = append(plan.Blocks, b.ID)
 			}
 		}
 	}
-	claims, err := o.node.Community.ClaimsWhoseText(quotes)
+	claims, err := o.node.Community.ClaimsWhoseText(func(text string) bool {
+		return slices.ContainsFunc(quoters, func(quotes func(string) bool) bool { return quotes(text) })
+	})
 	return append(ids, claims...), err
 }
 
@@ -62,10 +71,9 @@ func quoter(text string) func(string) bool {
 	}
 }
 
-func (o *Owner) forgetFailuresQuoting(text string) error {
-	if text == "" {
-		return nil
-	}
+func (o *Owner) forgetFailuresQuoting(texts []string) error {
 	// A call's failure is stored as its output too, followed by whatever the tool returned.
-	return o.node.Registry.EraseFailures(func(why string) bool { return quoter(text)(why) || strings.Contains(text, why) })
+	return o.node.Registry.EraseFailures(func(why string) bool {
+		return slices.ContainsFunc(texts, func(text string) bool { return text != "" && (quoter(text)(why) || strings.Contains(text, why)) })
+	})
 }

@@ -30,22 +30,26 @@ func IsClaim(id string) bool { return strings.HasPrefix(id, claimMark) }
 // Queue returns what waits for the owner, up to limit unless that is zero.
 // Only Pane looks for near-duplicates, which takes a search.
 func (o *Owner) Queue(limit int) ([]gate.Pane, error) {
+	return o.queue(o.gate().WholeView(), true, limit)
+}
+
+func (o *Owner) queue(view keeper.View, withClaims bool, limit int) ([]gate.Pane, error) {
 	atMost := limit
 	if limit == 0 {
 		atMost = -1
 	}
-	panes, err := o.gate().Panes(atMost)
+	panes, err := view.Panes(atMost)
 	if err != nil {
 		return nil, err
 	}
-	displays, err := o.gate().Displays(atMost)
+	displays, err := view.Displays(atMost)
 	if err != nil {
 		return nil, err
 	}
 	for _, d := range displays {
 		panes = append(panes, displayPane(d))
 	}
-	versions, err := o.gate().DocumentPanes("", atMost)
+	versions, err := view.QueuedDocuments(atMost)
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +58,9 @@ func (o *Owner) Queue(limit int) ([]gate.Pane, error) {
 			return panes[:limit], nil
 		}
 		limit -= len(panes)
+	}
+	if !withClaims {
+		return panes, nil
 	}
 	claims, err := o.node.Community.Queue(limit)
 	if err != nil {

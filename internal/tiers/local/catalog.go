@@ -173,8 +173,12 @@ func (tx *Tx) Holding() (revocations []uint64) {
 
 // Distinct yields each key part that follows under, with one seek apiece.
 func Distinct[T any](tx *Tx, table kv.Table[T], under ...string) iter.Seq[string] {
+	return distinct(tx, table, kv.Range{Under: under})
+}
+
+func distinct[T any](tx *Tx, table kv.Table[T], within kv.Range) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for r, more := (kv.Range{Under: under}), true; more; {
+		for r, more := within, true; more; {
 			more = false
 			for key := range table.Scan(tx.Tx, r) {
 				r.From, more = key[0]+"\x01", yield(key[0])

@@ -89,6 +89,9 @@ func (tx *Tx) index(b tiers.Block) {
 		searchable.Add(tx.Tx, corpus.key(b.ID))
 		tx.onIndex(corpus, func(index *search.Index) { index.Add(b.ID, passage.Label(b.Document)+b.Text) })
 	}
+	if corpus, ok := corpusForPeople(b); ok {
+		tx.onIndex(corpus, func(index *search.Index) { index.Add(b.ID, passage.Label(b.Document)+b.Text) })
+	}
 	for _, key := range statementKeys(b) {
 		statements.Add(tx.Tx, key)
 	}
@@ -105,6 +108,9 @@ func (tx *Tx) index(b tiers.Block) {
 func (tx *Tx) unindex(b tiers.Block) {
 	for _, corpus := range corporaOf(b) {
 		searchable.Delete(tx.Tx, corpus.key(b.ID))
+		tx.onIndex(corpus, func(index *search.Index) { index.Remove(b.ID) })
+	}
+	if corpus, ok := corpusForPeople(b); ok {
 		tx.onIndex(corpus, func(index *search.Index) { index.Remove(b.ID) })
 	}
 	for _, key := range statementKeys(b) {

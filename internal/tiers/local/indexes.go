@@ -53,13 +53,11 @@ func (t *Tier) index(ctx context.Context, corpus Corpus) (*search.Index, error) 
 }
 
 func (tx *Tx) fill(ctx context.Context, index *search.Index, corpus Corpus) error {
-	for key := range searchable.Under(tx.Tx, corpus.key()...) {
+	for b := range tx.members(corpus) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if b, ok := tx.Block(key[0]); ok {
-			index.Add(b.ID, passage.Label(b.Document)+b.Text)
-		}
+		index.Add(b.ID, passage.Label(b.Document)+b.Text)
 	}
 	return nil
 }
