@@ -1,6 +1,11 @@
 package e2e
 
-import "net/url"
+import (
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+)
 
 func query(page, key, value string) string { return page + "?" + key + "=" + url.QueryEscape(value) }
 
@@ -11,10 +16,46 @@ type libraryScene struct {
 	source, note, call, variant string
 }
 
+type listedDocument struct{ ID, Name, Pending string }
+
+func (p *peer) documentsOf(source string) []listedDocument {
+	return ask[[]listedDocument](p, "sources", source)
+}
+
+const feeTable = "\n\n| Card | Fee | Waived |\n| --- | --- | --- |\n| Gold | 90 euros | in the first year |\n| Green | none | |\n"
+
 func (s libraryScene) pages() map[string]string {
-	return map[string]string{
-		"review-call": query("review", "id", s.call), "review-claim": query("review", "id", s.variant),
-		"memory": "memory", "memory-source": query("memory", "source", s.source), "memory-search": query("memory", "q", s.write("card fees")),
-		"block": query("block", "id", s.note), "revoke": query("revoke", "target", s.source),
+	folder := s.t.TempDir()
+	edit := func(fee string) {
+		putFile(s.t, filepath.Join(folder, "cards.md"), "# "+s.write("Card fees")+"\n\nA replacement card costs **"+fee+"**, and arrives within a week."+feeTable+
+			"\n## Disputes\n\n1. Freeze the card.\n2. Open a case with `open_dispute`, as [the guide](https://intranet.example/disputes) says.\n")
+		s.run("import", folder, "--source", "handbook")
 	}
+	edit("10 euros")
+	s.run("confirm", "--source", "handbook", "--yes")
+	putFile(s.t, filepath.Join(folder, "travel.md"), "# "+s.write("Travel notices")+"\n\nNone is needed.")
+	edit("15 euros")
+	customer := s.write("ana")
+	s.run("remember", s.write("Prefers to be called after six"), "--subject", customer)
+	documents := s.documentsOf("handbook")
+	pages := map[string]string{
+		"review-call": query("review", "id", s.call), "review-claim": query("review", "id", s.variant),
+		"review-change": query("review", "id", documents[0].Pending) + "&source=handbook", "decisions": "decisions", "held": "held",
+		"library": "library?state=any", "library-search": query("library", "q", "card fees") + "&state=any", "text": query("text", "id", documents[0].ID),
+		"edit": query("edit", "id", documents[0].ID), "share": query("share", "id", documents[0].ID), "customer": query("customer", "subject", customer),
+		"block": query("block", "id", s.note), "revoke": query("revoke", "target", s.source), "erase-customer": query("erase-customer", "subject", customer),
+	}
+	if s.write("") == "" { // these show nothing that others wrote
+		pages["add"], pages["rest"] = "add", "rest?source=handbook"
+	}
+	if corpus := filepath.Join("..", "..", "shared", "corpus"); os.Getenv("WITAN_SCREENSHOTS") != "" && s.write("") == "" {
+		s.run("import", filepath.Join(corpus, "banking.jsonl"), "--source", "banking")
+		s.run("confirm", "--source", "banking", "--yes")
+		s.run("import", filepath.Join(corpus, "policies"), "--source", "policies")
+		banking := s.documentsOf("banking")
+		long := banking[slices.IndexFunc(banking, func(d listedDocument) bool { return d.Name > "banking.jsonl#doc_credit" })]
+		pages["library"], pages["library-source"], pages["text-corpus"] = "library", "library?source=banking", query("text", "id", long.ID)
+		pages["review-source"], pages["upload"], pages["customers"], pages["erase"] = "review?source=policies", "add?kind=upload", "customers", query("erase", "target", long.ID)
+	}
+	return pages
 }

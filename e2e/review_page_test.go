@@ -4,16 +4,21 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/chromedp/chromedp/kb"
 )
 
-// accept presses A, first as often as it takes to page down to the button.
+// accept presses A, first as often as it takes to page down to the button, and then Enter if the answer is final.
 func (b *tab) accept() {
 	b.t.Helper()
 	b.until(`document.querySelector("button.accept") !== null`)
 	for !evaluate[bool](b, `document.querySelector("button.accept").getBoundingClientRect().top < innerHeight`) {
 		b.press("a")
 	}
-	b.press("a")
+	final := b.holds(`document.querySelector("[data-key=a][data-final]")`)
+	if b.press("a"); final {
+		b.press(kb.Enter)
+	}
 }
 
 func TestConsoleAcceptsAWaitingCallAndTheRetryPasses(t *testing.T) {
@@ -27,6 +32,11 @@ func TestConsoleAcceptsAWaitingCallAndTheRetryPasses(t *testing.T) {
 	agent.call("pending", "send", send)
 	browser.shows("ann@example.com") // with no reload
 	browser.press("2")
+	browser.press("r")
+	browser.shows("Press Enter to go ahead")
+	if len(p.waitingAtGate()) != 1 {
+		t.Fatal("one key answered a call")
+	}
 	browser.accept()
 	browser.shows("Accepted.")
 	agent.call("handle", "send", send)
@@ -34,6 +44,7 @@ func TestConsoleAcceptsAWaitingCallAndTheRetryPasses(t *testing.T) {
 	browser.open("activity").click(`a[href^="why"]`)
 	browser.shows("Why send ran")
 	browser.shows("ann@example.com")
+	browser.open(evaluate[string](browser, `document.querySelector(".graph a.untrusted").getAttribute("href")`)).shows("Calls that used it")
 }
 
 func TestConsoleAcceptsNothingThatWasNotOnScreen(t *testing.T) {
@@ -71,13 +82,12 @@ func TestConsoleUpdatesKeepFocusAndTyping(t *testing.T) {
 	browser := newBrowser(t)
 	p := newPeer(t).up()
 	p.imports("forum", "The printer jams")
-	p.imports("forum", "The lift is slow")
-	browser.signIn(p).open("memory").types("[name=q]", "half a thou")
-	const secondLink = `document.querySelectorAll('td.source a[href$="forum"]')[1]`
-	evaluate[bool](browser, secondLink+".focus(); true")
+	browser.signIn(p).open("library?state=any").types("[name=q]", "half a thou")
+	const lastLink = `document.querySelector(".texts li:last-child .title")`
+	evaluate[bool](browser, lastLink+".focus(); true")
 	p.imports("wiki", "The door sticks")
 	browser.shows("The door sticks")
-	if !browser.holds(`document.activeElement == ` + secondLink + ` && document.querySelector("[name=q]").value == "half a thou"`) {
+	if !browser.holds(`document.activeElement == ` + lastLink + ` && document.querySelector("[name=q]").value == "half a thou"`) {
 		t.Error("a live update moved the focus or lost what was typed")
 	}
 
@@ -87,26 +97,43 @@ func TestConsoleUpdatesKeepFocusAndTyping(t *testing.T) {
 	browser.until(`document.querySelector("#settled").innerText.includes("revoked")`)
 }
 
+func TestGoingBackAfterAnAnswerOffersToUndoIt(t *testing.T) {
+	browser := newBrowser(t)
+	p := newPeer(t).up()
+	agent := withAgent(p)
+	p.mcp("").call("ack", "memory_write", arguments{"text": "Tests run with make"})
+	p.mcp("").call("ack", "memory_write", arguments{"text": "Deploys run on Friday"})
+	browser.signIn(p).shows("2 left")
+	agent.call("pending", "send", arguments{"to": "ann@example.com "})
+	browser.accept()
+	browser.shows("ann@example.com⟦U+0020 space⟧") // the call comes before the other note
+	evaluate[bool](browser, "history.back(); true")
+	browser.shows("You already accepted this")
+	browser.click("#settled .undo")
+	browser.shows("Undone.")
+	agent.mustFind("tests")
+}
+
 func TestConsoleRevokesASourceAndRestoresANote(t *testing.T) {
 	browser := newBrowser(t)
 	p := newPeer(t).up()
 	agent := withAgent(p)
 	p.imports("forum", "The printer jams")
-	browser.signIn(p).open("memory?source=forum").click(`a[href^="review?source"]`)
+	browser.signIn(p).open("library?source=forum").click(`a[href^="review?source"]`)
 	browser.shows("Attested by this peer")
 	browser.accept()
 	browser.shows("Accepted.")
 	agent.mustFind("printer", "The printer jams")
 	agent.call("ack", "memory_write", arguments{"text": "Use the upstairs printer"})
 
-	browser.click(`a[href^="revoke"]`)
+	browser.open("library?source=forum").click(`a[href^="revoke"]`)
 	browser.shows("Use the upstairs printer") // in the preview
 	browser.click("#revoke")
 	browser.shows("Revoked: 2 blocks invalid, 1 note held")
 	agent.mustFind("printer")
 
 	browser.click("[data-tick-all]")
-	browser.click("[action=restore] button")
+	browser.click("#restore")
 	browser.shows("Restored 1 note")
 	agent.mustFind("printer", "Use the upstairs printer")
 }

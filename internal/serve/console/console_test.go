@@ -1,7 +1,6 @@
 package console_test
 
 import (
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/cookiejar"
@@ -19,7 +18,6 @@ import (
 	"github.com/witan/witan/internal/peer/home"
 	"github.com/witan/witan/internal/peer/node"
 	"github.com/witan/witan/internal/serve/api"
-	"github.com/witan/witan/internal/tiers/local"
 )
 
 func must[T any](value T, err error) T {
@@ -139,7 +137,7 @@ func TestLinksWorkOnceAndSessionsExpire(t *testing.T) {
 	expect("a used link", used, 401)
 	s.elapsed.Store(int64(11 * time.Minute))
 	expect("an old link", old, 401)
-	expect("a young session", s.base+"memory", 200)
+	expect("a young session", s.base+"library", 200)
 	for day, want := range []int{29: 200, 58: 200, 89: 401} {
 		if s.elapsed.Store(int64(day) * int64(24*time.Hour)); want != 0 {
 			expect(fmt.Sprint("a session on day ", day), s.base+"account", want)
@@ -204,7 +202,7 @@ func TestAContradictionThatCameAfterThePaneMustBeSeen(t *testing.T) {
 
 func TestEmptyPagesSayWhatToDoNext(t *testing.T) {
 	s := newSite(t)
-	for _, page := range []string{"review", "memory", "community", "activity", "safety"} {
+	for _, page := range []string{"review", "library", "community", "activity", "safety"} {
 		if status, html := fetch(s.browser, "GET", s.base+page, nil); status != 200 || !strings.Contains(html, "</noscript>") || strings.Count(html, "<code>peer ") < 2 {
 			t.Errorf("%s: status %d, or it names no command", page, status)
 		}
@@ -217,49 +215,5 @@ func TestSafetySaysOnceWhatIsWrongWithARule(t *testing.T) {
 		if _, html := fetch(s.browser, "GET", s.base+"safety?"+query, nil); strings.Count(html, want) != 1 {
 			t.Errorf("%s: the page does not say %q once", query, want)
 		}
-	}
-}
-
-// BenchmarkPages reports, for each page, its median time with 100,000 blocks over that with 1,000.
-func BenchmarkPages(b *testing.B) {
-	words := strings.Fields("card fee account savings limit transfer refund dispute travel reward annual monthly gold green business personal")
-	var sites []*site
-	var blocks []string
-	for _, size := range []int{1000, 100_000} {
-		s := newSite(b)
-		for batch := range size / 1000 {
-			pieces := make([]gate.Piece, 500)
-			for i := range pieces {
-				n := batch*500 + i
-				pieces[i].Text = fmt.Sprintf("# Article %d\nThe %s %s of product p%d is %d, under the %s rules.", n, words[n%16], words[n/16%16], n/3, n*7, words[n/256%16])
-			}
-			must(s.node.Gate.As(decide.Owner).ConfirmBatch("", must(s.node.Gate.As(decide.Owner).Import(fmt.Sprint("source-", batch%2), "", pieces)).Blocks...))
-		}
-		if !s.waitingNote(b).Has("seal") {
-			b.Fatal("the review page has no pane")
-		}
-		sites, blocks = append(sites, s), append(blocks, must(s.node.Gate.List(local.Filter{}, 1))[0].ID)
-	}
-	for name, page := range map[string]string{
-		"review": "review", "memory": "memory", "filter": "memory?label=confirmed&namespace=default", "source": "memory?source=source-0",
-		"search": "memory?q=gold+refund", "community": "community", "activity": "activity", "calls": "activity?event=call", "safety": "safety",
-		"no-match": "memory?label=confirmed&status=rejected", "block": "block?id=BLOCK", "revoke": "revoke?target=BLOCK",
-	} {
-		b.Run(name, func(b *testing.B) {
-			var times [2][]time.Duration
-			for b.Loop() {
-				for i, s := range sites {
-					began := time.Now()
-					if status, _ := fetch(s.browser, "GET", s.base+strings.Replace(page, "BLOCK", blocks[i], 1), nil); status != 200 {
-						b.Fatalf("status %d", status)
-					}
-					times[i] = append(times[i], time.Since(began))
-				}
-			}
-			median := func(i int) float64 { return slices.Sorted(slices.Values(times[i]))[len(times[i])/2].Seconds() }
-			b.ReportMetric(median(1)/median(0), "×small")
-			b.ReportMetric(median(1)*1000, "ms-large")
-			b.ReportMetric(0, "ns/op")
-		})
 	}
 }

@@ -57,6 +57,7 @@ func drawLineage(l keeper.Lineage) graph {
 			}
 		}
 	}
+	row = wrapRows(nodes, row)
 	width, widest := map[int]int{}, 0
 	for _, b := range nodes {
 		width[row[b.ID]]++
@@ -78,4 +79,18 @@ func drawLineage(l keeper.Lineage) graph {
 		g.Arrows = append(g.Arrows, fmt.Sprintf("M%d %dC%d %d %d %d %d %dl-4 -7m4 7l4 -7", x1, y1, x1, y1+boxGapY/2, x2, y2-boxGapY*2/3, x2, y2))
 	}
 	return g
+}
+
+// wrapRows breaks each row that is too long into several.
+func wrapRows(nodes []tiers.Block, row map[string]int) map[string]int {
+	wrapped, line, across := map[string]int{}, 0, 0
+	byRow := slices.SortedStableFunc(slices.Values(nodes), func(a, b tiers.Block) int { return row[a.ID] - row[b.ID] })
+	for i, b := range byRow {
+		if i > 0 && (row[b.ID] != row[byRow[i-1].ID] || across == boxesAcross) {
+			line, across = line+1, 0
+		}
+		wrapped[b.ID] = line
+		across++
+	}
+	return wrapped
 }

@@ -28,3 +28,19 @@ const (
 	// keptScenarios is how many of the Safety page's results are remembered.
 	keptScenarios = 64
 )
+
+// Limits of Library and Review.
+const (
+	// Limit (bytes): the files of one upload, or an edited document, in the console.
+	maxUpload = 32 << 20
+	// libraryRows is a page of texts, each of which takes three lines.
+	libraryRows = 25
+	// maxSkipped bounds what an address carries. Past it, the first that was skipped comes back.
+	maxSkipped = 100
+	// These are the lengths of the short lists beside a pane or a text.
+	recentRows, readRows, consequenceRows = 4, 6, 10
+	// A title and a snippet are cut to these, from the first snippetSource bytes of a text.
+	titleColumns, snippetColumns, snippetSource = 100, 220, 4 << 10
+	// boxesAcross keeps a lineage as narrow as the page. A longer row wraps.
+	boxesAcross = 3
+)

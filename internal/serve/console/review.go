@@ -2,11 +2,10 @@ package console
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/keeper"
@@ -15,238 +14,189 @@ import (
 	"github.com/witan/witan/tiers"
 )
 
-func init() {
-	page("review", "review", people.Owner, user.review)
-	form("decide", people.Owner, user.decide)
+func init() { page("review", "review", people.Reviewer, colleague.review) }
+
+// A sitting is where a person is in a run of answers. The address carries it from pane to pane.
+type sitting struct {
+	// Source is the one whose documents are being gone through, within a Namespace if that is set.
+	Source, Namespace string
+	// Done counts the answers so far.
+	Done    int
+	Skipped []string
+	// Then is the text to go back to after this one pane.
+	Then string
 }
 
-const othersWanted = "Your accept is recorded. Policy wants other reviewers too."
+func sittingOf(form url.Values) sitting {
+	return sitting{form.Get("source"), form.Get("namespace"), int(min(number(form, "done"), 1<<30)), strings.Fields(form.Get("skipped")), form.Get("then")}
+}
 
-var errAllReviewed = errors.New("nothing from this source is left to review")
+// Address is that of a page within the sitting, given some more keys and values.
+func (s sitting) Address(page string, pairs ...any) string {
+	if s.Done > 0 {
+		pairs = append(pairs, "done", s.Done)
+	}
+	return link(page, append(pairs, "source", s.Source, "namespace", s.Namespace, "skipped", strings.Join(s.Skipped, " "))...)
+}
+
+func (s sitting) skipping(id string) sitting {
+	s.Skipped = append(s.Skipped[max(len(s.Skipped)-maxSkipped+1, 0):], id)
+	return s
+}
 
 type reviewPage struct {
+	sitting
+	// Queue is the start of what waits, and Left counts all of it, or AtLeast so much.
 	Queue, Expired []gate.Pane
+	Left           int
+	AtLeast        bool
+	// Rest means that the source has more than this pane.
+	Rest   bool
+	Recent []keeper.Answered
 	// Pane is nil if nothing waits.
-	Pane *gate.Pane
-	// Block is set instead of the pane's id when the owner reviews a quarantined block unasked.
-	Block string
-	Seal  string
-	// Settled says what became of the pane, if it no longer waits.
-	Settled string
-	// Caution says what an accept would undo.
-	Caution string
+	Pane *sealedPane
+	// Answered is what became of a pane that no longer waits, if a person answered it here.
+	Answered *keeper.Answered
+	Person   string
 	// Self is this page's own address, so that a live update asks about the same pane.
 	Self string
 }
 
-// review shows one pane: a request, display or claim by its id, a block, or else the most urgent.
-func (u user) review(query url.Values) (any, error) {
-	queue, err := u.Queue(queueRows)
+// review shows one pane: a request, display, version or claim by its id, a block, or else the most urgent.
+func (c colleague) review(query url.Values) (_ any, err error) {
+	p := reviewPage{sitting: sittingOf(query), Person: c.Person().Name}
+	firstBlock, err := c.fillQueue(&p)
 	if err != nil {
 		return nil, err
 	}
-	p := reviewPage{Queue: queue, Block: query.Get("block")}
-	if p.Expired, err = u.Expired(queueRows); err != nil {
+	if p.Expired, err = c.Expired(queueRows); err != nil {
 		return nil, err
 	}
-	id := query.Get("id")
-	if source := query.Get("source"); source != "" {
-		if id, p.Block, err = u.firstOf(source); err != nil {
-			return nil, err
-		}
+	if p.Recent, err = c.Answers("", recentRows); err != nil {
+		return nil, err
 	}
-	if id == "" && p.Block == "" {
-		if len(queue) == 0 {
-			return p, nil
-		}
-		id = queue[0].ID
+	id, block := query.Get("id"), query.Get("block")
+	switch {
+	case id != "" || block != "":
+	case len(p.Queue) > 0:
+		id = p.Queue[0].ID
+	case firstBlock != "":
+		block = firstBlock
+	default:
+		return p, nil
 	}
-	pane, err := u.pane(id, p.Block)
-	p.Pane, p.Settled, p.Caution, p.Seal = &pane.Pane, pane.settled, pane.caution, pane.seal
-	p.Self = link("review", "id", pane.ID, "block", p.Block)
+	pane, err := c.pane(id, block)
+	if p.Answered = c.answerTo(id+block, pane, err); p.Answered != nil && err != nil {
+		return p, nil
+	}
+	p.Pane, p.Self = &pane, p.Address("review", "id", pane.ID, "block", block, "then", p.Then)
 	return p, err
 }
 
-// firstOf returns a source's first waiting document or, if it has none, its first unconfirmed block.
-// Finding that can pass many confirmed ones, so it is done only on request.
-func (u user) firstOf(source string) (id, block string, err error) {
-	documents, err := u.DocumentPanes(source, 1)
+// fillQueue lists what is next. Within a source that is its documents, after any call that an agent is waiting on.
+func (c colleague) fillQueue(p *reviewPage) (firstBlock string, _ error) {
+	queue, err := c.Queue(queueRows + len(p.Skipped))
 	if err != nil {
-		return "", "", err
-	} else if len(documents) > 0 {
-		return documents[0].ID, "", nil
+		return "", err
 	}
-	if block, err = u.NextUnconfirmed(source, 0); block == "" {
-		err = cmp.Or(err, errAllReviewed)
+	p.Queue = slices.DeleteFunc(queue, func(pane gate.Pane) bool {
+		waitedOn := pane.Kind == gate.KindCall || pane.Kind == gate.KindConfirm && pane.Agent != "owner"
+		return slices.Contains(p.Skipped, pane.ID) || p.Source != "" && !waitedOn
+	})
+	if p.Source == "" {
+		status, err := c.Status()
+		p.Queue, p.Left = p.Queue[:min(len(p.Queue), queueRows)], max(status.Waiting, len(p.Queue))
+		return "", err
 	}
-	return "", block, err
+	rest, err := c.Unreviewed(p.Source, p.Namespace, p.Skipped, queueRows)
+	p.Left, p.AtLeast, p.Rest = len(p.Queue)+rest.Count, rest.AtLeast, rest.Count > 1 || rest.Block != ""
+	p.Queue = append(p.Queue, rest.Panes...)
+	return rest.Block, err
+}
+
+// answerTo returns the answer that settled a pane, if it is among the latest.
+func (c colleague) answerTo(id string, pane sealedPane, err error) *keeper.Answered {
+	if err == nil && pane.Settled == "" && pane.State != gate.Rejected {
+		return nil
+	}
+	if answers, _ := c.Answers(id, 1); len(answers) == 1 && !answers[0].Undone {
+		return &answers[0]
+	}
+	return nil
 }
 
 // A sealedPane is a pane as it stands now.
 type sealedPane struct {
 	gate.Pane
-	seal string
-	// settled says what became of it, if it can no longer be answered.
-	settled string
-	// caution says what an accept would undo.
-	caution string
+	Background keeper.Background
+	// Block is set instead of the pane's id where a quarantined block is reviewed unasked.
+	Block   string
+	Seal    string
+	Buttons []button
+	// Settled says what became of it, if it can no longer be answered.
+	Settled string
+	// Caution says what an accept would undo.
+	Caution string
 }
 
-func (u user) pane(id, block string) (sealedPane, error) {
+func (c colleague) pane(id, block string) (p sealedPane, err error) {
+	var status tiers.Status
 	if block != "" {
-		return u.blockPane(block)
+		p, status, err = c.blockPane(block)
+	} else {
+		p, err = c.askedPane(id)
 	}
-	pane, err := u.Pane(id)
-	p := sealedPane{Pane: pane, seal: seal(owner.AtStake(pane)...)}
+	if err != nil {
+		return p, err
+	}
+	p.Buttons = buttonsOf(p, c.MaySign(), c.InCommunity())
+	p.Seal = seal(owner.AtStake(p.Pane), status, p.Background.Final)
+	return p, nil
+}
+
+func (c colleague) askedPane(id string) (p sealedPane, err error) {
+	if p.Pane, err = c.Pane(id); err != nil {
+		return p, err
+	}
 	switch {
-	case err != nil:
 	case owner.IsClaim(id):
-		claim, err := u.Claim(id)
-		if claim.Own != "" {
-			p.settled = fmt.Sprintf("This peer has already given its verdict on this claim: %s.", claim.Own)
+		own, err := c.OwnVerdict(id)
+		if own != "" {
+			p.Settled = fmt.Sprintf("This peer has given its verdict on this claim: %s.", own)
 		}
 		return p, err
-	case pane.State == gate.Rejected && pane.Kind == gate.KindDocument:
-		p.caution = "This version was rejected. An accept lifts that."
-	case pane.State == gate.Expired && pane.Kind == gate.KindCall:
-		p.settled = "This request has expired."
-	case pane.State == gate.Expired:
-		p.caution = "This request has expired. An accept revives it, unless an agent was waiting for the answer."
-	case pane.State != gate.Waiting:
-		p.settled = fmt.Sprintf("This request was already %s, in another tab or by someone else.", pane.State)
+	case p.State == gate.Rejected && p.Kind == gate.KindDocument:
+		p.Caution = "This version was rejected. An accept lifts that."
+	case p.State == gate.Expired && p.Kind == gate.KindCall:
+		p.Settled = "This request has expired."
+	case p.State == gate.Expired:
+		p.Caution = "This request has expired. An accept revives it, unless an agent was waiting for the answer."
+	case p.State != gate.Waiting:
+		p.Settled = fmt.Sprintf("This request was already %s.", p.State)
 	}
+	p.Background, err = c.Background(p.Pane, readRows)
 	return p, err
 }
 
-// blockPane seals the block's status too: an accept would undo a superseding that the pane did not show.
-func (u user) blockPane(block string) (sealedPane, error) {
-	pane, err := u.PaneFor(block, tiers.Read)
-	if err != nil {
-		return sealedPane{}, err
+// blockPane returns the block's status too: an accept would undo a superseding that the pane did not show.
+func (c colleague) blockPane(block string) (sealedPane, tiers.Status, error) {
+	pane, confirmed, err := c.PaneFor(block)
+	shown, failure := c.Show(block)
+	if err != nil || failure != nil {
+		return sealedPane{}, "", cmp.Or(err, failure)
 	}
-	shown, err := u.Show(block)
-	if err != nil {
-		return sealedPane{}, err
-	}
-	p := sealedPane{Pane: pane, seal: seal(owner.AtStake(pane), shown.Status)}
+	p := sealedPane{Pane: pane, Block: block}
 	switch shown.Status {
 	case tiers.Invalid:
-		p.caution = "This block was revoked. An accept lifts that."
+		p.Caution = "This block was revoked. An accept lifts that."
 	case tiers.Rejected, tiers.Superseded:
-		p.caution = fmt.Sprintf("This block was %s. An accept lifts that.", shown.Status)
+		p.Caution = fmt.Sprintf("This block was %s. An accept lifts that.", shown.Status)
 	}
-	confirmed, err := u.Confirmed(block, tiers.Read)
+	if shown.Derivation.Document != "" {
+		p.Background.Final = keeper.FinalChoice
+	}
 	if confirmed {
-		p.settled = "This block was already confirmed, in another tab or by someone else."
+		p.Settled = "This block is confirmed already."
 	}
-	return p, err
-}
-
-// answers holds what each of a pane's buttons means.
-var answers = map[string]keeper.Answer{
-	"accept": {Verdict: gate.Accept},
-	"once":   {Verdict: gate.Accept, Extent: gate.Once},
-	"task":   {Verdict: gate.Accept, Extent: gate.ForTask},
-	"always": {Verdict: gate.Accept, Extent: gate.Always},
-	"share":  {Verdict: gate.Accept, Share: true},
-	"reject": {Verdict: gate.Reject},
-	"skip":   {Verdict: gate.Skip},
-}
-
-func (u user) decide(r *http.Request) (outcome, error) {
-	id, block := r.PostFormValue("id"), r.PostFormValue("block")
-	answer, ok := answers[r.PostFormValue("verdict")]
-	if !ok {
-		return outcome{}, fmt.Errorf("%w: a verdict is accept, once, task, always, share, reject or skip", gate.ErrInvalid)
-	}
-	pane, err := u.pane(id, block)
-	switch {
-	case errors.Is(err, gate.ErrUnavailable) || errors.Is(err, gate.ErrNotFound):
-		return outcome{}, stale{"This is gone: it was dismissed, rejected or revoked elsewhere, or has expired. Your answer changed nothing.", "review"}
-	case err != nil:
-		return outcome{}, err
-	case pane.settled != "":
-		return outcome{}, stale{pane.settled + " Your answer changed nothing.", "review"}
-	case pane.seal != r.PostFormValue("seal"):
-		return outcome{}, stale{"This changed after it was shown, so nothing was decided. Please read it again.", link("review", "id", id, "block", block)}
-	case block != "":
-		return u.decideBlock(r, pane.Pane, answer.Verdict)
-	}
-	next, err := u.after(pane.Pane)
-	if err != nil {
-		return outcome{}, err
-	}
-	for i := range pane.Values {
-		answer.Picks = append(answer.Picks, r.PostFormValue(fmt.Sprint("pick-", i)))
-	}
-	judgement, err := u.Judge(pane.ID, answer)
-	return outcome{Message: describeJudgement(judgement), Next: next}, err
-}
-
-func describeJudgement(j owner.Judgement) string {
-	switch {
-	case j.State == string(gate.Waiting):
-		return othersWanted
-	case j.Shared:
-		return "Accepted, and offered to the community."
-	case len(j.Revoked) > 0:
-		return fmt.Sprintf("Rejected. That revoked %s with the same text.", count(len(j.Revoked), "trusted block"))
-	}
-	return capital(j.State) + "."
-}
-
-// after returns the address of the pane that follows one in the queue, or a document in its source, so that a skip moves on.
-func (u user) after(pane gate.Pane) (string, error) {
-	const horizon = 200
-	queue, err := u.Queue(horizon)
-	if pane.Kind == gate.KindDocument && err == nil {
-		source, alone := pane.Values[0].Candidates[0].Sources[0], !slices.ContainsFunc(queue, func(p gate.Pane) bool { return p.ID != pane.ID })
-		if queue, err = u.DocumentPanes(source, horizon); alone && len(queue) <= 1 {
-			return link("memory", "source", source), err
-		}
-	}
-	if i := slices.IndexFunc(queue, func(p gate.Pane) bool { return p.ID == pane.ID }); i >= 0 && i+1 < len(queue) {
-		return link("review", "id", queue[i+1].ID), err
-	}
-	return "review", err
-}
-
-// decideBlock answers for a quarantined block, and moves on to the next of its source.
-func (u user) decideBlock(r *http.Request, pane gate.Pane, verdict gate.Verdict) (result outcome, err error) {
-	shown, err := u.Show(pane.Values[0].Candidates[0].Block)
-	if err != nil {
-		return outcome{}, err
-	}
-	switch result.Message = "Skipped."; verdict {
-	case gate.Accept:
-		var done gate.Outcome
-		if done, err = u.Confirm(tiers.Read, shown.ID); done.State == gate.Waiting {
-			result.Message = othersWanted
-		} else {
-			result.Message = "Confirmed."
-		}
-	case gate.Reject:
-		// Revoking takes descendants too and can sign a reject, and those have not been shown.
-		var preview gate.Revocation
-		if preview, err = u.PreviewRevoke(keeper.Target{Name: shown.ID}); len(preview.Invalidated)+len(preview.Quarantined)+len(preview.Claims) > 1 {
-			return outcome{Next: link("revoke", "target", shown.ID)}, err
-		} else if err == nil {
-			_, err = u.Revoke(r.Context(), keeper.Target{Name: shown.ID})
-			result.Message = "Rejected."
-		}
-	}
-	if err != nil {
-		return outcome{}, err
-	}
-	result.Next, err = u.nextUnconfirmed(shown.Sources[0], shown.Seq)
-	return result, err
-}
-
-// nextUnconfirmed returns the address of a source's next block to review, or of the source if there is none.
-func (u user) nextUnconfirmed(source string, after uint64) (string, error) {
-	block, err := u.NextUnconfirmed(source, after)
-	if block == "" {
-		return link("memory", "source", source), err
-	}
-	return link("review", "block", block), err
+	return p, shown.Status, nil
 }

@@ -52,7 +52,7 @@ type route struct {
 var routes []*route
 
 // sections are the navigation. Each leads to the page of its name, for those who may see that.
-var sections = []string{"library", "memory", "review", "permissions", "people", "community", "safety", "activity"}
+var sections = []string{"library", "review", "permissions", "people", "community", "safety", "activity"}
 
 func handle(method, name string, least people.Role, serve func(*Console, colleague, http.ResponseWriter, *http.Request)) *route {
 	added := &route{method: method, name: name, least: least, maxBody: maxForm, serve: serve}

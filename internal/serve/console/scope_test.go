@@ -45,7 +45,7 @@ func TestASourceIsSupersededInOneScope(t *testing.T) {
 	const page = "supersede?target=crm&subject=ana"
 	s.shows(t, page, "2 blocks in namespace <bdi>default</bdi>, about <bdi>ana</bdi>", "will still be served")
 	s.posts(t, "supersede", s.form(page, url.Values{}), "Superseded 2 blocks.")
-	s.shows(t, "memory?status=superseded", "<td>superseded</td>")
+	s.lists(t, "library?state=any", "Gold tier: in use", "Gold tier: superseded")
 	if found := must(o.Search(t.Context(), gate.Query{Text: "gold", Subject: "bo"})); len(found) != 1 {
 		t.Errorf("the other customer finds %v", found)
 	}
@@ -74,8 +74,10 @@ func TestHeldNotesAreShownByRevocation(t *testing.T) {
 			first = done
 		}
 	}
-	page := fmt.Sprint("memory?held=", first.Number)
-	s.shows(t, "memory", "Other revocations still hold notes", page)
+	page := fmt.Sprint("held?revocation=", first.Number)
+	s.shows(t, "library", "Some notes are held")
+	s.shows(t, "held", "Lesson on deploys", page)
+	s.hides(t, page, "Lesson on deploys")
 	s.shows(t, page, `value="`+first.Quarantined[0])
 	s.shows(t, "review", "Held by")
 	s.posts(t, "restore", url.Values{"note": first.Quarantined}, "Restored 1 note.")
@@ -92,7 +94,7 @@ func TestAnExpiredNoteIsAnnouncedAndCanBeRevived(t *testing.T) {
 	pass(25 * day)
 	s.shows(t, "review", "1 request will expire within a week")
 	pass(31 * day)
-	s.shows(t, "memory", "1 expired in the last one")
+	s.shows(t, "library", "1 expired in the last one")
 	s.shows(t, "review", "Expired unanswered", id)
 	s.posts(t, "decide", s.form("review?id="+id, url.Values{"verdict": {"accept"}}), "Accepted.")
 }

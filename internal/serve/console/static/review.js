@@ -1,7 +1,7 @@
 // @ts-check
 // What keeps a verdict from being given unread.
 
-import { isShortcut, say } from "./console.js";
+import { find, isShortcut, say } from "./console.js";
 
 // A verdict this soon after a pane appears was meant for the one before.
 const GLANCE_MS = 400;
@@ -33,14 +33,26 @@ function pick(n) {
   if (choice instanceof HTMLInputElement) choice.checked = true;
 }
 
-document.addEventListener("keydown", (event) => {
-  if (isShortcut(event) && /^[1-9]$/.test(event.key)) pick(event.key);
-});
+// This runs before the console's own keys. The key of an answer that cannot be undone only selects its button.
+addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && (event.repeat || event.target instanceof HTMLInputElement) && find("#pane")?.contains(/** @type {Node} */ (event.target))) {
+    return event.preventDefault(); // in a field it would press the first button
+  }
+  if (!isShortcut(event)) return;
+  if (/^[1-9]$/.test(event.key)) return pick(event.key);
+  const final = find(`[data-final][data-key="${CSS.escape(event.key.toLowerCase())}"]`);
+  if (!final) return;
+  event.stopPropagation();
+  event.preventDefault();
+  if (final.matches(".accept") && !displayed(final)) return;
+  final.focus();
+  say("That cannot be undone. Press Enter to go ahead.", false);
+}, { capture: true });
 
 document.addEventListener("click", (event) => {
   if (!(event.target instanceof Element)) return;
   const accept = event.target.closest("button.accept");
-  const hasty = event.target.closest("#verdicts") && performance.now() - shownAt < GLANCE_MS;
+  const hasty = event.target.closest("[name=verdict]") && performance.now() - shownAt < GLANCE_MS;
   if (hasty || (accept && !displayed(accept))) event.preventDefault();
 });
 
