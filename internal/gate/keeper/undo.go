@@ -107,7 +107,7 @@ func (o Owner) undoably(id string, answer Answer, give func(*txn) (gate.Outcome,
 
 func (t *txn) beforeAnswer(id string) (a keptAnswer) {
 	if r, err := local.Resolve(t.Tx, requests, id); err == nil {
-		a = keptAnswer{Shown: r.blocks(), Request: r.ID, Replaces: r.Replaces}
+		a = keptAnswer{Shown: r.judged(), Request: r.ID, Replaces: r.Replaces}
 		a.Asked, a.Kind, a.Scope, a.Final = r.ID, r.Kind, r.For.scope(), r.finality()
 	} else if d, err := t.pending(id); err == nil {
 		old := t.predecessor(d)
@@ -128,6 +128,11 @@ func (t *txn) beforeAnswer(id string) (a keptAnswer) {
 	return a
 }
 
+// judged returns the blocks that an answer is about, which what a lesson cites is not.
+func (r *request) judged() []string {
+	return slices.DeleteFunc(r.blocks(), func(id string) bool { return id == r.Cites })
+}
+
 // finality is that of an accept, so far as the request alone tells.
 func (r *request) finality() Finality {
 	switch {
@@ -137,7 +142,7 @@ func (r *request) finality() Finality {
 		return FinalRemoval
 	case r.Kind == gate.KindShare:
 		return FinalSigned
-	case len(r.blocks()) != 1:
+	case len(r.judged()) != 1:
 		return FinalChoice
 	}
 	return ""

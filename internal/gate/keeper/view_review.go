@@ -12,7 +12,7 @@ import (
 
 // seesRequest is false if an answer would show, trust or remove a text of another namespace, as it can where an agent reads several.
 func (v View) seesRequest(t *txn, r *request) bool {
-	return v.sees(r.For.Namespace) && v.seesAll(t, append(r.blocks(), r.Replaces)...)
+	return v.sees(r.For.Namespace) && v.seesAll(t, append(r.blocks(), r.Replaces, r.Flags)...)
 }
 
 func (v View) seesDisplay(t *txn, seq uint64) bool {
@@ -155,7 +155,7 @@ func (v View) screened(panes []gate.Pane, err error) ([]gate.Pane, error) {
 			if r, _ := t.request(pane.ID); slices.ContainsFunc(r.For.Agent.Namespaces, func(name string) bool { return !v.sees(name) }) {
 				pane.Read, pane.Trouble = nil, ""
 			}
-			pane.Related = slices.DeleteFunc(pane.Related, foreign)
+			pane.Related, pane.Cites = slices.DeleteFunc(pane.Related, foreign), slices.DeleteFunc(pane.Cites, foreign)
 			for _, value := range pane.Values {
 				for j := range value.Candidates {
 					c := &value.Candidates[j]
@@ -204,7 +204,7 @@ func (v View) Background(pane gate.Pane, limit int) (Background, error) {
 			b.Retracts[related.ID] = retracts(related.ID)
 		}
 		seen := t.Releases(r.For.Conversation)
-		if shown := r.blocks(); len(shown) > 0 {
+		if shown := r.judged(); len(shown) > 0 {
 			if own, _ := t.Block(shown[len(shown)-1]); own.Label == tiers.Composed {
 				seen = own.Derivation.Seen
 			}

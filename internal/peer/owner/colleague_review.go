@@ -85,14 +85,14 @@ func (c *Colleague) Background(pane gate.Pane, limit int) (keeper.Background, er
 	return c.view().Background(pane, limit)
 }
 
-// Judge is [Owner.Judge].
+// Judge is [Owner.Judge]. An answer can name only one of the texts that the pane shows as related.
 func (c *Colleague) Judge(id string, answer keeper.Answer) (Judgement, error) {
 	pane, err := c.Pane(id)
 	if err != nil {
 		return Judgement{}, err
 	}
-	if !c.person.Is(people.Owner) && answer.Replaces != "" && !slices.ContainsFunc(pane.Related, func(r gate.Released) bool { return r.ID == answer.Replaces }) {
-		return Judgement{}, errNotHere
+	if named := answer.Replaces + answer.Duplicate; named != "" && !slices.ContainsFunc(pane.Related, func(r gate.Released) bool { return r.ID == named }) {
+		return Judgement{}, invalid("that is not among the pane's related texts; look at it again")
 	}
 	if !c.MaySign() && answer.Verdict == gate.Accept {
 		background, err := c.Background(pane, 1)

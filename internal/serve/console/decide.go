@@ -39,6 +39,9 @@ func answerOf(verdict string) (keeper.Answer, error) {
 	if id, ok := gate.Verdict(verdict).Replaces(); ok {
 		return keeper.Answer{Verdict: gate.Accept, Replaces: id}, nil
 	}
+	if id, ok := gate.Verdict(verdict).Duplicates(); ok {
+		return keeper.Answer{Verdict: gate.Reject, Duplicate: id}, nil
+	}
 	answer, ok := answers[verdict]
 	if !ok {
 		return answer, fmt.Errorf("%w: that is none of the pane's answers", gate.ErrInvalid)
@@ -84,7 +87,9 @@ func (c colleague) decide(r *http.Request) (outcome, error) {
 	if at.Then != "" {
 		result.Next = link("text", "id", at.Then)
 	}
-	if j.Reason != "" {
+	if answer.Duplicate != "" {
+		result.Message = "Marked as a duplicate."
+	} else if j.Reason != "" {
 		result.Warnings = []string{capital(j.Reason) + "."}
 	}
 	return result, err

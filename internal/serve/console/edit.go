@@ -31,7 +31,7 @@ func init() {
 			if err := r.ParseForm(); err != nil {
 				return nil, fmt.Errorf("%w: the form is too large or malformed", gate.ErrInvalid)
 			}
-			return who.draft(r.PostForm)
+			return who.draft(r)
 		})
 	}).maxBody = maxUpload
 }
@@ -86,8 +86,9 @@ type draft struct {
 	Seal             string
 }
 
-func (c colleague) draft(form url.Values) (d draft, err error) {
-	d = draft{Scope: scopeOf(form), Text: typed(form.Get("text"))}
+func (c colleague) draft(r *http.Request) (d draft, err error) {
+	form := r.PostForm
+	d = draft{Scope: scopeOf(form), Text: typed(r, "text")}
 	if id := form.Get("id"); id != "" {
 		if d.Old, err = c.editing(id); err != nil {
 			return d, err
@@ -119,11 +120,8 @@ func (c colleague) draft(form url.Values) (d draft, err error) {
 	return d, nil
 }
 
-// typed undoes what a browser does to a text area's line ends.
-func typed(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
-
 func (c colleague) save(r *http.Request) (outcome, error) {
-	d, err := c.draft(r.PostForm)
+	d, err := c.draft(r)
 	switch {
 	case err != nil:
 		return outcome{}, err
@@ -154,7 +152,7 @@ func (c colleague) save(r *http.Request) (outcome, error) {
 // upload takes files, or one document that was written in the form.
 func (c colleague) upload(r *http.Request) (outcome, error) {
 	var files []importing.File
-	if title, text := strings.TrimSpace(r.PostFormValue("title")), typed(r.PostFormValue("text")); title != "" {
+	if title, text := strings.TrimSpace(r.PostFormValue("title")), typed(r, "text"); title != "" {
 		files = append(files, importing.File{Name: fileName(title), Content: strings.NewReader("# " + title + "\n\n" + text)})
 	} else if r.MultipartForm != nil {
 		for _, header := range r.MultipartForm.File["file"] {

@@ -35,7 +35,8 @@ const (
 	maxUpload = 32 << 20
 	// libraryRows is a page of texts, each of which takes three lines.
 	libraryRows = 25
-	// maxSkipped bounds what an address carries. Past it, the first that was skipped comes back.
+	// maxSkipped bounds what an address carries.
+	// Limit: panes that stay skipped in one run of answers in the console. Past it: the first comes back.
 	maxSkipped = 100
 	// These are the lengths of the short lists beside a pane or a text.
 	recentRows, readRows, consequenceRows = 4, 6, 10

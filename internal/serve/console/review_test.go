@@ -51,6 +51,17 @@ func TestAnAnswerToANoteIsUndone(t *testing.T) {
 	s.posts(t, "undo", s.latestAnswer(), "has changed since")
 }
 
+func TestALessonShowsWhatItCitesAndCanBeCalledADuplicate(t *testing.T) {
+	s := newSite(t)
+	fact := must(s.owner().Remember(gate.Memory{Text: "A bag costs 50 euros"}))
+	s.agent(t, false, "1", gate.Op{Op: gate.Recall, ID: fact.ID}, gate.Op{Op: gate.Propose, Text: "Each bag is 50", Cites: []string{fact.ID}})
+	s.shows(t, "review", "says that it rests on", "What the agent had read", "duplicate "+fact.ID)
+	s.answers(t, "review", "duplicate "+fact.ID)
+	s.finds(t, "bag", fact.Text)
+	s.answers(t, s.undoes(t), "accept")
+	s.lists(t, "library?q=each", "Each bag is 50: in use")
+}
+
 func TestAnAnswerToADocumentIsUndone(t *testing.T) {
 	const served = "# Bags\n\nA bag costs 50."
 	for name, next := range map[string][]gate.Document{
