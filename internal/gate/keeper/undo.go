@@ -98,6 +98,7 @@ func (o Owner) undoably(id string, answer Answer, give func(*txn) (gate.Outcome,
 		}
 		a.Number, a.State, a.By, a.Time, a.Superseded = t.Next("answers"), outcome.State, o.who.Name, t.Now, outcome.Superseded
 		a.Left = t.fingerprint(a)
+		ageRow(t, keptRow, a.Scope, answers, kv.Key{kv.Seq(a.Number)})
 		if answers.Put(t.rows, kv.Key{kv.Seq(a.Number)}, a); a.Number > maxAnswers {
 			answers.Delete(t.rows, kv.Key{kv.Seq(a.Number - maxAnswers)})
 		}
