@@ -130,11 +130,7 @@ func sweepDone(e *env, path string, rows []sweep.Row, resumed int, whole bool) e
 	}{CSV: path, Points: len(rows), Resumed: resumed}
 	if whole {
 		out.Plot = strings.TrimSuffix(path, filepath.Ext(path)) + ".svg"
-		svg, err := sweep.Plot(rows).SVG()
-		if err != nil {
-			return err
-		}
-		if err := os.WriteFile(out.Plot, svg, 0o666); err != nil {
+		if err := os.WriteFile(out.Plot, sweep.Plot(rows).SVG(), 0o666); err != nil {
 			return err
 		}
 	}

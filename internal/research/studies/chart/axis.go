@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"gonum.org/v1/plot"
-
 	"github.com/witan/witan/internal/research/studies/setup"
 )
 
@@ -25,13 +23,29 @@ func (a Axis) cell(x float64) string {
 	return setup.Figure(x)
 }
 
-func (a Axis) apply(axis *plot.Axis, data []float64) {
-	axis.Tick.Label.Font, axis.Padding = lettering(10).Font, 0
-	axis.Min, axis.Max = a.span(data)
-	axis.Tick.Marker = plot.TickerFunc(a.ticks)
-	if a.Log {
-		axis.Scale = plot.LogScale{}
+// A scale lays the values from lo to hi along one side of the page.
+type scale struct {
+	Axis
+	lo, hi   float64
+	from, to float64 // where they lie
+}
+
+func (a Axis) fit(data []float64) scale {
+	lo, hi := a.span(data)
+	return scale{Axis: a, lo: lo, hi: hi}
+}
+
+// place is not finite for a value that the axis cannot show.
+func (s scale) place(x float64) float64 {
+	share := (x - s.lo) / (s.hi - s.lo)
+	if s.Log {
+		share = math.Log(x/s.lo) / math.Log(s.hi/s.lo)
 	}
+	return s.from + share*(s.to-s.from)
+}
+
+func (s scale) holds(x float64) bool {
+	return s.lo-math.Abs(s.lo)*1e-9 <= x && x <= s.hi+math.Abs(s.hi)*1e-9
 }
 
 func (a Axis) span(data []float64) (lo, hi float64) {
@@ -57,18 +71,24 @@ func (a Axis) span(data []float64) (lo, hi float64) {
 	return lo - pad, hi + pad
 }
 
-func (a Axis) ticks(lo, hi float64) (ticks []plot.Tick) {
+type tick struct {
+	value float64
+	label string
+}
+
+func (s scale) ticks() (ticks []tick) {
+	lo, hi := s.lo, s.hi
 	add := func(x float64, label string) {
-		if lo*(1-1e-9) <= x && x <= hi*(1+1e-9) {
-			ticks = append(ticks, plot.Tick{Value: x, Label: label})
+		if s.holds(x) {
+			ticks = append(ticks, tick{x, label})
 		}
 	}
 	switch {
-	case a.Names != nil:
-		for i, name := range a.Names {
+	case s.Names != nil:
+		for i, name := range s.Names {
 			add(float64(i), name)
 		}
-	case a.Log && hi/lo > 4:
+	case s.Log && hi/lo > 4:
 		decades := math.Log10(hi / lo)
 		every, multiples := int(decades/9)+1, []float64{1}
 		if decades < 2.5 {

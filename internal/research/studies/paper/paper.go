@@ -138,8 +138,7 @@ func Write(ctx context.Context, dir string, o Options) (*Report, error) {
 		}
 		p.SVG, p.CSV = name+".svg", name+".csv"
 		p.chart.Title, p.chart.Seed, p.chart.Version = p.Heading(), strconv.FormatUint(o.Seed, 10), o.Version
-		svg, err := p.chart.SVG()
-		if err := cmp.Or(err, os.WriteFile(filepath.Join(dir, p.SVG), svg, 0o666), os.WriteFile(filepath.Join(dir, p.CSV), p.chart.CSV(), 0o666)); err != nil {
+		if err := cmp.Or(os.WriteFile(filepath.Join(dir, p.SVG), p.chart.SVG(), 0o666), os.WriteFile(filepath.Join(dir, p.CSV), p.chart.CSV(), 0o666)); err != nil {
 			return nil, err
 		}
 		if r.Panels = append(r.Panels, p); o.Drawn != nil {

@@ -52,7 +52,7 @@ func TestMergedShardsEqualOneRun(t *testing.T) {
 			sweep(t, plan("1"), dir, must(ParseShard(fmt.Sprintf("%d/4", first+i))))
 		}
 		merged := must(Merge([]string{dir}))
-		if !bytes.Equal(Encode(true, merged...), whole) || !bytes.Equal(must(Plot(merged).SVG()), must(Plot(must(Merge([]string{path}))).SVG())) {
+		if !bytes.Equal(Encode(true, merged...), whole) || !bytes.Equal(Plot(merged).SVG(), Plot(must(Merge([]string{path}))).SVG()) {
 			t.Errorf("counting from %d:\n%s\nwant\n%s", first, Encode(true, merged...), whole)
 		}
 	}
@@ -159,7 +159,7 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("%d values", len(a.Values))
 		}
 		if rows, _, err := decode([]byte(text)); err == nil && rows != nil {
-			must(Plot(rows).SVG())
+			Plot(rows).SVG()
 		}
 	})
 }
