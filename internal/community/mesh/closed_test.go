@@ -21,7 +21,7 @@ func (p *toyPeer) info() peer.AddrInfo { return peer.AddrInfo{ID: p.host.ID(), A
 // bareHost is a libp2p host with p's key, and none of the mesh's manners.
 func (p *toyPeer) bareHost(to *toyPeer) host.Host {
 	must(p.t, p.Close())
-	h, err := newHost(p.key, Options{Transports: p.machine.Transports()})
+	h, err := newHost(p.key, Options{Sockets: p.machine.Sockets()})
 	must(p.t, err)
 	p.t.Cleanup(func() { _ = h.Close() })
 	must(p.t, h.Connect(p.t.Context(), to.info()))

@@ -212,7 +212,7 @@ func (p *toyPeer) start() {
 	p.t.Helper()
 	if p.machine != nil {
 		p.machine.SetUnplugged(false)
-		p.options.Listen, p.options.Transports = p.machine.Listen(), p.machine.Transports()
+		p.options.Listen, p.options.Sockets = p.machine.Listen(), p.machine.Sockets()
 	}
 	var err error
 	p.Mesh, err = Start(p.key, p.toy, p.db.Space(kv.Community), p.options)

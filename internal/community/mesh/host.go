@@ -6,16 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/libp2p/go-libp2p"
-	"github.com/libp2p/go-libp2p/core/connmgr"
-	"github.com/libp2p/go-libp2p/core/crypto"
 	"github.com/libp2p/go-libp2p/core/host"
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/libp2p/go-libp2p/core/protocol"
 	rcmgr "github.com/libp2p/go-libp2p/p2p/host/resource-manager"
-	quic "github.com/libp2p/go-libp2p/p2p/transport/quic"
-	"github.com/libp2p/go-libp2p/p2p/transport/tcp"
 	"github.com/libp2p/go-libp2p/x/rate"
 	ma "github.com/multiformats/go-multiaddr"
 	manet "github.com/multiformats/go-multiaddr/net"
@@ -27,51 +22,6 @@ import (
 const bound kv.Table[string] = "mesh.ports"
 
 var loopback = []string{"/ip4/127.0.0.1/udp/0/quic-v1", "/ip4/127.0.0.1/tcp/0"}
-
-// newHost returns a host that listens nowhere yet. It has no relay, port
-// mapping or discovery, so it contacts only whom it is told to.
-func newHost(key ed25519.PrivateKey, o Options) (host.Host, error) {
-	identity, err := crypto.UnmarshalEd25519PrivateKey(key)
-	if err != nil {
-		return nil, fmt.Errorf("the peer's key: %w", err)
-	}
-	announced, err := parseAddrs(o.Announce)
-	if err != nil {
-		return nil, err
-	}
-	resources, err := newResourceManager()
-	if err != nil {
-		return nil, err
-	}
-	if o.Transports == nil {
-		o.Transports = libp2p.ChainOptions(
-			libp2p.Transport(quic.NewTransport),
-			// With port reuse, two peers could bind one port and neither be told.
-			libp2p.Transport(tcp.NewTCPTransport, tcp.DisableReuseport()),
-		)
-	}
-	return libp2p.New(
-		libp2p.Identity(identity),
-		o.Transports,
-		libp2p.NoListenAddrs,
-		libp2p.AddrsFactory(func(listening []ma.Multiaddr) []ma.Multiaddr {
-			if len(announced) > 0 {
-				return slices.Clone(announced)
-			}
-			return listening
-		}),
-		libp2p.ResourceManager(resources),
-		libp2p.ConnectionManager(connmgr.NullConnMgr{}), // tend chooses whom to keep
-		libp2p.UserAgent("witan"),
-		libp2p.Ping(false),
-		libp2p.DisableRelay(),
-		libp2p.DisableMetrics(),
-		libp2p.DisableIdentifyAddressDiscovery(),
-		// Sleeping laptops would look like a network that drops UDP or IPv6.
-		libp2p.UDPBlackHoleSuccessCounter(nil),
-		libp2p.IPv6BlackHoleSuccessCounter(nil),
-	)
-}
 
 func newResourceManager() (network.ResourceManager, error) {
 	conns := func(n rcmgr.LimitVal, memory rcmgr.LimitVal64) rcmgr.ResourceLimits {

@@ -16,10 +16,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/libp2p/go-libp2p"
+	"github.com/libp2p/go-libp2p/core/connmgr"
 	"github.com/libp2p/go-libp2p/core/host"
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
+	"github.com/libp2p/go-libp2p/p2p/transport/quicreuse"
 
 	"github.com/witan/witan/internal/community/rangeset"
 	"github.com/witan/witan/internal/tiers/kv"
@@ -41,8 +42,10 @@ type Options struct {
 	Interval time.Duration
 	Log      *slog.Logger
 
-	// Transports replaces QUIC and TCP, for simulated networks.
-	Transports libp2p.Option
+	// Sockets gives QUIC the sockets of a simulated network. There is then no TCP.
+	Sockets []quicreuse.Option
+	// Gater refuses connections, for experiments that cut a real network.
+	Gater connmgr.ConnectionGater
 	// Intercept wraps the Replica, for experiments with faulty peers.
 	Intercept func(Replica) Replica
 }

@@ -130,7 +130,7 @@ func (p *Peer) start(db *kv.DB) error {
 	}
 	if !p.loopback {
 		p.Machine.SetUnplugged(false)
-		c.Mesh.Listen, c.Mesh.Transports = p.Machine.Listen(), p.Machine.Transports()
+		c.Mesh.Listen, c.Mesh.Sockets = p.Machine.Listen(), p.Machine.Sockets()
 	}
 	m, err := member.Open(c.Config)
 	if err != nil {

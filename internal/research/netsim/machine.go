@@ -6,12 +6,8 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/libp2p/go-libp2p"
-	libp2pquic "github.com/libp2p/go-libp2p/p2p/transport/quic"
 	"github.com/libp2p/go-libp2p/p2p/transport/quicreuse"
 	"github.com/marcopolo/simnet"
-	"github.com/quic-go/quic-go"
-	"go.uber.org/fx"
 )
 
 // Machine is one host on a Network, whose lock guards its fields.
@@ -59,22 +55,12 @@ func (m *Machine) Listen() []string {
 	return []string{fmt.Sprintf("/ip4/%s/udp/0/quic-v1", m.address())}
 }
 
-// Transports makes a libp2p host speak QUIC from the machine, and nothing else.
-func (m *Machine) Transports() libp2p.Option {
-	manage := func(life fx.Lifecycle, reset quic.StatelessResetKey, token quic.TokenGeneratorKey, opts ...quicreuse.Option) (*quicreuse.ConnManager, error) {
-		manager, err := quicreuse.NewConnManager(reset, token, opts...)
-		if err == nil {
-			life.Append(fx.StopHook(manager.Close)) // libp2p closes only a manager that it made
-		}
-		return manager, err
+// Sockets makes a libp2p host speak QUIC from the machine.
+func (m *Machine) Sockets() []quicreuse.Option {
+	return []quicreuse.Option{
+		quicreuse.OverrideListenUDP(m.listenUDP),
+		quicreuse.OverrideSourceIPSelector(func() (quicreuse.SourceIPSelector, error) { return route{m}, nil }),
 	}
-	return libp2p.ChainOptions(
-		libp2p.Transport(libp2pquic.NewTransport),
-		libp2p.QUICReuse(manage,
-			quicreuse.OverrideListenUDP(m.listenUDP),
-			quicreuse.OverrideSourceIPSelector(func() (quicreuse.SourceIPSelector, error) { return route{m}, nil }),
-		),
-	)
 }
 
 type route struct{ machine *Machine }

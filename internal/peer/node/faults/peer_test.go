@@ -56,7 +56,7 @@ func (p *peer) open() error {
 }
 
 func (p *peer) start(at *netsim.Machine) {
-	must(0, p.Community.Start(mesh.Options{Listen: at.Listen(), Transports: at.Transports()}))
+	must(0, p.Community.Start(mesh.Options{Listen: at.Listen(), Sockets: at.Sockets()}))
 	p.Wake()
 }
 

@@ -86,7 +86,7 @@ func (f *fleet) close() {
 	for i := range f.members {
 		f.stop(i)
 	}
-	clear(f.net.seats)
+	f.net.conns.Clear()
 }
 
 // partition cuts off a random half.

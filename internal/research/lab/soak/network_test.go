@@ -2,17 +2,13 @@ package soak
 
 import (
 	"slices"
+	"sync"
 	"sync/atomic"
 
-	"github.com/libp2p/go-libp2p"
 	"github.com/libp2p/go-libp2p/core/control"
-	"github.com/libp2p/go-libp2p/core/host"
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
-	quic "github.com/libp2p/go-libp2p/p2p/transport/quic"
-	"github.com/libp2p/go-libp2p/p2p/transport/tcp"
 	ma "github.com/multiformats/go-multiaddr"
-	"go.uber.org/fx"
 
 	"github.com/witan/witan/internal/community/mesh"
 )
@@ -21,11 +17,11 @@ import (
 // closed, and dials across it fail.
 type loopback struct {
 	apart atomic.Pointer[[]string] // the ids of the peers on one side
-	seats map[int]network.Network
+	conns sync.Map                 // of each network.Conn that was made
 }
 
 func newLoopback() *loopback {
-	l := &loopback{seats: map[int]network.Network{}}
+	l := new(loopback)
 	l.cut()
 	return l
 }
@@ -33,24 +29,20 @@ func newLoopback() *loopback {
 // options put the peer in seat i on the network, with QUIC and TCP taking turns.
 func (l *loopback) options(i int, id string) mesh.Options {
 	listen := []string{"/ip4/127.0.0.1/udp/0/quic-v1", "/ip4/127.0.0.1/tcp/0"}[i%2]
-	return mesh.Options{Listen: []string{listen}, Transports: libp2p.ChainOptions(
-		libp2p.Transport(quic.NewTransport),
-		libp2p.Transport(tcp.NewTCPTransport, tcp.DisableReuseport()),
-		libp2p.ConnectionGater(gater{l, id}),
-		libp2p.WithFxOption(fx.Invoke(func(h host.Host) { l.seats[i] = h.Network() })),
-	)}
+	return mesh.Options{Listen: []string{listen}, Gater: gater{l, id}}
 }
 
 // cut parts some peers from the others, and returns how many ends of connections that
 // closed. With none, it heals the network.
 func (l *loopback) cut(ids ...string) (closed int) {
 	l.apart.Store(&ids)
-	for _, seat := range l.seats {
-		for _, c := range seat.Conns() {
-			if !l.joins(c.LocalPeer().String(), c.RemotePeer()) {
-				_ = c.Close()
-				closed++
-			}
+	for made := range l.conns.Range {
+		c := made.(network.Conn)
+		if c.IsClosed() {
+			l.conns.Delete(c)
+		} else if !l.joins(c.LocalPeer().String(), c.RemotePeer()) {
+			_ = c.Close()
+			closed++
 		}
 	}
 	return closed
@@ -70,6 +62,7 @@ type gater struct {
 func (g gater) InterceptPeerDial(other peer.ID) bool { return g.joins(g.self, other) }
 
 func (g gater) InterceptUpgraded(c network.Conn) (bool, control.DisconnectReason) {
+	g.conns.Store(c, nil)
 	return g.joins(g.self, c.RemotePeer()), 0
 }
 
