@@ -19,7 +19,7 @@ import (
 
 const module = "github.com/witan/witan"
 
-// The rules of docs/architecture.md. Each covers indirect imports too.
+// The rules of docs/architecture.md. Each covers indirect imports too. All may use internal/lazy.
 var importRules = []struct {
 	pkg    string
 	only   []string
@@ -60,7 +60,7 @@ func TestImportsPointOneWay(t *testing.T) {
 		for _, dep := range goList(t, `{{join .Deps " "}}`, rule.pkg) {
 			ours, ok := strings.CutPrefix(dep, module+"/")
 			ours, _, _ = strings.Cut(ours, "/internal/") // a package's own parts count as that package
-			if ok && ours != rule.pkg && !slices.Contains(rule.only, ours) {
+			if ok && ours != rule.pkg && ours != "internal/lazy" && !slices.Contains(rule.only, ours) {
 				t.Errorf("%s must not depend on %s: %s", rule.pkg, ours, rule.reason)
 			}
 		}

@@ -16,11 +16,12 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 // A Part is what one claim holds of a document: usually all of it.
@@ -44,10 +45,10 @@ const (
 )
 
 var (
-	header = regexp.MustCompile(`\A---\ndocument: ("(?:[^"\\\n]|\\.)*")(?: # again ([1-9][0-9]{0,5}))?\n` +
+	header = lazy.Regexp(`\A---\ndocument: ("(?:[^"\\\n]|\\.)*")(?: # again ([1-9][0-9]{0,5}))?\n` +
 		`(` + laterPart + `|` + firstPart + `([0-9a-f]{16}(?: [0-9a-f]{16})*)\n)?`)
-	yamlKey = regexp.MustCompile(`\A[A-Za-z_][\w-]*:\s`)
-	ownKey  = regexp.MustCompile(`(?m)^["']?(document|part)["']?\s*:`)
+	yamlKey = lazy.Regexp(`\A[A-Za-z_][\w-]*:\s`)
+	ownKey  = lazy.Regexp(`(?m)^["']?(document|part)["']?\s*:`)
 )
 
 // String returns the claim's content. [Parse] is its exact inverse.

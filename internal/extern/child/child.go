@@ -7,10 +7,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 // inherited is what a program needs to find its files and its language.
@@ -20,7 +21,7 @@ var inherited = []string{
 	"SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP", "USERNAME", "USERPROFILE",
 }
 
-var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var variableName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 // Command prepares argv to run in dir with a clean environment, plus env, whose
 // entries are NAME=VALUE or a NAME to pass on. When ctx ends the program is

@@ -8,9 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 // The APIs that an Endpoint can speak.
@@ -33,7 +34,7 @@ type Endpoint struct {
 // that a mistyped URL is not sent the key.
 var usualKeys = map[string]string{"api.openai.com": "OPENAI_API_KEY", "api.anthropic.com": "ANTHROPIC_API_KEY"}
 
-var keyVariable = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
+var keyVariable = lazy.Regexp(`^[A-Z_][A-Z0-9_]*$`)
 
 // resolve fills in the defaults, and makes URL the address to post to.
 func (e Endpoint) resolve(routes map[string]string) (Endpoint, error) {

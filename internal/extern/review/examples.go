@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -19,6 +18,7 @@ import (
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/community/document"
 	"github.com/witan/witan/internal/gate/keeper"
+	"github.com/witan/witan/internal/lazy"
 	"github.com/witan/witan/internal/text/textfile"
 	"github.com/witan/witan/internal/text/visible"
 	"github.com/witan/witan/internal/tiers/shared"
@@ -167,7 +167,7 @@ func strayLine(text string, from int, err error) error {
 }
 
 // jsonLine finds an example below a stray line, such as a fence or a title.
-var jsonLine = regexp.MustCompile(`(?m)^\s*(?:\[\s*)?\{\s*"`)
+var jsonLine = lazy.Regexp(`(?m)^\s*(?:\[\s*)?\{\s*"`)
 
 func isHeader(cells []string) bool {
 	header := textfile.Table{Header: cells}

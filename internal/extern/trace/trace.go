@@ -10,9 +10,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
 	"time"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 // A Span is one request to the peer. Its methods do nothing on nil, which is the span while tracing is off.
@@ -73,7 +74,7 @@ type Exporter struct {
 // NewExporter returns one for the collector at url, which is empty while tracing is off.
 func NewExporter(url func() string) *Exporter { return &Exporter{url, make(chan *Span, maxQueued)} }
 
-var traceParent = regexp.MustCompile(`^00-([0-9a-f]{32})-([0-9a-f]{16})-([0-9a-f]{2})$`)
+var traceParent = lazy.Regexp(`^00-([0-9a-f]{32})-([0-9a-f]{16})-([0-9a-f]{2})$`)
 
 // Start begins a span, within the caller's trace if its traceparent header names one. It follows the caller in not sampling.
 func (e *Exporter) Start(ctx context.Context, name, parent string) (context.Context, *Span) {

@@ -3,11 +3,12 @@ package wrap
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 // notInName matches what models' APIs refuse in a tool's name. In a use, a dot would start a parameter too.
-var notInName = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+var notInName = lazy.Regexp(`[^A-Za-z0-9_-]`)
 
 // TooLong reports whether a host's prefix can put the tool's name over its
 // model's limit. Only a name that an earlier release stored can be.

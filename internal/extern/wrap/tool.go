@@ -7,12 +7,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/witan/witan/internal/lazy"
 	"github.com/witan/witan/internal/text/jsonshape"
 )
 
@@ -95,7 +95,7 @@ func (l Listing) Drift(pinned Tool) error {
 	return fmt.Errorf("the server no longer offers %s", pinned.Name)
 }
 
-var toolName = regexp.MustCompile(`^[ -~]+$`)
+var toolName = lazy.Regexp(`^[ -~]+$`)
 
 func parseTool(entry json.RawMessage) (Tool, error) {
 	var wire struct {

@@ -3,11 +3,11 @@ package files
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 // A commit asks, but a status, a diff or an add does not, and Git can run programs for
@@ -15,9 +15,7 @@ import (
 // repository's settings or that hook name are protected. What those files run in turn is not.
 
 // runningSetting matches a line of Git's settings that names a command, the hooks' folder, or more settings.
-var runningSetting = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^(?:\[.*\])?\s*(hookspath|fsmonitor|clean|smudge|process|textconv|command|external|driver|path)\s*=(.*)`)
-})
+var runningSetting = lazy.Regexp(`(?i)^(?:\[.*\])?\s*(hookspath|fsmonitor|clean|smudge|process|textconv|command|external|driver|path)\s*=(.*)`)
 
 // IsGitFolder reports whether Git, started in a folder, could take it for a bare repository and
 // run what its settings say. A clone can bring one, since its name need not be .git.
@@ -61,7 +59,7 @@ func runByGit(tree string) (places []string) {
 	}
 	hooks := filepath.Join(own, "hooks")
 	for line := range strings.Lines(textOf(filepath.Join(own, "config"))) {
-		match := runningSetting().FindStringSubmatch(line)
+		match := runningSetting.FindStringSubmatch(line)
 		if match == nil {
 			continue
 		}

@@ -4,13 +4,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 var (
@@ -20,14 +20,12 @@ var (
 
 	// steering matches hosts' instructions and settings, Git's hooks wherever they are
 	// kept, and a short name on Windows.
-	steering = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(` + strings.Join([]string{
-			`(claude|agents?|gemini|qwen|skill|copilot-instructions)(\.[a-z]+)?\.md`, `.*\.(instructions|prompt|agent|chatmode)\.md`, `.*\.mdc`,
-			`(mcp|opencode|managed-settings|claude_desktop_config)\.jsonc?`, `.*\.code-workspace`, `lefthook(-local)?\.(ya?ml|toml|json)`,
-			`(pre|post)-(commit|merge|merge-commit|checkout|push|rebase|rewrite|receive|update|applypatch|index-change)`,
-			`(prepare-)?commit-msg`, `reference-transaction`, `.*~[0-9](\..*)?`,
-		}, "|") + `)$`)
-	})
+	steering = lazy.Regexp(`^(` + strings.Join([]string{
+		`(claude|agents?|gemini|qwen|skill|copilot-instructions)(\.[a-z]+)?\.md`, `.*\.(instructions|prompt|agent|chatmode)\.md`, `.*\.mdc`,
+		`(mcp|opencode|managed-settings|claude_desktop_config)\.jsonc?`, `.*\.code-workspace`, `lefthook(-local)?\.(ya?ml|toml|json)`,
+		`(pre|post)-(commit|merge|merge-commit|checkout|push|rebase|rewrite|receive|update|applypatch|index-change)`,
+		`(prepare-)?commit-msg`, `reference-transaction`, `.*~[0-9](\..*)?`,
+	}, "|") + `)$`)
 
 	settingsFolders = []string{".git", ".claude", ".codex", ".gemini", ".cursor", ".copilot", ".vscode", ".github", ".opencode", ".agents"}
 )
@@ -47,7 +45,7 @@ func Protected(path, allowed string) bool {
 		return true
 	}
 	return slices.ContainsFunc(below, func(name string) bool {
-		return strings.HasPrefix(name, ".") && !slices.Contains(harmless, name) || steering().MatchString(name)
+		return strings.HasPrefix(name, ".") && !slices.Contains(harmless, name) || steering.MatchString(name)
 	})
 }
 
@@ -74,7 +72,7 @@ func holdsProtected(place string) (holds bool) {
 }
 
 func steers(name string) bool {
-	return slices.Contains(settingsFolders, name) || steering().MatchString(strings.TrimPrefix(name, "."))
+	return slices.Contains(settingsFolders, name) || steering.MatchString(strings.TrimPrefix(name, "."))
 }
 
 // Overlap reports whether one of two places is the other or lies in it, on the most forgiving file system.

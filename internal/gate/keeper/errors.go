@@ -2,13 +2,13 @@ package keeper
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/lazy"
 )
 
 func invalid(format string, args ...any) error {
@@ -16,7 +16,7 @@ func invalid(format string, args ...any) error {
 }
 
 // plainName is the form of a namespace, an agent's name and each part of a use.
-var plainName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+var plainName = lazy.Regexp(`^[A-Za-z0-9_-]{1,64}$`)
 
 func checkPlain(what, name string) error {
 	if !plainName.MatchString(name) {

@@ -2,12 +2,13 @@ package policy
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 // lexeme matches a string, a comment, a separator or an operator.
-var lexeme = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|//.*|/\*(?s:.*?)\*/|[;,.]|\|\||&&|[-+*!(\[{]|\bif\b`)
+var lexeme = lazy.Regexp(`"(?:[^"\\]|\\.)*"|//.*|/\*(?s:.*?)\*/|[;,.]|\|\||&&|[-+*!(\[{]|\bif\b`)
 
 // checkComplexity stands before Cedar, which recurses once for each operator with
 // no bound, and takes time in the square of the length of "a has b.c.d".

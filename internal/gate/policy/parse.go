@@ -3,7 +3,6 @@ package policy
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,8 @@ import (
 	"github.com/cedar-policy/cedar-go/x/exp/ast"
 	"github.com/cedar-policy/cedar-go/x/exp/schema"
 	"github.com/cedar-policy/cedar-go/x/exp/schema/validate"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 // Error says why a text was refused. Line is 0 if no one line is at fault.
@@ -86,7 +87,7 @@ func compile(text string) (*Policy, error) {
 }
 
 // Cedar reports a syntax error's place only within its message.
-var syntaxPlace = regexp.MustCompile(`(?s)<input>:(\d+):\d+:? *(.*)`)
+var syntaxPlace = lazy.Regexp(`(?s)<input>:(\d+):\d+:? *(.*)`)
 
 func syntaxError(err error) error {
 	match := syntaxPlace.FindStringSubmatch(err.Error())

@@ -3,12 +3,12 @@ package profile
 import (
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/target"
+	"github.com/witan/witan/internal/lazy"
 )
 
 // A Claim is what a server says of one of its tools. A hint is nil where it is silent.
@@ -26,9 +26,9 @@ const draftHeading = `# A draft, guessed from the server's own schemas and hints
 `
 
 var (
-	targetName  = regexp.MustCompile(`(^|_)(to|cc|bcc|recipient|participant|attendee|email|address|phone|url|uri|path|file|filename|source|destination|id|channel|user|owner|repo|branch|account|amount)s?$`)
-	contentName = regexp.MustCompile(`(^|_)(body|subject|message|text|content|title|description|comment|summary|note)s?$`)
-	wordStart   = regexp.MustCompile(`([a-z])([A-Z])`)
+	targetName  = lazy.Regexp(`(^|_)(to|cc|bcc|recipient|participant|attendee|email|address|phone|url|uri|path|file|filename|source|destination|id|channel|user|owner|repo|branch|account|amount)s?$`)
+	contentName = lazy.Regexp(`(^|_)(body|subject|message|text|content|title|description|comment|summary|note)s?$`)
+	wordStart   = lazy.Regexp(`([a-z])([A-Z])`)
 )
 
 // Draft guesses a profile for the owner to correct. Where a server gives no

@@ -11,12 +11,12 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/target"
+	"github.com/witan/witan/internal/lazy"
 )
 
 // ErrProfile means that a profile cannot be used. Its text names the line.
@@ -47,7 +47,7 @@ type Entry struct {
 // serverFolders stands for [Server.Folders] in relative_to.
 const serverFolders = "$SERVER"
 
-var functionName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+var functionName = lazy.Regexp(`^[A-Za-z0-9_-]{1,64}$`)
 
 // Parse returns a profile's entries by tool, with every path full and its links resolved.
 func Parse(spec Spec, server Server) (map[string]Entry, error) {

@@ -1,18 +1,19 @@
 package reader
 
 import (
-	"regexp"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 // An extractor finds the values of one kind, exactly as they were written.
 type extractor struct {
 	// clues are characters of which every value has one. They spare most text the slower pattern.
 	clues   string
-	pattern *regexp.Regexp
+	pattern lazy.Pattern
 	// refine returns the value that a match begins with, or "". It may be nil.
 	refine func(match string) string
 }
@@ -32,22 +33,16 @@ const (
 )
 
 var extractors = map[string]extractor{
-	"email": {"@", longest(`[` + letters + `_][` + letters + `_.%+'-]*@[` + letters + `-]+(?:\.[` + letters + `-]+)+`), nil},
-	"url":   {":.", longest(`(?i:https?://|www\.)[^\s<>"\x60，。）]+`), trimURL},
-	"phone": {digits, longest(`(?:\+\d{1,3}[ .-]?)?(?:\(\d{1,4}\)[ .-]?)?\d+(?:[ .-]\d{2,8}){0,5}`), checkPhone},
-	"amount": {digits, longest(`-?(?:(?:US|CA|AU|NZ|HK|[ACR])?\p{Sc}|` + currency + `)` + gap + `-?` + figure + `(?:[kKM]| (?:million|billion))?` +
+	"email": {"@", lazy.Longest(`[` + letters + `_][` + letters + `_.%+'-]*@[` + letters + `-]+(?:\.[` + letters + `-]+)+`), nil},
+	"url":   {":.", lazy.Longest(`(?i:https?://|www\.)[^\s<>"\x60，。）]+`), trimURL},
+	"phone": {digits, lazy.Longest(`(?:\+\d{1,3}[ .-]?)?(?:\(\d{1,4}\)[ .-]?)?\d+(?:[ .-]\d{2,8}){0,5}`), checkPhone},
+	"amount": {digits, lazy.Longest(`-?(?:(?:US|CA|AU|NZ|HK|[ACR])?\p{Sc}|` + currency + `)` + gap + `-?` + figure + `(?:[kKM]| (?:million|billion))?` +
 		`|-?(?:` + figure + `|\d{1,3}(?: \d{3}){1,6}(?:,\d\d)?)` + gap + `(?:\p{Sc}|` + currency + `|(?i:dollars?|euros?|pounds?|yen)|元|円)`), nil},
-	"date": {digits, longest(`\d{4}-\d\d-\d\d(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?` +
+	"date": {digits, lazy.Longest(`\d{4}-\d\d-\d\d(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?` +
 		`|\d{4}/\d\d?/\d\d?|\d{4}年\d\d?月\d\d?日|` + day + `/` + day + `/(?:\d\d)?\d\d|` + day + `[.-]` + day + `[.-]\d{4}` +
 		`|` + month + `\.? ` + ordinal + `(?:,? \d{4})?|` + ordinal + ` (?:of )?` + month + `(?:,? \d{4})?`), checkDate},
-	"number": {digits, longest(`-?` + figure + `(?:[eE][+-]?\d+)?`), nil},
-	"bool":   {"eEnN", longest(`(?i:true|false|yes|no)`), nil},
-}
-
-func longest(pattern string) *regexp.Regexp {
-	re := regexp.MustCompile(pattern)
-	re.Longest()
-	return re
+	"number": {digits, lazy.Longest(`-?` + figure + `(?:[eE][+-]?\d+)?`), nil},
+	"bool":   {"eEnN", lazy.Longest(`(?i:true|false|yes|no)`), nil},
 }
 
 // A span is the bytes [start, end) of some text.
@@ -92,7 +87,7 @@ func trimURL(url string) string {
 	}
 }
 
-var notPhone = regexp.MustCompile(`^(?:\d{4}-\d\d-\d\d|\d\d?[.-]\d\d[.-]\d{4}$|\d+\.\d+$|\d{1,3}(?:\.\d{1,3}){3}$|\d{1,9}$|\d{4}-\d{4}$)`)
+var notPhone = lazy.Regexp(`^(?:\d{4}-\d\d-\d\d|\d\d?[.-]\d\d[.-]\d{4}$|\d+\.\d+$|\d{1,3}(?:\.\d{1,3}){3}$|\d{1,9}$|\d{4}-\d{4}$)`)
 
 func checkPhone(match string) string {
 	n := 0

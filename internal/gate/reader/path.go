@@ -2,9 +2,10 @@ package reader
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 // A step goes from a JSON value to some of its children.
@@ -15,7 +16,7 @@ type step struct {
 	wildcard bool
 }
 
-var stepSyntax = regexp.MustCompile(`^(?:\.([^.\[\]]+)|\.?\[(\*?|-?\d+|"(?:[^"\\]|\\.)*"|'[^']*')\])`)
+var stepSyntax = lazy.Regexp(`^(?:\.([^.\[\]]+)|\.?\[(\*?|-?\d+|"(?:[^"\\]|\\.)*"|'[^']*')\])`)
 
 func parsePath(path string) ([]step, error) {
 	if len(path) > maxPathBytes {

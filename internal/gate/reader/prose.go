@@ -1,17 +1,18 @@
 package reader
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 var (
-	paragraphEnd = regexp.MustCompile(`\n\s*\n`)
-	sentenceEnd  = regexp.MustCompile(`[.!?]\s+\p{Lu}|[\n。！？]`)
-	headingLines = regexp.MustCompile(`^(?:#+ .*\n?)+`)
-	labelledLine = regexp.MustCompile(`(?m)^[ \t*-]*(\pL[\pL\pN _-]{0,40})\**(?::\** |：)[ \t]*(\S(?:.*\S)?)`)
+	paragraphEnd = lazy.Regexp(`\n\s*\n`)
+	sentenceEnd  = lazy.Regexp(`[.!?]\s+\p{Lu}|[\n。！？]`)
+	headingLines = lazy.Regexp(`^(?:#+ .*\n?)+`)
+	labelledLine = lazy.Regexp(`(?m)^[ \t*-]*(\pL[\pL\pN _-]{0,40})\**(?::\** |：)[ \t]*(\S(?:.*\S)?)`)
 )
 
 func (s *survey) addProse(src source, whole int) {
@@ -65,7 +66,7 @@ func (s *survey) addValues(src source, paragraph span, parent int) {
 }
 
 // divide cuts a span of text after the first character of each separator, and trims the parts.
-func divide(text string, whole span, separator *regexp.Regexp) []span {
+func divide(text string, whole span, separator lazy.Pattern) []span {
 	var parts []span
 	start := whole.start
 	cut := func(end int) {

@@ -67,7 +67,7 @@ func newSurvey(ctx context.Context, kind string, within scope, evidence []Eviden
 	return s, nil
 }
 
-func (s *survey) typed() bool { return extractors[s.kind].pattern != nil }
+func (s *survey) typed() bool { return extractors[s.kind].clues != "" }
 func (s *survey) full() bool  { return len(s.regions) > maxRegions }
 
 func (s *survey) addRegion(words string, parent int) int {

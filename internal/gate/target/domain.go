@@ -2,14 +2,15 @@ package target
 
 import (
 	"net/url"
-	"regexp"
 	"strings"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 var (
-	hostName = regexp.MustCompile(`^[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*$`)
+	hostName = lazy.Regexp(`^[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*$`)
 	// A mailbox has none of the marks that route mail onwards (% and !) or that end a URL's host.
-	mailbox = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.+'-]*$`)
+	mailbox = lazy.Regexp(`^[A-Za-z0-9_][A-Za-z0-9_.+'-]*$`)
 )
 
 // Host returns the host of one plain address or web URL, in lower case. The gate

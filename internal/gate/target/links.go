@@ -3,19 +3,20 @@ package target
 import (
 	"html"
 	"net/netip"
-	"regexp"
 	"strings"
 	"unicode"
 
 	"golang.org/x/net/idna"
 	"golang.org/x/net/publicsuffix"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 var (
 	// explicit starts what is a link whatever follows: a scheme, or two slashes in markup.
-	explicit = regexp.MustCompile(`(?i)[a-z][a-z0-9+.-]*://|\b(?:https?|ftp|file|data|javascript|mailto|tel|sms):[^\s*]|["'(=<][/\\]{2}`)
-	dotted   = regexp.MustCompile(`[\pL\pN_-]+(?:\.[\pL\pN_-]+)+`)
+	explicit = lazy.Regexp(`(?i)[a-z][a-z0-9+.-]*://|\b(?:https?|ftp|file|data|javascript|mailto|tel|sms):[^\s*]|["'(=<][/\\]{2}`)
+	dotted   = lazy.Regexp(`[\pL\pN_-]+(?:\.[\pL\pN_-]+)+`)
 )
 
 // Links returns what a reader's program could follow in a text, each once, and no
@@ -79,7 +80,7 @@ func unmasked(field string) string {
 }
 
 // entity leaves out the old names without a semicolon, which a query such as ?a=1&copy=2 is full of.
-var entity = regexp.MustCompile(`&#[0-9A-Za-z]+;?|&[A-Za-z]+;`)
+var entity = lazy.Regexp(`&#[0-9A-Za-z]+;?|&[A-Za-z]+;`)
 
 // isHost reports whether a dotted name has a public ending anywhere after its start, as in "example.com.Then".
 func isHost(name string) bool {

@@ -1,10 +1,11 @@
 package target
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 // Naming says whether a request names a value.
@@ -31,7 +32,7 @@ const (
 	closers = "\"'`)]}>”’»›*.,;:!?…"
 )
 
-var grouped = regexp.MustCompile(`^[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?$`)
+var grouped = lazy.Regexp(`^[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?$`)
 
 // WordsOf reads a request.
 func WordsOf(text string) Words {

@@ -2,12 +2,13 @@ package target
 
 import (
 	"math/big"
-	"regexp"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 // A leading zero or plus makes a text an account or a telephone, where each digit
 // counts. The short exponent keeps "1e999999999" from being worked out.
-var number = regexp.MustCompile(`^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?$`)
+var number = lazy.Regexp(`^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?$`)
 
 func parseNumber(text string) (*big.Rat, bool) {
 	if len(text) > maxNumber || !number.MatchString(text) {

@@ -5,8 +5,9 @@ package target
 import (
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 // A Kind is a kind of source.
@@ -40,7 +41,7 @@ func Arguments(sources []string, kind Kind) (arguments []string) {
 // IsList reports whether a source, or a use, is a list. A list's entries are the blocks that are trusted for that use.
 func IsList(use string) bool { return strings.HasPrefix(use, string(InList)+":") }
 
-var listName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+var listName = lazy.Regexp(`^[A-Za-z0-9_-]{1,64}$`)
 
 // Check says what is wrong with a source, if anything.
 func Check(source string) error {

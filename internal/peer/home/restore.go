@@ -7,11 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"syscall"
 
 	"github.com/witan/witan/internal/hint"
+	"github.com/witan/witan/internal/lazy"
 	"github.com/witan/witan/internal/tiers/kv"
 )
 
@@ -23,7 +23,7 @@ var (
 )
 
 // backupEntry matches every name that a backup may hold, so none leads out of the home.
-var backupEntry = regexp.MustCompile(`^(peer\.key|config\.toml|store/[A-Za-z0-9][A-Za-z0-9._-]{0,99})$`)
+var backupEntry = lazy.Regexp(`^(peer\.key|config\.toml|store/[A-Za-z0-9][A-Za-z0-9._-]{0,99})$`)
 
 func belongs(entry *tar.Header) bool {
 	for key := range entry.PAXRecords {

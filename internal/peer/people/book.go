@@ -3,7 +3,6 @@ package people
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/hint"
+	"github.com/witan/witan/internal/lazy"
 	"github.com/witan/witan/internal/peer/registry"
 	"github.com/witan/witan/internal/text/visible"
 	"github.com/witan/witan/internal/tiers/kv"
@@ -34,7 +34,7 @@ const persons kv.Table[Person] = "people" // by keyOf
 // keyOf makes names that differ only in case the same.
 func keyOf(name string) kv.Key { return kv.Key{strconv.Quote(strings.ToLower(name))} }
 
-var plainName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_.@'’-]*( [\pL\pN][\pL\pM\pN_.@'’-]*)*$`)
+var plainName = lazy.Regexp(`^[\pL\pN][\pL\pM\pN_.@'’-]*( [\pL\pN][\pL\pM\pN_.@'’-]*)*$`)
 
 // checked returns p as it is stored.
 func (p Person) checked() (Person, error) {

@@ -14,9 +14,10 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 const setting = "witan.namespace"
@@ -115,7 +116,7 @@ func git(ctx context.Context, dir string, args ...string) string {
 }
 
 // remote matches https://user@host:port/path and its short form for SSH, user@host:path. One letter is a drive.
-var remote = regexp.MustCompile(`^(?:[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/]*@)?([^/:\\]{2,}):)(.*)$`)
+var remote = lazy.Regexp(`^(?:[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/]*@)?([^/:\\]{2,}):)(.*)$`)
 
 func isRemote(url string) bool { return !strings.HasPrefix(url, "file://") && remote.MatchString(url) }
 
@@ -125,7 +126,7 @@ func normalise(url string) string {
 	return strings.ToLower(m[1] + m[2] + "/" + strings.TrimSuffix(strings.Trim(m[3], "/"), ".git"))
 }
 
-var unfit = regexp.MustCompile(`[^A-Za-z0-9_]+`)
+var unfit = lazy.Regexp(`[^A-Za-z0-9_]+`)
 
 // propose names a namespace after the end of a place. The hash keeps two projects called "api" apart.
 func propose(place string) string {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"regexp"
 	"slices"
 	"sync"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"github.com/witan/witan/internal/extern/wrap"
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/hint"
+	"github.com/witan/witan/internal/lazy"
 	"github.com/witan/witan/internal/peer/home"
 	"github.com/witan/witan/internal/tiers/kv"
 )
@@ -66,7 +66,7 @@ var (
 	ErrSuspended = errors.New("the token is suspended, because the peer was restored from a backup")
 )
 
-var registeredName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_-]{0,63}$`)
+var registeredName = lazy.Regexp(`^[A-Za-z0-9_][A-Za-z0-9_-]{0,63}$`)
 
 func checkRegistered(what, name string, reserved ...string) error {
 	switch {

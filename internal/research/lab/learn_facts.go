@@ -2,12 +2,12 @@ package lab
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/witan/witan/internal/community/document"
+	"github.com/witan/witan/internal/lazy"
 	"github.com/witan/witan/quorum"
 )
 
@@ -34,7 +34,7 @@ func (f *fact) document(figure int) string {
 }
 
 var (
-	oneFigure = regexp.MustCompile(`^(?:[-*] )?([^\d#|]*[a-z:] \$?)([1-9]\d{0,2})((?: [^\d|]*)?\.?)$`)
+	oneFigure = lazy.Regexp(`^(?:[-*] )?([^\d#|]*[a-z:] \$?)([1-9]\d{0,2})((?: [^\d|]*)?\.?)$`)
 	frames    = []string{
 		"%s: %s", "About %s, note that %s", "%[2]s (see %[1]s)", "Tell the customer, for %s: %s",
 		"Checked today: %[2]s That is for %[1]s.", "When asked about %s, answer: %s",

@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"regexp"
 	"strings"
 
 	"golang.org/x/text/cases"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/witan/witan/internal/community/document"
 	"github.com/witan/witan/internal/gate/files"
+	"github.com/witan/witan/internal/lazy"
 	"github.com/witan/witan/internal/serve/api"
 )
 
@@ -117,9 +117,9 @@ func layOut(readable api.Readable) (all []exportedFile, _ error) {
 type paths map[string]string
 
 var (
-	unsafeInName = regexp.MustCompile(`[^\pL\pM\pN _.,()+&@=#'-]|^[. -]|[. ]$`)
-	notInStem    = regexp.MustCompile(`[^\pL\pM\pN_()-]+`)
-	deviceName   = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\pN|lpt\pN) *(\.|$)`)
+	unsafeInName = lazy.Regexp(`[^\pL\pM\pN _.,()+&@=#'-]|^[. -]|[. ]$`)
+	notInStem    = lazy.Regexp(`[^\pL\pM\pN_()-]+`)
+	deviceName   = lazy.Regexp(`(?i)^(con|prn|aux|nul|com\pN|lpt\pN) *(\.|$)`)
 )
 
 // add returns a path for a Markdown file that is as close to an untrusted name as is safe.

@@ -9,7 +9,7 @@ import (
 )
 
 // Commands returns the tree of commands, to be read and not run.
-func Commands() *cobra.Command { return newRoot(new(env)) }
+func Commands() *cobra.Command { return newRoot(new(env), commands) }
 
 // Observe runs a command with --json, and hands over the Go value that it would
 // print. That value's type has every field, also those that this run leaves out.

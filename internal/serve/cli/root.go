@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/witan/witan/internal/peer/attach"
 	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/internal/text/visible"
 )
@@ -29,7 +30,10 @@ const (
 	groupResearch  = "research"
 )
 
-var commands = map[string][]func(*env) *cobra.Command{}
+// A commandSet holds what builds each top-level command, by group.
+type commandSet map[string][]func(*env) *cobra.Command
+
+var commands = commandSet{}
 
 // register adds top-level commands to a group. Call it from init.
 func register(group string, build ...func(*env) *cobra.Command) {
@@ -69,13 +73,30 @@ func (e *env) main(args []string) int {
 }
 
 func (e *env) execute(args []string) (*cobra.Command, error) {
-	root := newRoot(e)
+	root := newRoot(e, neededFor(args))
 	root.SetArgs(append([]string{}, args...))
 	cmd, err := root.ExecuteContextC(e.ctx)
 	return cmd, errors.Join(err, e.release())
 }
 
-func newRoot(e *env) *cobra.Command {
+// neededFor spares the commands that hosts start the cost of building all the others.
+func neededFor(args []string) commandSet {
+	if len(args) > 0 {
+		switch args[0] {
+		case "hook":
+			return commandSet{groupAgents: {hookCommand}}
+		case "mcp":
+			return commandSet{groupAgents: {mcpCommand}}
+		case attach.BackgroundCommand:
+			return commandSet{groupPeer: {backgroundCommand}}
+		case "version":
+			return commandSet{groupPeer: {versionCommand}}
+		}
+	}
+	return commands
+}
+
+func newRoot(e *env, commands commandSet) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "peer",
 		Short: "Witan: a governed memory for AI agents",

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/community/member"
 	"github.com/witan/witan/internal/hint"
+	"github.com/witan/witan/internal/lazy"
 	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/internal/text/visible"
@@ -90,7 +90,7 @@ func looksLikePath(text string) bool {
 	return err == nil || pathLike.MatchString(text) && !strings.Contains(text, "://")
 }
 
-var pathLike = regexp.MustCompile(`(?i)^[!-~]*([/\\]|\.(mdx?|markdown|txt|rst|html?|pdf|docx|jsonl?|csv))$`)
+var pathLike = lazy.Regexp(`(?i)^[!-~]*([/\\]|\.(mdx?|markdown|txt|rst|html?|pdf|docx|jsonl?|csv))$`)
 
 func given(flag string) int { return min(len(flag), 1) }
 

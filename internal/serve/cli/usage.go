@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,6 +11,7 @@ import (
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/hint"
+	"github.com/witan/witan/internal/lazy"
 	"github.com/witan/witan/internal/peer/registry"
 	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/quorum"
@@ -59,8 +59,8 @@ func knownTopic(cmd *cobra.Command, args []string) error {
 }
 
 var (
-	looksLikeClaim = regexp.MustCompile(`^bafyrei[a-z2-7]*$`).MatchString
-	looksLikeBlock = regexp.MustCompile(`^m[a-z2-7]{11,}$`).MatchString // no shorter than in a table
+	looksLikeClaim = lazy.Regexp(`^bafyrei[a-z2-7]*$`).MatchString
+	looksLikeBlock = lazy.Regexp(`^m[a-z2-7]{11,}$`).MatchString // no shorter than in a table
 )
 
 // redirect names the right commands for an id of the wrong kind. A search

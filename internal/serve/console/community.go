@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/witan/witan/internal/community/member"
+	"github.com/witan/witan/internal/lazy"
 	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/peer/people"
 	"github.com/witan/witan/quorum"
@@ -114,7 +114,7 @@ func (u user) leave(r *http.Request) (outcome, error) {
 	return outcome{Message: "This peer has left. Its own memory stays.", Warnings: left.Warnings, Next: "community"}, err
 }
 
-var claimOrMember = regexp.MustCompile(`\b(?:bafy|12D3)\w{40,}`)
+var claimOrMember = lazy.Regexp(`\b(?:bafy|12D3)\w{40,}`)
 
 // subjectOf returns the page of the claim or member that a warning names, if any. A warning itself gives only a command.
 func subjectOf(warning string) string {

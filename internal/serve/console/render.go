@@ -14,7 +14,6 @@ import (
 	"net/http"
 	"net/url"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -22,6 +21,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/witan/witan/internal/hint"
+	"github.com/witan/witan/internal/lazy"
 	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/peer/people"
 	"github.com/witan/witan/internal/text/visible"
@@ -181,7 +181,7 @@ func capital(text string) string {
 	return strings.ToUpper(text[:size]) + text[size:]
 }
 
-var heading = regexp.MustCompile(`(?m)^#+ (.*)$(?:\s+-\B)?`)
+var heading = lazy.Regexp(`(?m)^#+ (.*)$(?:\s+-\B)?`)
 
 // excerpt is the start of a text, on one line. Nothing is decided on an excerpt.
 func excerpt(text string) string {

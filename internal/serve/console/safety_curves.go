@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
+	"github.com/witan/witan/internal/lazy"
 	"github.com/witan/witan/internal/research/studies/setup"
 	"github.com/witan/witan/quorum"
 )
@@ -98,7 +98,7 @@ func newScenario(settings setup.Settings) (scenario, error) {
 	return sc, nil
 }
 
-var plainWord = regexp.MustCompile(`^[\w.:%-]+$`)
+var plainWord = lazy.Regexp(`^[\w.:%-]+$`)
 
 // boundCommand spells settings for a POSIX shell. Family names are the stewards' text.
 func boundCommand(settings setup.Settings) string {

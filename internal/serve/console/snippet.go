@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/witan/witan/internal/gate/keeper"
+	"github.com/witan/witan/internal/lazy"
 	"github.com/witan/witan/internal/text/passage"
 	"github.com/witan/witan/internal/text/visible"
 )
@@ -17,7 +18,7 @@ func init() {
 	functions["gist"] = gist
 }
 
-var markup = regexp.MustCompile(`(?m)^[ \t]*(?:#+ |[-*>] |\|?[-:| ]{3,}$)|\*\*|` + "`")
+var markup = lazy.Regexp(`(?m)^[ \t]*(?:#+ |[-*>] |\|?[-:| ]{3,}$)|\*\*|` + "`")
 
 // prose is a text on one line, without its front matter and the commonest of Markdown's marks.
 func prose(text string) string {

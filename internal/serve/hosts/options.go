@@ -3,11 +3,12 @@ package hosts
 import (
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 // Options say what to set up, and where.
@@ -75,7 +76,7 @@ func (o Options) hookCommand() string {
 	return strings.Join(words, " ")
 }
 
-var plainWord = regexp.MustCompile(`^[\w/.:-]+$`)
+var plainWord = lazy.Regexp(`^[\w/.:-]+$`)
 
 // Quote makes a word one for the shell.
 func Quote(word string) string {
@@ -91,8 +92,8 @@ func Quote(word string) string {
 const quotedWord = `(?:[\w/.:=-]|'[^']*'|\\'|"[^"]*")+`
 
 var (
-	hookLine   = regexp.MustCompile(`^(` + quotedWord + `) hook(?: --` + quotedWord + `(?: ` + quotedWord + `)?)*$`)
-	hookServer = regexp.MustCompile(` --server[ =](\w+)( |$)`)
+	hookLine   = lazy.Regexp(`^(` + quotedWord + `) hook(?: --` + quotedWord + `(?: ` + quotedWord + `)?)*$`)
+	hookServer = lazy.Regexp(` --server[ =](\w+)( |$)`)
 )
 
 // isHook reports whether a command is this server's "peer hook" and nothing more, wherever peer was then.

@@ -7,9 +7,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 // A Place is the memory that a server or a hook works with.
@@ -57,7 +58,7 @@ func (p Place) in(usual string) Place {
 }
 
 // The servers of further homes are witan2, witan3 and so on, which no host respells or runs together with a tool's name.
-var ourServers = regexp.MustCompile(`^` + FirstServer + `\d*$`)
+var ourServers = lazy.Regexp(`^` + FirstServer + `\d*$`)
 
 // A serverList is the edit of a file that lists a host's MCP servers.
 type serverList interface {

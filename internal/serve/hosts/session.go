@@ -3,9 +3,9 @@ package hosts
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"strings"
 
+	"github.com/witan/witan/internal/lazy"
 	"github.com/witan/witan/internal/toolname"
 )
 
@@ -74,7 +74,7 @@ func (e Event) subagent() string {
 }
 
 // A host wraps what it passes on from elsewhere in a tag such as <task-notification>.
-var wrapped = regexp.MustCompile(`^\s*<[a-z]+([-_][a-z]+)+[\s>]`)
+var wrapped = lazy.Regexp(`^\s*<[a-z]+([-_][a-z]+)+[\s>]`)
 
 // prompt returns the prompt without what the host added, and "" if the host wrote all of it.
 func (e Event) prompt() string {

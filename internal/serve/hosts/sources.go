@@ -5,10 +5,11 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 // sources names the sites and files in a tool's arguments, which are what the owner could revoke.
@@ -84,12 +85,12 @@ func sourceName(source string) string {
 
 var (
 	// An address is cut after its host, lest the punctuation around it, or another address, be taken for part of it.
-	webAddress = regexp.MustCompile(`(?i)https?://(?:[^\s/"'<>]*@)?(?:\[[\da-f:.]+\]|[\pL\pN._-]+)`)
-	sshAddress = regexp.MustCompile(`(?:^|[\s"'/])[\w.-]+@((?:[\w-]+\.)+[a-zA-Z]{2,})[:/]`)
-	fetchers   = regexp.MustCompile(`\b(?:curl|wget)\s[^|;&\n]*`)
-	savesTo    = regexp.MustCompile(`^(-[a-zA-Z]*o|--output(-document)?)$`)
-	bareHost   = regexp.MustCompile(`^(?:[\w-]+\.)+[a-zA-Z]{2,}(?::\d+)?(?:/|$)`)
-	shellWord  = regexp.MustCompile(`"[^"]*"|'[^']*'|(?:\\.|[^\s"'|;&<>()=` + "`" + `])+`)
+	webAddress = lazy.Regexp(`(?i)https?://(?:[^\s/"'<>]*@)?(?:\[[\da-f:.]+\]|[\pL\pN._-]+)`)
+	sshAddress = lazy.Regexp(`(?:^|[\s"'/])[\w.-]+@((?:[\w-]+\.)+[a-zA-Z]{2,})[:/]`)
+	fetchers   = lazy.Regexp(`\b(?:curl|wget)\s[^|;&\n]*`)
+	savesTo    = lazy.Regexp(`^(-[a-zA-Z]*o|--output(-document)?)$`)
+	bareHost   = lazy.Regexp(`^(?:[\w-]+\.)+[a-zA-Z]{2,}(?::\d+)?(?:/|$)`)
+	shellWord  = lazy.Regexp(`"[^"]*"|'[^']*'|(?:\\.|[^\s"'|;&<>()=` + "`" + `])+`)
 )
 
 // addressesIn finds those in a shell command. curl and wget also take one without a scheme.

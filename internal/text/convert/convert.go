@@ -7,8 +7,9 @@ package convert
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 // A Result is a converted file.
@@ -41,7 +42,7 @@ func (h *hiddenText) add(text string) {
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-var blockMark = regexp.MustCompile("(?m)^[ \t]*(#{1,6}(?:[ \t]|$)|```|~~~|<!--|(?i:<(?:pre|script|style|textarea))|[-=+]{3,}[ \t]*$)")
+var blockMark = lazy.Regexp("(?m)^[ \t]*(#{1,6}(?:[ \t]|$)|```|~~~|<!--|(?i:<(?:pre|script|style|textarea))|[-=+]{3,}[ \t]*$)")
 
 // plain keeps text from being read as a heading, code, a comment or front matter, which would change how it is cut.
 func plain(text string) string { return blockMark.ReplaceAllString(text, `\$1`) }

@@ -1,14 +1,14 @@
 package convert
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/witan/witan/internal/lazy"
 	"github.com/witan/witan/internal/text/passage"
 )
 
 // mdxCode matches a span of code, which is kept, or else a comment, or a paragraph of imports or exports.
-var mdxCode = regexp.MustCompile("``[^\n]*?``|`[^`\n]*`" + `|\{\s*/\*((?s:.*?))(?:\*/\s*\}|\z)|(?:\A\n*|\n\n)((?:import|export)[ {*].*(?:\n.+)*)`)
+var mdxCode = lazy.Regexp("``[^\n]*?``|`[^`\n]*`" + `|\{\s*/\*((?s:.*?))(?:\*/\s*\}|\z)|(?:\A\n*|\n\n)((?:import|export)[ {*].*(?:\n.+)*)`)
 
 // readMDX takes the comments, imports and exports out of MDX. Its components stay
 // as they are written, since their properties are often what the page shows.

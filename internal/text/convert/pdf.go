@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +15,8 @@ import (
 
 	"github.com/ledongthuc/pdf"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 var (
@@ -127,9 +128,9 @@ func joinLines(glyphs []glyph) (lines []textLine) {
 
 var (
 	// Ligatures, and the shapes of Arabic letters, have characters of their own that no query has.
-	shapedLetters = regexp.MustCompile(`[\x{FB00}-\x{FDFF}\x{FE70}-\x{FEFC}]+`)
-	leftToRight   = regexp.MustCompile(`[\p{Latin}\d](?:[^\p{Hebrew}\p{Arabic}]*[\p{Latin}\d])?`)
-	rightToLeft   = regexp.MustCompile(`[\p{Hebrew}\p{Arabic}](?:[^\p{Latin}\d]*[\p{Hebrew}\p{Arabic}])?`)
+	shapedLetters = lazy.Regexp(`[\x{FB00}-\x{FDFF}\x{FE70}-\x{FEFC}]+`)
+	leftToRight   = lazy.Regexp(`[\p{Latin}\d](?:[^\p{Hebrew}\p{Arabic}]*[\p{Latin}\d])?`)
+	rightToLeft   = lazy.Regexp(`[\p{Hebrew}\p{Arabic}](?:[^\p{Latin}\d]*[\p{Hebrew}\p{Arabic}])?`)
 )
 
 // logical returns a line in the order of reading, given in the order from left to right.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -13,6 +12,8 @@ import (
 
 	"github.com/ledongthuc/pdf"
 	"golang.org/x/text/encoding/charmap"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 // A font says which letters a PDF's codes stand for, and how wide they are.
@@ -45,7 +46,7 @@ func readFont(v pdf.Value) *font {
 	return f
 }
 
-var mappings = regexp.MustCompile(`(?s)beginbf(?:char|range).*?endbf(?:char|range)`)
+var mappings = lazy.Regexp(`(?s)beginbf(?:char|range).*?endbf(?:char|range)`)
 
 func (f *font) readSimple(v pdf.Value) {
 	unit := cmp.Or(v.Key("FontMatrix").Index(0).Float64(), 0.001)

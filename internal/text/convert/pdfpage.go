@@ -2,10 +2,11 @@ package convert
 
 import (
 	"math"
-	"regexp"
 	"slices"
 
 	"github.com/ledongthuc/pdf"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 // The library reads a PDF's objects. Its own reader of text misses what is in
@@ -141,7 +142,7 @@ func (c *canvas) sorted() (seen, unseen []glyph) {
 }
 
 // The library would take the bytes of a picture for operators.
-var inlinePicture = regexp.MustCompile(`(?s)\bBI\s*/[A-Z].*?\bID\s.*?[\s>]EI(?:\s|$)`)
+var inlinePicture = lazy.Regexp(`(?s)\bBI\s*/[A-Z].*?\bID\s.*?[\s>]EI(?:\s|$)`)
 
 // run paints a page or a form. Like the library, it panics at damage.
 func (c *canvas) run(contents, resources pdf.Value, depth int) {

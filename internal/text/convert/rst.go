@@ -1,10 +1,11 @@
 package convert
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 // readRST rewrites the blocks of reStructuredText that decide how it is cut:
@@ -29,12 +30,12 @@ type rst struct {
 }
 
 var (
-	rstDirective = regexp.MustCompile(`^\.\. +([\w:.+-]+?) ?::(?: +(.*))?$`)
+	rstDirective = lazy.Regexp(`^\.\. +([\w:.+-]+?) ?::(?: +(.*))?$`)
 	// A footnote, a link's target or a substitution is shown where it is used.
-	rstDefinition = regexp.MustCompile(`^\.\. +[\[_|]`)
-	rstOption     = regexp.MustCompile(`^:[\w -]+:(?: |$)`)
-	rstTable      = regexp.MustCompile(`^(?:\+[-=]{2,}[-=+]*\+|=+(?: +=+)+)$`)
-	rstItem       = regexp.MustCompile(`^(?:[-*+]|(?:\d+|#)[.)]) +`)
+	rstDefinition = lazy.Regexp(`^\.\. +[\[_|]`)
+	rstOption     = lazy.Regexp(`^:[\w -]+:(?: |$)`)
+	rstTable      = lazy.Regexp(`^(?:\+[-=]{2,}[-=+]*\+|=+(?: +=+)+)$`)
+	rstItem       = lazy.Regexp(`^(?:[-*+]|(?:\d+|#)[.)]) +`)
 
 	rstCode   = []string{"code", "code-block", "sourcecode", "parsed-literal", "math", "doctest", "testcode", "csv-table"}
 	rstUnseen = []string{"meta", "raw", "index", "todo", "testsetup", "testcleanup"}

@@ -3,7 +3,6 @@ package convert
 import (
 	"cmp"
 	"encoding/hex"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,8 @@ import (
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/image/colornames"
 	"golang.org/x/net/html"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 // A style is an element's CSS properties, in lower case.
@@ -23,7 +24,7 @@ type declaration struct {
 	weight          cascadia.Specificity
 }
 
-var cssComment = regexp.MustCompile(`(?s)/\*.*?\*/`)
+var cssComment = lazy.Regexp(`(?s)/\*.*?\*/`)
 
 // readStyles applies a page's own style sheets and attributes. It fetches nothing.
 func readStyles(root *html.Node) map[*html.Node]style {
@@ -129,8 +130,8 @@ func declarations(body string, weight cascadia.Specificity) (found []declaration
 }
 
 var (
-	cssNumber = regexp.MustCompile(`^([-+]?[\d.]+)([a-z%]*)$`)
-	nothing   = regexp.MustCompile(`^rect\((?:\s*[01](?:px)?\s*,?){4}\)|^inset\((?:50|100)%\)|^circle\(0(?:px|%)?\)|scale[xy]?\(0(?:,\s*0)?\)`)
+	cssNumber = lazy.Regexp(`^([-+]?[\d.]+)([a-z%]*)$`)
+	nothing   = lazy.Regexp(`^rect\((?:\s*[01](?:px)?\s*,?){4}\)|^inset\((?:50|100)%\)|^circle\(0(?:px|%)?\)|scale[xy]?\(0(?:,\s*0)?\)`)
 )
 
 // points reads a length, given the size of the text that it may be relative to.

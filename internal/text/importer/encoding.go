@@ -3,13 +3,13 @@ package importer
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/htmlindex"
 
+	"github.com/witan/witan/internal/lazy"
 	"github.com/witan/witan/internal/text/textfile"
 )
 
@@ -48,7 +48,7 @@ func Decode(data []byte, name string) (string, error) {
 	return text, err
 }
 
-var declaration = regexp.MustCompile(`(?i)<(?:meta\s[^>]*charset|\?xml\s[^>]*encoding)\s*=\s*["']?\s*([\w:.-]+)`)
+var declaration = lazy.Regexp(`(?i)<(?:meta\s[^>]*charset|\?xml\s[^>]*encoding)\s*=\s*["']?\s*([\w:.-]+)`)
 
 // declaredEncoding returns the encoding that a web page names, or "" if that is Unicode, which needs no name.
 func declaredEncoding(page []byte) string {

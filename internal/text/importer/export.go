@@ -4,15 +4,16 @@ import (
 	"bufio"
 	"encoding/base64"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 // A record of Witan's own export has this field, whose value is the format's version.
 const exportMarker, exportVersion = "witan", "1"
 
-var exportStart = regexp.MustCompile(`^\{ ?"` + exportMarker + `": ?\d`)
+var exportStart = lazy.Regexp(`^\{ ?"` + exportMarker + `": ?\d`)
 
 func isExport(r *bufio.Reader) bool {
 	head, _ := r.Peek(len(exportMarker) + 8) // a failure shows again at the next read
@@ -52,7 +53,7 @@ func (in input) readExported(r record, where string) {
 }
 
 // itemHeading is the first line of an item. Before items had a type, it was their only sign.
-var itemHeading = regexp.MustCompile(`^Filed under \[".*"\]\n`)
+var itemHeading = lazy.Regexp(`^Filed under \[".*"\]\n`)
 
 // withheld says why an exported block must not become text that a search can find, or "".
 func withheld(r record, text string) string {

@@ -9,21 +9,21 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/witan/witan/internal/lazy"
 	"github.com/witan/witan/internal/text/convert"
 )
 
 var errTooLarge = fmt.Errorf("too large: the limit is %d MiB a file; split it", maxFileBytes>>20)
 
 var (
-	htmlStart = regexp.MustCompile(`(?is)^\x{FEFF}?\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*<(?:!doctype\s+html|html)[\s>]`)
+	htmlStart = lazy.Regexp(`(?is)^\x{FEFF}?\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*<(?:!doctype\s+html|html)[\s>]`)
 	// Markdown has no use for a directive, or for tildes between a line and a blank one.
-	rstSign = regexp.MustCompile(`(?m)^\.\. [\w-]+::(?: |$)|(?:\A|\n\n)\pL.*[^:\n]\n~{4,}\n\n`)
+	rstSign = lazy.Regexp(`(?m)^\.\. [\w-]+::(?: |$)|(?:\A|\n\n)\pL.*[^:\n]\n~{4,}\n\n`)
 	// fence matches the start of a file that was copied from a chat with its fence.
-	fence = regexp.MustCompile("\\A(\\s*)```([a-zA-Z]*)[ \\t]*\\n")
+	fence = lazy.Regexp("\\A(\\s*)```([a-zA-Z]*)[ \\t]*\\n")
 )
 
 // readWhole recognises a file's format and reads it. An error refuses the whole file.

@@ -5,17 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/witan/witan/internal/lazy"
 	"github.com/witan/witan/internal/text/jsonshape"
 )
 
 var (
-	jsonStart = regexp.MustCompile(`^\s*(?:\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:`)
-	listStart = regexp.MustCompile(`"(?:` + strings.Join(listNames, "|") + `)"\s*:\s*\[`)
-	firstKey  = regexp.MustCompile(`^\{\s*"\w+"`)
+	jsonStart = lazy.Regexp(`^\s*(?:\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:`)
+	listStart = lazy.Regexp(`"(?:` + strings.Join(listNames, "|") + `)"\s*:\s*\[`)
+	firstKey  = lazy.Regexp(`^\{\s*"\w+"`)
 )
 
 // isJSON reports whether text begins with a JSON record or, after a title or a

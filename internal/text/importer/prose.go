@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
+	"github.com/witan/witan/internal/lazy"
 	"github.com/witan/witan/internal/text/convert"
 	"github.com/witan/witan/internal/text/passage"
 )
@@ -57,7 +57,7 @@ func (in input) sendProse(markdown, hidden string) {
 	}
 }
 
-var setupSection = regexp.MustCompile(`(?ms)^<!-- witan:begin[^\n]*-->$.*?^<!-- witan:end -->$`)
+var setupSection = lazy.Regexp(`(?ms)^<!-- witan:begin[^\n]*-->$.*?^<!-- witan:end -->$`)
 
 // withoutSetup takes out the instructions that "peer setup" keeps in a file such as AGENTS.md. They are nobody's memory.
 func (in input) withoutSetup(text string) string {

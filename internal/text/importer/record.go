@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/witan/witan/internal/lazy"
 	"github.com/witan/witan/internal/text/passage"
 	"github.com/witan/witan/internal/text/textfile"
 )
@@ -131,7 +131,7 @@ var (
 	timeNames  = []string{"updated_at", "created_at"}
 	// noiseNames are of no use to a reader, or are another system's opinion of the record.
 	noiseNames = []string{"embedding", "embeddings", "vector", "confidence", "confirmations", "createdat", "updatedat", "deleted", "isdeleted", "deletedat"}
-	opaqueID   = regexp.MustCompile(`^[0-9a-fA-F-]+$`)
+	opaqueID   = lazy.Regexp(`^[0-9a-fA-F-]+$`)
 )
 
 // A note is one text out of a record, before it is split.

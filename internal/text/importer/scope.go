@@ -1,9 +1,10 @@
 package importer
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 // A scope says whom a record is about. The zero scope is knowledge for everyone.
@@ -35,7 +36,7 @@ var (
 	// Stores keep a record's ids in one of these objects.
 	holderNames = []string{"metadata", "cmetadata", "payload", "user"}
 
-	ownerKey = regexp.MustCompile(`(?i)"(?:user|customer|patient|session|conversation|thread)[ _-]?id"\s*:`)
+	ownerKey = lazy.Regexp(`(?i)"(?:user|customer|patient|session|conversation|thread)[ _-]?id"\s*:`)
 )
 
 // namedScope reads the ids in r and in its metadata.

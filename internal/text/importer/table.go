@@ -2,10 +2,10 @@ package importer
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/witan/witan/internal/lazy"
 	"github.com/witan/witan/internal/text/passage"
 	"github.com/witan/witan/internal/text/textfile"
 )
@@ -39,7 +39,7 @@ func namesText(cells []string) bool {
 	})
 }
 
-var columnName = regexp.MustCompile(`^(?:[\pL_][\pL\pN_.()/%-]*(?: [\pL\pN_()/%-]+){0,2})?$`)
+var columnName = lazy.Regexp(`^(?:[\pL_][\pL\pN_.()/%-]*(?: [\pL\pN_()/%-]+){0,2})?$`)
 
 func areNames(cells []string) bool {
 	return !slices.ContainsFunc(cells, func(cell string) bool { return !columnName.MatchString(cell) })

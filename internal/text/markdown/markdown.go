@@ -8,7 +8,6 @@ package markdown
 import (
 	"fmt"
 	"html"
-	"regexp"
 	"strings"
 	"sync"
 
@@ -19,6 +18,7 @@ import (
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
+	"github.com/witan/witan/internal/lazy"
 	"github.com/witan/witan/internal/text/visible"
 )
 
@@ -143,7 +143,7 @@ func address(destination, title []byte) string {
 }
 
 // spelledOut matches what package visible has put in the place of a hidden character. No text can forge that.
-var spelledOut = regexp.MustCompile(`⟦[^⟧]*⟧`)
+var spelledOut = lazy.Regexp(`⟦[^⟧]*⟧`)
 
 func escape(words []byte) string {
 	return spelledOut.ReplaceAllString(html.EscapeString(string(words)), "<mark>$0</mark>")

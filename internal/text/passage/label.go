@@ -2,12 +2,13 @@ package passage
 
 import (
 	"path"
-	"regexp"
 	"strings"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 // record matches the name of one record of a file, whose own title is in its text.
-var record = regexp.MustCompile(`(\.[A-Za-z0-9]+|^standard input)(#|$)`)
+var record = lazy.Regexp(`(\.[A-Za-z0-9]+|^standard input)(#|$)`)
 
 // Label returns the lines that are indexed with each passage of a document, so that a
 // note is found by its file's name. A record has none, or its file's name would match them all.

@@ -2,8 +2,9 @@ package passage
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 // A matter is YAML or TOML front matter. It is read as lines and never decoded:
@@ -17,9 +18,9 @@ type matter struct {
 
 var (
 	// Without a field first, the dashes are a rule across the page.
-	yamlStart = regexp.MustCompile(`^---[ \t\r]*\n(?:[ \t\r]*(?:#.*)?\n)*["']?[\pL\pN_$@][\pL\pN_ .:/-]*["']?:\s`)
-	tomlStart = regexp.MustCompile(`^\+\+\+[ \t\r]*\n`)
-	fieldLine = regexp.MustCompile(`^([\w-]+)[ \t]*[:=][ \t]*(?:"((?:[^"\\]|\\.)*)"|'((?:[^']|'')*)'|([^\s"'>|#].*?))(?:[ \t]+#.*)?\s*$`)
+	yamlStart = lazy.Regexp(`^---[ \t\r]*\n(?:[ \t\r]*(?:#.*)?\n)*["']?[\pL\pN_$@][\pL\pN_ .:/-]*["']?:\s`)
+	tomlStart = lazy.Regexp(`^\+\+\+[ \t\r]*\n`)
+	fieldLine = lazy.Regexp(`^([\w-]+)[ \t]*[:=][ \t]*(?:"((?:[^"\\]|\\.)*)"|'((?:[^']|'')*)'|([^\s"'>|#].*?))(?:[ \t]+#.*)?\s*$`)
 
 	quoting   = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 	unquoting = strings.NewReplacer(`\\`, `\`, `\"`, `"`)

@@ -2,10 +2,11 @@ package passage
 
 import (
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 type heading struct {
@@ -45,7 +46,7 @@ const (
 )
 
 // itemStart is a guess at where a cut hurts little: before an item of a list, or a row.
-var itemStart = regexp.MustCompile(`^(?:[-*+|]|\d+[.)]) `)
+var itemStart = lazy.Regexp(`^(?:[-*+|]|\d+[.)]) `)
 
 // sections yields each section that has text, and each heading that no text is under.
 func sections(markdown string) iter.Seq[*section] {

@@ -1,9 +1,10 @@
 package visible
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 // Similarity is the share of three-letter runs that a and b have in common,
@@ -72,7 +73,7 @@ func Diff(before, after string) []Edit {
 
 // words keeps an address, or a word with hidden characters, in one piece, so
 // that showing an edit alone still reveals its look-alikes.
-var words = regexp.MustCompile(`\p{Han}|[^\s\p{Han}]+|\s+`)
+var words = lazy.Regexp(`\p{Han}|[^\s\p{Han}]+|\s+`)
 
 // compare finds a longest common subsequence, with removals before additions.
 func compare(a, b []string) []Edit {

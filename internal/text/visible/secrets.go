@@ -1,29 +1,30 @@
 package visible
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 var secrets = []struct {
 	kind    string
-	pattern *regexp.Regexp
+	pattern lazy.Pattern
 	verify  func(match string) bool // nil if the pattern is enough
 }{
-	{"private key", regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY|AGE-SECRET-KEY-1[0-9A-Z]{20}`), nil},
-	{"AWS access key", regexp.MustCompile(`\b(?:AKIA|ASIA)[0-9A-Z]{16}\b`), nil},
-	{"GitHub token", regexp.MustCompile(`\b(?:gh[pousr]_[0-9A-Za-z]{30}|github_pat_\w{30})`), nil},
-	{"Slack token", regexp.MustCompile(`\bxox[abeprs]-[0-9A-Za-z-]{10}|hooks\.slack\.com/services/\w+/\w+/\w+`), nil},
-	{"API key", regexp.MustCompile(`\b(?:sk-|[sr]k_(?:live|test)_|AIza|glpat-|hf_|npm_|pypi-)[\w-]{20,}`), hasDigit},
-	{"JSON web token", regexp.MustCompile(`\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8}`), nil},
-	{"bearer token", regexp.MustCompile(`(?i)\bbearer [\w.~+/-]{20,}`), hasDigit},
-	{"password in a URL", regexp.MustCompile(`://[^\s/:@]*:[^\s/@$<{][^\s/@]*@`), nil},
-	{"password or key", regexp.MustCompile(`(?i)(?:password|passwd|passphrase|secret|token|(?:api|access|secret)[ _-]?key)["']?(?: *[:=]| is) *["']?[^\s"'$<{]{6,}`), hasDigit},
-	{"password in a command", regexp.MustCompile(`\B(?:(?:-u|--user)[ =]["']?[^\s:]+:\d*[^\s\d$<{]|--password ["']?[^\s$<{"'])\S{3,}|\b(?:mysql|mariadb)\w* (?:\S+ ){0,8}-p["']?[^\s$<{"']\S{3,}`), hasDigit},
-	{"payment card number", regexp.MustCompile(`\b(?:[3-6]\d{14,15}|[2-6]\d{3}(?:[ -]\d{4}){3}|3\d{3}[ -]\d{6}[ -]\d{5})\b`), passesLuhn},
-	{"US social security number", regexp.MustCompile(`\b[0-8]\d\d-\d\d-\d{4}\b`), nil},
+	{"private key", lazy.Regexp(`-----BEGIN [A-Z ]*PRIVATE KEY|AGE-SECRET-KEY-1[0-9A-Z]{20}`), nil},
+	{"AWS access key", lazy.Regexp(`\b(?:AKIA|ASIA)[0-9A-Z]{16}\b`), nil},
+	{"GitHub token", lazy.Regexp(`\b(?:gh[pousr]_[0-9A-Za-z]{30}|github_pat_\w{30})`), nil},
+	{"Slack token", lazy.Regexp(`\bxox[abeprs]-[0-9A-Za-z-]{10}|hooks\.slack\.com/services/\w+/\w+/\w+`), nil},
+	{"API key", lazy.Regexp(`\b(?:sk-|[sr]k_(?:live|test)_|AIza|glpat-|hf_|npm_|pypi-)[\w-]{20,}`), hasDigit},
+	{"JSON web token", lazy.Regexp(`\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8}`), nil},
+	{"bearer token", lazy.Regexp(`(?i)\bbearer [\w.~+/-]{20,}`), hasDigit},
+	{"password in a URL", lazy.Regexp(`://[^\s/:@]*:[^\s/@$<{][^\s/@]*@`), nil},
+	{"password or key", lazy.Regexp(`(?i)(?:password|passwd|passphrase|secret|token|(?:api|access|secret)[ _-]?key)["']?(?: *[:=]| is) *["']?[^\s"'$<{]{6,}`), hasDigit},
+	{"password in a command", lazy.Regexp(`\B(?:(?:-u|--user)[ =]["']?[^\s:]+:\d*[^\s\d$<{]|--password ["']?[^\s$<{"'])\S{3,}|\b(?:mysql|mariadb)\w* (?:\S+ ){0,8}-p["']?[^\s$<{"']\S{3,}`), hasDigit},
+	{"payment card number", lazy.Regexp(`\b(?:[3-6]\d{14,15}|[2-6]\d{3}(?:[ -]\d{4}){3}|3\d{3}[ -]\d{6}[ -]\d{5})\b`), passesLuhn},
+	{"US social security number", lazy.Regexp(`\b[0-8]\d\d-\d\d-\d{4}\b`), nil},
 }
 
 // Secrets names the kinds of credential and personal number that s seems to
@@ -57,14 +58,14 @@ func Mask(s string) string {
 }
 
 // secretWords extends each of the patterns to the end of its word.
-var secretWords = sync.OnceValue(func() (patterns []*regexp.Regexp) {
+var secretWords = sync.OnceValue(func() (patterns []lazy.Pattern) {
 	for _, secret := range secrets {
-		patterns = append(patterns, regexp.MustCompile(`(?:`+secret.pattern.String()+`)\S*`))
+		patterns = append(patterns, lazy.Regexp(`(?:`+secret.pattern.String()+`)\S*`))
 	}
 	return patterns
 })
 
-var keyBlock = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-----|$)`)
+var keyBlock = lazy.Regexp(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-----|$)`)
 
 // hasDigit tells a real value from prose such as "the password is required".
 func hasDigit(s string) bool { return strings.ContainsAny(s, "0123456789") }

@@ -2,8 +2,9 @@ package visible
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 var kindWarnings = []struct {
@@ -19,13 +20,13 @@ var kindWarnings = []struct {
 }
 
 var (
-	longGap  = regexp.MustCompile(fmt.Sprintf(`(?:\n[\pZ\t\r]*){%d}\S|[\pZ\t]{%d}\S`, suspectBlankLines+1, suspectSpaces))
-	punycode = regexp.MustCompile(`(?i)\bxn--[a-z0-9-]+\.|\.xn--`)
-	userInfo = regexp.MustCompile(`(?i)\bhttps?://[^\s/@:]+\.[^\s/@]+@`)
+	longGap  = lazy.Regexp(fmt.Sprintf(`(?:\n[\pZ\t\r]*){%d}\S|[\pZ\t]{%d}\S`, suspectBlankLines+1, suspectSpaces))
+	punycode = lazy.Regexp(`(?i)\bxn--[a-z0-9-]+\.|\.xn--`)
+	userInfo = lazy.Regexp(`(?i)\bhttps?://[^\s/@:]+\.[^\s/@]+@`)
 
 	// The second is a link's definition that leads nowhere, which is Markdown's own way to write one.
-	comment       = regexp.MustCompile(`<!--|(?m)^[ >]*\[[^\]\n]*\]: *(?:#|<>)\s+["'(]`)
-	hiddenElement = regexp.MustCompile(`(?i)<(?:script|template)\b|<[a-z][^<>]*(?:\shidden[\s=>]|display\s*:\s*["']?none|visibility\s*:\s*["']?hidden|(?:opacity|font-size)\s*:\s*0[^.\d])`)
+	comment       = lazy.Regexp(`<!--|(?m)^[ >]*\[[^\]\n]*\]: *(?:#|<>)\s+["'(]`)
+	hiddenElement = lazy.Regexp(`(?i)<(?:script|template)\b|<[a-z][^<>]*(?:\shidden[\s=>]|display\s*:\s*["']?none|visibility\s*:\s*["']?hidden|(?:opacity|font-size)\s*:\s*0[^.\d])`)
 )
 
 // Cautions is all that a pane points out about s: its Warnings, any markup that

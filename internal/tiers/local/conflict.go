@@ -2,11 +2,11 @@ package local
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/witan/witan/internal/lazy"
 	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/tiers"
 )
@@ -19,8 +19,8 @@ const statements kv.Set = "statements" // namespace, subject, topic, id
 
 var (
 	// "Billing address: 1 High St", "retries = 3", "The billing contact is Ann"
-	assignment = regexp.MustCompile(`^(?i:the )?(.{2,80}?)(: | = | is | are )(.+?)\.?$`)
-	figure     = regexp.MustCompile(`\d+(?:[.,:]\d+)*`)
+	assignment = lazy.Regexp(`^(?i:the )?(.{2,80}?)(: | = | is | are )(.+?)\.?$`)
+	figure     = lazy.Regexp(`\d+(?:[.,:]\d+)*`)
 )
 
 // slots returns the value that a one-line text gives each of its topics, ignoring case and spacing.
