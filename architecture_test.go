@@ -32,8 +32,8 @@ var importRules = []struct {
 	{"sim", []string{"quorum"}, "researchers build it without a network or a store"},
 	{"tiers", nil, "it only describes"},
 	{"gate", []string{"tiers", "internal/text/visible"}, "a reviewer or a tool builds without a store"},
-	{"internal/tiers/local", []string{"endorse", "gate", "tiers", "internal/text/visible", "internal/text/passage", "internal/tiers/kv", "internal/tiers/search"}, "it stores, and decides nothing"},
-	{"internal/tiers/shared", []string{"endorse", "quorum", "internal/community/roster", "internal/tiers/kv", "internal/tiers/search", "internal/community/rangeset",
+	{"internal/tiers/local", []string{"endorse", "gate", "tiers", "internal/text/visible", "internal/text/passage", "internal/tiers/kv", "internal/tiers/search", "internal/tiers/saved"}, "it stores, and decides nothing"},
+	{"internal/tiers/shared", []string{"endorse", "quorum", "internal/community/roster", "internal/tiers/kv", "internal/tiers/search", "internal/tiers/saved", "internal/community/rangeset",
 		"internal/community/document", "internal/text/passage"},
 		"a claim's status must not depend on the network"},
 	{"internal/community/mesh", []string{"internal/tiers/kv", "internal/community/rangeset", "internal/wait"}, "it carries bytes, and judges none"},
@@ -41,7 +41,7 @@ var importRules = []struct {
 	{"internal/gate/keeper", []string{
 		"endorse", "quorum", "gate", "tiers", "internal/gate/decide", "internal/gate/policy", "internal/gate/reader", "internal/text/visible", "internal/wait",
 		"internal/gate/target", "internal/gate/files", "internal/text/passage",
-		"internal/tiers/local", "internal/tiers/kv", "internal/tiers/search", "internal/tiers/shared", "internal/community/roster", "internal/community/rangeset",
+		"internal/tiers/local", "internal/tiers/kv", "internal/tiers/search", "internal/tiers/saved", "internal/tiers/shared", "internal/community/roster", "internal/community/rangeset",
 		"internal/community/document",
 	}, "the gate reads the shared tier and emits events; it holds no key and knows no network"},
 }

@@ -10,8 +10,10 @@ type Derivation struct {
 	// Where is the place in the source, such as a file and line.
 	Where string `json:"where,omitempty"`
 	// Document is the id of the one that it is a passage of.
-	Document string   `json:"document,omitempty"`
-	Parents  []string `json:"parents,omitempty"`
+	Document string `json:"document,omitempty"`
+	// Place orders it among the passages and records of that document's file.
+	Place   uint64   `json:"place,omitempty"`
+	Parents []string `json:"parents,omitempty"`
 	// Cited lists the spans that a reader's finding rests on, or where a planner had read its literal.
 	Cited []Span `json:"cited,omitempty"`
 	// Task is what the reader was asked, kept so that it can be asked again.

@@ -113,6 +113,22 @@ func (m *Member) WarmIndex() {
 	}
 }
 
+// SaveIndex is [shared.Tier.SaveIndex].
+func (m *Member) SaveIndex() error {
+	if tier := m.tier.Load(); tier != nil {
+		return tier.SaveIndex()
+	}
+	return nil
+}
+
+// ScrubIndex is [shared.Tier.ScrubIndex].
+func (m *Member) ScrubIndex() error {
+	if tier := m.tier.Load(); tier != nil {
+		return tier.ScrubIndex()
+	}
+	return nil
+}
+
 // Filter selects a page of claims. The zero Filter selects all.
 type Filter struct {
 	Status  string

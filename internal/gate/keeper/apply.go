@@ -159,7 +159,8 @@ func (t *txn) trust(d *decision, e decide.Trust) {
 	// Which source the reader found a value in depends on untrusted text that nobody accepted.
 	found := slices.Contains([]tiers.Op{tiers.ByFill, tiers.ByCrystallize, tiers.ByEach}, b.Derivation.Op)
 	if confirmed.SourceUnseen = !e.By.IsPerson() || found; e.By.IsPerson() && b.Document != "" && len(d.values) == 1 {
-		confirmed.Document, confirmed.Dated, confirmed.Derivation.Document = b.Document, b.Dated, b.Derivation.Document
+		confirmed.Document, confirmed.Dated = b.Document, b.Dated
+		confirmed.Derivation.Document, confirmed.Derivation.Place = b.Derivation.Document, b.Derivation.Place
 		t.confirmedIn = with(t.confirmedIn, b.Derivation.Document, e.By)
 	}
 	entry := d.entry(e.Record)

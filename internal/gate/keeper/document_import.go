@@ -223,8 +223,11 @@ func (in *intake) passagesOf(d *document, text gate.Document, passages []passage
 		expires      int64
 	}
 	known, refused, counted := map[identity][]passageRef{}, map[string]passageRef{}, map[string]bool{}
+	// An edited passage must lie among those that stay, so it takes the place after the one before it.
+	places, place := map[string]uint64{}, uint64(0)
 	for _, ref := range slices.Concat(d.Served.refs(), d.Pending.refs()) {
 		if b, _ := in.Block(ref.Block); !counted[b.ID] {
+			places[b.ID], place = b.Derivation.Place, cmp.Or(place, local.PlaceBefore(b))
 			same := identity{ref.Raw, b.Content, b.ExpiresAt.UnixMicro()}
 			known[same], counted[b.ID] = append(known[same], ref), true
 			if _, no := in.standing(b); no {
@@ -251,11 +254,14 @@ func (in *intake) passagesOf(d *document, text gate.Document, passages []passage
 			gap = true
 			continue
 		case isKnown:
-			ref.Block = old.Block
+			ref.Block, place = old.Block, places[old.Block]
 			in.SetRaw(old.Block, p.Raw) // the same but for the space around it
 		default:
 			b := in.blockOf(d, text, cmp.Or(text.Type, "text"), p.Text)
-			b.Derivation.Where = lineWithin(text, p.Line)
+			if place++; len(places) == 0 || in.Append {
+				place = in.NextPlace()
+			}
+			b.Derivation.Where, b.Derivation.Place = lineWithin(text, p.Line), place
 			ref.Block = in.add(b).ID
 			in.SetRaw(ref.Block, p.Raw)
 		}

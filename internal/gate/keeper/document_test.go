@@ -297,3 +297,15 @@ func TestARevokedOrSupersededSourceComesBackOnlyAsEachAllows(t *testing.T) {
 	w.acceptsVersions()
 	w.serves(t, "dollars")
 }
+
+func TestAnExpiredRecordLendsNoWordToItsNeighbour(t *testing.T) {
+	w := publishes(t, shelf{"fees.md": fees})
+	const question, answer = "Which caterer have you hired?", "Fenwick."
+	w.syncs(gate.Document{File: "talk.jsonl", Key: "1", Text: question, Expires: w.now().Add(time.Hour)}, gate.Document{File: "talk.jsonl", Key: "2", Text: answer})
+	w.acceptsVersions()
+	if found := must(w.Search(t.Context(), gate.Query{Text: "caterer hired"})); len(found) != 2 || found[1].Text != answer {
+		t.Fatalf("found %+v", found)
+	}
+	w.pass(2 * time.Hour)
+	w.serves(t, "caterer hired")
+}

@@ -66,14 +66,16 @@ func (g *Gate) Search(ctx context.Context, q gate.Query) ([]gate.Released, error
 }
 
 // find returns the best matches that p may read, as release gives them. With no release it records nothing.
-// It ranks outside the transaction, so as to hold up no writer.
+// It ranks on a snapshot, so as to hold up no writer.
 func (g *Gate) find(p caller, query string, meaning search.Meaning, limit int, release func(*txn, []tiers.Block) []gate.Released) ([]gate.Released, error) {
 	indexes, err := g.indexesFor(p, false)
 	if err != nil {
 		return nil, err
 	}
-	best := func(n int) (ids []string) {
-		for _, hit := range meaning.Rank(query, n, nil, indexes...) {
+	best := func(t *txn, n int) (ids []string) {
+		// An index also holds what has expired, is suspended or was refused here, and that must lend no word.
+		readable := func(id string) bool { _, ok := t.readable(p, id); return ok }
+		for _, hit := range meaning.Answer(query, n, readable, indexes...) {
 			ids = append(ids, hit.ID)
 		}
 		return ids
@@ -84,7 +86,10 @@ func (g *Gate) find(p caller, query string, meaning search.Meaning, limit int, r
 	}
 	limit = min(cmp.Or(max(limit, 0), defaultHits), maxHits)
 	enough := max(2*limit, limit+overrulingDepth) // more than are needed, to make up for repeats
-	ids := best(enough)
+	ids, err := read(g, func(t *txn) ([]string, error) { return best(t, enough), nil })
+	if err != nil {
+		return nil, err
+	}
 	for final := len(ids) < enough; ; final = true {
 		found, err := result(transact, func(t *txn) ([]gate.Released, error) {
 			switch blocks := t.answers(p, query, ids, limit); {
@@ -106,10 +111,10 @@ func (g *Gate) find(p caller, query string, meaning search.Meaning, limit int, r
 }
 
 // lookFurther shortlists on a snapshot, since a reply that is nearly full can send it through every match.
-func (g *Gate) lookFurther(p caller, best func(n int) []string, limit int) ([]string, error) {
+func (g *Gate) lookFurther(p caller, best func(*txn, int) []string, limit int) ([]string, error) {
 	return read(g, func(t *txn) ([]string, error) {
 		for n := 16 * limit; ; n *= 8 {
-			ids := best(n)
+			ids := best(t, n)
 			if blocks := t.shortlist(p, ids, limit); len(blocks) == limit || len(ids) < n {
 				return idsOf(blocks), nil
 			}
@@ -135,6 +140,12 @@ func (g *Gate) indexesFor(p caller, items bool) ([]*search.Index, error) {
 	}
 	return indexes, err
 }
+
+// SaveIndexes is [local.Tier.SaveIndexes].
+func (g *Gate) SaveIndexes() error { return g.tier.SaveIndexes() }
+
+// ScrubIndexes is [local.Tier.ScrubIndexes].
+func (g *Gate) ScrubIndexes() error { return g.tier.ScrubIndexes() }
 
 // only turns corpora into those of their items, if items are wanted.
 func only(items bool, corpora []local.Corpus) []local.Corpus {

@@ -3,7 +3,6 @@ package node
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/witan/witan/internal/community/member"
 	"github.com/witan/witan/internal/community/mesh"
@@ -26,7 +25,6 @@ func (n *Node) openCommunity() (err error) {
 	n.Gate.Configure(func(s *keeper.Setup) { s.Listener, s.Shares = n.Community, n.shares })
 	n.Home.Config.Watch(func() { n.Community.Configure(communitySettings(n.Home.Config)) })
 	n.onWake(n.Community.Run)
-	n.onWake(n.keepIndexWarm)
 	n.onWake(n.watchForSleep)
 	n.onStart(func(_ context.Context, network Network) error {
 		if err := n.Community.Start(mesh.Options{Listen: network.Listen, Announce: network.Announce, OrLoopback: network.OrLoopback}); err != nil {
@@ -46,22 +44,6 @@ func communitySettings(c *home.Config) member.Settings {
 			AuthorLimit: home.AuthorLimit.Get(c),
 		},
 		Volunteer: home.Volunteer.Get(c), SpotChecks: home.SpotChecks.Get(c), Budget: home.Budget.Get(c),
-	}
-}
-
-// warmInterval bounds the changes that a search must apply before it can rank.
-const warmInterval = 5 * time.Second
-
-// keepIndexWarm spares agents the building of the index of released claims,
-// after a start or a long catch-up.
-func (n *Node) keepIndexWarm(ctx context.Context) {
-	for {
-		n.Community.WarmIndex()
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(warmInterval):
-		}
 	}
 }
 

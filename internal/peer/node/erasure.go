@@ -120,7 +120,7 @@ func (n *Node) scrub(ctx context.Context) error {
 	if err := n.space().Update(leaveOnlyTheScrub); err != nil {
 		return err
 	}
-	if err := errors.Join(n.Home.EmptyScratch(), n.Home.Store.Scrub(ctx)); err != nil {
+	if err := errors.Join(n.Home.EmptyScratch(), n.Gate.ScrubIndexes(), n.Community.ScrubIndex(), n.Home.Store.Scrub(ctx)); err != nil {
 		return err
 	}
 	return n.space().Update(func(tx *kv.Tx) error {

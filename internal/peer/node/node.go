@@ -110,6 +110,7 @@ func (n *Node) parts() []func() error {
 		n.openEmbeddings,
 		n.openClock,
 		n.finishErasure,
+		n.openIndexes,
 		n.openRegistry,
 		n.openModels,
 		n.openTraces,

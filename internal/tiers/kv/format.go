@@ -83,7 +83,13 @@ func ReadFile(disk vfs.FS, path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return io.ReadAll(file)
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	data := make([]byte, info.Size())
+	_, err = io.ReadFull(file, data)
+	return data, err
 }
 
 func writeFile(disk vfs.FS, path string, data []byte) error {

@@ -1,10 +1,13 @@
 package local
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/witan/witan/internal/text/passage"
 	"github.com/witan/witan/internal/tiers/kv"
+	"github.com/witan/witan/internal/tiers/saved"
 	"github.com/witan/witan/internal/tiers/search"
 	"github.com/witan/witan/tiers"
 )
@@ -23,7 +26,7 @@ const (
 	itemsOf = "item-"
 )
 
-// searchable is the durable form of the corpora, from which their indexes are rebuilt.
+// searchable is the durable form of the corpora, from which their indexes are built.
 const searchable kv.Set = "shelved" // kind, place, subject, id
 
 // Trusted returns the corpora of the blocks that any conversation in scope may read.
@@ -87,11 +90,8 @@ func (c Corpus) key(id ...string) kv.Key { return append(kv.Key{c.kind, c.place,
 func (tx *Tx) index(b tiers.Block) {
 	for _, corpus := range corporaOf(b) {
 		searchable.Add(tx.Tx, corpus.key(b.ID))
-		tx.onIndex(corpus, func(index *search.Index) { index.Add(b.ID, passage.Label(b.Document)+b.Text) })
 	}
-	if corpus, ok := corpusForPeople(b); ok {
-		tx.onIndex(corpus, func(index *search.Index) { index.Add(b.ID, passage.Label(b.Document)+b.Text) })
-	}
+	tx.onIndexes(b, func(index *search.Index) { index.Put(documentOf(b)) })
 	for _, key := range statementKeys(b) {
 		statements.Add(tx.Tx, key)
 	}
@@ -108,11 +108,8 @@ func (tx *Tx) index(b tiers.Block) {
 func (tx *Tx) unindex(b tiers.Block) {
 	for _, corpus := range corporaOf(b) {
 		searchable.Delete(tx.Tx, corpus.key(b.ID))
-		tx.onIndex(corpus, func(index *search.Index) { index.Remove(b.ID) })
 	}
-	if corpus, ok := corpusForPeople(b); ok {
-		tx.onIndex(corpus, func(index *search.Index) { index.Remove(b.ID) })
-	}
+	tx.onIndexes(b, func(index *search.Index) { index.Remove(b.ID) })
 	for _, key := range statementKeys(b) {
 		statements.Delete(tx.Tx, key)
 	}
@@ -124,6 +121,37 @@ func (tx *Tx) unindex(b tiers.Block) {
 	}
 }
 
-func (tx *Tx) onIndex(corpus Corpus, change func(*search.Index)) {
-	tx.OnCommit(func() { tx.tier.indexes.change(corpus, change) })
+// indexedIn returns every corpus that has b, those for people too.
+func indexedIn(b tiers.Block) []Corpus {
+	if corpus, ok := corpusForPeople(b); ok {
+		return append(corporaOf(b), corpus)
+	}
+	return corporaOf(b)
 }
+
+func (tx *Tx) onIndexes(b tiers.Block, change func(*search.Index)) {
+	for _, corpus := range indexedIn(b) {
+		onDisk := corpus.mayBeSaved() && saved.Note(tx.Tx, corpus.key(), b.ID)
+		tx.OnCommit(func() { tx.tier.indexes.change(corpus, onDisk, change) })
+	}
+}
+
+// documentOf returns a block as search sees it. The passages and records of one file are a thread.
+func documentOf(b tiers.Block) search.Document {
+	d := search.Document{ID: b.ID, Text: passage.Label(b.Document) + b.Text, Time: cmp.Or(b.Dated, b.ValidFrom), Place: placeOf(b.Seq)}
+	if file, _, _ := strings.Cut(b.Document, "#"); b.Derivation.Place != 0 {
+		d.Thread, d.Place = b.Sources[0]+"\x00"+file, b.Derivation.Place
+	}
+	return d
+}
+
+// placeRoom is the places that each new passage leaves free, half on each side, for those of later versions.
+const placeRoom = 1 << 16
+
+func placeOf(seq uint64) uint64 { return seq*placeRoom + placeRoom/2 }
+
+// NextPlace returns a [tiers.Derivation.Place] after that of every block so far.
+func (tx *Tx) NextPlace() uint64 { return placeOf(tx.Count("blocks") + 1) }
+
+// PlaceBefore returns one that is just before a block's, with room to follow it.
+func PlaceBefore(b tiers.Block) uint64 { return b.Derivation.Place / placeRoom * placeRoom }

@@ -2,16 +2,18 @@ package local
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
 
-	"github.com/witan/witan/internal/text/passage"
+	"github.com/witan/witan/internal/tiers/kv"
+	"github.com/witan/witan/internal/tiers/saved"
 	"github.com/witan/witan/internal/tiers/search"
 )
 
-// Indexes returns the search index of each corpus, building those not in memory.
-// Building holds up no writer. It must not be called inside a transaction.
+// Indexes returns the search index of each corpus, loading those not in memory.
+// Loading holds up no writer. It must not be called inside a transaction.
 func (t *Tier) Indexes(corpora ...Corpus) ([]*search.Index, error) {
 	indexes := make([]*search.Index, len(corpora))
 	for i, corpus := range corpora {
@@ -23,7 +25,7 @@ func (t *Tier) Indexes(corpora ...Corpus) ([]*search.Index, error) {
 	return indexes, nil
 }
 
-// Warm builds the index of what each namespace trusts, ahead of its first search.
+// Warm loads the index of what each namespace trusts, ahead of its first search.
 func (t *Tier) Warm(ctx context.Context) error {
 	var reach Reach
 	err := t.View(func(tx *Tx) error {
@@ -42,8 +44,12 @@ func (t *Tier) index(ctx context.Context, corpus Corpus) (*search.Index, error) 
 	for {
 		c, fresh := t.indexes.lookUp(corpus)
 		if fresh {
-			err := t.View(func(tx *Tx) error { return tx.fill(ctx, c.index, corpus) })
-			t.indexes.finish(corpus, c, err == nil)
+			var read int
+			err := t.View(func(tx *Tx) (err error) {
+				c.index, read, err = tx.load(ctx, corpus)
+				return err
+			})
+			t.indexes.finish(corpus, c, read, err == nil)
 			return c.index, err
 		}
 		if <-c.done; c.whole {
@@ -52,20 +58,59 @@ func (t *Tier) index(ctx context.Context, corpus Corpus) (*search.Index, error) 
 	}
 }
 
-func (tx *Tx) fill(ctx context.Context, index *search.Index, corpus Corpus) error {
+// load returns a corpus's index, and how many blocks it had to read: those that have changed since it was saved, or else all.
+func (tx *Tx) load(ctx context.Context, corpus Corpus) (_ *search.Index, read int, _ error) {
+	if kept, changed, ok := tx.tier.disk.Load(tx.Tx, corpus.key()); ok {
+		for _, id := range changed {
+			if err := ctx.Err(); err != nil {
+				return nil, 0, err
+			}
+			if b, ok := tx.Block(id); ok && slices.Contains(indexedIn(b), corpus) {
+				kept.Put(documentOf(b))
+			} else {
+				kept.Remove(id)
+			}
+		}
+		return kept.Index, len(changed), nil
+	}
+	index := search.New()
 	for b := range tx.members(corpus) {
 		if err := ctx.Err(); err != nil {
-			return err
+			return nil, 0, err
 		}
-		index.Add(b.ID, passage.Label(b.Document)+b.Text)
+		index.Put(documentOf(b))
 	}
-	return nil
+	return index, index.Len(), nil
 }
 
-// indexCache holds the indexes in memory. Any can be dropped and built again.
+// mayBeSaved is false of a conversation's own corpus, which is small and soon gone.
+func (c Corpus) mayBeSaved() bool { return c.kind != waitingCorpus && c.kind != itemsOf+waitingCorpus }
+
+// SaveIndexes brings up to date on disk those indexes in which enough has changed.
+func (t *Tier) SaveIndexes() (err error) {
+	for _, corpus := range t.indexes.takeDue() {
+		err = errors.Join(err, t.disk.Save(corpus.key(), t.indexToSave))
+	}
+	return err
+}
+
+// ScrubIndexes returns once no index's file holds a word of a block that has been erased or removed.
+func (t *Tier) ScrubIndexes() error { return t.disk.Scrub(t.indexToSave) }
+
+func (t *Tier) indexToSave(name kv.Key, read func(saved.Index)) error {
+	index, err := t.index(context.Background(), Corpus{name[0], name[1], name[2]})
+	if err == nil {
+		read(saved.Index{Index: index})
+	}
+	return err
+}
+
+// indexCache holds the indexes in memory. Any can be dropped and loaded again.
 type indexCache struct {
 	mu      sync.Mutex
 	corpora map[Corpus]*cachedIndex
+	// unsaved counts the changes that the disk lacks, for each corpus that is worth having there.
+	unsaved map[Corpus]int
 }
 
 // A cachedIndex is filled from a snapshot, which is taken after it enters the
@@ -90,12 +135,12 @@ func (c *indexCache) lookUp(corpus Corpus) (_ *cachedIndex, fresh bool) {
 	if len(c.corpora) >= maxIndexes {
 		c.dropSmallerHalf()
 	}
-	c.corpora[corpus] = &cachedIndex{index: search.New(), done: make(chan struct{})}
+	c.corpora[corpus] = &cachedIndex{done: make(chan struct{})}
 	return c.corpora[corpus], true
 }
 
 // finish catches up on what a filled index missed, or forgets one that was not filled.
-func (c *indexCache) finish(corpus Corpus, cached *cachedIndex, filled bool) {
+func (c *indexCache) finish(corpus Corpus, cached *cachedIndex, read int, filled bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	defer close(cached.done)
@@ -113,12 +158,17 @@ func (c *indexCache) finish(corpus Corpus, cached *cachedIndex, filled bool) {
 		c.mu.Lock()
 	}
 	cached.whole = true
+	c.count(corpus, read)
 }
 
 // change keeps a corpus's index, if it has one, in step with a commit.
-func (c *indexCache) change(corpus Corpus, change func(*search.Index)) {
+func (c *indexCache) change(corpus Corpus, onDisk bool, change func(*search.Index)) {
 	c.mu.Lock()
 	cached := c.corpora[corpus]
+	// What is trusted is indexed by whoever confirms it, so that no agent's first search has to.
+	if onDisk || cached != nil || corpus.kind == trustedCorpus {
+		c.count(corpus, 1)
+	}
 	whole := cached != nil && cached.whole
 	if cached != nil && !whole {
 		cached.missed = append(cached.missed, change)
@@ -129,7 +179,31 @@ func (c *indexCache) change(corpus Corpus, change func(*search.Index)) {
 	}
 }
 
-// dropSmallerHalf frees the indexes that are quickest to build again.
+func (c *indexCache) count(corpus Corpus, changes int) {
+	if c.unsaved == nil {
+		c.unsaved = map[Corpus]int{}
+	}
+	if _, counted := c.unsaved[corpus]; !counted && len(c.unsaved)%maxIndexes == 0 {
+		maps.DeleteFunc(c.unsaved, func(_ Corpus, n int) bool { return n < saved.Due })
+	}
+	if corpus.mayBeSaved() {
+		c.unsaved[corpus] += changes
+	}
+}
+
+func (c *indexCache) takeDue() (due []Corpus) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for corpus, changes := range c.unsaved {
+		if changes >= saved.Due {
+			due = append(due, corpus)
+			delete(c.unsaved, corpus)
+		}
+	}
+	return due
+}
+
+// dropSmallerHalf frees the indexes that are quickest to load again.
 func (c *indexCache) dropSmallerHalf() {
 	sizes := map[Corpus]int{}
 	for corpus, cached := range c.corpora {

@@ -55,7 +55,7 @@ func TestAnIndexHasWhatWasWrittenWhileItWasBuilt(t *testing.T) {
 		t.Fatal(err)
 	}
 	indexes, err := tier.Indexes(Reach{Namespaces: []string{"n"}}.Trusted()...)
-	if hits := search.Rank("parcel", 5, nil, indexes...); err != nil || len(hits) != 2 || hits[0].ID != "kept" || hits[1].ID != "new" {
-		t.Errorf("found %v, %v; want kept and new", hits, err)
+	if hits := search.Rank("parcel", 5, nil, indexes...); err != nil || len(hits) != 2 || hits[0].ID != "new" || hits[1].ID != "kept" {
+		t.Errorf("found %v, %v; want new and kept", hits, err)
 	}
 }

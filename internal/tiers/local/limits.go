@@ -3,7 +3,7 @@ package local
 const (
 	// maxIndexes bounds the search indexes in memory, since every conversation
 	// and subject has its own. The number is a guess, well above a busy fleet's.
-	// Limit: search indexes in memory. Past it: one is dropped, and rebuilt when needed.
+	// Limit: search indexes in memory. Past it: one is dropped, and loaded again when needed.
 	maxIndexes = 4096
 	// maxStatement is the longest text, in bytes, that is read as "topic: value".
 	// Limit (bytes): a statement that is checked for conflicts. Past it: not checked.

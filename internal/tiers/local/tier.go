@@ -12,6 +12,7 @@ import (
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/tiers/kv"
+	"github.com/witan/witan/internal/tiers/saved"
 	"github.com/witan/witan/tiers"
 )
 
@@ -27,11 +28,12 @@ type Tier struct {
 	space   *kv.Space
 	now     func() time.Time
 	indexes indexCache
+	disk    *saved.Indexes
 }
 
 // Open returns the local tier of db. It reads nothing until asked.
 func Open(db *kv.DB, now func() time.Time) *Tier {
-	return &Tier{space: db.Space(kv.Local), now: now}
+	return &Tier{space: db.Space(kv.Local), now: now, disk: saved.In(db, kv.Local)}
 }
 
 // Tx is a transaction on the tier, at one instant.

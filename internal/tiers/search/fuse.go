@@ -17,35 +17,35 @@ const (
 	identifies = 10
 )
 
-// fuse adds closeness in meaning to the words' score. It adds scores and not
+// fuse adds closeness in meaning to the words' matches. It adds scores and not
 // ranks, so that a wide lead in either counts for more than a narrow one.
-func (p pool) fuse(query []token, m Meaning, k int) []match {
-	matches := p.byWords(query, max(k, shortlist))
-	cosines, closest := make(map[string]float64, len(matches)), 0.0
+func (p *pool) fuse(matches []match, query []token, m Meaning, k int) []match {
+	cosines, closest := make(map[int]float64, len(matches)), 0.0
 
 	// A document that still waits for its vector is taken to be as close as the next one down.
 	presumed := 0.0
 	for _, found := range slices.Backward(matches) {
-		if cosine, ok := p.closeness(m, found.id); ok {
+		if cosine, ok := p.closeness(m, found.id()); ok {
 			presumed = max(cosine, 0)
 		}
-		cosines[found.id], closest = presumed, max(closest, presumed)
+		cosines[found.number], closest = presumed, max(closest, presumed)
 	}
 	for _, near := range p.nearest(m, max(k, shortlist)) {
-		if _, listed := cosines[near.id]; listed {
+		cosine, _ := p.closeness(m, near.id)
+		if cosine < related {
 			continue
 		}
-		if cosine, _ := p.closeness(m, near.id); cosine >= related {
-			matches = append(matches, match{id: near.id})
-			cosines[near.id], closest = cosine, max(closest, cosine)
+		found, live := p.find(near.id)
+		if _, listed := cosines[found.number]; live && !listed {
+			matches = append(matches, found)
+			cosines[found.number], closest = cosine, max(closest, cosine)
 		}
 	}
 
-	docs, _ := p.size()
-	worth, exact := meaningWeight*rarity(1, docs)*scoreUnit, p.exactMatch(query)
+	worth, exact := meaningWeight*rarity(1, p.docs)*scoreUnit, p.exactMatch(query)
 	for i, found := range matches {
-		cosine := cosines[found.id]
-		if exact(found.id) {
+		cosine := cosines[found.number]
+		if exact(found.number) {
 			cosine = closest // so that meaning lifts nothing past it
 		}
 		matches[i].score += int64(worth * cosine)
@@ -57,7 +57,7 @@ func (p pool) fuse(query []token, m Meaning, k int) []match {
 // exactMatch returns a test for the documents on which words know better than a
 // model, which blurs identifiers and misreads typing mistakes: those that have
 // an identifier from the query, or every word of a short one.
-func (p pool) exactMatch(query []token) func(id string) bool {
+func (p *pool) exactMatch(query []token) func(number int) bool {
 	var identifiers []string
 	var words [][]string // the terms that each word may stand for
 	for _, t := range query {
@@ -76,19 +76,10 @@ func (p pool) exactMatch(query []token) func(id string) bool {
 		}
 	}
 	short := 0 < len(words) && len(words) <= maxCorrected
-	return func(id string) bool {
+	return func(number int) bool {
 		lacks := func(keys []string) bool {
-			return !slices.ContainsFunc(keys, func(key string) bool { return p.has(id, key) })
+			return !slices.ContainsFunc(keys, func(key string) bool { return p.has(number, key) })
 		}
 		return !lacks(identifiers) || short && !slices.ContainsFunc(words, lacks)
 	}
-}
-
-// has reports whether a document has a term.
-func (p pool) has(id, key string) bool {
-	return slices.ContainsFunc(p, func(x *Index) bool {
-		at, held := x.places[id]
-		term, known := x.lexicon.ids[key]
-		return held && known && slices.Contains(x.buckets[at.bucket].docs[at.slot].terms, term)
-	})
 }

@@ -1,197 +1,186 @@
-// Package search ranks texts in memory: BM25 over stems, with extra weight for
-// titles and headings, whole identifiers, and corrections of typing mistakes.
-// Documents that have been given vectors can be ranked by meaning as well.
+// Package search ranks texts: BM25 over stems, with extra weight for titles and
+// headings, whole identifiers, and corrections of typing mistakes. A passage can
+// borrow from its neighbours, and documents with vectors can be ranked by meaning.
 //
 // A ranking is a pure function of the query and of the live documents in the
-// indexes passed to [Rank]. Neither the order of insertion, nor a removed
+// indexes that it is given. Neither the order of insertion, nor a removed
 // document, nor any other index can be read from it.
+//
+// # Segments
+//
+// An [Index] is a few immutable segments, each with a mask of its documents that
+// are still live. New documents gather in a draft, which becomes a segment at the
+// next search, and small segments are merged. A segment is flat bytes, so it can be
+// stored and used again without being decoded.
+//
+// Most such indexes let a removed document count in their statistics until a merge.
+// This one keeps no statistics: a search counts the live documents as it reads.
 package search
 
 import (
-	"cmp"
 	"math/bits"
 	"slices"
 	"sync"
-	"sync/atomic"
+	"time"
 )
 
 // An Index holds the documents of one partition of trust. It keeps their terms
 // and not their text. It is safe for concurrent use.
 type Index struct {
-	mu     sync.RWMutex
-	serial uint64 // Rank locks indexes in this order
-
-	places  map[string]place
-	buckets []bucket
-	roomy   map[lengthClass][]uint32 // by length: the buckets that have a free slot
-	lexicon lexicon
-	length  int64 // of all documents together
+	mu      sync.RWMutex
+	parts   []part // the oldest first; searches share the slice, so it is replaced and never changed
+	draft   draft
 	vectors vectors
 }
 
-// A bucket holds up to 64 documents of one rounded length. One machine word then
-// says which of them have a term, and all that have the same terms score alike.
-type bucket struct {
-	class lengthClass
-	used  uint64
-	least string // the smallest id here, which decides ties for the whole bucket
-	docs  []document
+// A Document is a text to be found. Markdown headings count for more than the body.
+type Document struct {
+	ID, Text string
+	// Of two that score alike, the one with the later Time comes first, and then the one with the later Place.
+	Time  time.Time
+	Place uint64
+	// Thread names the file that it is a part of, if any. Its neighbours are those with the nearest Place in that.
+	Thread string
 }
-
-const bucketSize = 64
-
-type document struct {
-	id    string
-	terms []termID // to undo Add
-}
-
-type place struct {
-	bucket uint32
-	slot   uint8
-}
-
-// A posting names the documents of one bucket that have a term count times.
-type posting struct {
-	docs   uint64
-	bucket uint32
-	count  uint8
-	class  lengthClass // the bucket's, to save looking it up
-}
-
-func comparePostings(a, b posting) int {
-	return cmp.Or(cmp.Compare(a.bucket, b.bucket), cmp.Compare(b.count, a.count))
-}
-
-var serials atomic.Uint64
 
 // New returns an empty index.
-func New() *Index { return &Index{serial: serials.Add(1)} }
+func New() *Index { return new(Index) }
 
 // Len returns the number of documents.
 func (x *Index) Len() int {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	return len(x.places)
+	docs := len(x.draft.live)
+	for _, p := range x.parts {
+		docs += p.docs
+	}
+	return docs
 }
 
-// Add indexes text under id, in place of any earlier text with that id.
-// Markdown headings count for more than the body.
-func (x *Index) Add(id, text string) {
-	counts, length := analyze(text)
+// Add is [Index.Put] for a text that stands alone and has no time.
+func (x *Index) Add(id, text string) { x.Put(Document{ID: id, Text: text}) }
+
+// Put indexes a document, in place of any earlier one with its id.
+func (x *Index) Put(d Document) {
+	counts, length := analyze(d.Text)
 
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	x.remove(id)
-	class := classOf(length)
-	at := x.place(id, class)
-	terms := make([]termID, 0, len(counts))
+	x.remove(d.ID)
+	doc := x.draft.enter(cardOf(d), classOf(length))
 	for key, count := range counts {
-		term := x.lexicon.retain(key)
-		terms = append(terms, term)
-		if count > 0 {
-			x.lexicon.terms[term].post(posting{1 << at.slot, at.bucket, uint8(min(count, maxCount)), class})
-		}
+		x.draft.note(x.draft.term(key), doc, uint8(min(count, maxCount)))
 	}
-	x.buckets[at.bucket].docs[at.slot].terms = terms
-	x.vectors.expect(id)
+	if x.vectors.expect(d.ID); x.draft.weight >= fullWeight {
+		x.seal()
+	}
 }
 
-// Remove forgets the document with that id, if there is one.
-func (x *Index) Remove(id string) {
+// Remove forgets the document with that id, and reports whether there was one.
+func (x *Index) Remove(id string) bool {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	x.remove(id)
+	return x.remove(id)
 }
 
-// A lengthClass is a length in words, rounded to its four leading bits so that
-// few buckets stand part empty. Longer documents have higher classes.
-type lengthClass uint8
-
-const lengthClasses = 128 // the last takes every document of a quarter of a million words or more
-
-func classOf(length int) lengthClass {
-	drop := max(bits.Len(uint(length))-4, 0)
-	return lengthClass(min(8*drop+length>>drop, lengthClasses-1))
+// Time returns that of the document with an id, to the microsecond, if there is one.
+func (x *Index) Time(id string) (time.Time, bool) {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	if c := x.card(id); c != nil {
+		return c.time(), true
+	}
+	return time.Time{}, false
 }
 
-func (c lengthClass) length() int64 {
-	drop := max(int64(c)/8-1, 0)
-	return (int64(c) - 8*drop) << drop
-}
-
-// place gives id a free slot among the documents of its length.
-func (x *Index) place(id string, class lengthClass) place {
-	if x.places == nil {
-		x.places, x.roomy = map[string]place{}, map[lengthClass][]uint32{}
+func (x *Index) card(id string) card {
+	if doc, ok := x.draft.live[id]; ok {
+		return x.draft.cards[doc]
 	}
-	if len(x.roomy[class]) == 0 {
-		x.roomy[class] = append(x.roomy[class], uint32(len(x.buckets)))
-		x.buckets = append(x.buckets, bucket{class: class})
-	}
-	roomy := x.roomy[class]
-	number := roomy[len(roomy)-1]
-	s := &x.buckets[number]
-	slot := bits.TrailingZeros64(^s.used)
-	if slot == len(s.docs) {
-		s.docs = append(s.docs, document{})
-	}
-	if s.used == 0 || id < s.least {
-		s.least = id
-	}
-	s.docs[slot].id = id
-	s.used |= 1 << slot
-	if bits.OnesCount64(s.used) == bucketSize {
-		x.roomy[class] = roomy[:len(roomy)-1]
-	}
-	at := place{number, uint8(slot)}
-	x.places[id] = at
-	x.length += class.length()
-	return at
-}
-
-func (x *Index) remove(id string) {
-	at, ok := x.places[id]
-	if !ok {
-		return
-	}
-	s := &x.buckets[at.bucket]
-	for _, term := range s.docs[at.slot].terms {
-		x.lexicon.terms[term].unpost(at)
-		x.lexicon.release(term)
-	}
-	if bits.OnesCount64(s.used) == bucketSize {
-		x.roomy[s.class] = append(x.roomy[s.class], at.bucket)
-	}
-	s.used &^= 1 << at.slot
-	s.docs[at.slot] = document{}
-	s.least = ""
-	for rest := s.used; rest != 0; rest &= rest - 1 {
-		if other := s.docs[bits.TrailingZeros64(rest)].id; rest == s.used || other < s.least {
-			s.least = other
+	for _, p := range x.parts {
+		if number, ok := p.find(id); ok {
+			return p.card(number)
 		}
 	}
-	delete(x.places, id)
+	return nil
+}
+
+func (x *Index) remove(id string) bool {
 	x.vectors.remove(id)
-	x.length -= s.class.length()
-}
-
-func (t *term) post(p posting) {
-	if t.peak = max(t.peak, p.count); len(t.postings) == 0 || p.class < t.shortest {
-		t.shortest = p.class
+	if _, ok := x.draft.live[id]; ok {
+		delete(x.draft.live, id)
+		return true
 	}
-	if i, found := slices.BinarySearchFunc(t.postings, p, comparePostings); found {
-		t.postings[i].docs |= p.docs
-	} else {
-		t.postings = slices.Insert(t.postings, i, p)
-	}
-}
-
-func (t *term) unpost(at place) {
-	first, _ := slices.BinarySearchFunc(t.postings, posting{bucket: at.bucket, count: maxCount}, comparePostings)
-	for i := first; i < len(t.postings) && t.postings[i].bucket == at.bucket; i++ {
-		if t.postings[i].docs &^= 1 << at.slot; t.postings[i].docs == 0 {
-			t.postings = slices.Delete(t.postings, i, i+1)
-			return
+	for i, p := range x.parts {
+		if number, ok := p.find(id); ok {
+			x.parts = slices.Clone(x.parts)
+			if x.parts[i] = p.without(number); x.parts[i].docs <= p.held()/2 {
+				x.merge(func(q part) bool { return q.segment == p.segment })
+			}
+			return true
 		}
+	}
+	return false
+}
+
+// current returns the parts, with every document in one of them.
+func (x *Index) current() []part {
+	x.mu.RLock()
+	parts, drafted := x.parts, x.draft.weight > 0
+	x.mu.RUnlock()
+	if !drafted {
+		return parts
+	}
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.seal()
+	return x.parts
+}
+
+// A segment's weight is its pairs of a document and a term. Those within a factor of
+// mergeWidth are of one level, and are merged once there are that many. So a document is
+// merged about four times, and no merge holds up the index for more than some 50 ms.
+const (
+	mergeWidth = 8
+	leastLevel = 1 << 10
+	fullWeight = leastLevel * mergeWidth * mergeWidth * mergeWidth
+	fullLevel  = 4
+)
+
+func (p part) level() int { return min((bits.Len(uint(p.weight/leastLevel))+2)/3, fullLevel) }
+
+// seal makes a segment of the draft.
+func (x *Index) seal() {
+	x.add(&x.draft)
+	x.draft = draft{}
+	for level := range fullLevel {
+		parts, weight := 0, 0
+		for _, p := range x.parts {
+			if p.level() == level {
+				parts, weight = parts+1, weight+p.weight
+			}
+		}
+		if parts >= mergeWidth || weight >= fullWeight {
+			x.merge(func(p part) bool { return p.level() == level })
+		}
+	}
+}
+
+// merge replaces the chosen parts by one, which has nothing of their removed documents.
+func (x *Index) merge(chosen func(part) bool) {
+	var merged draft
+	x.parts = slices.DeleteFunc(slices.Clone(x.parts), func(p part) bool {
+		if !chosen(p) {
+			return false
+		}
+		merged.absorb(p)
+		return true
+	})
+	x.add(&merged)
+}
+
+func (x *Index) add(d *draft) {
+	if len(d.live) > 0 {
+		x.parts = append(slices.Clip(x.parts), d.finish())
 	}
 }

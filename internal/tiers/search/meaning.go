@@ -1,6 +1,10 @@
 package search
 
-import "slices"
+import (
+	"cmp"
+	"iter"
+	"slices"
+)
 
 // A Meaning is a query's embedding: a unit vector, in a space where unrelated
 // texts are at about right angles. The zero Meaning ranks by words alone.
@@ -36,8 +40,11 @@ func (x *Index) Unembedded(model string, n int) (ids []string) {
 	v := &x.vectors
 	if v.model != model {
 		*v = vectors{model: model, slots: map[string]int{}}
-		for id := range x.places {
-			v.expect(id)
+		x.seal()
+		for _, p := range x.parts {
+			for number := range p.numbers {
+				v.expect(string(p.card(number).id()))
+			}
 		}
 	}
 	for id := range v.unclaimed {
@@ -56,11 +63,9 @@ func (x *Index) SetVector(id, model string, vector Vector) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	v := &x.vectors
-	at, live := x.places[id]
-	if !live || v.model != model || len(vector) == 0 || len(v.ids) > 0 && len(vector) != len(v.levels[0]) {
+	if x.card(id) == nil || v.model != model || len(vector) == 0 || len(v.ids) > 0 && len(vector) != len(v.levels[0]) {
 		return
 	}
-	id = x.buckets[at.bucket].docs[at.slot].id // shares its bytes
 	v.remove(id)
 	v.slots[id] = len(v.ids)
 	v.ids, v.levels, v.signs = append(v.ids, id), append(v.levels, vector), vector.appendSigns(v.signs)
@@ -90,29 +95,51 @@ func (v *vectors) remove(id string) {
 	delete(v.slots, id)
 }
 
+// A likeness is how many of a document's signs agree with a query's.
+type likeness struct {
+	id    string
+	signs int
+}
+
 // nearest returns the k documents whose signs agree most with m's.
-func (p pool) nearest(m Meaning, k int) []match {
-	query, best := Quantize(m.Vector).appendSigns(nil), podium{size: k}
-	for _, x := range p {
-		v := &x.vectors
-		if v.model != m.Model || len(v.signs) != len(v.ids)*len(query) {
+func (p *pool) nearest(m Meaning, k int) []likeness {
+	query := Quantize(m.Vector).appendSigns(nil)
+	podium := podium[likeness]{size: k, compare: func(a, b likeness) int {
+		if a.signs != b.signs {
+			return b.signs - a.signs
+		}
+		return cmp.Compare(a.id, b.id)
+	}}
+	for v := range p.vectorsOf(m.Model) {
+		if len(v.signs) != len(v.ids)*len(query) {
 			continue
 		}
 		for slot, id := range v.ids {
-			if score := int64(1 + agreeingSigns(query, v.signs[slot*len(query):])); best.admits(score, id) {
-				best.add(match{id, score})
-			}
+			podium.offer(likeness{id, agreeingSigns(query, v.signs[slot*len(query):])})
 		}
 	}
-	return best.matches
+	return podium.best
 }
 
 // closeness returns the cosine between m and a document, if that has a vector.
-func (p pool) closeness(m Meaning, id string) (float64, bool) {
-	for _, x := range p {
-		if slot, ok := x.vectors.slots[id]; ok && x.vectors.model == m.Model {
-			return x.vectors.levels[slot].cosine(m.Vector), true
+func (p *pool) closeness(m Meaning, id string) (float64, bool) {
+	for v := range p.vectorsOf(m.Model) {
+		if slot, ok := v.slots[id]; ok {
+			return v.levels[slot].cosine(m.Vector), true
 		}
 	}
 	return 0, false
+}
+
+// vectorsOf yields each index's vectors of a model, under its lock.
+func (p *pool) vectorsOf(model string) iter.Seq[*vectors] {
+	return func(yield func(*vectors) bool) {
+		for _, x := range p.indexes {
+			x.mu.RLock()
+			more := x.vectors.model != model || yield(&x.vectors)
+			if x.mu.RUnlock(); !more {
+				return
+			}
+		}
+	}
 }

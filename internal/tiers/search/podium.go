@@ -6,53 +6,56 @@ import (
 )
 
 type match struct {
-	id    string
-	score int64
+	card   card
+	number int // in its pool
+	score  int64
 }
+
+func (m match) id() string { return string(m.card.id()) }
 
 // compareMatches puts the better match first.
 func compareMatches(a, b match) int {
 	if a.score != b.score {
 		return cmp.Compare(b.score, a.score)
 	}
-	return cmp.Compare(a.id, b.id)
+	return compareInTie(a.card, b.card)
 }
 
-// A podium collects the size best matches.
-type podium struct {
+// A podium collects the size best of some things, which compare puts first.
+type podium[T any] struct {
 	size    int
-	matches []match // once full, a heap with the worst first
-	bar     match   // a match must beat this one
+	compare func(a, b T) int
+	best    []T // once full, a heap with the worst first
 }
 
-func (p *podium) admits(score int64, id string) bool {
-	return score > p.bar.score || score == p.bar.score && id < p.bar.id
-}
+func (p *podium[T]) isFull() bool { return len(p.best) == p.size }
 
-// add takes a match that the podium admits.
-func (p *podium) add(m match) {
-	if len(p.matches) < p.size {
-		if p.matches = append(p.matches, m); len(p.matches) == p.size {
+// offer reports whether it took m.
+func (p *podium[T]) offer(m T) bool {
+	if !p.isFull() {
+		if p.best = append(p.best, m); p.isFull() {
 			slices.Reverse(p.sorted())
-			p.bar = p.matches[0]
 		}
-		return
+		return true
 	}
-	heap, at := p.matches, 0
+	heap, at := p.best, 0
+	if p.compare(m, heap[0]) >= 0 {
+		return false
+	}
 	for child := 1; child < len(heap); at, child = child, 2*child+1 {
-		if child+1 < len(heap) && compareMatches(heap[child+1], heap[child]) > 0 {
+		if child+1 < len(heap) && p.compare(heap[child+1], heap[child]) > 0 {
 			child++
 		}
-		if compareMatches(heap[child], m) <= 0 {
+		if p.compare(heap[child], m) <= 0 {
 			break
 		}
 		heap[at] = heap[child]
 	}
 	heap[at] = m
-	p.bar = heap[0]
+	return true
 }
 
-func (p *podium) sorted() []match {
-	slices.SortFunc(p.matches, compareMatches)
-	return p.matches
+func (p *podium[T]) sorted() []T {
+	slices.SortFunc(p.best, p.compare)
+	return p.best
 }

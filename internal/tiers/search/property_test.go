@@ -10,11 +10,12 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 	"unicode/utf8"
 )
 
 // Few words, some of them near each other, so that ties and corrections are common.
-var vocabulary = strings.Fields("card cards cart carts fee refund refunds refunded rebund limit the ORD-12 12 年费 \n#")
+var vocabulary = strings.Fields("card cards cart carts fee refund refunds refunded rebund limit the ORD-12 12 年费 ? \n#")
 
 func randomText(random *rand.Rand, words []string, most int) string {
 	var text []string
@@ -24,17 +25,24 @@ func randomText(random *rand.Rand, words []string, most int) string {
 	return strings.Join(text, " ")
 }
 
-// slowRank scores every document on its own. It takes only the terms' weights from an index.
-func slowRank(query string, live map[string]string) (hits []Hit) {
-	fresh, total := New(), 0.0
+func indexOf(live map[string]Document) *Index {
+	x := New()
 	for _, id := range slices.Sorted(maps.Keys(live)) {
-		fresh.Add(id, live[id])
-		_, length := analyze(live[id])
-		total += float64(classOf(length).length())
+		x.Put(live[id])
 	}
-	terms := pool{fresh}.weigh(parseQuery(query))
-	for id, text := range live {
-		counts, length := analyze(text)
+	return x
+}
+
+// slowRank scores every document on its own. It takes only the terms' weights from an index.
+func slowRank(query string, live map[string]Document) (hits []Hit) {
+	total := 0.0
+	for _, d := range live {
+		_, length := analyze(d.Text)
+		total += float64(lengthOf(classOf(length)))
+	}
+	terms := newPool(indexOf(live)).weigh(parseQuery(query))
+	for id, d := range live {
+		counts, length := analyze(d.Text)
 		var score int64
 		for _, t := range terms {
 			if n := counts[t.key]; n > 0 {
@@ -45,26 +53,42 @@ func slowRank(query string, live map[string]string) (hits []Hit) {
 			hits = append(hits, Hit{id, float64(score) / scoreUnit})
 		}
 	}
-	slices.SortFunc(hits, func(a, b Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(hits, func(a, b Hit) int {
+		x, y := live[a.ID], live[b.ID]
+		return cmp.Or(cmp.Compare(b.Score, a.Score), y.Time.Compare(x.Time), cmp.Compare(y.Place, x.Place), cmp.Compare(a.ID, b.ID))
+	})
 	return hits
 }
 
-// Whatever was added, replaced and removed, in whatever order and partition, ids
-// and scores are exactly those of scoring each live document in turn.
+// Whatever was added, replaced, removed, searched and stored, in whatever order and partition, ids and
+// scores are exactly those of scoring each live document in turn. So is an answer that of the live ones alone.
 func TestRankingIsAPureFunctionOfTheLiveDocuments(t *testing.T) {
 	for seed := range uint64(36) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		parts, live := []*Index{New(), New()}, map[string]string{}
+		parts, live := []*Index{New(), New()}, map[string]Document{}
 		size := []int{3, 30, 600}[seed%3]
 		for range 3 * size {
 			n := random.IntN(size)
-			id, x := fmt.Sprint(n), parts[n%5/4]
-			if random.IntN(3) == 0 {
-				x.Remove(id)
+			id, x := fmt.Sprint(n), &parts[n%5/4]
+			switch step := random.IntN(30); {
+			case step < 9:
+				if _, had := live[id]; (*x).Remove(id) != had {
+					t.Fatalf("seed %d: removing %s did not report %t", seed, id, had)
+				}
 				delete(live, id)
-			} else {
-				live[id] = randomText(random, vocabulary, 3+int(seed%4/3)*30)
-				x.Add(id, live[id])
+			case step < 12:
+				Rank("card", 1, nil, *x)
+			case step == 12:
+				var err error
+				if *x, err = Restore((*x).Segments(func(string) bool { return random.IntN(2) == 0 })); err != nil {
+					t.Fatal(err)
+				}
+			default:
+				live[id] = Document{
+					ID: id, Text: randomText(random, vocabulary, 3+int(seed%4/3)*30), Time: time.Unix(random.Int64N(3)-1, 0),
+					Thread: strings.Repeat(fmt.Sprint(n%5), random.IntN(2)), Place: random.Uint64N(uint64(size)),
+				}
+				(*x).Put(live[id])
 			}
 		}
 		for range 4 {
@@ -74,21 +98,21 @@ func TestRankingIsAPureFunctionOfTheLiveDocuments(t *testing.T) {
 			if got := Rank(query, limit, keep, parts...); !slices.Equal(got, want[:min(limit, len(want))]) {
 				t.Fatalf("seed %d, query %q:\n got %v\nwant %v", seed, query, got, want[:min(limit, len(want))])
 			}
+			if got, want := (Meaning{}).Answer(query, limit, keep, parts...), (Meaning{}).Answer(query, limit, keep, indexOf(live)); !slices.Equal(got, want) {
+				t.Fatalf("seed %d, question %q:\n got %v\nwant %v", seed, query, got, want)
+			}
 		}
 		for id := range live {
 			parts[0].Remove(id)
 		}
-		if x := parts[0]; x.Len() != 0 || len(x.lexicon.ids) != 0 || x.length != 0 {
-			t.Fatalf("seed %d: an emptied index still has %v", seed, x.lexicon.ids)
+		if left := parts[0].Segments(func(string) bool { return true }); parts[0].Len() != 0 || len(left) != 0 {
+			t.Fatalf("seed %d: an emptied index still has %d segments", seed, len(left))
 		}
 	}
 }
 
 func TestRankingsInEitherOrderAndWritesDoNotDeadlock(t *testing.T) {
 	a, b := New(), New()
-	if !slices.Equal(newPool([]*Index{a, b}), newPool([]*Index{b, a})) {
-		t.Fatal("the order of locking depends on the caller")
-	}
 	a.Add("always", "card")
 	var wg sync.WaitGroup
 	for _, pair := range [][]*Index{{a, b}, {b, a}} {

@@ -21,7 +21,7 @@ type queryTerm struct {
 }
 
 // weigh turns a query into terms, heaviest first.
-func (p pool) weigh(query []token) []queryTerm {
+func (p *pool) weigh(query []token) []queryTerm {
 	shares := map[string]float64{}
 	corrected := 0
 	for _, t := range query {

@@ -1,17 +1,12 @@
 package search
 
-import (
-	"cmp"
-	"slices"
-)
-
 // A Hit is a document that matches. Scores compare only within one ranking.
 type Hit struct {
 	ID    string
 	Score float64
 }
 
-// Rank returns the best limit documents for query, best first and ties by id.
+// Rank returns the best limit documents for query, each on its own words, best first.
 // Statistics are pooled over the given indexes and no others; nil ones are
 // ignored, and an id that several hold is returned once.
 //
@@ -23,16 +18,31 @@ func Rank(query string, limit int, keep func(id string) bool, over ...*Index) []
 
 // Rank is [Rank] for a query whose meaning is m.
 func (m Meaning) Rank(query string, limit int, keep func(id string) bool, over ...*Index) []Hit {
-	p, words := newPool(over), parseQuery(query)
-	var hits []Hit
-	asked := map[string]bool{}
+	p := newPool(over...)
+	return m.rank(p, query, limit, keep, p.byTerms)
+}
+
+// Answer is [Meaning.Rank] for a question, whose words may be beside its answer and not in it. So a
+// document borrows from those of its neighbours that readable approves, which is nil if all are.
+func (m Meaning) Answer(question string, limit int, readable func(id string) bool, over ...*Index) []Hit {
+	p := newPool(over...)
+	return m.rank(p, question, limit, nil, func(terms []queryTerm, k int) []match { return p.withNeighbours(terms, k, readable) })
+}
+
+func (m Meaning) rank(p *pool, query string, limit int, keep func(id string) bool, byWords func([]queryTerm, int) []match) (hits []Hit) {
+	words := parseQuery(query)
+	terms, asked := p.weigh(words), map[string]bool{}
 	for want := limit; len(hits) < limit; want *= 8 {
-		best := p.top(words, m, want)
+		var best []match
+		if m.Vector == nil {
+			best = byWords(terms, want)
+		} else {
+			best = p.fuse(byWords(terms, max(want, shortlist)), words, m, want)
+		}
 		for _, found := range best {
-			if len(hits) < limit && !asked[found.id] {
-				asked[found.id] = true
-				if keep == nil || keep(found.id) {
-					hits = append(hits, Hit{found.id, float64(found.score) / scoreUnit})
+			if id := found.id(); len(hits) < limit && !asked[id] {
+				if asked[id] = true; keep == nil || keep(id) {
+					hits = append(hits, Hit{id, float64(found.score) / scoreUnit})
 				}
 			}
 		}
@@ -41,57 +51,4 @@ func (m Meaning) Rank(query string, limit int, keep func(id string) bool, over .
 		}
 	}
 	return hits
-}
-
-// A pool is distinct indexes in locking order.
-type pool []*Index
-
-func newPool(over []*Index) pool {
-	p := slices.DeleteFunc(slices.Clone(over), func(x *Index) bool { return x == nil })
-	slices.SortFunc(p, func(a, b *Index) int { return cmp.Compare(a.serial, b.serial) })
-	return slices.Compact(p)
-}
-
-// top returns the k best matches in one consistent view of the pool.
-func (p pool) top(query []token, meaning Meaning, k int) []match {
-	for _, x := range p {
-		x.mu.RLock()
-		defer x.mu.RUnlock()
-	}
-	if meaning.Vector != nil {
-		return p.fuse(query, meaning, k)
-	}
-	return p.byWords(query, k)
-}
-
-func (p pool) byWords(query []token, k int) []match { return p.byTerms(p.weigh(query), k) }
-
-func (p pool) byTerms(terms []queryTerm, k int) []match {
-	if len(terms) == 0 {
-		return nil
-	}
-	docs, length := p.size()
-	s := scan{best: podium{size: k}, meanLength: float64(length) / float64(docs)}
-	for _, x := range p {
-		s.index(x, terms)
-	}
-	return s.finish()
-}
-
-// frequency returns how many documents have the term.
-func (p pool) frequency(key string) (docs int) {
-	for _, x := range p {
-		if t := x.lexicon.find(key); t != nil {
-			docs += int(t.docs)
-		}
-	}
-	return docs
-}
-
-func (p pool) size() (docs int, length int64) {
-	for _, x := range p {
-		docs += len(x.places)
-		length += x.length
-	}
-	return docs, length
 }

@@ -39,25 +39,21 @@ const (
 // Relevant returns up to limit documents that a prompt seems to be about, best first, and usually none.
 // It goes by words alone, and corrects none.
 func Relevant(prompt string, limit int, over ...*Index) (ids []string) {
-	p := newPool(over)
-	for _, x := range p {
-		x.mu.RLock()
-		defer x.mu.RUnlock()
-	}
+	p := newPool(over...)
 	docs, _ := p.size()
 	terms, asked := p.surprises(prompt)
 	byChance := math.Log(float64(docs*len(terms))) * crowding
 	needed := max(leastSurprise, leastShare*asked, min(margin+byChance, 0.99*asked)) // all of a short prompt is enough
 	for _, found := range p.byTerms(terms, 4*limit) {
-		if shared := p.shared(found.id, terms); shared >= needed && len(ids) < limit {
-			ids, needed = append(ids, found.id), max(needed, leastOfBest*shared)
+		if shared := p.shared(found.number, terms); shared >= needed && len(ids) < limit {
+			ids, needed = append(ids, found.id()), max(needed, leastOfBest*shared)
 		}
 	}
 	return ids
 }
 
 // surprises returns the terms of a prompt that some document has, weighed by their surprise, and the prompt's own.
-func (p pool) surprises(prompt string) (terms []queryTerm, asked float64) {
+func (p *pool) surprises(prompt string) (terms []queryTerm, asked float64) {
 	docs, _ := p.size()
 	var all []float64
 	seen := map[string]bool{}
@@ -95,15 +91,10 @@ func (t token) chance(key string) float64 {
 }
 
 // shared adds up the surprise of the terms that a document has.
-func (p pool) shared(id string, terms []queryTerm) (sum float64) {
-	discount := 0.0
-	for _, x := range p {
-		if at, ok := x.places[id]; ok {
-			discount = math.Log(max(1, float64(x.buckets[at.bucket].class.length())/ordinaryLength)) / 2
-		}
-	}
+func (p *pool) shared(number int, terms []queryTerm) (sum float64) {
+	discount := math.Log(max(1, float64(lengthOf(p.class(number)))/ordinaryLength)) / 2
 	for _, term := range terms {
-		if p.has(id, term.key) {
+		if p.has(number, term.key) {
 			sum += max(0, term.weight-discount)
 		}
 	}

@@ -1,9 +1,6 @@
 package search
 
-import (
-	"math/bits"
-	"slices"
-)
+import "slices"
 
 // The parameters of BM25+.
 const (
@@ -25,27 +22,25 @@ func points(weight float64, count uint8, damping float64) int64 {
 
 // damping is the count at which a term earns half its points in a document of that length.
 func damping(class lengthClass, mean float64) float64 {
-	return saturation * (1 - lengthPenalty + lengthPenalty*float64(class.length())/mean)
+	return saturation * (1 - lengthPenalty + lengthPenalty*float64(lengthOf(class))/mean)
 }
+
+func (p *pool) meanLength() float64 { return float64(p.length) / float64(p.docs) }
 
 // A scan finds the best matches. It takes the documents of the heaviest term
 // first, which raises the bar early, and stops at the first term that cannot
 // reach the bar with all lighter ones together. Within a bucket it scores sets of
 // documents at once.
 type scan struct {
-	best       podium
-	meanLength float64
-	// tied are level with the bar, which may yet rise. Their ids are not read until it is known that they matter.
-	tied []batch
-
-	// Of the current index:
+	pool    *pool
+	podium  podium[match]
+	bar     int64 // a match must score this much
 	cursors []cursor
 	tariffs [lengthClasses]*tariff // filled on demand
 	lead    int                    // documents that have an earlier term are done
 
 	// Of the current bucket:
-	number uint32
-	bucket *bucket
+	bucket uint32
 	*tariff
 }
 
@@ -55,13 +50,6 @@ type tariff struct {
 	ceiling []int64 // ceiling[i] is the most that cursors[i:] can add
 }
 
-// A batch is documents of one bucket with one score.
-type batch struct {
-	bucket *bucket
-	docs   uint64
-	score  int64
-}
-
 // A cursor moves forward through a query term's postings.
 type cursor struct {
 	*term
@@ -69,35 +57,30 @@ type cursor struct {
 	at     int
 }
 
-func (s *scan) index(x *Index, terms []queryTerm) {
-	s.cursors, s.tariffs = s.cursors[:0], [lengthClasses]*tariff{}
+// byTerms returns the k documents that score most, best first.
+func (p *pool) byTerms(terms []queryTerm, k int) []match {
+	s := scan{pool: p, podium: podium[match]{size: k, compare: compareMatches}}
 	shortest := lengthClass(lengthClasses - 1)
 	for _, q := range terms {
-		if t := x.lexicon.find(q.key); t != nil {
-			s.cursors, shortest = append(s.cursors, cursor{term: t, weight: q.weight}), min(shortest, t.shortest)
-		}
+		t := p.term(q.key)
+		s.cursors, shortest = append(s.cursors, cursor{term: t, weight: q.weight}), min(shortest, t.shortest)
 	}
-	for s.lead = range s.cursors {
-		if s.tariffFor(shortest).ceiling[s.lead] < s.best.bar.score {
-			return
-		}
+	for ; s.lead < len(terms) && s.tariffFor(shortest).ceiling[s.lead] >= s.bar; s.lead++ {
 		for i := range s.cursors {
 			s.cursors[i].at = 0
 		}
 		lead := s.cursors[s.lead]
-		for _, p := range lead.postings {
-			t := s.tariffFor(p.class)
-			if score := points(lead.weight, p.count, t.damping); score+t.ceiling[s.lead+1] >= s.best.bar.score {
-				s.number, s.bucket, s.tariff = p.bucket, &x.buckets[p.bucket], t
-				s.split(p.docs, score, s.lead+1)
-			}
+		for _, posting := range lead.postings {
+			s.bucket, s.tariff = posting.bucket, s.tariffFor(posting.class)
+			s.split(posting.docs, points(lead.weight, posting.count, s.damping), s.lead+1)
 		}
 	}
+	return s.podium.sorted()
 }
 
 func (s *scan) tariffFor(class lengthClass) *tariff {
 	if s.tariffs[class] == nil {
-		s.tariffs[class] = newTariff(s.cursors, class, s.meanLength)
+		s.tariffs[class] = newTariff(s.cursors, class, s.pool.meanLength())
 	}
 	return s.tariffs[class]
 }
@@ -113,13 +96,13 @@ func newTariff(cursors []cursor, class lengthClass, meanLength float64) *tariff 
 // split divides docs, which all have score so far, by how often they have each
 // term from next on. It drops every set that could not reach the podium.
 func (s *scan) split(docs uint64, score int64, next int) {
-	for ; docs != 0 && s.best.admits(score+s.ceiling[next], s.bucket.least); next++ {
+	for ; docs != 0 && score+s.ceiling[next] >= s.bar; next++ {
 		if next == len(s.cursors) {
 			s.offer(docs, score)
 			return
 		}
 		c := &s.cursors[next]
-		for _, p := range c.seek(s.number) {
+		for _, p := range c.seek(s.bucket) {
 			if having := docs & p.docs; having != 0 {
 				s.split(having, score+points(c.weight, p.count, s.damping), next+1)
 				docs &^= having
@@ -128,38 +111,22 @@ func (s *scan) split(docs uint64, score int64, next int) {
 	}
 }
 
+// offer stops at the first document that is refused, since the rest would lose the tie with it.
 func (s *scan) offer(docs uint64, score int64) {
 	for i := range s.lead {
-		for _, p := range s.cursors[i].seek(s.number) {
+		for _, p := range s.cursors[i].seek(s.bucket) {
 			docs &^= p.docs
 		}
 	}
-	if len(s.tied) > 0 && s.tied[0].score < s.best.bar.score {
-		s.tied = s.tied[:0]
-	}
-	if b := (batch{s.bucket, docs, score}); score == s.best.bar.score && score < s.ceiling[s.lead] {
-		s.tied = append(s.tied, b)
-	} else {
-		s.place(b)
-	}
-}
-
-func (s *scan) place(b batch) {
-	for docs := b.docs; docs != 0; docs &= docs - 1 {
-		if id := b.bucket.docs[bits.TrailingZeros64(docs)].id; s.best.admits(b.score, id) {
-			s.best.add(match{id, b.score})
+	for slot := range slots(docs) {
+		number := int(s.bucket)*bucketSize + slot
+		if !s.podium.offer(match{s.pool.card(number), number, score}) {
+			return
+		}
+		if s.podium.isFull() {
+			s.bar = s.podium.best[0].score
 		}
 	}
-}
-
-// finish returns the best matches of the indexes scanned.
-func (s *scan) finish() []match {
-	for _, b := range s.tied {
-		if s.best.admits(b.score, b.bucket.least) {
-			s.place(b)
-		}
-	}
-	return s.best.sorted()
 }
 
 // seek returns the postings of a bucket no earlier than the last one sought.

@@ -27,7 +27,7 @@ func lettersOf(word string) (set letterSet) {
 }
 
 // corrections returns the stems of the indexed words nearest to word, commonest first.
-func (p pool) corrections(word string) []string {
+func (p *pool) corrections(word string) []string {
 	typed, letters := []rune(word), lettersOf(word)
 	if len(typed) < lettersForOneMistake {
 		return nil
@@ -39,29 +39,24 @@ func (p pool) corrections(word string) []string {
 		changedBits = 2
 	}
 	nearest := map[string]int{}
-	for _, x := range p {
-		for n := len(typed) - allowed; n <= len(typed)+allowed; n++ {
-			for _, s := range x.lexicon.spellings[n] {
-				if bits.OnesCount32(uint32(s.letters^letters)) > changedBits {
-					continue
-				}
-				known := x.lexicon.terms[s.term].key[len(spellingMark):]
-				if fillers[known] {
-					continue // "form" is no mistake for "for"
-				}
-				d := mistakes(typed, []rune(known))
-				if d < allowed {
-					allowed = d
-					clear(nearest)
-				}
-				if d == allowed {
-					key := stem(known)
-					if p.frequency(key) == 0 {
-						key = known // it is a stem already
-					}
-					nearest[key] = p.frequency(key)
-				}
+	near := func(known letterSet, length int) bool {
+		return bits.OnesCount32(uint32(known^letters)) <= changedBits && len(typed)-allowed <= length && length <= len(typed)+allowed
+	}
+	for known := range p.spellings(near) {
+		if fillers[known] {
+			continue // "form" is no mistake for "for"
+		}
+		d := mistakes(typed, []rune(known))
+		if d < allowed {
+			allowed = d
+			clear(nearest)
+		}
+		if d == allowed {
+			key := stem(known)
+			if p.frequency(key) == 0 {
+				key = known // it is a stem already
 			}
+			nearest[key] = p.frequency(key)
 		}
 	}
 	stems := slices.SortedFunc(maps.Keys(nearest), func(a, b string) int {

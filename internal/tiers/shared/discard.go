@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/witan/witan/internal/tiers/kv"
+	"github.com/witan/witan/internal/tiers/saved"
 )
 
 // Discard deletes the tier in db, which must not be open, so that another community's can take
@@ -28,5 +29,5 @@ func Discard(db *kv.DB) error {
 			return err
 		}
 	}
-	return nil
+	return saved.In(db, kv.Shared).Scrub(nil) // no row names an index now, so every file goes
 }

@@ -32,7 +32,7 @@ func namingIn(use, content string) *naming {
 	return n
 }
 
-// nameOlderClaims finds the documents, forks and failed offers that the first release stored without knowing of them.
+// nameOlderClaims finds the documents, forks, expiries and failed offers that the first release stored without knowing of them.
 func (t *Tier) nameOlderClaims() error {
 	done, err := query(t, func(v *view) (bool, error) { return namedTable.Has(v.tx, nil), nil })
 	for from := []byte(nil); err == nil && !done; {
@@ -49,6 +49,9 @@ func (t *Tier) nameOlderClaims() error {
 				row.dateOpening(row.Seen)
 				u.saveOne(claimOf(key), &old, &row)
 				u.markForks(&row)
+				if expiry := row.expiryKey(claimOf(key)); expiry != nil {
+					u.tx.Set(expiry, []byte{byte(row.Status)})
+				}
 			}
 			namedTable.Add(u.tx, nil)
 			if done = true; rows > 0 || from != nil { // for their sponsors and outcomes

@@ -23,7 +23,7 @@ const (
 	recentRecords = 128
 
 	// maxStale bounds the memory spent on changes while nobody searches. Past
-	// it, the next search builds the index again.
+	// it, the next search reads the index from disk again.
 	maxStale = 1 << 16
 
 	// maxRelatives bounds the walk through offers, which any member can add to, for a pane.

@@ -25,6 +25,10 @@ func (p Passage) indexed() string {
 	return passage.Label(name) + p.Text
 }
 
+func passageID(claim endorse.ID, number int) string {
+	return claim.String() + "." + strconv.Itoa(number)
+}
+
 // ParsePassageID reads the id of a passage, or that of a claim, whose number is 0.
 func ParsePassageID(text string) (claim endorse.ID, number int, ok bool) {
 	name, digits, numbered := strings.Cut(text, ".")
@@ -40,12 +44,12 @@ func MayHavePassages(content string) bool {
 }
 
 // Passages returns a claim's passages, which the caller must not change, or nil if it
-// is served whole. They are untrusted unless the claim is released, and then cost nothing.
+// is served whole. They are untrusted unless the claim is released, and then are cut only once.
 func (t *Tier) Passages(id endorse.ID) ([]Passage, error) {
-	if passages := t.released.passages(id); passages != nil {
-		return passages, nil
+	if cut, ok := t.released.cuts.Load(id); ok {
+		return cut.([]Passage), nil
 	}
-	return query(t, func(v *view) ([]Passage, error) {
+	passages, err := query(t, func(v *view) ([]Passage, error) {
 		row, err := v.find(id)
 		if err != nil || row.Terms == nil || row.Terms.Use != endorse.UseRead {
 			return nil, err
@@ -53,6 +57,10 @@ func (t *Tier) Passages(id endorse.ID) ([]Passage, error) {
 		_, content := loadContent(v.tx, row.Terms.Content)
 		return v.cut(id, &row, string(content)), nil
 	})
+	if len(passages) > 0 {
+		t.released.keepCut(id, passages)
+	}
+	return passages, err
 }
 
 // cut leaves out a document's header, so that a passage has the same bytes as on
@@ -71,7 +79,7 @@ func (v *view) cut(id endorse.ID, row *claimRow, content string) (passages []Pas
 		for len(pieces) > 1 && offset >= len(pieces[0].text) {
 			offset, pieces = offset-len(pieces[0].text), pieces[1:]
 		}
-		passages = append(passages, Passage{id.String() + "." + strconv.Itoa(i+1), pieces[0].claim, first.Name, p.Text, p.Raw})
+		passages = append(passages, Passage{passageID(id, i+1), pieces[0].claim, first.Name, p.Text, p.Raw})
 		offset += len(p.Raw)
 	}
 	if !named && len(passages) == 1 {

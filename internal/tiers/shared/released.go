@@ -1,12 +1,15 @@
 package shared
 
 import (
+	"encoding/binary"
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/tiers/kv"
+	"github.com/witan/witan/internal/tiers/saved"
 	"github.com/witan/witan/internal/tiers/search"
 )
 
@@ -14,22 +17,31 @@ import (
 // never released stays out of it, or it could steer the ranking of the rest.
 type releasedIndex struct {
 	// stale holds the claims that changed since the last search, and is nil if
-	// the index must be built afresh. Writers use it under Tier.showing; a search
+	// the index must be loaded afresh. Writers use it under Tier.showing; a search
 	// needs both mu and Tier.showing for reading.
 	stale map[endorse.ID]struct{}
 
-	mu         sync.Mutex
-	index      *search.Index
-	through    endorse.Time // the index covers the claims confirmed up to then
-	expiries   map[endorse.ID]endorse.Time
+	mu    sync.Mutex
+	index atomic.Pointer[search.Index] // set under mu
+	progress
 	nextExpiry endorse.Time
-	// fallen holds the claims that were left out ahead of a recount. If another
-	// change of roster saves one, its row never changes and so is never stale.
-	fallen []endorse.ID
-	// watched holds the claims whose release turns on other claims' rows.
-	watched map[endorse.ID]struct{}
-	// cuts holds the []Passage of each indexed claim that has any. It is read without mu.
+	disk       *saved.Indexes
+	unsaved    int // claims that have been looked at since the last save
+
+	// cuts holds the []Passage of each indexed claim that has been asked for them. It is read without mu.
 	cuts sync.Map
+}
+
+// progress says how far the index has come, and is saved with it.
+type progress struct {
+	// The index covers the claims that were confirmed up to Through, and had not expired by Now.
+	Through endorse.Time `cbor:"1,keyasint"`
+	Now     endorse.Time `cbor:"2,keyasint"`
+	// Fallen holds the claims that were left out ahead of a recount. If another
+	// change of roster saves one, its row never changes and so is never stale.
+	Fallen []endorse.ID `cbor:"3,keyasint"`
+	// Watched holds the claims whose release turns on other claims' rows.
+	Watched map[endorse.ID]struct{} `cbor:"4,keyasint"`
 }
 
 func (x *releasedIndex) invalidate(claims []endorse.ID) {
@@ -47,103 +59,96 @@ func (x *releasedIndex) invalidate(claims []endorse.ID) {
 // Index returns the released read claims, each under the text of its id or else
 // as its [Tier.Passages], or nil while a guard withholds them all. Call it for each
 // search, and check each hit with [Tier.Claim], since a dispute can arrive in between, and a claim that a
-// recount has not reached is still there. The first call
-// builds the index; a later one costs as much as what has changed.
+// recount has not reached is still there. A call costs as much as what has changed.
 func (t *Tier) Index() (*search.Index, error) {
-	x := &t.released
-	x.mu.Lock()
-	defer x.mu.Unlock()
-
+	t.released.mu.Lock()
+	defer t.released.mu.Unlock()
 	t.showing.RLock()
-	s := t.shown.Load()
-	now, through := t.now(), max(0, s.settledThrough())
-	if t.err != nil || s.withholdsAll(endorse.UseRead, now) != "" {
+	if t.shown.Load().withholdsAll(endorse.UseRead, t.now()) != "" {
 		defer t.showing.RUnlock()
 		return nil, t.err
 	}
-	stale := x.stale
-	if stale != nil && !s.recounting {
-		for _, id := range x.fallen {
-			stale[id] = struct{}{}
-		}
-		x.fallen = nil
-	}
-	if stale == nil || x.index == nil {
-		x.index, x.through, x.expiries, x.nextExpiry = search.New(), 0, map[endorse.ID]endorse.Time{}, always
-		x.watched = map[endorse.ID]struct{}{}
-		x.cuts.Clear()
-	} else if len(stale) == 0 && through == x.through && now < x.nextExpiry {
+	return t.catchUpIndex()
+}
+
+// catchUpIndex needs the index's lock, and showing for reading, which it releases.
+func (t *Tier) catchUpIndex() (*search.Index, error) {
+	x, s := &t.released, t.shown.Load()
+	now, through := t.now(), max(0, s.settledThrough())
+	stale, afresh := x.stale, x.stale == nil || x.index.Load() == nil
+	if t.err == nil && !afresh && len(stale) == 0 && (s.recounting || len(x.Fallen) == 0) && through == x.Through && x.Now <= now && now < x.nextExpiry {
 		t.showing.RUnlock()
-		return x.index, nil
+		return x.index.Load(), nil
 	}
 	x.stale = map[endorse.ID]struct{}{}
 	err := t.readAndUnlock(func(v *view) error {
+		if afresh {
+			stale = x.load(v)
+		}
 		x.catchUp(v, stale, through)
 		return nil
 	})
 	if err != nil {
-		x.index = nil
+		x.index.Store(nil)
 	}
-	return x.index, err
+	return x.index.Load(), err
 }
 
 // updateIndex spares the next search what has changed, if there has been one before.
 func (t *Tier) updateIndex() (err error) {
-	t.released.mu.Lock()
-	built := t.released.index != nil
-	t.released.mu.Unlock()
-	if built {
+	if t.released.index.Load() != nil {
 		_, err = t.Index()
 	}
 	return err
 }
 
 func (x *releasedIndex) catchUp(v *view, stale map[endorse.ID]struct{}, through endorse.Time) {
-	// Stricter settings or a new roster can also move the boundary back.
-	crossed := kv.Bounds{
-		Prefix: []byte{byConfirmedAt},
-		From:   rowKey(byConfirmedAt, timeKey(min(x.through, through)+1)),
-		Before: rowKey(byConfirmedAt, timeKey(max(x.through, through)+1)),
+	// Stricter settings, a new roster or the clock can also move a boundary back.
+	crossed := []kv.Bounds{between(byConfirmedAt, x.Through, through), between(byExpiry, x.Now, v.now)}
+	x.Through, x.Now = through, v.now
+	if !v.recounting {
+		for _, id := range x.Fallen {
+			stale[id] = struct{}{}
+		}
+		x.Fallen = nil
 	}
-	x.through = through
-	for key := range v.tx.Scan(crossed) {
-		delete(stale, claimOf(key))
-		x.refresh(v, claimOf(key))
+	for _, bounds := range crossed {
+		for key := range v.tx.Scan(bounds) {
+			delete(stale, claimOf(key))
+			x.refresh(v, claimOf(key))
+			x.unsaved++
+		}
 	}
+	x.unsaved += len(stale)
 	for id := range stale {
 		x.refresh(v, id)
 	}
-	for _, id := range slices.Collect(maps.Keys(x.watched)) {
+	for _, id := range slices.Collect(maps.Keys(x.Watched)) {
 		x.refresh(v, id)
 	}
-	if v.now < x.nextExpiry {
-		return
-	}
 	x.nextExpiry = always
-	for id, expires := range x.expiries {
-		if v.now >= expires {
-			x.remove(id)
-			delete(x.expiries, id)
-		} else {
-			x.nextExpiry = min(x.nextExpiry, expires)
-		}
+	for key := range v.tx.Scan(between(byExpiry, v.now, always)) {
+		x.nextExpiry = endorse.Time(binary.BigEndian.Uint64(key[1:]))
+		break
 	}
+}
+
+// between selects the keys of a table by time that come after the earlier of two times, and up to the later.
+func between(table byte, a, b endorse.Time) kv.Bounds {
+	return kv.Bounds{Prefix: []byte{table}, From: rowKey(table, timeKey(min(a, b)+1)), Before: rowKey(table, timeKey(max(a, b)+1))}
 }
 
 // Rivalled returns the confirmed claims that a rival withholds. Unless build is set, it finds none before the first search.
 func (t *Tier) Rivalled(build bool) (ids []endorse.ID, _ error) {
 	x := &t.released
-	x.mu.Lock()
-	build = build || x.index != nil
-	x.mu.Unlock()
-	if !build {
+	if !build && x.index.Load() == nil {
 		return nil, nil
 	}
 	if _, err := t.Index(); err != nil {
 		return nil, err
 	}
 	x.mu.Lock()
-	watched := slices.SortedFunc(maps.Keys(x.watched), endorse.ID.Compare)
+	watched := slices.SortedFunc(maps.Keys(x.Watched), endorse.ID.Compare)
 	x.mu.Unlock()
 	for _, id := range watched {
 		if c, err := t.Standing(id); err == nil && c.Withheld == GuardRival {
@@ -157,59 +162,67 @@ func (x *releasedIndex) refresh(v *view, id endorse.ID) {
 	row := loadClaim(v.tx, id)
 	if v.recounting && row.searchable() {
 		if row = v.row(id); !row.searchable() { // nothing enters on a revoked vote
-			x.fallen = append(x.fallen, id)
+			x.Fallen = append(x.Fallen, id)
 		}
 	}
-	delete(x.watched, id)
+	delete(x.Watched, id)
 	if !row.searchable() || row.Terms.Content.IsEmpty() || row.Terms.expired(v.now) || row.isLaterPart() || row.replaced() && !v.outlasts(&row) {
 		x.remove(id)
-		delete(x.expiries, id)
 		return
-	}
-	if expires := row.Terms.Expires; expires != 0 {
-		x.expiries[id], x.nextExpiry = expires, min(x.nextExpiry, expires)
 	}
 	rivals := v.rivals(id, &row)
 	for _, rival := range rivals {
 		x.remove(rival)
-		x.watched[rival] = struct{}{}
+		x.Watched[rival] = struct{}{}
 	}
 	if len(rivals) > 0 || row.replaced() || row.hasLaterParts() {
-		x.watched[id] = struct{}{}
+		x.Watched[id] = struct{}{}
 	}
-	if row.ConfirmedAt > x.through || row.HeldBack || len(rivals) > 0 || !v.complete(&row) {
+	if row.ConfirmedAt > x.Through || row.HeldBack || len(rivals) > 0 || !v.complete(&row) {
 		x.remove(id)
 	} else {
 		x.add(v, id, &row)
 	}
 }
 
+// add dates a claim by this peer's own clock, since its author could give it any date to win a tie.
 func (x *releasedIndex) add(v *view, id endorse.ID, row *claimRow) {
-	if x.passages(id) != nil {
+	index, confirmed := x.index.Load(), row.ConfirmedAt.Time()
+	if at, ok := index.Time(passageID(id, 1)); ok && at.Equal(confirmed) {
 		return
 	}
 	_, content := loadContent(v.tx, row.Terms.Content)
 	passages := v.cut(id, row, string(content))
 	if passages == nil {
-		x.index.Add(id.String(), string(content))
-		return
+		index.Put(search.Document{ID: id.String(), Text: string(content), Time: confirmed})
 	}
-	x.cuts.Store(id, passages)
-	for _, p := range passages {
-		x.index.Add(p.ID, p.indexed())
+	for i, p := range passages {
+		index.Put(search.Document{ID: p.ID, Text: p.indexed(), Time: confirmed, Thread: id.String(), Place: uint64(i)})
 	}
 }
 
 func (x *releasedIndex) remove(id endorse.ID) {
-	x.index.Remove(id.String())
-	for _, p := range x.passages(id) {
-		x.index.Remove(p.ID)
+	index := x.index.Load()
+	index.Remove(id.String())
+	for number := 1; index.Remove(passageID(id, number)); {
+		number++
 	}
 	x.cuts.Delete(id)
 }
 
-func (x *releasedIndex) passages(id endorse.ID) []Passage {
-	cut, _ := x.cuts.Load(id)
-	passages, _ := cut.([]Passage)
-	return passages
+// keepCut remembers the passages of an indexed claim. It looks afterwards, or they could outlast a removal.
+func (x *releasedIndex) keepCut(id endorse.ID, passages []Passage) {
+	if !x.has(passages[0].ID) {
+		return
+	}
+	if x.cuts.Store(id, passages); !x.has(passages[0].ID) {
+		x.cuts.Delete(id)
+	}
+}
+
+func (x *releasedIndex) has(id string) (ok bool) {
+	if index := x.index.Load(); index != nil {
+		_, ok = index.Time(id)
+	}
+	return ok
 }

@@ -98,7 +98,7 @@ func (u *update) saveOne(id endorse.ID, old, row *claimRow) {
 	u.state.totals.add(old, -1)
 	u.state.totals.add(row, +1)
 	if old.searchable() != row.searchable() || old.ConfirmedAt != row.ConfirmedAt || old.replaced() != row.replaced() ||
-		old.Forked != row.Forked || old.HeldBack != row.HeldBack {
+		old.Forked != row.Forked || old.HeldBack != row.HeldBack || old.Terms != row.Terms && row.searchable() {
 		u.stale = append(u.stale, id)
 	}
 	if old.Status != row.Status || row.reviewable() && (!old.reviewable() || row.waiting() != old.waiting()) {

@@ -30,6 +30,7 @@ const (
 	byDocument                    // a naming's key, what the claim is to that document, claim
 	byOpenSince                   // time, claim: offered claims that wait to be settled
 	byHeldBack                    // claim: those that wait for a barred author
+	byExpiry                      // time, claim: those that have one
 )
 
 // Tables that grow with the members, and single rows.
@@ -191,12 +192,13 @@ func storeClaim(tx *kv.Tx, id endorse.ID, row *claimRow) {
 }
 
 // indexKeys returns the row's key in each index, or nil where it has none.
-func (r *claimRow) indexKeys(id endorse.ID) (keys [9][]byte) {
+func (r *claimRow) indexKeys(id endorse.ID) (keys [10][]byte) {
 	if r.Terms != nil { // even if it is not listed: it must learn of an erasure
 		keys[0] = rowKey(byContent, r.Terms.Content[:], []byte(r.Terms.Use+"\x00"), id[:])
 		if !r.Terms.Replaces.IsZero() {
 			keys[5] = rowKey(byReplaced, r.Terms.Replaces[:], id[:])
 		}
+		keys[9] = r.expiryKey(id)
 	}
 	if !r.listed() {
 		return keys
@@ -221,6 +223,13 @@ func (r *claimRow) indexKeys(id endorse.ID) (keys [9][]byte) {
 		keys[8] = rowKey(byHeldBack, id[:])
 	}
 	return keys
+}
+
+func (r *claimRow) expiryKey(id endorse.ID) []byte {
+	if r.Terms == nil || r.Terms.Expires == 0 {
+		return nil
+	}
+	return rowKey(byExpiry, timeKey(r.Terms.Expires), id[:])
 }
 
 func damaged(cause error) error {

@@ -21,6 +21,7 @@ import (
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/community/rangeset"
 	"github.com/witan/witan/internal/tiers/kv"
+	"github.com/witan/witan/internal/tiers/saved"
 )
 
 // ErrClosed is returned by a Tier after Close.
@@ -102,6 +103,7 @@ func Open(db *kv.DB, o Options) (*Tier, error) {
 	if t.clock == nil {
 		t.clock = time.Now
 	}
+	t.released.disk = saved.In(db, kv.Shared)
 	t.ranges = rangeset.NewIndex(setKeys{t})
 	err := t.space.View(t.load)
 	if err == nil {
@@ -131,6 +133,7 @@ func (t *Tier) load(tx *kv.Tx) (err error) {
 
 // Close makes the next Open quick. It does not close the database.
 func (t *Tier) Close() error {
+	defer t.released.disk.Await() // a save must not outlast the tier, which may be discarded next
 	err := t.checkpoint(0)
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -222,6 +225,9 @@ func (t *Tier) commit(fn func(*update)) ([]Change, error) {
 			u.judgeAuthors()
 		}
 		t.journal.append(tx, u.keys)
+		for _, id := range u.stale {
+			saved.Note(tx, indexName, id.String())
+		}
 		if t.state.totals != before {
 			totalsTable.Put(tx, nil, t.state.totals)
 		}
