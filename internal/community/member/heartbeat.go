@@ -51,6 +51,7 @@ func (m *Member) beat() error {
 		if err != nil {
 			return err
 		}
+		m.twin.signed(at)
 		return d.sign(at, body, nil)
 	})
 }

@@ -96,6 +96,8 @@ const (
 	maxQuiet = 10 * time.Minute
 	// twinMemory is long enough for two heartbeats from the quietest copy of a home.
 	twinMemory = 2*maxQuiet + time.Minute
+	// ownBeatsKept is how many of its own heartbeats a peer can tell from a copy's. It ignores older ones.
+	ownBeatsKept = 64
 )
 
 // Limit: confirmed claims among which `status` looks for rivals. Past it: only once an agent has searched.

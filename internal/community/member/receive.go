@@ -53,9 +53,9 @@ func (l replica) Receive(kind mesh.Kind, items []mesh.Item) ([]mesh.Outcome, err
 			m.quotas.refund(charges[j])
 		} else if result.Outcome == shared.Stored && kind == mesh.Heartbeat {
 			beats = append(beats, batch[j].Record)
-			if batch[j].Record.Author() == m.self { // its own are stored before they are sent
-				m.twin.heard(began)
-			}
+		}
+		if record := batch[j].Record; kind == mesh.Heartbeat && record.Author() == m.self {
+			m.twin.heard(record.Time(), began)
 		}
 	}
 	m.chase(tier, beats, endorse.TimeOf(began))

@@ -115,6 +115,24 @@ func TestHomeThatRunsTwiceIsNoticed(t *testing.T) {
 	beats(p, false)
 }
 
+// Copies that started together beat together, and members may only ever pass on the earlier one's heartbeats.
+func TestHomeThatRunsTwiceIsNoticedByHeartbeatsThatAreNoNews(t *testing.T) {
+	w := newWorld(t, 2, team)
+	steward, p := w.peers[0], w.peers[1]
+	twin := w.admit(w.stranger(func(c *Config) { c.Key = p.key }), Seat{})
+	for _, from := range []*peer{p, twin} {
+		for range 2 {
+			check(t, from.beat())
+			steward.pull(from)
+			check(t, p.beat())
+			p.pull(steward)
+		}
+		if warns(p, "runs twice") != (from == twin) {
+			t.Fatalf("it is told %q", must(p.Status()).Warnings)
+		}
+	}
+}
+
 func TestLeavingFreesTheHomeAndKeepsErasures(t *testing.T) {
 	w := newWorld(t, 3, team)
 	steward, p := w.peers[0], w.peers[1]

@@ -92,7 +92,7 @@ func (m *Member) warnings(r *roster.Roster, summary shared.Summary, disputed, co
 	case me.State != roster.Active && me.Steward:
 		warn("%v: its offers and verdicts do not count, but it is still a steward until an amendment drops it", ErrRemoved)
 	case me.State != roster.Active:
-		warn("%v: it hears no news, and what it signs does not count; to return, join from a new home, or free this one with peer community leave", ErrRemoved)
+		warn("%v: it hears no news, and what it signs does not count; to return, join from a new home; peer community leave frees this one for another community", ErrRemoved)
 	case me.Conflict:
 		warn("%v; ask a steward to retire it, and join from a new home", mayVote(me))
 	}

@@ -1,21 +1,36 @@
 package member
 
 import (
+	"slices"
 	"sync"
 	"time"
+
+	"github.com/witan/witan/endorse"
 )
 
-// twinWatch notices a copy of this home that runs elsewhere, by the heartbeats that it signs with
-// this peer's key. One proves nothing: it may be left over from before a restore.
+// twinWatch notices a copy of this home that runs elsewhere, by heartbeats under this peer's key that
+// this process did not sign. They need not be news: of two copies that started together, one's are always
+// a moment older than the other's. One proves nothing, since it may be left over from before a restore.
 type twinWatch struct {
 	mu           sync.Mutex
-	last, before time.Time
+	own          []endorse.Time // the dates of this process's latest heartbeats
+	latest       endorse.Time   // of the copy's
+	last, before time.Time      // when its last two arrived
 }
 
-func (w *twinWatch) heard(now time.Time) {
+func (w *twinWatch) signed(at endorse.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.last, w.before = now, w.last
+	w.own = append(w.own[max(0, len(w.own)-ownBeatsKept+1):], at)
+}
+
+func (w *twinWatch) heard(at endorse.Time, now time.Time) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.own) == 0 || at < slices.Min(w.own) || slices.Contains(w.own, at) || at <= w.latest {
+		return
+	}
+	w.latest, w.last, w.before = at, now, w.last
 }
 
 func (w *twinWatch) running(now time.Time) bool {
