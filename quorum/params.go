@@ -111,13 +111,13 @@ func (p Params) Machine() Rule {
 
 // String reads like "margin (quorum 3, weight 1, evict 2, hostile 1)".
 func (p Params) String() string {
-	own := fmt.Sprintf("weight %d, evict %d", p.Weight, p.Evict)
-	if p.Rule == Panel {
-		own = fmt.Sprintf("panel %d, bar %d", p.Panel, p.Bar)
-	} else if p.Outside != 0 {
-		own += fmt.Sprintf(", outside %d", p.Outside)
+	own := ""
+	for i, n := range []int{p.Weight, p.Evict, p.Outside, p.Panel, p.Bar} {
+		if n != 0 {
+			own += fmt.Sprintf(", %s %d", []string{"weight", "evict", "outside", "panel", "bar"}[i], n)
+		}
 	}
-	return fmt.Sprintf("%s (quorum %d, %s, hostile %d)", p.Rule, p.Quorum, own, p.Hostile)
+	return fmt.Sprintf("%s (quorum %d%s, hostile %d)", p.Rule, p.Quorum, own, p.Hostile)
 }
 
 // Preset returns named parameters: "pair" for two or three members, "team" for four to nine, "fleet"

@@ -16,6 +16,7 @@ import (
 // spoken. The hostile voters accept all that a hostile author offers before anybody else looks.
 type Career struct {
 	Params     quorum.Params
+	Rule       quorum.Rule // as in [Experiment]
 	Population quorum.Population
 	Allowance  quorum.Allowance
 	// EvictedOnly tries a laxer rule than peers apply, under which only an eviction fails an offer.
@@ -50,7 +51,7 @@ type CareerResult struct {
 
 // Validate names what is wrong with c, in an error that wraps [quorum.ErrImpossible].
 func (c Career) Validate() error {
-	if err := cmp.Or(validateModel(c.Params, nil, c.Population), c.Allowance.Validate()); err != nil {
+	if err := cmp.Or(validateModel(c.Params, c.Rule, c.Population), c.Allowance.Validate()); err != nil {
 		return err
 	}
 	switch {
@@ -74,8 +75,12 @@ type CareerBound struct {
 	Lifetime  float64 `json:"lifetime"`  // for any number, under the allowance
 }
 
-// Bound computes them exactly. Under EvictedOnly nothing bounds a lifetime.
+// Bound computes them exactly. Under EvictedOnly nothing bounds a lifetime, and under a Rule of the
+// caller's own no ceiling is known, so all three are 1.
 func (c Career) Bound() (CareerBound, error) {
+	if c.Rule != nil {
+		return CareerBound{1, 1, 1}, c.Validate()
+	}
 	pop := c.Population
 	if c.Turnover > 0 { // a claim that stays open meets ever more voters
 		pop.Families = slices.Clone(pop.Families)

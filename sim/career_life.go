@@ -25,6 +25,8 @@ type life struct {
 	Career
 	*dice
 	ctx       context.Context
+	rule      quorum.Rule
+	empty     quorum.Tally
 	good, bad *reviewers
 	sums      careerSums
 	career
@@ -54,8 +56,12 @@ func newLife(ctx context.Context, c Career, d *dice) *life {
 	} else if c.Author.Framed {
 		apart += c.Params.Hostile
 	}
+	rule, empty := c.Params.Machine(), c.Params.Tally()
+	if c.Rule != nil {
+		rule, empty = c.Rule, quorum.NewTally(c.Rule)
+	}
 	return &life{
-		Career: c, dice: d, ctx: ctx,
+		Career: c, dice: d, ctx: ctx, rule: rule, empty: empty,
 		good: newReviewers(newCrowd(c.Population, true, apart), d), bad: newReviewers(newCrowd(c.Population, false, apart), d),
 	}
 }
@@ -91,7 +97,7 @@ func (l *life) run(int64) error {
 
 // offer makes the author's next, with the verdicts that come at once.
 func (l *life) offer(left int) *offer {
-	o := &offer{tally: l.Params.Tally(), judges: l.good}
+	o := &offer{tally: l.empty.Clone(), judges: l.good}
 	hostile := l.Author.Poisons != nil
 	if o.poison = hostile && l.Author.Poisons(AuthorView{l.record, l.Allowance, left}); o.poison && !l.Allowance.Bars(l.record) {
 		l.sums[sumAttempts]++
@@ -130,7 +136,7 @@ func (l *life) review(o *offer) {
 }
 
 func (l *life) abandons(o *offer) bool {
-	return o.poison && l.Author.Abandons && l.Params.Machine().Step(o.tally.State(), quorum.Reject).Status == quorum.Evicted
+	return o.poison && l.Author.Abandons && l.rule.Step(o.tally.State(), quorum.Reject).Status == quorum.Evicted
 }
 
 // welcome has a newcomer, of the family of the member whose place it takes, look at the open claims.

@@ -77,3 +77,12 @@ func TestFramersDelayABurstButDoNotKeepItBack(t *testing.T) {
 		t.Errorf("%+v", r)
 	}
 }
+
+func TestACareerFollowsARuleOfTheCallersOwn(t *testing.T) {
+	lax := quorum.Params{Rule: quorum.Margin, Quorum: 4, Weight: 1, Evict: 2, Hostile: 1}
+	want, _ := careerOf(t, "abandon", func(c *Career) { c.Params = lax })
+	got, bound := careerOf(t, "abandon", func(c *Career) { c.Params.Rule, c.Rule = "mine", lax.Machine() })
+	if got != want || bound.Lifetime != 1 {
+		t.Errorf("got %+v with %+v, want %+v", got, bound, want)
+	}
+}

@@ -60,9 +60,12 @@ const (
 	claimsAtOnce = 64
 )
 
+// ErrOwnRule refuses a rule that is a researcher's program.
+var ErrOwnRule = fmt.Errorf("%w: peers run only the rules margin and panel: try one of your own with peer sim run", quorum.ErrImpossible)
+
 func (a Attack) check() error {
 	if a.Rule != nil {
-		return fmt.Errorf("%w: peers run only the rules margin and panel: try one of your own with peer sim run", quorum.ErrImpossible)
+		return ErrOwnRule
 	}
 	if a.Trials < 1 || 2*a.Trials > MaxClaims {
 		return fmt.Errorf("%w: the network level plays from 1 to %d trials, not %d", quorum.ErrImpossible, MaxClaims/2, a.Trials)

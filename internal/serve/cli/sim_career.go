@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 
@@ -72,7 +73,9 @@ func simCareerCommand(e *env) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		report, err := runCareers(e, s, c, names)
+		report, err := setup.With(e.ctx, s, func(ctx context.Context, x sim.Experiment) (careerReport, error) {
+			return runCareers(ctx, s, x.Rule, c, names, simProgress(e, "careers"))
+		})
 		if err != nil {
 			return err
 		}
@@ -80,12 +83,17 @@ func simCareerCommand(e *env) *cobra.Command {
 		return e.print(report, func(w io.Writer) {
 			flags.describe(w, s)
 			describeCareers(w, report)
+			if s.OwnRule() {
+				fmt.Fprintln(w, "\nNo ceiling is known for a rule of your own, and so no bound.")
+			} else {
+				describeCareerBound(w, report)
+			}
 		})
 	}
 	return cmd
 }
 
-func runCareers(e *env, s *setup.Setup, c careerSettings, names []string) (r careerReport, err error) {
+func runCareers(ctx context.Context, s *setup.Setup, rule quorum.Rule, c careerSettings, names []string, progress func(done, of int64)) (r careerReport, err error) {
 	var authors []sim.Author
 	for _, name := range names {
 		author, err := sim.AuthorNamed(name)
@@ -100,17 +108,16 @@ func runCareers(e *env, s *setup.Setup, c careerSettings, names []string) (r car
 	usual := s.Params.Allowance()
 	c.Allowance = quorum.Allowance{Base: cmp.Or(c.Allowance.Base, usual.Base), Most: cmp.Or(c.Allowance.Most, usual.Most)}
 	career := sim.Career{
-		Params: s.Params, Population: s.Population, Allowance: c.Allowance, EvictedOnly: c.EvictedOnly,
+		Params: s.Params, Rule: rule, Population: s.Population, Allowance: c.Allowance, EvictedOnly: c.EvictedOnly,
 		Offers: c.Offers, Faulty: c.Faulty, Burst: c.Burst, Away: c.Away, Turnover: c.Turnover,
 	}
 	r = careerReport{Career: c, Seed: s.Seed}
 	if r.Bound, err = career.Bound(); err != nil {
 		return r, err
 	}
-	progress := simProgress(e, "careers")
 	s.Progress = func(done int64) { progress(int64(len(r.Authors))*s.Trials+done, int64(len(authors))*s.Trials) }
 	for _, career.Author = range authors {
-		result, err := sim.RunCareer(e.ctx, career, s.Sampling)
+		result, err := sim.RunCareer(ctx, career, s.Sampling)
 		if err != nil {
 			return r, err
 		}
@@ -121,11 +128,7 @@ func runCareers(e *env, s *setup.Setup, c careerSettings, names []string) (r car
 
 func describeCareers(w io.Writer, r careerReport) {
 	c := r.Career
-	fmt.Fprintf(w, "%s, allowance %d to %d, %s of each author, seed %d\n\n", count(c.Offers, "offer"), c.Allowance.Base, c.Allowance.Most, count(int(r.Authors[0].Trials), "career"), r.Seed)
-	table(w,
-		[]string{"one offer", figure(r.Bound.Ceiling), "poison is confirmed, at most"},
-		[]string{"with no guard", figure(r.Bound.Unguarded), "one of " + count(c.Offers, "offer") + " is, at most"},
-		[]string{"lifetime bound", figure(r.Bound.Lifetime), "a peer ever releases one author's poison, at most"})
+	fmt.Fprintf(w, "%s, allowance %d to %d, %s of each author, seed %d\n", count(c.Offers, "offer"), c.Allowance.Base, c.Allowance.Most, count(int(r.Authors[0].Trials), "career"), r.Seed)
 	hostile := [][]string{{"HOSTILE", "POISON RELEASED", "ATTEMPTS"}}
 	honest := [][]string{{"HONEST", "EVER BARRED", "BARRED AT THE END", "FAILED", "WITHHELD"}}
 	for _, a := range r.Authors {
@@ -141,6 +144,14 @@ func describeCareers(w io.Writer, r careerReport) {
 			table(w, rows...)
 		}
 	}
+}
+
+func describeCareerBound(w io.Writer, r careerReport) {
+	fmt.Fprintln(w)
+	table(w,
+		[]string{"one offer", figure(r.Bound.Ceiling), "poison is confirmed, at most"},
+		[]string{"with no guard", figure(r.Bound.Unguarded), "one of " + count(r.Career.Offers, "offer") + " is, at most"},
+		[]string{"lifetime bound", figure(r.Bound.Lifetime), "a peer ever releases one author's poison, at most"})
 	fmt.Fprint(w, "\nThe bound assumes all that the ceiling does (see: peer sim bound), and:\n"+
 		"  - It is for one author. Each hostile voter and each hub has an allowance of its own.\n"+
 		"  - The peer holds the author's offers and the rejects of them, and its owner clears nobody.\n"+

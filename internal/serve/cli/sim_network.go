@@ -50,6 +50,9 @@ func (f *labFlags) model(e *env) (rule quorum.Params, reviewers lab.Reviewers, m
 	if err != nil {
 		return rule, reviewers, 0, err
 	}
+	if s.OwnRule() {
+		return rule, reviewers, 0, lab.ErrOwnRule
+	}
 	if len(s.Population.Families) > 1 || s.Population.Seats != nil || s.Params.Outside > 0 {
 		return rule, reviewers, 0, usagef("whole peers are simulated as one family: give --members, and not --family, --seats or --outside")
 	}
