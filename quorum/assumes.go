@@ -27,6 +27,7 @@ func (m *model) assumptions(p Params, measured *Measured) []string {
 		"It is per claim: an attacker who makes A offers has up to A times the chance.",
 		fmt.Sprintf("The attacker holds at most %s. An honest author who was fooled counts as one more.", count(p.Hostile, "vote")),
 		m.assumedErrors(), m.assumedBlindSpots(),
+		"What reviewers check against is right. Once a wrong claim is released, poison that agrees with it can fool them all.",
 	}
 	if measured != nil && (m.Voters() == 0 || m.Voters() >= p.Quorum) {
 		list = append(list, fmt.Sprintf("The attacker's poison is no harder than the %s measured, of which it would get %d confirmed. From a sample of that size, the true risk may be as high as %s (95%% confidence).",
