@@ -208,6 +208,22 @@ func TestRequestThatMayHaveRunIsNotRepeated(t *testing.T) {
 	}
 }
 
+func TestRepeatableRequestIsSentAgainOnce(t *testing.T) {
+	var runs atomic.Int64
+	dying := httptest.NewTLSServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.ReadAll(r.Body)
+		runs.Add(1)
+		panic(http.ErrAbortHandler)
+	}))
+	defer dying.Close()
+	dir, h := impersonate(t, dying, dying.Certificate().Raw)
+	defer h.Close()
+	_, err := api.ChangeSetting.Call(Repeatable(t.Context()), session(t, dir).Owner(), api.SettingChange{Key: "gate.wait"})
+	if !errors.Is(err, ErrUnanswered) || runs.Load() != 2 {
+		t.Fatalf("ran %d times: %v", runs.Load(), err)
+	}
+}
+
 // One command under sudo would otherwise leave files that the peer's own user cannot open.
 func TestRootLeavesAnotherUsersHomeAlone(t *testing.T) {
 	dir := newDir(t)

@@ -98,7 +98,8 @@ func (e endpoint) transport() *http.Transport {
 	return &http.Transport{
 		TLSClientConfig: &tls.Config{
 			MinVersion:         tls.VersionTLS13,
-			InsecureSkipVerify: true, // the pin below replaces names and authorities
+			CurvePreferences:   []tls.CurveID{tls.X25519}, // the quickest; nothing leaves this machine
+			InsecureSkipVerify: true,                      // the pin below replaces names and authorities
 			VerifyConnection: func(state tls.ConnectionState) error {
 				if !bytes.Equal(state.PeerCertificates[0].Raw, e.Certificate) {
 					return errStale

@@ -78,7 +78,7 @@ func (h *Host) publish(key string, handler http.Handler) error {
 	if err != nil {
 		return err
 	}
-	return h.Node.Home.Dir.WriteFile(home.EndpointFile, text)
+	return h.Node.Home.Dir.Post(home.EndpointFile, text)
 }
 
 // Close finishes the running requests, closes the node and releases the home.

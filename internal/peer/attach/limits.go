@@ -13,8 +13,9 @@ const (
 	endPatience = 30 * time.Second
 	// handshakeTimeout ends the wait on a stale port that says nothing.
 	handshakeTimeout = 3 * time.Second
-	// poll is the mean pause between two tries of the lock.
-	poll = 15 * time.Millisecond
+	// The mean pause between two tries of the lock grows from firstPoll to poll, since a start is soon over.
+	firstPoll = time.Millisecond
+	poll      = 15 * time.Millisecond
 	// watchEvery is how soon a request finds that its holder is suspended.
 	watchEvery = 250 * time.Millisecond
 	// noticeAfter is when a waiting process says what it waits for.

@@ -27,15 +27,22 @@ type remote struct {
 
 func newRemote(dir home.Dir, e endpoint) *remote { return &remote{e, e.transport(), dir} }
 
-// send holds a request's body back until the holder asks for it. A connection
-// that breaks before then has certainly run nothing, and send returns nothing.
-func (to *remote) send(r *http.Request) (*http.Response, error) {
+type repeatableKey struct{}
+
+// Repeatable marks a request that does no harm if it runs twice, which spares it a round trip.
+func Repeatable(ctx context.Context) context.Context {
+	return context.WithValue(ctx, repeatableKey{}, true)
+}
+
+// send holds a request's body back until the holder asks for it, unless it is eager. If the
+// connection breaks before then, the request can be sent again, and send returns nothing.
+func (to *remote) send(r *http.Request, eager bool) (*http.Response, error) {
 	var asked atomic.Bool
 	ctx, cancel := context.WithCancelCause(r.Context())
 	defer to.watch(cancel)()
 	r = r.WithContext(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{Got100Continue: func() { asked.Store(true) }}))
 	r.URL.Scheme, r.URL.Host = "https", to.Address
-	if r.Method != http.MethodGet {
+	if r.Method != http.MethodGet && !eager {
 		r.Header.Set("Expect", "100-continue")
 	}
 	resp, err := to.RoundTrip(r)

@@ -14,7 +14,7 @@ import (
 
 // Session carries requests to whoever holds a home, and finds it a holder
 // when there is none. A request is run once: it is sent again only if it is
-// known not to have begun. A Session is safe for concurrent use.
+// known not to have begun, or is [Repeatable]. A Session is safe for concurrent use.
 type Session struct {
 	Dir home.Dir
 	// ForAgent makes the session start a background peer where it would hold the home itself.
@@ -59,8 +59,10 @@ func (o asOwner) RoundTrip(r *http.Request) (*http.Response, error) { return o.s
 func (s *Session) RoundTrip(r *http.Request) (*http.Response, error) { return s.send(r, false) }
 
 func (s *Session) send(r *http.Request, owner bool) (*http.Response, error) {
-	for w, told := (waiter{dir: s.Dir}), s.Waiting == nil; ; {
-		if resp, err := s.try(r, owner); resp != nil || err != nil {
+	// Only the first try is eager, or a request that kills its holder would kill one after another.
+	eager := r.Context().Value(repeatableKey{}) != nil
+	for w, told := (waiter{dir: s.Dir}), s.Waiting == nil; ; eager = false {
+		if resp, err := s.try(r, owner, eager); resp != nil || err != nil {
 			return resp, err
 		}
 		if !told && w.waited > noticeAfter {
@@ -74,7 +76,7 @@ func (s *Session) send(r *http.Request, owner bool) (*http.Response, error) {
 }
 
 // try returns neither a reply nor an error if the request was not run.
-func (s *Session) try(r *http.Request, owner bool) (resp *http.Response, err error) {
+func (s *Session) try(r *http.Request, owner, eager bool) (resp *http.Response, err error) {
 	host, remote, err := s.elect(r.Context())
 	if host == nil && remote == nil {
 		return nil, err
@@ -95,7 +97,7 @@ func (s *Session) try(r *http.Request, owner bool) (resp *http.Response, err err
 	if host != nil {
 		resp, err = host.Server.RoundTrip(r)
 	} else {
-		resp, err = remote.send(r)
+		resp, err = remote.send(r, eager)
 	}
 	if resp != nil && resp.Header.Get(api.DrainingHeader) == "" {
 		s.launcher.served.Store(true)

@@ -52,5 +52,5 @@ func (w *waiter) pause(ctx context.Context) error {
 	if err := checkAwake(w.dir); err != nil {
 		return err
 	}
-	return wait.Sleep(ctx, rand.N(2*poll))
+	return wait.Sleep(ctx, rand.N(2*min(firstPoll+w.waited/32, poll)))
 }

@@ -117,3 +117,13 @@ func (d Dir) tryLock() (*Lock, error) {
 func (d Dir) WriteFile(name string, data []byte) error {
 	return hint.With(d.folder().write(name, data), checkDisk)
 }
+
+// Post is [Dir.WriteFile] for an entry that means nothing after a crash, and so does not wait for the disk.
+func (d Dir) Post(name string, data []byte) error {
+	draft := d.Path(name + draftSuffix)
+	err := os.WriteFile(draft, data, 0o600)
+	if err == nil {
+		err = os.Rename(draft, d.Path(name))
+	}
+	return hint.With(err, checkDisk)
+}

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"os"
+	"runtime"
 	"strings"
 	"time"
 
@@ -21,6 +23,7 @@ import (
 	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/internal/serve/hosts"
 	"github.com/witan/witan/internal/serve/mcp"
+	"github.com/witan/witan/internal/toolname"
 )
 
 func init() { register(groupAgents, agentCommand, mcpCommand) }
@@ -134,6 +137,7 @@ func mcpCommand(e *env) *cobra.Command {
 		Long: "Serves MCP to one host, as the agent whose token is in WITAN_TOKEN, or else as the open agent\n" +
 			"\"local\". If no peer is running it starts one in the background. Any number can share a home.",
 		RunE: func(*cobra.Command, []string) (err error) {
+			runtime.GOMAXPROCS(1) // it only passes messages on, and waking another thread for each costs more than that
 			if url = orEnv(url, "WITAN_URL"); byProject && url == "" && in.Namespace == "" {
 				if in.Namespace, err = projectNamespace(e, hosts.ServerDir()); err != nil {
 					return err
@@ -179,6 +183,13 @@ func (p hostsPeer) Tools(ctx context.Context, known string) (mcp.Catalog, error)
 		return mcp.Catalog{Version: known}, nil
 	}
 	return catalog, err
+}
+
+func (p hostsPeer) Call(ctx context.Context, in mcp.Place, tool string, arguments json.RawMessage) (gate.Reply, error) {
+	if op, _ := toolname.Operation(tool); op == gate.Search {
+		ctx = attach.Repeatable(ctx)
+	}
+	return p.Planner.Call(ctx, in, tool, arguments)
 }
 
 // agentClient returns a client for the agent in WITAN_TOKEN, or for the local one.

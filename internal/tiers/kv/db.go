@@ -100,6 +100,7 @@ func (db *DB) options() *pebble.Options {
 		CacheSize:             64 << 20, // Pebble charges both memtables to it
 		MemTableSize:          16 << 20,
 		MaxManifestFileSize:   1, // so that Scrub can have it start afresh
+		L0CompactionThreshold: 8, // each command leaves a small table that overlaps all the others
 		L0StopWritesThreshold: maxSublevels,
 		FormatMajorVersion:    pebbleFormat,
 	}
@@ -161,7 +162,8 @@ func inspect(dir string, o Options, check func(*DB) error) (commits counts, err 
 // Close closes the database. No transaction may be running. A disk that fails
 // now loses nothing, so that is no error.
 func (db *DB) Close() error {
-	if db.Err() == nil && db.pebble.Metrics().WAL.Size > maxLogAtClose {
+	// Or the next Open would, and would then wait for the compaction that follows, while an agent waits for it.
+	if db.Err() == nil && db.pebble.Metrics().WAL.Size > 0 {
 		_ = db.pebble.Flush()
 	}
 	return errors.Join(db.pebble.Close(), db.tally.file.Sync(), db.tally.file.Close())

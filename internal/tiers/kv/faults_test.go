@@ -112,7 +112,7 @@ func usedStore(t *testing.T) (files map[string]string, rows []string) {
 			check(t, db.pebble.Flush())
 		}
 	}
-	check(t, db.Close())
+	check(t, db.pebble.Close()) // and not db's, which would empty the log
 	files = kvtest.Files(t, disk, "store")
 	logs := slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(path string) bool { return !strings.HasSuffix(path, ".log") })
 	for _, flushed := range logs[:len(logs)-1] {

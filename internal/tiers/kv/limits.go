@@ -5,8 +5,6 @@ import "time"
 const (
 	// retryPause slows Pebble's background work, which it retries at once and until it closes.
 	retryPause = 10 * time.Millisecond
-	// maxLogAtClose bounds what the next Open must replay after a clean stop.
-	maxLogAtClose = 256 << 10
 	// maxSublevels is how far compaction may lag before writers wait for it. On a
 	// failed disk it never catches up, and they would wait for ever.
 	maxSublevels = 1000
