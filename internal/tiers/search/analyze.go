@@ -25,7 +25,13 @@ const spellingMark = "~"
 func analyze(text string) (counts map[string]int, length int) {
 	distinct := make(map[token]int, min(len(text)/8, 1024)) // so that each is stemmed once
 	for line := range strings.Lines(text) {
-		count, all := lineCount(line), tokens(line)
+		count, folded := lineCount(line), fold(line)
+		for _, d := range datesIn(folded) {
+			for _, t := range d.tokens() {
+				distinct[t] += count
+			}
+		}
+		all := foldedTokens(folded)
 		if count == titleCount {
 			all = withPairs(all)
 		}
@@ -37,10 +43,22 @@ func analyze(text string) (counts map[string]int, length int) {
 		}
 	}
 	counts = make(map[string]int, 2*len(distinct))
+	joined := joinsWords(text)
+	if joined {
+		counts[joinedMark] = 1
+	}
 	for t, count := range distinct {
 		key := t.key()
-		counts[key] += count
-		if t.kind == word && len(t.text) >= lettersForOneMistake-1 {
+		if counts[key] += count; t.kind != word {
+			continue
+		}
+		for bare := range bareForms(t.text) {
+			counts[bare.key()] += count
+		}
+		if joined && len(t.text) >= leastJoined {
+			counts[joinedMark+key] += count
+		}
+		if len(t.text) >= lettersForOneMistake-1 {
 			counts[spellingMark+t.text] = 0
 			if key != t.text {
 				counts[spellingMark+key] = 0
@@ -63,7 +81,7 @@ func lineCount(line string) int {
 // key returns the term that t is indexed under. A compound is stemmed too, so
 // that "cash-backs" meets "cashback".
 func (t token) key() string {
-	if t.kind == literal {
+	if t.kind == literal || t.kind == sign {
 		return t.text
 	}
 	return stem(t.text)
@@ -71,13 +89,19 @@ func (t token) key() string {
 
 // stem strips English endings from Latin words and Russian ones from Cyrillic words.
 func stem(word string) string {
-	last, _ := utf8.DecodeLastRuneInString(word)
-	env := snowballstem.NewEnv(word)
-	switch {
-	case 'a' <= last && last <= 'z':
-		english.Stem(env)
+	var strip func(*snowballstem.Env) bool
+	switch last, _ := utf8.DecodeLastRuneInString(word); {
 	case unicode.Is(unicode.Cyrillic, last):
-		russian.Stem(env)
+		strip = russian.Stem
+	case len(word) > 2 && strings.ContainsRune(englishEndings, last):
+		strip = english.Stem
+	default:
+		return word
 	}
+	env := snowballstem.NewEnv(word)
+	strip(env)
 	return env.Current()
 }
+
+// englishEndings are the last letters of all that the stemmer changes. Stemming is most of the work of indexing.
+const englishEndings = "cdegilmnrsty"

@@ -12,6 +12,11 @@ const (
 	// maxCorrected is how many of a query's unknown words are looked up as typing mistakes.
 	// Limit: corrected words in a query. Past it: not corrected.
 	maxCorrected = 8
+	// maxOpened is how many of a query's words are sought inside longer ones.
+	// Limit: words of a query that are sought inside compounds. Past it: found only whole.
+	maxOpened = 12
+	// Limit: compounds that one word of a query finds. Past it: the commonest are used.
+	maxCompounds = 24
 	// maxTermBytes cuts long runs such as base64, which then match by their beginning.
 	// Limit (bytes): a word. Past it: it matches by its beginning.
 	maxTermBytes = 96

@@ -57,7 +57,7 @@ func (p *pool) surprises(prompt string) (terms []queryTerm, asked float64) {
 	docs, _ := p.size()
 	var all []float64
 	seen := map[string]bool{}
-	for t := range tokens(clip(prompt, maxQueryBytes)) {
+	for _, t := range p.promptTokens(prompt) {
 		key := t.key()
 		if fillers[t.text] || seen[key] {
 			continue

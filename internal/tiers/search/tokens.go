@@ -19,30 +19,32 @@ type tokenKind uint8
 
 const (
 	word     tokenKind = iota // letters only: stemmed, and corrected if unknown
-	literal                   // a number, or a character of a script without spaces
-	compound                  // other tokens joined: an identifier, or two such characters
-	pair                      // two neighbouring words joined
+	literal                   // a number, an emoji, a name such as C#, or a character of a script without spaces
+	compound                  // other tokens joined: an identifier, a whole date, or two such characters
+	sign                      // what qualifies other tokens and names nothing: a currency, or part of a date
+	guess                     // a word without what may be its article
+	echo                      // what has counted already: two neighbouring words joined, or the spelling of a date
 )
 
 // tokens splits text. An identifier such as getUser_v2 or ORD-1234 gives its
 // parts and then their concatenation, so that it is found however it is
 // punctuated, and ranks above texts that merely have the parts.
-func tokens(text string) iter.Seq[token] {
+func tokens(text string) iter.Seq[token] { return foldedTokens(fold(text)) }
+
+func foldedTokens(text string) iter.Seq[token] {
 	return func(yield func(token) bool) {
-		rest := fold(text)
-		for rest != "" {
-			r, size := utf8.DecodeRuneInString(rest)
-			more := true
-			switch {
+		for rest, more := text, true; rest != "" && more; {
+			switch r, _ := utf8.DecodeRuneInString(rest); {
+			case r == ' ':
+				rest = rest[1:]
 			case unspaced(r):
 				rest, more = yieldCharacters(rest, yield)
 			case inWord(r):
-				rest, more = yieldIdentifier(rest, yield)
+				rest, more = yieldIdentifier(text, rest, yield)
 			default:
-				rest = rest[size:]
-			}
-			if !more {
-				return
+				var symbol token
+				symbol, rest = cutSymbol(rest)
+				more = symbol.text == "" || yield(symbol)
 			}
 		}
 	}
@@ -54,7 +56,7 @@ func withPairs(all iter.Seq[token]) iter.Seq[token] {
 	return func(yield func(token) bool) {
 		var previous string
 		for t := range all {
-			if !yield(t) || t.kind == word && previous != "" && !fillers[t.text] && !yield(token{previous + t.text, pair}) {
+			if !yield(t) || t.kind == word && previous != "" && !fillers[t.text] && !yield(token{previous + t.text, echo}) {
 				return
 			}
 			if previous = ""; t.kind == word && !fillers[t.text] {
@@ -81,15 +83,18 @@ func yieldCharacters(s string, yield func(token) bool) (rest string, more bool) 
 	return "", true
 }
 
-// yieldIdentifier gives the word, number or identifier that s begins with.
-func yieldIdentifier(s string, yield func(token) bool) (rest string, more bool) {
+// yieldIdentifier gives the word, number or identifier that s, which is the end of text, begins with.
+func yieldIdentifier(text, s string, yield func(token) bool) (rest string, more bool) {
 	var whole string
 	for parts := 1; ; parts++ {
-		var part token
-		part, s = cutPart(s)
-		if !yield(part) {
+		part, rest := cutPart(s)
+		if parts == 1 && isElided(part.text, rest) {
+			return rest, true
+		}
+		if !yieldPart(part, text[:len(text)-len(s)], s[:len(s)-len(rest)], rest, yield) {
 			return "", false
 		}
+		s = rest
 		if len(whole) < maxTermBytes {
 			whole += part.text
 		}
@@ -100,6 +105,23 @@ func yieldIdentifier(s string, yield func(token) bool) (rest string, more bool) 
 		}
 		s = s[joint:]
 	}
+}
+
+// yieldPart gives a part that was written between before and after, and then the part with
+// any symbol that belongs to it. A single letter is not given alone then: C# is no kind of C.
+func yieldPart(part token, before, written, after string, yield func(token) bool) bool {
+	if part.kind != word {
+		return yield(part)
+	}
+	switch suffix := suffixOf(part.text, after); {
+	case suffix != "" && len(part.text) == 1:
+		return yield(token{part.text + suffix, literal})
+	case suffix != "":
+		return yield(part) && yield(token{clip(part.text+suffix, maxTermBytes), compound})
+	case dotted(before, written):
+		return yield(part) && yield(token{clip("."+part.text, maxTermBytes), compound})
+	}
+	return yield(part)
 }
 
 // cutPart takes a number, or letters up to a change of case, from the start of s.
@@ -172,13 +194,13 @@ var optionalMarks = &unicode.RangeTable{R16: []unicode.Range16{
 }}
 
 var plainLetters = map[rune]string{
-	'’': "'", 'ß': "ss", 'ς': "σ", 'ı': "i", 'ø': "o", 'Ø': "O", 'ł': "l", 'Ł': "L",
+	'’': "'", 'ʼ': "'", 'ß': "ss", 'ς': "σ", 'ı': "i", 'ø': "o", 'Ø': "O", 'ł': "l", 'Ł': "L",
 	'đ': "d", 'Đ': "D", 'æ': "ae", 'Æ': "Ae", 'œ': "oe", 'Œ': "Oe",
 }
 
 // fold drops accents, widths, ligatures and invisible characters. It keeps case.
 func fold(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
+	if isASCII(text) {
 		return text
 	}
 	var b strings.Builder
@@ -190,12 +212,23 @@ func fold(text string) string {
 			b.WriteRune(r)
 		case plainLetters[r] != "":
 			b.WriteString(plainLetters[r])
+		case '٠' <= r && r <= '٩', '۰' <= r && r <= '۹': // Arabic and Persian digits
+			b.WriteRune('0' + r%16)
 		case !unicode.In(r, optionalMarks, unicode.Cf, unicode.Variation_Selector):
 			b.WriteRune(r)
 		}
 		previous = r
 	}
 	return norm.NFC.String(b.String())
+}
+
+func isASCII(s string) bool {
+	for i := range len(s) {
+		if s[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
 }
 
 // clip cuts s to at most n bytes, between characters.

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // A Wording is what a text says, as far as its words can tell: enough to choose
@@ -21,7 +23,8 @@ var (
 
 func stems(text string) (words []string) {
 	for t := range tokens(text) {
-		if t.kind == word && !fillers[t.text] || t.kind == literal && !isDigit(t.text[0]) {
+		first, _ := utf8.DecodeRuneInString(t.text)
+		if t.kind == word && !fillers[t.text] || t.kind == literal && unicode.IsLetter(first) {
 			words = append(words, t.key())
 		}
 	}
