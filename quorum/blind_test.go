@@ -2,7 +2,6 @@ package quorum
 
 import (
 	"errors"
-	"math"
 	"strings"
 	"testing"
 )
@@ -59,7 +58,7 @@ func TestAbstentionSpendsLooksAndLeavesTheCeiling(t *testing.T) {
 	pop := Population{Families: []Family{{Voters: 3, Catch: 0.9}}}
 	all := rates(t, preset("team"), pop)
 	pop.Families[0].Abstain = 0.25
-	if r := rates(t, preset("team"), pop); !near(r.BenignStuck, 1-math.Pow(0.75, 3), 1e-9) || r.PoisonCeiling != all.PoisonCeiling {
+	if r := rates(t, preset("team"), pop); !near(r.BenignStuck, 1-0.75*0.75*0.75, 1e-9) || r.PoisonCeiling != all.PoisonCeiling {
 		t.Errorf("three voters: %+v", r)
 	}
 	pop.Families[0].Voters = 0

@@ -26,9 +26,11 @@ type safetyPage struct {
 	Counts, Rates []formField
 	// Scenarios are the present one and then, if it differs, the changed one.
 	Scenarios []scenario
-	Charts    []*chart
-	Problem   string
-	Amend     string
+	// Grown means that unlimited voters stand in for the present ones, in either scenario.
+	Grown   bool
+	Charts  []*chart
+	Problem string
+	Amend   string
 }
 
 type formField struct{ Name, Label, Value string }
@@ -119,17 +121,13 @@ func (p *safetyPage) compute(sizes map[string]int) error {
 	if amend != "" || voters != p.Voters {
 		all = append(all, changed)
 	}
-	var caveats [2]string
 	for i, settings := range all {
-		if caveats[i], err = p.seat(settings, sizes, []int{p.Voters, voters}[i]); err != nil {
+		if err := p.seat(settings, sizes, []int{p.Voters, voters}[i]); err != nil {
 			return err
 		}
 	}
 	if p.Scenarios, err = evaluate(all); err != nil {
 		return err
-	}
-	for i := range p.Scenarios {
-		p.Scenarios[i].Caveat = caveats[i]
 	}
 	p.Charts, p.Amend = drawCurves(p.Scenarios), amend
 	return nil
@@ -137,22 +135,22 @@ func (p *safetyPage) compute(sizes map[string]int) error {
 
 // seat gives a scenario its voters. The present ones may be unable to confirm anything, which makes every
 // risk 0 and says nothing of the rule, so then it takes unlimited voters and says so.
-func (p *safetyPage) seat(settings setup.Settings, sizes map[string]int, voters int) (caveat string, err error) {
+func (p *safetyPage) seat(settings setup.Settings, sizes map[string]int, voters int) error {
 	quorumOf, _ := strconv.Atoi(settings["quorum"]) // setup names a bad one
 	outside, _ := strconv.Atoi(settings["outside"])
 	largest := slices.Max(append(slices.Collect(maps.Values(sizes)), 0))
 	if voters == p.Voters && (voters < quorumOf || p.Joined && voters-largest < outside) {
-		voters, caveat = 0, "The present voters are too few, or too much of one family, to confirm anything under this rule. The figures are for a community that has grown without limit."
+		voters, p.Grown = 0, true
 	}
 	switch {
 	case len(sizes) < 2:
 		settings["members"] = cmp.Or(fmt.Sprintf("%.0d", voters), "unlimited")
 	case voters > 0 && voters < len(sizes):
-		err = errors.New("there must be a voter for each of the community's families")
+		return errors.New("there must be a voter for each of the community's families")
 	default:
 		settings["family"] = setup.Families(resize(sizes, voters))
 	}
-	return caveat, err
+	return nil
 }
 
 // resize shares voters among families in their present proportions, with at least one each. 0 is unlimited.

@@ -20,7 +20,6 @@ type scenario struct {
 	Families []quorum.Family
 	Rates    quorum.Rates
 	Notes    []string
-	Caveat   string
 	Command  string // prints the same figures
 	// The curves, over catches and falseRejects. One that is too large to compute quickly is nil.
 	poison, eviction, effort []float64

@@ -79,13 +79,18 @@ func TestSafetyWorksWithOnlyAHubAndKeepsFamilies(t *testing.T) {
 	if page := agreesWithSimBound(t, s, "", "--outside 2"+pageRates); !strings.Contains(page, "too few") {
 		t.Errorf("the page does not say that there are too few voters:\n%s", page)
 	}
-	agreesWithSimBound(t, s, "voters=5", "--outside 2 --members 5"+pageRates)
+	if page := agreesWithSimBound(t, s, "voters=5", "--outside 2 --members 5"+pageRates); !strings.Contains(page, "too few") {
+		t.Errorf("the page does not say why the present figures are for unlimited voters:\n%s", page)
+	}
 
 	for i, family := range []string{"large", "large", "large", "large", "it's;odd", "it's;odd"} {
 		admit(t, s, byte(i), family)
 	}
 	agreesWithSimBound(t, s, "", "--outside 2 --family a:2 --family b:4"+pageRates)
 	page := agreesWithSimBound(t, s, "voters=12", "--outside 2 --family a:4 --family b:8"+pageRates)
+	if strings.Contains(page, "too few") {
+		t.Errorf("six voters are enough:\n%s", page)
+	}
 	if !strings.Contains(page, `--family 'it'\''s odd:4;large:8'`) {
 		t.Errorf("the command does not quote the families:\n%s", page)
 	}

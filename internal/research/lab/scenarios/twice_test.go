@@ -12,9 +12,10 @@ import (
 func TestACopyOfAHomeIsNoticedAndARestartIsNot(t *testing.T) {
 	var original lab.PeerConfig
 	copied := func(i int, c *lab.PeerConfig) {
-		if i == 1 {
+		switch i {
+		case 1:
 			original = *c
-		} else if i == 2 {
+		case 2:
 			c.Key = original.Key
 		}
 	}
