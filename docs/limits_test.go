@@ -45,7 +45,7 @@ var sections = []struct{ title, files string }{
 var tuning = strings.Fields(`
 	api.maxErrorBody attach.maxIdleConnections attach.maxLoan member.maxBeatInterval member.maxQueries
 	console.maxDrawn console.maxSources console.maxVoters endorse.MaxTime external.maxAnswers
-	passage.maxSectionLines importer.maxTitleRows kv.maxLogAtClose kv.maxSublevels lab.maxInjection lab.maxPoll
+	passage.maxSectionLines importer.maxTitleRows kv.maxSublevels lab.maxInjection lab.maxPoll
 	llm.maxBytesPerToken mesh.maxBackoff mesh.maxReason mesh.maxRelayed mesh.maxStoring node.maxStandstill
 	rangeset.MaxAnswer rangeset.maxChanged rangeset.maxDigits shared.maxJournal shared.maxSkew shared.maxStale
 	verdicts.maxProblems visible.maxDiffCells visible.maxStackedMarks wrap.maxRestartPause
