@@ -82,7 +82,6 @@ func TestDamagedHomeEndsInAClearMessage(t *testing.T) {
 					}
 				}
 				if strings.Contains(c.harmless, how) {
-					// The search index died with the process, and is built again.
 					if found := textsOf(ask[[]listed](p, "search", "wire")); !slices.Equal(found, []string{"Wire it to nobody."}) {
 						t.Errorf("found %q", found)
 					}

@@ -13,7 +13,7 @@ import (
 // BenchmarkTargetRevokeMember revokes a member who accepted every claim, while
 // an agent searches. The odd claims needed its vote, and the even ones did not.
 func BenchmarkTargetRevokeMember(b *testing.B) {
-	large := *historyRecords / 10
+	large := *historyRecords * 2 / 9 // claims, of four and five records in turn
 	small := timeRevocation(b, large/10)
 	b.ReportMetric(timeRevocation(b, large)/small/10, "per-claim-x-tenth")
 	b.ReportMetric(0, "ns/op")
