@@ -51,31 +51,31 @@ func noInput[Out any](do func(*owner.Owner) (Out, error)) handler[*owner.Owner, 
 	return func(_ context.Context, o *owner.Owner, _ None) (Out, error) { return do(o) }
 }
 
-// mounts holds what each route's definition asks of a new Server.
+// mounts holds the routes that are no operations.
 var mounts []func(*Server)
 
 // get defines an operation that changes nothing, so that a client may repeat it.
 func get[C caller, In, Out any](id, path, summary string, h handler[C, In, Out], options ...option) Op[In, Out] {
 	r := newRoute(http.MethodGet, id, path, summary, roleOf[C](), options)
-	mounts = append(mounts, func(s *Server) {
-		huma.Register(s.api, s.operation(r), func(ctx context.Context, in *In) (*body[Out], error) {
+	operations = append(operations, definition{r.method + " " + r.path, func(s *Server, api huma.API) {
+		huma.Register(api, s.operation(r), func(ctx context.Context, in *In) (*body[Out], error) {
 			out, err := h(ctx, callerOf[C](ctx), *in)
 			return &body[Out]{out}, s.refusal(r, err)
 		})
-	})
+	}})
 	return Op[In, Out]{r}
 }
 
 // post defines an operation with a body. Its path has no parameters.
 func post[C caller, In, Out any](id, path, summary string, h handler[C, In, Out], options ...option) Op[In, Out] {
 	r := newRoute(http.MethodPost, id, path, summary, roleOf[C](), options)
-	mounts = append(mounts, func(s *Server) {
-		huma.Register(s.api, s.operation(r), func(ctx context.Context, in *body[In]) (*body[Out], error) {
+	operations = append(operations, definition{r.method + " " + r.path, func(s *Server, api huma.API) {
+		huma.Register(api, s.operation(r), func(ctx context.Context, in *body[In]) (*body[Out], error) {
 			defer s.node.Changed()
 			out, err := h(ctx, callerOf[C](ctx), in.Body)
 			return &body[Out]{out}, s.refusal(r, err)
 		})
-	})
+	}})
 	return Op[In, Out]{r}
 }
 
@@ -95,13 +95,15 @@ func mount(pattern string, who role, h func(*Server) http.Handler) {
 // stream mounts an owner's GET whose reply is not JSON, and describes it in
 // the OpenAPI document.
 func stream(id, path, summary, contentType string, h func(*Server, http.ResponseWriter, *http.Request)) {
-	mount("GET "+path, ownerRole, func(s *Server) http.Handler {
+	operations = append(operations, definition{register: func(s *Server, api huma.API) {
 		op := s.operation(newRoute(http.MethodGet, id, path, summary, ownerRole, nil))
 		op.Responses = map[string]*huma.Response{
 			"200":     {Description: "OK", Content: map[string]*huma.MediaType{contentType: {}}},
 			"default": {Description: "Error"},
 		}
-		s.api.OpenAPI().AddOperation(&op)
+		api.OpenAPI().AddOperation(&op)
+	}})
+	mount("GET "+path, ownerRole, func(s *Server) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Content-Type", contentType)
 			h(s, w, r)

@@ -12,9 +12,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humago"
-
 	"github.com/witan/witan/internal/peer/node"
 	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/internal/serve/console"
@@ -39,7 +36,6 @@ type Server struct {
 	node    *node.Node
 	options Options
 	mux     *http.ServeMux
-	api     huma.API
 	origins *http.CrossOriginProtection
 	metrics *metrics
 	console *console.Console
@@ -60,27 +56,10 @@ func NewServer(n *node.Node, o Options) *Server {
 	s.metrics = newMetrics(n)
 	s.draining, s.drain = context.WithCancel(context.Background())
 	s.aborted, s.abort = context.WithCancel(context.Background())
-	s.api = humago.New(s.mux, huma.Config{
-		OpenAPI: &huma.OpenAPI{
-			OpenAPI: "3.1.0",
-			Info:    &huma.Info{Title: "Witan", Version: "1", Extensions: map[string]any{"x-error-codes": codes()}},
-			Components: &huma.Components{
-				Schemas: huma.NewMapRegistry("#/components/schemas/", schemaName),
-				SecuritySchemes: map[string]*huma.SecurityScheme{
-					string(ownerRole):    {Type: "http", Scheme: "bearer", Description: "The token in the home's owner.token"},
-					string(agentRole):    {Type: "http", Scheme: "bearer", Description: "A token from: peer agent add"},
-					string(frontEndRole): {Type: "http", Scheme: "bearer", Description: "A token from: peer front-end add"},
-				},
-			},
-		},
-		OpenAPIPath:   "/openapi",
-		Formats:       map[string]huma.Format{"application/json": {Marshal: WriteJSON, Unmarshal: readJSON}},
-		DefaultFormat: "application/json",
-	})
 	for _, mount := range mounts {
 		mount(s)
 	}
-	documentNulls(s.api.OpenAPI())
+	s.mountOperations()
 	return s
 }
 
