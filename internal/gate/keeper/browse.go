@@ -172,6 +172,17 @@ func (g *Gate) DependsOn(b tiers.Block) ([]string, error) {
 	return read(g, func(t *txn) ([]string, error) { return slices.Collect(t.DependsOn(b)), nil })
 }
 
+// ReadIn returns the ids of the blocks and claims that a conversation was shown, in order.
+// A block that it composed depends on as many of the first as its derivation has seen.
+func (g *Gate) ReadIn(conversation string) ([]string, error) {
+	return read(g, func(t *txn) (ids []string, _ error) {
+		for _, id := range t.SeenAfter(conversation, 0) {
+			ids = append(ids, id)
+		}
+		return ids, nil
+	})
+}
+
 // lineage walks up from b, the nearest ancestors first.
 func (t *txn) lineage(b tiers.Block) Lineage {
 	graph := Lineage{Nodes: []tiers.Block{t.asShown(b)}, Edges: []Edge{}}

@@ -17,6 +17,7 @@ type gateViews interface {
 	Annotate(blocks []tiers.Block) ([]keeper.Listed, error)
 	Show(id string) (keeper.Shown, error)
 	DependsOn(b tiers.Block) ([]string, error)
+	ReadIn(conversation string) ([]string, error)
 	Sources(limit int) ([]string, error)
 	Documents(source string, scope tiers.Scope) ([]keeper.Summary, error)
 	DocumentPanes(source string, limit int) ([]gate.Pane, error)

@@ -67,6 +67,40 @@ var Export = get("export", "/v1/export", "Export a page of blocks",
 		return page, nil
 	})
 
+// Traced is a block without its text. One that a planner composed also depends on the
+// first Seen of what [ExportRead] gives for its conversation.
+type Traced struct {
+	Exported
+	Conversation string `json:"conversation,omitempty"`
+	Seen         uint64 `json:"seen,omitempty"`
+}
+
+// ExportTraced returns a page of the lineage. Unlike [Export]'s, it does not grow with a conversation.
+var ExportTraced = get("export-traced", "/v1/export/traced", "Export a page of the lineage",
+	func(_ context.Context, o *owner.Owner, in BlockQuery) (page []Traced, _ error) {
+		blocks, err := o.List(in.filter(), in.Limit)
+		for _, b := range blocks {
+			b.Text = ""
+			row := Traced{Exported: exported(b)}
+			if b.Label == tiers.Composed {
+				row.Conversation, row.Seen = b.Derivation.Conversation, b.Derivation.Seen
+			}
+			page = append(page, row)
+		}
+		return page, err
+	}, cliOnly)
+
+// ReadQuery names a conversation as a block's derivation does.
+type ReadQuery struct {
+	Conversation string `query:"conversation" required:"true"`
+}
+
+// ExportRead returns the ids of all that a conversation was shown, in order.
+var ExportRead = get("export-read", "/v1/export/read", "Export what a conversation has read",
+	func(_ context.Context, o *owner.Owner, in ReadQuery) ([]string, error) {
+		return o.ReadIn(in.Conversation)
+	}, cliOnly)
+
 // ReadableQuery narrows an export of what agents can read.
 type ReadableQuery struct {
 	Namespace string `query:"namespace"`

@@ -32,7 +32,7 @@ func exportCommand(e *env) *cobra.Command {
 		Example: "  peer export --namespace support > support.jsonl\n  peer export --format prov lineage.json\n  peer export --format markdown knowledge",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) (err error) {
-			if query.Lineage = format == "prov"; !query.Lineage && format != "jsonl" && format != "markdown" {
+			if format != "prov" && format != "jsonl" && format != "markdown" {
 				return usagef("--format is jsonl, markdown or prov, not %q", format)
 			}
 			if format == "markdown" && (len(args) == 0 || args[0] == "-" || query.Label+query.Status+query.Subject != "") {
@@ -44,13 +44,17 @@ func exportCommand(e *env) *cobra.Command {
 			if format == "markdown" {
 				return exportMarkdown(e, args[0], api.ReadableQuery{Namespace: query.Namespace, Source: query.Source})
 			}
-			if len(args) == 1 && args[0] != "-" {
-				return exportToFile(e, args[0], query)
+			write := func(w io.Writer) (int, error) { return writeExport(e, w, query) }
+			if format == "prov" {
+				write = func(w io.Writer) (int, error) { return writeLineage(e, w, query.BlockQuery) }
 			}
-			if e.json && !query.Lineage {
+			if len(args) == 1 && args[0] != "-" {
+				return exportToFile(e, args[0], write)
+			}
+			if e.json && format == "jsonl" {
 				return printPages(e, exportedPages(e, query), nil)
 			}
-			_, err = writeExport(e, e.stdout, query)
+			_, err = write(e.stdout)
 			return err
 		},
 	}
@@ -67,11 +71,8 @@ func exportPages(e *env, query api.ExportQuery) iter.Seq2[[]api.Exported, error]
 }
 
 // exportedPages leaves out revoked blocks, and unmarked copies of all that was
-// taken back. A lineage has no texts, and so is whole.
+// taken back.
 func exportedPages(e *env, query api.ExportQuery) iter.Seq2[[]api.Exported, error] {
-	if query.Lineage {
-		return exportPages(e, query)
-	}
 	return func(yield func([]api.Exported, error) bool) {
 		taken, err := findTakenBack(e, query.Namespace)
 		if err != nil {
@@ -104,16 +105,9 @@ func exportedPages(e *env, query api.ExportQuery) iter.Seq2[[]api.Exported, erro
 	}
 }
 
-// writeExport returns how many blocks it wrote. A lineage is one document, so only that is held whole.
+// writeExport returns how many blocks it wrote.
 func writeExport(e *env, out io.Writer, query api.ExportQuery) (blocks int, _ error) {
 	w := bufio.NewWriter(out)
-	if query.Lineage {
-		rows, err := gather(exportedPages(e, query))
-		if err = cmp.Or(err, e.release()); err != nil {
-			return 0, err
-		}
-		return len(rows), cmp.Or(writeJSON(w, prov.Of(rows), "  "), w.Flush())
-	}
 	for rows, err := range exportedPages(e, query) {
 		if out == e.stdout { // whoever reads it may be slow, or need this home
 			err = cmp.Or(err, e.release())
@@ -128,10 +122,29 @@ func writeExport(e *env, out io.Writer, query api.ExportQuery) (blocks int, _ er
 	return blocks, w.Flush()
 }
 
-func exportToFile(e *env, path string, query api.ExportQuery) error {
+// writeLineage returns how many blocks it wrote. It has no texts, and so leaves out nothing.
+func writeLineage(e *env, out io.Writer, query api.BlockQuery) (int, error) {
+	blocks, err := gather(pages(0, func(last api.Traced, size int) ([]api.Traced, error) {
+		query.After, query.Limit = last.Seq, size
+		return call(e, api.ExportTraced, query)
+	}))
+	read := map[string][]string{}
+	for _, b := range blocks {
+		if _, fetched := read[b.Conversation]; b.Seen > 0 && !fetched && err == nil {
+			read[b.Conversation], err = call(e, api.ExportRead, api.ReadQuery{Conversation: b.Conversation})
+		}
+	}
+	if err = cmp.Or(err, e.release()); err != nil {
+		return 0, err
+	}
+	w := bufio.NewWriter(out)
+	return len(blocks), cmp.Or(writeJSON(w, prov.Of(blocks, read), "  "), w.Flush())
+}
+
+func exportToFile(e *env, path string, write func(io.Writer) (blocks int, _ error)) error {
 	var blocks int
 	err := e.replaceFile(path, func(w io.Writer) (err error) {
-		blocks, err = writeExport(e, w, query)
+		blocks, err = write(w)
 		return err
 	})
 	if err != nil {

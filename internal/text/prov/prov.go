@@ -3,6 +3,10 @@
 // A block or a source is an entity. The operation that made a block is an
 // activity, associated with the agent or the owner for whom it ran. A document
 // names content by its CID and holds none.
+//
+// A note depends on all that its conversation had read. An edge for each pair would grow
+// with the square of a conversation, so in a long one a note is derived from a reading: an
+// entity that is itself derived from the reading before, and from what was read since.
 package prov
 
 import (
@@ -21,17 +25,65 @@ const timeLayout = "2006-01-02T15:04:05.000000Z"
 
 type attributes = map[string]any
 
-// Of returns the lineage of blocks. A parent that is not among them, such as a
-// community's claim, appears as an entity with no attributes.
-func Of(blocks []api.Exported) Document {
+// maxDirect is the most that a conversation can have read, for its note to name each.
+const maxDirect = 16
+
+// Of returns the lineage of blocks, which are in the order of their making, given what each conversation
+// has read. A parent that is not among them, such as a community's claim, appears as an entity with no attributes.
+func Of(blocks []api.Traced, read map[string][]string) Document {
 	d := Document{"prefix": {"witan": "https://github.com/witan/witan/prov#"}}
+	latest := map[string]reading{} // by conversation
 	for _, b := range blocks {
-		d.add(b)
+		parents, seen := entities(b.Parents), read[b.Conversation]
+		if seen = seen[:min(b.Seen, uint64(len(seen)))]; len(seen) <= maxDirect {
+			parents = append(parents, entities(seen)...)
+		} else {
+			latest[b.Conversation] = d.readOn(latest[b.Conversation], seen, b.ID)
+			parents = append(parents, latest[b.Conversation].entity)
+		}
+		d.add(b.Exported, parents)
 	}
 	return d
 }
 
-func (d Document) add(b api.Exported) {
+// A reading stands for the first things that a conversation read.
+type reading struct {
+	entity string
+	length int
+}
+
+// readOn returns the reading of all that was seen. A new one is named after the first block to depend on it.
+func (d Document) readOn(last reading, seen []string, block string) reading {
+	if last.length >= len(seen) {
+		return last
+	}
+	next, parents := reading{name("reading", block), len(seen)}, entities(seen[last.length:])
+	if last.length > 0 {
+		parents = append(parents, last.entity)
+	}
+	d.put("entity", next.entity, attributes{"prov:type": qualified("witan:Reading")})
+	for _, parent := range parents {
+		d.derive(parent, attributes{"prov:generatedEntity": next.entity})
+	}
+	return next
+}
+
+func (d Document) derive(parent string, relation attributes) {
+	if d["entity"][parent] == nil {
+		d.put("entity", parent, attributes{})
+	}
+	relation["prov:usedEntity"] = parent
+	d.relate("wasDerivedFrom", relation)
+}
+
+func entities(ids []string) (names []string) {
+	for _, id := range ids {
+		names = append(names, name("id", id))
+	}
+	return names
+}
+
+func (d Document) add(b api.Exported, parents []string) {
 	block, activity := name("id", b.ID), name("making", b.ID)
 	entity := attributes{
 		"prov:type": qualified("witan:Block"), "witan:label": b.Label, "witan:status": b.Status,
@@ -54,12 +106,8 @@ func (d Document) add(b api.Exported) {
 	d.put("agent", actor, attributes{"prov:type": qualified(kind)})
 	d.relate("wasAssociatedWith", attributes{"prov:activity": activity, "prov:agent": actor})
 
-	for _, id := range b.Parents {
-		parent := name("id", id)
-		if d["entity"][parent] == nil {
-			d.put("entity", parent, attributes{})
-		}
-		d.relate("wasDerivedFrom", attributes{"prov:generatedEntity": block, "prov:usedEntity": parent, "prov:activity": activity})
+	for _, parent := range parents {
+		d.derive(parent, attributes{"prov:generatedEntity": block, "prov:activity": activity})
 	}
 	for _, source := range b.Sources {
 		d.put("entity", name("source", source), attributes{"prov:type": qualified("witan:Source"), "prov:label": source})

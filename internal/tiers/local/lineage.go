@@ -55,7 +55,7 @@ func (tx *Tx) SeeNew(conversation string, b tiers.Block) {
 // releases, and is as tainted. It returns the number of releases to pass over next time.
 func (tx *Tx) SeeAll(conversation, other string, past uint64) uint64 {
 	var ids []string
-	for _, id := range released.Scan(tx.Tx, kv.Range{Under: kv.Key{other}, From: kv.Seq(past + 1)}) {
+	for _, id := range tx.SeenAfter(other, past) {
 		ids = append(ids, id)
 	}
 	for _, id := range ids {
@@ -88,6 +88,17 @@ func (tx *Tx) SeenUpTo(conversation string, releases uint64) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for _, id := range released.Scan(tx.Tx, kv.Range{Under: kv.Key{conversation}, Before: kv.Seq(releases + 1), Reverse: true}) {
 			if !yield(id) {
+				return
+			}
+		}
+	}
+}
+
+// SeenAfter yields the numbers and ids of a conversation's releases past its first ones, in order.
+func (tx *Tx) SeenAfter(conversation string, past uint64) iter.Seq2[uint64, string] {
+	return func(yield func(uint64, string) bool) {
+		for key, id := range released.Scan(tx.Tx, kv.Range{Under: kv.Key{conversation}, From: kv.Seq(past + 1)}) {
+			if !yield(kv.ParseSeq(key[0]), id) {
 				return
 			}
 		}
