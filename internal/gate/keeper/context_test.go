@@ -80,6 +80,25 @@ func TestNoteFallsWithWhatAHookGave(t *testing.T) {
 	equal(t, "held", []bool{w.block(joined).Held, w.block(other).Held, w.block(unjoined).Held}, true, false, true)
 }
 
+func TestUnjoinedNoteFallsWithWhatAHookGaveLater(t *testing.T) {
+	for _, sessionRemoved := range []bool{false, true} {
+		w := newHostWorld(t)
+		connection := w.talk(openAgent)
+		must(w.Pin(w.types("Answer briefly."), tiers.Scope{}))
+		w.prompts("a", "")
+		before := connection.writes("One.")
+		if sessionRemoved { // it then numbers its releases from the start
+			must(w.Unpin(must(w.Pins())[0].ID))
+			must(0, w.update(func(t *txn) error { t.removeConversation(openAgent.Name + "/a"); return nil }))
+		}
+		w.trusts("wiki", calcFact)
+		w.prompts("a", calcPrompt)
+		after := connection.writes("Two.")
+		w.revokes("wiki")
+		equal(t, "held", []bool{w.block(before).Held, w.block(after).Held}, false, true)
+	}
+}
+
 func TestContextKeepsToItsBudget(t *testing.T) {
 	w := newHostWorld(t)
 	for i := range 5 {

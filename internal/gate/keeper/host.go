@@ -124,11 +124,33 @@ func (t *txn) dependOnReports(p caller) {
 	t.seeReports(p, &state, sessionReports, state.Reports, state.Host.Session)
 	if state.Host.Session == "" {
 		for _, session := range helped.Scan(t.rows, kv.Range{Under: p.reportKey(), From: kv.Seq(state.Reports + 1)}) {
-			t.SeeAll(p.Conversation, session, 0)
+			t.catchUp(p, session)
 		}
 	}
 	state.Reports = latest
 	conversations.Put(t.rows, kv.Key{p.Conversation}, state)
+}
+
+// caughtUp holds the last of a helped session's releases that a conversation counts as its own.
+const caughtUp kv.Table[release] = "caught-up" // conversation, session's conversation
+
+type release struct {
+	Number uint64 `json:"number"`
+	ID     string `json:"id"`
+}
+
+// catchUp counts all that a session was given as read in p's conversation, and looks only at what is new.
+func (t *txn) catchUp(p caller, session string) {
+	key := kv.Key{p.Conversation, session}
+	last, _ := caughtUp.Get(t.rows, key)
+	if t.SeenAt(session, last.ID) != last.Number { // the session was removed, and has begun again
+		last = release{}
+	}
+	if latest := t.SeeAll(p.Conversation, session, last.Number); latest != last.Number {
+		for id := range take(t.SeenUpTo(session, latest), 1) {
+			caughtUp.Put(t.rows, key, release{latest, id})
+		}
+	}
 }
 
 func (t *txn) seeReports(p caller, state *conversationState, table kv.Table[string], after uint64, session ...string) {

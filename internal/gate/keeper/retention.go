@@ -228,6 +228,7 @@ func (t *txn) removeConversation(id string) {
 	ruled.DeleteUnder(t.rows, id)
 	inContext.DeleteUnder(t.rows, id)
 	lent.DeleteUnder(t.rows, id)
+	caughtUp.DeleteUnder(t.rows, id)
 	t.RemoveReleases(id)
 	conversations.Delete(t.rows, kv.Key{id})
 	t.OnCommit(t.gate.pins.clear)
