@@ -35,7 +35,7 @@ const (
 	// lent holds what a conversation was first shown in a subagent, and so may not have in its own context.
 	lent kv.Set = "lent" // conversation, block
 	// helped lists the sessions that were given something. A conversation that is nobody's session may be any of them.
-	helped kv.Table[string] = "helped-sessions" // agent, namespace, subject, seq → conversation
+	helped kv.Table[string] = "helped-sessions" // agent, namespace, alias, seq → conversation
 )
 
 // contextState is a conversation's part in this.

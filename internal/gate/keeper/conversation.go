@@ -79,7 +79,8 @@ const conversations kv.Table[conversationState] = "conversations"
 
 type conversationState struct {
 	Namespace string `json:"namespace"`
-	Subject   string `json:"subject,omitempty"`
+	// Subject is an alias, or in a conversation of the first format a name.
+	Subject string `json:"subject,omitempty"`
 	// Active is the day of its last operation.
 	Active time.Time `json:"active,omitzero"`
 	// Reports is the number of the last of its host's reports that it depends on.
@@ -129,9 +130,9 @@ func (g *Gate) enter(p caller) error {
 		state, ok := conversations.Get(tx.Tx, key)
 		switch {
 		case !ok:
-			state = conversationState{Namespace: p.Namespace, Subject: p.Subject, Reports: tx.Count("reports"), Mediated: p.Agent.Mediated}
-			(&txn{Tx: tx, rows: tx.Tx}).age(keptConversation, p.scope(), p.Conversation)
-		case state.Namespace != p.Namespace || state.Subject != p.Subject:
+			state = conversationState{Namespace: p.Namespace, Subject: g.alias(p.Subject), Reports: tx.Count("reports"), Mediated: p.Agent.Mediated}
+			(&txn{Tx: tx, rows: tx.Tx, gate: g}).age(keptConversation, p.scope(), p.Conversation)
+		case state.Namespace != p.Namespace || state.Subject != g.alias(p.Subject) && state.Subject != p.Subject:
 			return invalid("conversation %q began with another namespace or subject; use a new id", strings.TrimPrefix(p.Conversation, p.Agent.Name+"/"))
 		case state.Active.Equal(today) && (p.Agent.Mediated || !state.Mediated):
 			return nil

@@ -30,11 +30,12 @@ func (c *Conversation) display(handle string) (gate.Reply, error) {
 		if err != nil {
 			return gate.Reply{}, err
 		}
-		waiting, _ := displayCounts.Get(t.rows, c.reportKey())
+		key := kv.Key{c.Agent.Name, c.Namespace, c.Subject}
+		waiting, _ := displayCounts.Get(t.rows, key)
 		if waiting >= maxDisplays {
 			return gate.Reply{}, misuse{fmt.Errorf("the user has yet to look at %d displays, which is the limit; tell them to run: peer review", maxDisplays)}
 		}
-		displayCounts.Put(t.rows, c.reportKey(), waiting+1)
+		displayCounts.Put(t.rows, key, waiting+1)
 		e := c.entry(local.EventDisplay, "shown", append(sourcesOf(blocks), c.source())...)
 		e.Blocks = idsOf(blocks)
 		unseen.Add(t.rows, kv.Key{kv.Seq(t.log(e))})

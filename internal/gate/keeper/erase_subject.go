@@ -39,6 +39,7 @@ type ErasedSubjects struct {
 type subjectErasure struct {
 	ErasedSubjects
 	names, folded map[string]bool
+	aliases       map[string]string // to names
 	namespace     string
 	// These outlast a pass, so that the next finds what was added to them meanwhile.
 	blocks, conversations, contents map[string]bool
@@ -51,6 +52,7 @@ func (e *subjectErasure) has(namespace, subject string) bool {
 	if subject == "" || e.namespace != "" && e.namespace != namespace {
 		return false
 	}
+	subject = cmp.Or(e.aliases[subject], subject)
 	switch theirs := e.names[subject]; {
 	case theirs && !slices.Contains(e.Subjects, subject):
 		e.Subjects = append(e.Subjects, subject)
@@ -67,14 +69,14 @@ func foldName(name string) string { return strings.ToLower(norm.NFKC.String(stri
 // from any point. The bytes leave the store's files at its next scrub. A preview changes nothing.
 func (o Owner) EraseSubjects(subjects []string, namespace string, preview bool) (ErasedSubjects, error) {
 	e := &subjectErasure{
-		names: map[string]bool{}, folded: map[string]bool{}, namespace: namespace,
+		names: map[string]bool{}, folded: map[string]bool{}, aliases: map[string]string{}, namespace: namespace,
 		blocks: map[string]bool{}, conversations: map[string]bool{}, contents: map[string]bool{},
 	}
 	for _, name := range subjects {
 		if err := cmp.Or(o.check(), checkName("subject", name)); err != nil || name == "" {
 			return ErasedSubjects{}, cmp.Or(err, invalid("a subject's name is not empty"))
 		}
-		e.names[name], e.folded[foldName(name)] = true, true
+		e.names[name], e.folded[foldName(name)], e.aliases[o.alias(name)] = true, true, name
 	}
 	// An agent may be serving them just now.
 	for range erasurePasses {

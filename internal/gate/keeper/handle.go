@@ -28,7 +28,7 @@ func (n tree) isHandle() bool {
 }
 
 func (t *txn) newHandle(p caller, blocks ...string) gate.Reply {
-	handle := handlePrefix + strconv.FormatUint(t.Next("handles", p.Agent.Name, p.Namespace, p.Subject), 10)
+	handle := handlePrefix + strconv.FormatUint(t.Next("handles", p.Agent.Name, p.Namespace, t.gate.alias(p.Subject)), 10)
 	handles.Put(t.rows, kv.Key{p.Conversation, handle}, blocks)
 	ageRow(t, keptHandle, p.scope(), handles, kv.Key{p.Conversation, handle})
 	return gate.Reply{Reply: gate.ReplyHandle, Handle: handle}

@@ -16,10 +16,10 @@ import (
 // A report that names a session of the host is kept from other sessions. It is also filed under
 // the session "", for the conversations that are nobody's session, since any of them may be the one.
 const (
-	reports        kv.Table[string]         = "reports"           // agent, namespace, subject, seq → block
-	sessionReports kv.Table[string]         = "session-reports"   // agent, namespace, subject, session, seq → block
-	hostRequests   kv.Table[string]         = "reported-requests" // agent, namespace, subject → block
-	sessionPrompts kv.Table[reportedPrompt] = "session-prompts"   // agent, namespace, subject, session
+	reports        kv.Table[string]         = "reports"           // agent, namespace, alias, seq → block
+	sessionReports kv.Table[string]         = "session-reports"   // agent, namespace, alias, session, seq → block
+	hostRequests   kv.Table[string]         = "reported-requests" // agent, namespace, alias → block
+	sessionPrompts kv.Table[reportedPrompt] = "session-prompts"   // agent, namespace, alias, session
 )
 
 // A reportedPrompt is a session's latest. It has no Block if the user did not type it.
@@ -38,14 +38,14 @@ func reporter(agent gate.Agent, scope tiers.Scope) (caller, error) {
 	return callerOf(agent, gate.Session{ID: "host", Namespace: scope.Namespace, Subject: scope.Subject})
 }
 
-func (p caller) reportKey(more ...string) kv.Key {
-	return append(kv.Key{p.Agent.Name, p.Namespace, p.Subject}, more...)
+func (t *txn) reportKey(p caller, more ...string) kv.Key {
+	return append(kv.Key{p.Agent.Name, p.Namespace, t.gate.alias(p.Subject)}, more...)
 }
 
 // putForAWhile stores a row under p's report key, for as long as conversations are kept.
 func putForAWhile[T any](t *txn, p caller, table kv.Table[T], row T, key ...string) {
-	table.Put(t.rows, p.reportKey(key...), row)
-	ageRow(t, keptRow, p.scope(), table, p.reportKey(key...))
+	table.Put(t.rows, t.reportKey(p, key...), row)
+	ageRow(t, keptRow, p.scope(), table, t.reportKey(p, key...))
 }
 
 func (p caller) report(kind, text, source string) tiers.Block {
@@ -76,7 +76,7 @@ func (t *txn) reportPrompt(p caller, session, id, text string) {
 	if text != "" {
 		latest.Block = t.quarantine(p, p.shownPrompt(text)).ID
 	}
-	hostRequests.Put(t.rows, p.reportKey(), latest.Block)
+	hostRequests.Put(t.rows, t.reportKey(p), latest.Block)
 	if session != "" {
 		putForAWhile(t, p, sessionPrompts, latest, session)
 	}
@@ -123,7 +123,7 @@ func (t *txn) dependOnReports(p caller) {
 	t.seeReports(p, &state, reports, state.Reports)
 	t.seeReports(p, &state, sessionReports, state.Reports, state.Host.Session)
 	if state.Host.Session == "" {
-		for _, session := range helped.Scan(t.rows, kv.Range{Under: p.reportKey(), From: kv.Seq(state.Reports + 1)}) {
+		for _, session := range helped.Scan(t.rows, kv.Range{Under: t.reportKey(p), From: kv.Seq(state.Reports + 1)}) {
 			t.catchUp(p, session)
 		}
 	}
@@ -154,7 +154,7 @@ func (t *txn) catchUp(p caller, session string) {
 }
 
 func (t *txn) seeReports(p caller, state *conversationState, table kv.Table[string], after uint64, session ...string) {
-	for _, subject := range slices.Compact([]string{"", p.Subject}) {
+	for _, subject := range slices.Compact([]string{"", t.gate.alias(p.Subject)}) {
 		since := kv.Range{Under: append(kv.Key{p.Agent.Name, p.Namespace, subject}, session...), From: kv.Seq(after + 1)}
 		for _, id := range table.Scan(t.rows, since) {
 			t.See(p.Conversation, id)
@@ -167,8 +167,8 @@ func (t *txn) seeReports(p caller, state *conversationState, table kv.Table[stri
 func (t *txn) latestRequests(p caller) (typed, reported string) {
 	state := t.state(p)
 	if state.Host.Session == "" {
-		reported, _ = hostRequests.Get(t.rows, p.reportKey())
-	} else if prompt, _ := sessionPrompts.Get(t.rows, p.reportKey(state.Host.Session)); state.Task.ID == "" || state.Task.Request == "" {
+		reported, _ = hostRequests.Get(t.rows, t.reportKey(p))
+	} else if prompt, _ := sessionPrompts.Get(t.rows, t.reportKey(p, state.Host.Session)); state.Task.ID == "" || state.Task.Request == "" {
 		reported = prompt.Block // otherwise it is the request over again
 	}
 	return state.Task.Request, reported

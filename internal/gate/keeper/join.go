@@ -35,7 +35,7 @@ type hostState struct {
 	Heeds map[string]uint64 `json:"heeds,omitempty"`
 }
 
-const announced kv.Table[expected] = "announced" // agent, namespace, subject
+const announced kv.Table[expected] = "announced" // agent, namespace, alias
 
 // expected is what the hooks have said is coming.
 type expected struct {
@@ -98,7 +98,7 @@ func (g *Gate) Announce(agent gate.Agent, scope tiers.Scope, a Announcement) (An
 	}
 	return write(g, func(t *txn) (Announced, error) {
 		coming := t.expected(p)
-		last, prompted := sessionPrompts.Get(t.rows, p.reportKey(a.Session))
+		last, prompted := sessionPrompts.Get(t.rows, t.reportKey(p, a.Session))
 		switch {
 		case a.Task != "" && coming.has(a.Session, a.Task):
 			return Announced{Conversation: conversation, Delegated: true}, nil
@@ -112,7 +112,7 @@ func (g *Gate) Announce(agent gate.Agent, scope tiers.Scope, a Announcement) (An
 			coming.Calls = slices.DeleteFunc(coming.Calls, func(c announcedCall) bool { return c.Session == a.Session && c.Call == a.Call && c.Prompt == a.Prompt })
 			coming.Calls = lastOf(append(coming.Calls, announcedCall{a.Call, a.Session, a.Prompt, g.now()}), maxAnnounced)
 		}
-		announced.Put(t.rows, p.reportKey(), coming)
+		announced.Put(t.rows, t.reportKey(p), coming)
 		if a.Call == "" || last.ID != a.Prompt {
 			t.reportPrompt(p, a.Session, a.Prompt, a.Text)
 		}
@@ -121,7 +121,7 @@ func (g *Gate) Announce(agent gate.Agent, scope tiers.Scope, a Announcement) (An
 }
 
 func (t *txn) expected(p caller) expected {
-	coming, _ := announced.Get(t.rows, p.reportKey())
+	coming, _ := announced.Get(t.rows, t.reportKey(p))
 	now := t.gate.now()
 	coming.Calls = slices.DeleteFunc(slices.Clone(coming.Calls), func(c announcedCall) bool { return now.Sub(c.At) > announcedFor })
 	return coming
@@ -173,7 +173,7 @@ func (t *txn) claimCall(p caller, session, call string) announcedCall {
 		}
 	}
 	if found != nil {
-		announced.Put(t.rows, p.reportKey(), expected{rest, coming.Prompted})
+		announced.Put(t.rows, t.reportKey(p), expected{rest, coming.Prompted})
 	}
 	if len(found) != 1 {
 		return announcedCall{Session: session}
@@ -183,8 +183,8 @@ func (t *txn) claimCall(p caller, session, call string) announcedCall {
 
 // serve notes that a session has called through a connection.
 func (t *txn) serve(connection, session caller, id string) {
-	if coming, _ := announced.Get(t.rows, connection.reportKey()); coming.Prompted == session.Conversation {
-		announced.Put(t.rows, connection.reportKey(), expected{Calls: coming.Calls})
+	if coming, _ := announced.Get(t.rows, t.reportKey(connection)); coming.Prompted == session.Conversation {
+		announced.Put(t.rows, t.reportKey(connection), expected{Calls: coming.Calls})
 	}
 	through := t.state(connection)
 	if state := t.state(session); state.Host.Session == "" {
@@ -211,7 +211,7 @@ func (t *txn) stray(connection caller) {
 		t.heed(connection.Conversation, session)
 		t.heed(session, connection.Conversation)
 	}
-	if coming, _ := announced.Get(t.rows, connection.reportKey()); coming.Prompted != "" {
+	if coming, _ := announced.Get(t.rows, t.reportKey(connection)); coming.Prompted != "" {
 		t.heed(connection.Conversation, coming.Prompted)
 	}
 	if !host.Strayed {

@@ -109,7 +109,7 @@ func (g *Gate) IsStranger(agent gate.Agent, s gate.Session) bool {
 	}
 	stranger, _ := read(g, func(t *txn) (bool, error) {
 		_, begun := conversations.Get(t.rows, kv.Key{p.Conversation})
-		return !begun && len(slices.Collect(take(t.List(local.Filter{Subject: p.Subject, Namespace: p.Namespace}), 1))) == 0, nil
+		return !begun && !t.knows(p), nil
 	})
 	return stranger
 }

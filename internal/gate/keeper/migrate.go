@@ -63,17 +63,17 @@ func (g *Gate) migrate() error {
 		drain(g, format1QueueSizes, func(*txn, kv.Key, int) {}),
 		drain(g, format1Reports, func(t *txn, key kv.Key, id string) {
 			b, _ := t.Block(id)
-			reports.Put(t.rows, kv.Key{key[0], b.Namespace, b.Subject, key[1]}, id)
+			reports.Put(t.rows, kv.Key{key[0], b.Namespace, g.alias(b.Subject), key[1]}, id)
 			t.CountFrom(max(t.Count("reports"), kv.ParseSeq(key[1])), "reports")
 		}),
 		drain(g, format1HostRequests, func(t *txn, key kv.Key, id string) {
 			b, _ := t.Block(id)
-			hostRequests.Put(t.rows, kv.Key{key[0], b.Namespace, b.Subject}, id)
+			hostRequests.Put(t.rows, kv.Key{key[0], b.Namespace, g.alias(b.Subject)}, id)
 		}),
 		// A conversation that is resumed must not be given a handle that it has already.
 		visit(g, conversations, func(t *txn, key kv.Key, state conversationState) {
 			agent, _, _ := strings.Cut(key[0], "/")
-			t.CountFrom(t.Count("handles/"+agent), "handles", agent, state.Namespace, state.Subject)
+			t.CountFrom(t.Count("handles/"+agent), "handles", agent, state.Namespace, g.alias(state.Subject))
 			t.age(keptConversation, tiers.Scope{Namespace: state.Namespace, Subject: state.Subject}, key[0])
 		}),
 		drain(g, format1Revoking, func(t *txn, key kv.Key, _ struct{}) {

@@ -69,6 +69,9 @@ func (t *txn) release(p caller, why gate.Operation, blocks ...tiers.Block) []gat
 	if len(blocks) > 0 {
 		e := p.entry(local.EventRelease, "released", sourcesOf(blocks)...)
 		e.Reason, e.Blocks = string(why), idsOf(blocks)
+		if p.Subject != "" && !t.knows(p) {
+			e.Subject = ""
+		}
 		t.log(e)
 	}
 	for _, b := range blocks {

@@ -48,11 +48,11 @@ const (
 )
 
 func (t *txn) age(kind keptKind, scope tiers.Scope, id string) {
-	t.listAged(kind, aged{Scope: scope, Key: kv.Key{id}})
+	t.listAged(kind, aged{Scope: t.gate.aliased(scope), Key: kv.Key{id}})
 }
 
 func ageRow[T any](t *txn, kind keptKind, scope tiers.Scope, table kv.Table[T], key kv.Key) {
-	t.listAged(kind, aged{scope, string(table), key})
+	t.listAged(kind, aged{t.gate.aliased(scope), string(table), key})
 }
 
 func (t *txn) listAged(kind keptKind, what aged) {

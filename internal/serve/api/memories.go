@@ -25,7 +25,7 @@ var AddMemories = post("add-memories", "/v1/planner/memories/add", "Add or corre
 	})
 
 // ofKnownSubject is [within] for what reads or deletes. It begins no conversation about a
-// subject of whom nothing is stored, or checking that someone was erased would store their name again.
+// subject of whom nothing is stored, so checking that someone was erased leaves no trace at all.
 func ofKnownSubject[T any](ctx context.Context, p planner, in Conversation, do func(*keeper.Conversation) ([]T, error)) ([]T, error) {
 	if p.node.IsStranger(p.agent, in.session()) {
 		return []T{}, nil
