@@ -25,8 +25,8 @@ const timeLayout = "2006-01-02T15:04:05.000000Z"
 
 type attributes = map[string]any
 
-// maxDirect is the most that a conversation can have read, for its note to name each.
-const maxDirect = 16
+// namedDirectly is the most that a conversation can have read, for its note to name each.
+const namedDirectly = 16
 
 // Of returns the lineage of blocks, which are in the order of their making, given what each conversation
 // has read. A parent that is not among them, such as a community's claim, appears as an entity with no attributes.
@@ -35,7 +35,7 @@ func Of(blocks []api.Traced, read map[string][]string) Document {
 	latest := map[string]reading{} // by conversation
 	for _, b := range blocks {
 		parents, seen := entities(b.Parents), read[b.Conversation]
-		if seen = seen[:min(b.Seen, uint64(len(seen)))]; len(seen) <= maxDirect {
+		if seen = seen[:min(b.Seen, uint64(len(seen)))]; len(seen) <= namedDirectly {
 			parents = append(parents, entities(seen)...)
 		} else {
 			latest[b.Conversation] = d.readOn(latest[b.Conversation], seen, b.ID)
