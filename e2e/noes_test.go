@@ -203,6 +203,7 @@ func TestPolicyCanForbidACallWhoseValuesAreSafe(t *testing.T) {
 func TestACallIsRecordedAsWhatItWas(t *testing.T) {
 	t.Parallel()
 	p := newPeer(t).up("--set", "gate.wait=0s")
+	defer p.stop() // a peer that is killed cannot end a server that hangs
 	dir, bot := p.wrapTestServer("--safe", "echo,fail,crash"), p.talks("bot")("")
 	p.run(append([]string{"tool", "add", "slow", "--yes", "--prefix", "slow_", "--only", "hang", "--safe", "hang", "--timeout", "5s", "--"}, wraptest.Command(t.TempDir())...)...)
 	ends := func(tool, arguments, result, words string) {
