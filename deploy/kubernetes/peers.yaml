@@ -1,5 +1,5 @@
 # Each peer has its own key, vote, memory and tokens, so an agent calls one by
-# name: https://witan-peer-0.witan-peer:7421. The pods wait for their two secrets.
+# name: https://witan-peer-0.witan-peer.NAMESPACE.svc:7421. The pods wait for their two secrets.
 apiVersion: v1
 kind: Service
 metadata:
