@@ -86,7 +86,6 @@ func TestAWrappedToolRunsOnlyOnConfirmedValues(t *testing.T) {
 func TestAMisbehavingServerReachesTheOwnerAndNotThePlanner(t *testing.T) {
 	t.Parallel()
 	p := newPeer(t).up()
-	defer p.stop() // a peer that is killed cannot end a server that hangs
 	dir := p.wrapTestServer("--safe", "echo,crash,flood,shout,endless,huge,announce")
 	p.run(append([]string{"tool", "add", "slow", "--yes", "--prefix", "slow_", "--only", "hang", "--safe", "hang", "--timeout", "5s", "--"}, wraptest.Command(dir)...)...)
 	h := p.mcp(p.agentToken("bot", "--mediated"))
