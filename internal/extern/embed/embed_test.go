@@ -138,7 +138,17 @@ func TestRefusedBatchesAreSplitAndTextsShortened(t *testing.T) {
 		if got := w.search("paycheck"); len(got) != 2 || !w.hasVector("19") || must(w.Status()) != (Status{}) {
 			t.Errorf("%d: found %q; %+v", status, got, must(w.Status()))
 		}
+		if got := w.search(strings.Repeat("puppy ", 500)); !slices.Equal(got, []string{"dog"}) {
+			t.Errorf("%d: a long query found %q", status, got)
+		}
 	}
+}
+
+func TestAQueryWithoutLettersGoesByItsSymbols(t *testing.T) {
+	w := newWorld(t)
+	w.Add("urgent", "🔥")
+	w.finds("🔥", "urgent")
+	w.finds("🎉")
 }
 
 func TestAnOutageIsReportedAndLosesNothing(t *testing.T) {

@@ -7,9 +7,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
+	"unicode"
 
 	"github.com/witan/witan/internal/extern/llm"
 	"github.com/witan/witan/internal/tiers/kv"
@@ -79,11 +81,12 @@ func (e *Embedder) wake() {
 }
 
 // Meaning embeds a query, and gives the indexes the vectors that the store has
-// for them. It returns the zero Meaning if the embedder is off or the endpoint
-// does not answer in time. It must not be called inside a transaction.
+// for them. It returns the zero Meaning if the embedder is off, the query has no letters, or
+// the endpoint does not answer in time. It must not be called inside a transaction.
 func (e *Embedder) Meaning(ctx context.Context, query string, indexes []*search.Index) search.Meaning {
 	l := e.link.Load()
-	if l == nil || l.resting() {
+	// A small model reads all symbols as one unknown word, so each emoji would find every other.
+	if l == nil || l.resting() || !strings.ContainsFunc(query, unicode.IsLetter) {
 		return search.Meaning{}
 	}
 	if !e.running.Load() && e.working.TryLock() {
@@ -118,7 +121,12 @@ func (e *Embedder) meaning(ctx context.Context, l *link, query string, indexes [
 	}
 	brief, cancel := context.WithTimeout(ctx, l.Wait)
 	defer cancel()
-	vectors, err := m.embed(brief, l, []string{clip(query, maxTextBytes)})
+	query = clip(query, maxTextBytes)
+	vectors, err := m.embed(brief, l, []string{query})
+	for errors.Is(err, errInput) && len(query) > minTextBytes { // llama.cpp refuses what is too long for the model
+		query = clip(query, len(query)/2)
+		vectors, err = m.embed(brief, l, []string{query})
+	}
 	if err != nil && brief.Err() != nil {
 		err = fmt.Errorf("%s: no answer within %s", l.Endpoint, l.Wait)
 	}

@@ -1,6 +1,7 @@
 package search_test
 
 import (
+	"flag"
 	"slices"
 	"strings"
 	"testing"
@@ -95,6 +96,8 @@ func TestFindsTheAnswerMoreOftenThanPlainBM25(t *testing.T) {
 	}
 }
 
+var otherServer = flag.String("embed-url", "", "the `URL` of another embedding server for BenchmarkTargetQuality to try")
+
 // BenchmarkTargetQuality reports each ranker's recall in percent, under the name QUIZ/MEANS/RANKER/HALF.
 func BenchmarkTargetQuality(b *testing.B) {
 	b.Run("articles", func(b *testing.B) { compareRankers(b, articles(b)) })
@@ -114,6 +117,9 @@ func compareRankers(b *testing.B, z quiz) {
 		b.Run("alone", func(b *testing.B) { report(b, z, byCosine(m, texts)) })
 		b.Run("fused", func(b *testing.B) { report(b, z, fused(sqlite(b, texts), byCosine(m, texts))) })
 	})
+	if *otherServer != "" {
+		b.Run("server", func(b *testing.B) { report(b, z, withEmbeddings(b, *otherServer, z)) })
+	}
 }
 
 func report(b *testing.B, z quiz, rank ranker) {

@@ -111,10 +111,7 @@ func fused(rankers ...ranker) ranker {
 	}
 }
 
-var (
-	keptVectors = flag.String("vectors", "", "a `file` where BenchmarkTargetQuality keeps one model's vectors between runs")
-	otherServer = flag.String("embed-url", "", "the `URL` of a server for BenchmarkTargetQuality to use, in place of its own")
-)
+var keptVectors = flag.String("vectors", "", "a `file` where BenchmarkTargetQuality keeps one model's vectors between runs")
 
 // A model stands before an embedding server, and asks it about each text once.
 type model struct {
@@ -126,11 +123,7 @@ type model struct {
 }
 
 func serveModel(b *testing.B) *model {
-	url := *otherServer
-	if url == "" {
-		url = embedtest.Serve(b)
-	}
-	client := must(llm.NewEmbedder(llm.Endpoint{Model: embedtest.Model, URL: url, Timeout: time.Minute}))
+	client := must(llm.NewEmbedder(llm.Endpoint{Model: embedtest.Model, URL: embedtest.Serve(b), Timeout: time.Minute}))
 	m := &model{vectors: map[string][]float32{}}
 	m.ask = func(text string) []float32 { return must(client.Embed(b.Context(), []string{text}))[0] }
 	if *keptVectors != "" {

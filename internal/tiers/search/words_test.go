@@ -99,11 +99,11 @@ func TestFindsWordsBehindAttachedArticles(t *testing.T) {
 
 func TestFindsWordsInsideCompounds(t *testing.T) {
 	const (
-		backup, database, file = "Die Datenbanksicherung läuft nachts", "Eine Datenbank für alle Kunden der Firma", "Der Kundenadressdatei fehlt etwas"
+		backup, database, file = "Die Datenbanksicherung läuft nachts", "Eine Datenbank für alle Kunden der Firma", "Der Kundenvertragsdatei fehlt etwas"
 		dutch, swedish, danish = "Het wachtwoord staat bij de fietsenstalling", "Vår bilförsäkring gäller en server", "Husk at nøglekortet skal med"
 	)
 	finds(t, []string{backup, database, file, dutch, swedish, danish, "Support for passports"}, map[string]string{
-		"Datenbank": database + " | " + backup + " |", "Sicherung": backup + " |", "Adress": file + " |", "Firmakunden": database + " |",
+		"Datenbank": database + " | " + backup + " |", "Sicherung": backup + " |", "Vertrag": file + " |", "Firmakunden": database + " |",
 		"woord": dutch + " |", "fiets": dutch + " |", "bil": swedish + " |", "försäkring": swedish + " |", "serverna": swedish + " |", "nøgle": danish + " |",
 		"port": "|",
 	})
