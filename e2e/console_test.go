@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/chromedp/chromedp"
 )
 
 // withAgent gives a peer a tool, and connects a mediated agent whose calls do not wait.
@@ -137,7 +139,7 @@ func TestConsoleClearsABarredAuthor(t *testing.T) {
 	browser.open("claim?id=" + held).shows("Withheld for")
 	browser.open("member?id=" + author.status().ID).click("a[href^=clear-member]")
 	browser.shows("Refunds take a week")
-	browser.photograph("clear-member")
+	browser.isAccessible("clear-member")
 	browser.click("[action=clear-member] button")
 	eventually(t, "the release", func() bool { return p.claim(held).Released })
 }
@@ -268,29 +270,53 @@ func TestConsoleShowsHostileMarkupAsText(t *testing.T) {
 	browser.shows("U+0430")
 }
 
-func TestConsoleIsAccessibleInLightDarkAndOnAPhone(t *testing.T) {
+// isAccessible has axe check the open page. Contrast is the slowest rule, and the only one that the colours change.
+func (b *tab) isAccessible(name string) {
+	b.t.Helper()
 	axe, err := os.ReadFile(filepath.Join("..", "internal", "serve", "console", "node_modules", "axe-core", "axe.min.js"))
 	if err != nil {
-		lacks(t, "axe-core: run npm install in internal/serve/console")
+		lacks(b.t, "axe-core: run npm install in internal/serve/console")
 	}
+	evaluate[bool](b, string(axe)+"; true")
+	for _, view := range []struct {
+		name, scheme, rules string
+		width, height       int64
+	}{
+		{"phone", "light", `rules: {"color-contrast": {enabled: false}}`, 375, 1100},
+		{"dark", "dark", `runOnly: ["color-contrast", "link-in-text-block"]`, 1280, 860},
+		{"light", "light", "", 1280, 860},
+	} {
+		b.look(view.scheme, view.width, view.height)
+		b.photograph(name + "-" + view.name)
+		if !b.holds("document.documentElement.scrollWidth <= document.documentElement.clientWidth") {
+			b.t.Errorf("%s, %s: the page scrolls sideways", name, view.name)
+		}
+		for _, violation := range evaluate[[]string](b, `axe.run({preload: false, resultTypes: ["violations"], `+view.rules+`}).then(r => r.violations
+			.filter(v => ["serious", "critical"].includes(v.impact)).map(v => v.id + " at " + v.nodes[0].target))`) {
+			b.t.Errorf("%s, %s: %s", name, view.name, violation)
+		}
+	}
+}
+
+func TestConsoleIsAccessibleInLightDarkAndOnAPhone(t *testing.T) {
 	browser := newBrowser(t)
+	alone := newPeer(t).up()
+	browser.do(chromedp.Navigate(alone.status().API))
+	browser.shows("You are not signed in")
+	browser.isAccessible("signed-out")
+	browser.do(chromedp.Navigate(alone.invites("Dana")))
+	browser.isAccessible("welcome")
+	alone.imports("handbook", "Refunds take five days")
+	browser.signIn(alone).isAccessible("review-sources")
+	browser.open("community").isAccessible("no-community")
+	browser.open("add?kind=note").types("textarea", "Greet by name")
+	browser.click("[data-preview]")
+	browser.shows("The exact text")
+	browser.isAccessible("preview")
+
 	s := stage(t, func(plain string) string { return plain })
 	browser.signIn(s.peer)
 	for name, page := range s.pages {
-		evaluate[bool](browser.open(page), string(axe)+"; true")
-		for _, view := range []struct {
-			name, scheme  string
-			width, height int64
-		}{{"light", "light", 1280, 860}, {"dark", "dark", 1280, 860}, {"phone", "light", 375, 1100}} {
-			browser.look(view.scheme, view.width, view.height)
-			browser.photograph(name + "-" + view.name)
-			if !browser.holds("document.documentElement.scrollWidth <= document.documentElement.clientWidth") {
-				t.Errorf("%s, %s: the page scrolls sideways", name, view.name)
-			}
-			for _, violation := range evaluate[[]string](browser, `axe.run({preload: false}).then(r => r.violations
-				.filter(v => ["serious", "critical"].includes(v.impact)).map(v => v.id + " at " + v.nodes[0].target))`) {
-				t.Errorf("%s, %s: %s", name, view.name, violation)
-			}
-		}
+		browser.open(page).isAccessible(name)
 	}
 }

@@ -106,3 +106,23 @@ func TestADocumentIsSharedAndCorrectedByAnotherMemberInTheBrowser(t *testing.T) 
 		t.Errorf("the library lists %q", rows)
 	}
 }
+
+func TestAnAgentsCorrectionOfAClaimSaysThatTheClaimStays(t *testing.T) {
+	t.Parallel()
+	browser := newBrowser(t)
+	peers := newCommunity(t, 2, "--preset", "pair")
+	claim := peers[0].share("A bag costs 50 euros")
+	browser.signIn(peers[1]).shows("50 euros")
+	browser.accept()
+	onAll(t, peers, "the release", func(p *peer) bool { return p.claim(claim).Released })
+	browser.open("library?q=bag").shows("1 text found")
+
+	peers[1].mcp("").call("ack", "memory_flag", arguments{"id": claim, "reason": "The till says more", "text": "A bag costs 60 euros"})
+	browser.open("review").shows("until its members replace it")
+	browser.shows("The till says more")
+	browser.photograph("claim-correction")
+	browser.until(`performance.now() > 500`)
+	browser.click("#share")
+	browser.shows("offered to the community")
+	browser.signIn(peers[0]).until(`document.querySelector("#pane ins")?.textContent.endsWith("60")`)
+}

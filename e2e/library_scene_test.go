@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 func query(page, key, value string) string { return page + "?" + key + "=" + url.QueryEscape(value) }
@@ -38,15 +39,22 @@ func (s libraryScene) pages() map[string]string {
 	customer := s.write("ana")
 	s.run("remember", s.write("Prefers to be called after six"), "--subject", customer)
 	documents := s.documentsOf("handbook")
+	s.run("remember", s.write("A lost card is frozen at once"))
+	rule := ask[struct{ ID string }](s.peer, "remember", s.write("A lost card is replaced within five days")).ID
+	s.mcp("").call("ack", "memory_flag", arguments{"id": rule, "reason": s.write("The courier now quotes seven"), "text": s.write("A lost card is replaced within seven days")})
+	queue := s.waitingAtGate()
+	correction := queue[slices.IndexFunc(queue, func(p struct{ ID, Use, Text string }) bool { return strings.Contains(p.Text, "seven days") })].ID
 	pages := map[string]string{
 		"review-call": query("review", "id", s.call), "review-claim": query("review", "id", s.variant),
 		"review-change": query("review", "id", documents[0].Pending) + "&source=handbook", "decisions": "decisions", "held": "held",
 		"library": "library?state=any", "library-search": query("library", "q", "card fees") + "&state=any", "text": query("text", "id", documents[0].ID),
 		"edit": query("edit", "id", documents[0].ID), "share": query("share", "id", documents[0].ID), "customer": query("customer", "subject", customer),
 		"block": query("block", "id", s.note), "revoke": query("revoke", "target", s.source), "erase-customer": query("erase-customer", "subject", customer),
+		"review-correction": query("review", "id", correction), "customers": "customers",
+		"supersede": query("supersede", "target", rule), "erase": query("erase", "target", documents[0].ID),
 	}
 	if s.write("") == "" { // these show nothing that others wrote
-		pages["add"], pages["rest"] = "add", "rest?source=handbook"
+		pages["add"], pages["upload"], pages["rest"] = "add", "add?kind=upload", "rest?source=handbook"
 	}
 	if corpus := filepath.Join("..", "..", "shared", "corpus"); os.Getenv("WITAN_SCREENSHOTS") != "" && s.write("") == "" {
 		s.run("import", filepath.Join(corpus, "banking.jsonl"), "--source", "banking")
@@ -55,7 +63,7 @@ func (s libraryScene) pages() map[string]string {
 		banking := s.documentsOf("banking")
 		long := banking[slices.IndexFunc(banking, func(d listedDocument) bool { return d.Name > "banking.jsonl#doc_credit" })]
 		pages["library"], pages["library-source"], pages["text-corpus"] = "library", "library?source=banking", query("text", "id", long.ID)
-		pages["review-source"], pages["upload"], pages["customers"], pages["erase"] = "review?source=policies", "add?kind=upload", "customers", query("erase", "target", long.ID)
+		pages["review-source"] = query("review", "id", s.documentsOf("policies")[0].Pending) + "&source=policies"
 	}
 	return pages
 }

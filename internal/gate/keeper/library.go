@@ -45,6 +45,7 @@ const (
 	KindDocument = "document"
 	KindPassage  = "passage" // of a document that is otherwise in another state
 	KindNote     = "note"
+	KindValue    = "value" // what a tool returned or was given, unless it is trusted for reading
 )
 
 // A Text is one row of the library. Its title, name and excerpt are untrusted unless it is served.
@@ -127,6 +128,8 @@ func (f folding) rowOf(b tiers.Block) (Text, map[string]foldedBlock) {
 	}
 	if one.Derivation.Document != "" {
 		text.Kind, text.Title = KindPassage, passage.Title(one.Text)
+	} else if !isListed(one.Block, text) {
+		text.Kind = KindValue
 	}
 	if one.state == TextWaiting || one.state == TextHeld {
 		if r := f.waitingOn(one.ID); r != nil {

@@ -223,7 +223,14 @@ func (o Owner) Undo(v View, number uint64) (string, error) {
 		}
 		a.Undone = true
 		answers.Put(t.rows, kv.Key{kv.Seq(number)}, a)
-		return t.askAgain(o.who, a), t.restoreSuperseded(o.who, a)
+		again := t.askAgain(o.who, a)
+		err := t.restoreSuperseded(o.who, a)
+		if r, ok := t.request(again); ok && r.Flags != "" { // what it reports now has another id
+			restored, _ := t.current(r.For, r.Flags)
+			r.Flags = cmp.Or(restored.ID, r.Flags)
+			t.save(r)
+		}
+		return again, err
 	})
 }
 
@@ -297,7 +304,7 @@ func (t *txn) proposeAgain(a keptAnswer) string {
 func (t *txn) restoreSuperseded(by decide.Principal, a keptAnswer) error {
 	for _, id := range a.Superseded {
 		b, _ := t.Block(id)
-		if b.SingleUse || expired(b, t.Now) {
+		if t.unlinkNext(t.original(b), a.Shown); b.SingleUse || expired(b, t.Now) {
 			continue
 		}
 		for _, use := range b.Uses { // an original has none

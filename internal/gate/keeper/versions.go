@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/witan/witan/internal/gate/decide"
@@ -91,6 +92,14 @@ func (t *txn) linkVersions(old, next tiers.Block) {
 	first := t.firstVersion(old)
 	versionLinks.Put(t.rows, kv.Key{old.ID}, versionLink{first, next.ID})
 	versionLinks.Put(t.rows, kv.Key{next.ID}, versionLink{First: first})
+}
+
+// unlinkNext makes old the latest version again, if the next is one of some blocks.
+func (t *txn) unlinkNext(old tiers.Block, among []string) {
+	if link, _ := versionLinks.Get(t.rows, kv.Key{old.ID}); slices.Contains(among, link.Next) {
+		versionLinks.Delete(t.rows, kv.Key{link.Next})
+		versionLinks.Put(t.rows, kv.Key{old.ID}, versionLink{First: link.First})
+	}
 }
 
 // replaceable returns the text that p's planner names as out of date.

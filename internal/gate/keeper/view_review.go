@@ -73,6 +73,25 @@ func (v View) Waiting() (int, error) {
 	})
 }
 
+// WaitingSources returns those in which a document waits, within a namespace if one is named. A new source is in no queue.
+func (v View) WaitingSources(namespace string, limit int) ([]string, error) {
+	if err := checkName("namespace", namespace); err != nil {
+		return nil, err
+	}
+	return read(v.gate, func(t *txn) ([]string, error) {
+		namespaces := v.within(t, namespace)
+		waits := func(source string) bool {
+			for _, namespace := range namespaces {
+				for range unreviewedIn.Under(t.rows, source, namespace) {
+					return true
+				}
+			}
+			return false
+		}
+		return slices.Collect(take(where(local.Distinct(t.Tx, unreviewedIn), waits), limit)), nil
+	})
+}
+
 // Unreviewed is what waits in one source.
 type Unreviewed struct {
 	// Panes are those of its first documents.
@@ -179,6 +198,10 @@ func (v View) screened(panes []gate.Pane, err error) ([]gate.Pane, error) {
 type Background struct {
 	// Final is why an accept would be, apart from what the pane says of the community.
 	Final Finality
+	// Corrects means that it is a flag's correction, whose reject leaves the flag to be answered.
+	Corrects bool
+	// ReplacesClaim means that what it replaces is the community's, which an accept here cannot take away.
+	ReplacesClaim bool
 	// Retracts has those of its related texts whose replacement the community would be told of.
 	Retracts map[string]bool
 	// Read has the latest texts that its conversation had read, and ReadMore means that there were others.
@@ -200,6 +223,7 @@ func (v View) Background(pane gate.Pane, limit int) (Background, error) {
 		if b.Final, b.Retracts = r.finality(), map[string]bool{}; b.Final == "" && r.Replaces != "" && retracts(t.replaced(r).ID) {
 			b.Final = FinalSigned
 		}
+		b.Corrects, b.ReplacesClaim = r.Flags != "", t.replaced(r).Label == tiers.Community
 		for _, related := range pane.Related {
 			b.Retracts[related.ID] = retracts(related.ID)
 		}

@@ -39,6 +39,11 @@ func (c *Colleague) Rows(blocks []string) ([]keeper.Text, error) { return c.view
 // Sources returns the names of the sources that have documents.
 func (c *Colleague) Sources(limit int) ([]string, error) { return c.view().Sources(limit) }
 
+// WaitingSources returns those in which a document waits, within a namespace if one is named.
+func (c *Colleague) WaitingSources(namespace string, limit int) ([]string, error) {
+	return c.view().WaitingSources(namespace, limit)
+}
+
 // Subjects returns the names of those about whom something is stored, from a name on.
 func (c *Colleague) Subjects(from string, limit int) ([]string, error) {
 	return c.view().Subjects(from, limit)

@@ -65,8 +65,10 @@ func inWords(e local.Entry) (what, why string) {
 	case e.Reason == "":
 	case e.Event == local.EventAccess:
 		what += " " + e.Reason
-	case e.Event == local.EventRequest, e.Reason == string(gate.KindDocument):
+	case e.Event == local.EventRequest:
 		why = asked(gate.Kind(e.Reason))
+	case e.Reason == string(gate.KindDocument):
+		why = "as a version of a document"
 	case e.Event == local.EventRelease:
 		why = "in answer to its " + e.Reason
 	case e.Event == local.EventRevoke:

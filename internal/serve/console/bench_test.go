@@ -40,6 +40,7 @@ func BenchmarkPages(b *testing.B) {
 		"library": "library", "everything": "library?state=any&namespace=default", "source": "library?source=source-0", "no-match": "library?state=rejected",
 		"search": "library?q=gold+refund", "search-all": "library?q=gold+refund&state=any", "customer": "customer?subject=ana", "customers": "customers",
 		"text": "text?id=DOCUMENT", "edit": "edit?id=DOCUMENT", "add": "add", "block": "block?id=BLOCK", "revoke": "revoke?target=BLOCK", "supersede": "supersede?target=DOCUMENT",
+		"people": "people", "agents": "permissions", "tools": "tools", "lists": "lists", "questions": "questions",
 		"community": "community", "activity": "activity", "calls": "activity?event=call", "safety": "safety",
 	} {
 		b.Run(name, func(b *testing.B) {

@@ -37,7 +37,7 @@ func buttonsOf(p sealedPane, maySign, inCommunity bool) []button {
 		skip.Label = "Dismiss"
 		return []button{skip}
 	}
-	accept := button{"accept", "Accept", "a", "accept", allows(p.Pane), finalities[p.Background.Final]}
+	accept := button{"accept", "Accept", "a", "accept", allows(p), finalities[p.Background.Final]}
 	reject := button{"reject", "Reject", "r", "reject", refuses(p), ""}
 	if p.Background.Final != keeper.FinalRemoval && p.Background.Final != keeper.FinalSigned {
 		reject.Final = accept.Final
@@ -83,7 +83,7 @@ func buttonsOf(p sealedPane, maySign, inCommunity bool) []button {
 var extents = map[gate.Extent]string{gate.Once: "once", gate.ForTask: "for this task", gate.Always: "always"}
 
 // allows says what an accept allows from now on.
-func allows(p gate.Pane) string {
+func allows(p sealedPane) string {
 	readers := "agents in " + visible.Line(p.Namespace, 0)
 	if p.Subject != "" {
 		readers += ", in conversations about " + visible.Line(p.Subject, 0) + ","
@@ -105,6 +105,8 @@ func allows(p gate.Pane) string {
 		return "Signs this peer's one vote for it. Once enough members agree, every member's agents " + usage(p.Use) + "."
 	case p.Document != nil && p.Document.Change == gate.Deleted:
 		return capital(readers) + " stop reading this document."
+	case p.Background.ReplacesClaim:
+		return fmt.Sprintf("From now on, %s %s. They read the community's text too, until its members replace it.", readers, usage(p.Use))
 	case p.ShowsDifference() || p.Replaces != "":
 		return fmt.Sprintf("From now on, %s %s, in place of the old text.", readers, usage(p.Use))
 	}
@@ -124,6 +126,8 @@ func refuses(p sealedPane) string {
 		return "Revokes this text, and whatever was made from it."
 	case len(p.Revokes) > 0:
 		return "This text is already trusted, and a reject revokes it."
+	case p.Background.Corrects:
+		return "Keeps the correction out. The report of the old text then needs an answer of its own."
 	case p.Kind == gate.KindCall:
 		return "This call never runs."
 	case p.Kind == gate.KindClaim:

@@ -20,6 +20,7 @@ func init() {
 	form("join", people.Owner, user.join).slow = true
 	form("leave", people.Owner, user.leave).slow = true
 	functions["subjectOf"] = subjectOf
+	functions["lessCommand"] = func(warning string) string { return showCommand.ReplaceAllString(warning, ".") }
 	page("safety", "safety", people.Owner, user.safety)
 }
 
@@ -114,7 +115,11 @@ func (u user) leave(r *http.Request) (outcome, error) {
 	return outcome{Message: "This peer has left. Its own memory stays.", Warnings: left.Warnings, Next: "community"}, err
 }
 
-var claimOrMember = lazy.Regexp(`\b(?:bafy|12D3)\w{40,}`)
+var (
+	claimOrMember = lazy.Regexp(`\b(?:bafy|12D3)\w{40,}`)
+	// showCommand ends some warnings. A page has a link in its place.
+	showCommand = lazy.Regexp(`: peer claims show \w+$`)
+)
 
 // subjectOf returns the page of the claim or member that a warning names, if any. A warning itself gives only a command.
 func subjectOf(warning string) string {

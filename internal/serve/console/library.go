@@ -37,6 +37,8 @@ type libraryPage struct {
 	Tabs, Counts        []tab
 	Previous, Next      string
 	Sources, Namespaces []string
+	// Unreviewed are the sources in which a document waits.
+	Unreviewed []string
 	// Notice is what agents are told with a search.
 	Notice string
 	// Acts is the namespace that the buttons of a source or a customer act in. It is empty for all, which takes an owner.
@@ -52,6 +54,9 @@ type tab struct {
 }
 
 func (p libraryPage) PageTitle() string { return cmp.Or(p.Words, p.Subject, p.Source, "Library") }
+
+// Waits reports whether a document of a source does.
+func (p libraryPage) Waits(source string) bool { return slices.Contains(p.Unreviewed, source) }
 
 func (c colleague) library(query url.Values) (any, error) {
 	p, err := c.texts("library", query, keeper.TextServed)
@@ -69,7 +74,10 @@ func (c colleague) library(query url.Values) (any, error) {
 		all, err := c.Texts(keeper.TextQuery{Limit: 1})
 		p.Any = err != nil || len(all.Rows) > 0 || all.After != ""
 	}
-	if p.MayEdit {
+	if p.Unreviewed, err = c.WaitingSources(p.Namespace, maxSources); err != nil {
+		return nil, err
+	}
+	if p.MayEdit && p.Source == "" && p.Words == "" {
 		held, err := c.HeldNotes(0, "", 1)
 		p.Held = err == nil && len(held) > 0
 	}

@@ -144,6 +144,7 @@ func TestTheLibraryHasOneRowForEachTextWithItsTrueState(t *testing.T) {
 	s.lists(t, "library?state=any", slices.Compact(slices.Clone(all))...)
 	s.shows(t, "library?q=fee&state=any", "7 texts found", ">2 in use<", ">1 held<")
 	s.lists(t, "library?q=60") // which agents do not read yet
+	s.shows(t, "library?q=60&state=any", "change waits", "A bag fee is 50.")
 }
 
 func TestPagesOfTheLibraryHaveEachTextOnce(t *testing.T) {
@@ -233,4 +234,10 @@ func TestAWideLineageWraps(t *testing.T) {
 	}
 	note := s.agent(t, true, "1", append(ops, gate.Op{Op: gate.Write, Text: "All of it"})...)
 	s.shows(t, "block?id="+note.ID, `width="756"`)
+}
+
+func TestASnippetReadsAsProse(t *testing.T) {
+	s := newSite(t)
+	s.serves("handbook", "", article("Cards", "One **fee** each:\n\n| Card | Cost |\n| --- | --- |\n| Gold | 90 |\n"))
+	s.shows(t, "library?q=fees", "One <b>fee</b> each: · Card · Cost · Gold · 90</bdi>")
 }

@@ -53,6 +53,8 @@ type reviewPage struct {
 	// Rest means that the source has more than this pane.
 	Rest   bool
 	Recent []keeper.Answered
+	// Sources are those to go through, unless this is a sitting on one.
+	Sources []string
 	// Pane is nil if nothing waits.
 	Pane *sealedPane
 	// Answered is what became of a pane that no longer waits, if a person answered it here.
@@ -104,6 +106,9 @@ func (c colleague) fillQueue(p *reviewPage) (firstBlock string, _ error) {
 		return slices.Contains(p.Skipped, pane.ID) || p.Source != "" && !waitedOn
 	})
 	if p.Source == "" {
+		if p.Sources, err = c.WaitingSources("", maxSources); err != nil {
+			return "", err
+		}
 		status, err := c.Status()
 		p.Queue, p.Left = p.Queue[:min(len(p.Queue), queueRows)], max(status.Waiting, len(p.Queue))
 		return "", err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/keeper"
+	"github.com/witan/witan/internal/peer/people"
 	"github.com/witan/witan/internal/serve/api"
 	"github.com/witan/witan/tiers"
 )
@@ -132,4 +133,51 @@ func TestHeldNotesComeInPagesAndCanBeDiscarded(t *testing.T) {
 	s.shows(t, "held", "No note is held")
 	s.undoes(t)
 	s.shows(t, "held", `value="`+held[51])
+}
+
+func TestAFlagsCorrectionIsShownAsItsDifferenceAndCanBeUndone(t *testing.T) {
+	for name, old := range map[string]string{"a note": "A bag costs 50 euros", "a document": "# Bags\n\nA bag costs 50 euros"} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			if name == "a note" {
+				must(s.owner().Remember(gate.Memory{Text: old}))
+			} else {
+				s.serves("handbook", "", gate.Document{File: "bags.md", Text: old})
+			}
+			const right = "A bag costs 60 euros"
+			wrong := must(s.node.Gate.Search(t.Context(), gate.Query{Text: "bag"}))[0].ID
+			s.agent(t, false, "1", gate.Op{Op: gate.Flag, ID: wrong, Reason: "The desk charged more", Text: right})
+			s.shows(t, "review", "May the correction take its place?", "removed: </span>50", "The desk charged more", "needs an answer of its own")
+			pane := "review"
+			for range 2 {
+				s.answers(t, pane, "accept")
+				s.finds(t, "bag", right)
+				s.shows(t, "review", "Nothing waits")
+				pane = s.undoes(t)
+				s.finds(t, "bag", old)
+				s.hides(t, "text?id="+wrong, "Version 2")
+			}
+			s.shows(t, s.answers(t, pane, "reject"), "What is reported", "The desk charged more")
+		})
+	}
+}
+
+func TestAnAnswerNamesOnlyATextThatThePaneShows(t *testing.T) {
+	f := newFirm(t)
+	ids := f.fillFinance(t)
+	f.clerk(t, gate.Agent{Name: "both", Namespaces: []string{"support", "finance"}}, "9", gate.Op{Op: gate.Write, Text: "An account of no use"})
+	sue := f.as(t, "Sue", people.Reviewer, "support")
+	sue.hides(t, "review", "ZEBRA")
+	for _, verdict := range []string{"replaces NOTE", "duplicate NOTE"} {
+		sue.posts(t, "decide", sue.form("review", url.Values{"verdict": {ids.Replace(verdict)}}), "not among the pane")
+	}
+}
+
+func TestANewSourceIsOfferedForReview(t *testing.T) {
+	s := newSite(t)
+	s.imports("handbook", "", article("Bags", "A bag costs 50."))
+	s.shows(t, "library", "until it is reviewed", "to review")
+	s.shows(t, "review", "Documents wait in 1 source", `href="review?source=handbook"`)
+	s.answers(t, "review?source=handbook", "accept")
+	s.shows(t, "review", "Nothing waits")
 }

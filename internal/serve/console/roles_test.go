@@ -124,6 +124,7 @@ func (f firm) fillFinance(t *testing.T) *strings.Replacer {
 	f.serves("handbook", "finance", article("ZEBRA wires", "The ZEBRA wire fee is 9."))
 	document := must(f.o.List(local.Filter{Namespace: "finance"}, 1))[0].ID
 	f.imports("handbook", "finance", article("ZEBRA loans", "A ZEBRA loan has no fee."))
+	f.imports("ZEBRA-files", "finance", article("Plans", "None yet."))
 	note := remember(gate.Memory{Text: "ZEBRA account", Uses: []string{"tool:pay.to"}})
 	remember(gate.Memory{Text: "ZEBRA tier", Subject: "okapi"})
 	f.clerk(t, mediated, "1", gate.Op{Op: gate.Call, Tool: "pay", Arguments: json.RawMessage(`{"to":"ZEBRA account"}`)})

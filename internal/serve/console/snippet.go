@@ -16,15 +16,34 @@ func init() {
 	functions["title"] = titleOf
 	functions["snippet"] = snippet
 	functions["gist"] = gist
+	functions["fileOf"] = fileOf
 }
 
-var markup = lazy.Regexp(`(?m)^[ \t]*(?:#+ |[-*>] |\|?[-:| ]{3,}$)|\*\*|` + "`")
+var (
+	markup = lazy.Regexp(`(?m)^[ \t]*(?:#+ |[-*>] |\|?[-:| ]{3,}$)|\*\*|` + "`")
+	cells  = lazy.Regexp(`(?: ·)? \|(?: \|)*(?: |$)`)
+	// jsonMarks make the arguments of a call read as a list.
+	jsonMarks = strings.NewReplacer(`{"`, "", `"}`, "", `":"`, ": ", `":`, ": ", `","`, " · ", `,"`, " · ")
+)
 
 // prose is a text on one line, without its front matter and the commonest of Markdown's marks.
 func prose(text string) string {
 	text = strings.ToValidUTF8(text[:min(len(text), snippetSource)], "")
+	if strings.HasPrefix(text, `{"`) {
+		text = jsonMarks.Replace(text)
+	}
 	text = heading.ReplaceAllString(text[passage.MatterSize(text):], "$1 ·")
-	return strings.Join(strings.Fields(markup.ReplaceAllString(text, "")), " ")
+	text = strings.Join(strings.Fields(markup.ReplaceAllString(text, "")), " ")
+	return strings.TrimSuffix(cells.ReplaceAllString(text, " · "), " · ")
+}
+
+// fileOf is the name to show beside a text's title, if that adds to it. A record's id would only crowd a row.
+func fileOf(text keeper.Text) string {
+	if titleOf(text) == visible.Line(text.Name, 0) {
+		return ""
+	}
+	file, _, _ := strings.Cut(text.Name, "#")
+	return file
 }
 
 // gist is a text's title, or else its start.
@@ -64,8 +83,8 @@ func snippet(text keeper.Text, words string) (stretches []stretch) {
 	}
 	var quoted []string
 	for word := range strings.FieldsSeq(strings.ToValidUTF8(words, " ")) {
-		if len(word) > 2 {
-			quoted = append(quoted, regexp.QuoteMeta(word))
+		if singular := strings.TrimSuffix(word, "s"); len(singular) > 2 {
+			quoted = append(quoted, regexp.QuoteMeta(singular)+"s?")
 		}
 	}
 	if len(quoted) == 0 {

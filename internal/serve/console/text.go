@@ -34,8 +34,8 @@ type textPage struct {
 }
 
 func (p textPage) PageTitle() string {
-	if p.Kind == keeper.KindNote {
-		return "Note"
+	if p.Kind == keeper.KindNote || p.Kind == keeper.KindValue {
+		return capital(p.Kind)
 	}
 	return titleOf(p.Text)
 }
