@@ -212,10 +212,12 @@ func (f folding) hit(q TextQuery, namespaces []string, id string) (Text, bool) {
 		return text, listed && (q.State != TextServed || f.readsIn(namespaces, standing, found))
 	}
 	text, blocks := f.rowOf(b)
-	text.Excerpt = b.Text
-	// Words that only a waiting change has are not yet in the document that is served.
-	early := q.State == TextServed && blocks[f.original(b).ID].state != TextServed
-	return text, !early && b.Type != TypeHidden && local.Filter{Source: q.Source, Subject: q.Subject}.Matches(b)
+	// Words that only a waiting change has are not yet in the document that is served, and must not seem to be.
+	served := blocks[f.original(b).ID].state == TextServed
+	if served || text.State != TextServed {
+		text.Excerpt = b.Text
+	}
+	return text, (served || q.State != TextServed) && b.Type != TypeHidden && local.Filter{Source: q.Source, Subject: q.Subject}.Matches(b)
 }
 
 // readsIn reports whether the agents of any of some namespaces may read b, which is a claim or a passage of it.
