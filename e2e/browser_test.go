@@ -112,10 +112,15 @@ func (b *tab) shows(text string) {
 	b.until(fmt.Sprintf("document.body.innerText.includes(%q)", text))
 }
 
-// press waits first for the moment in which a pane takes no accept to pass.
-func (b *tab) press(key string) {
+// glances waits for the moment in which a pane takes no verdict to pass.
+func (b *tab) glances() {
 	b.t.Helper()
 	b.until(`performance.now() - performance.getEntriesByType("navigation")[0].loadEventEnd > 500`)
+}
+
+func (b *tab) press(key string) {
+	b.t.Helper()
+	b.glances()
 	b.do(chromedp.KeyEvent(key))
 }
 

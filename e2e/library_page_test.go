@@ -118,10 +118,11 @@ func TestAnAgentsCorrectionOfAClaimSaysThatTheClaimStays(t *testing.T) {
 	browser.open("library?q=bag").shows("1 text found")
 
 	peers[1].mcp("").call("ack", "memory_flag", arguments{"id": claim, "reason": "The till says more", "text": "A bag costs 60 euros"})
+	browser.look("light", 1280, 1400) // so that all of the pane is on screen
 	browser.open("review").shows("until its members replace it")
 	browser.shows("The till says more")
 	browser.photograph("claim-correction")
-	browser.until(`performance.now() > 500`)
+	browser.glances()
 	browser.click("#share")
 	browser.shows("offered to the community")
 	browser.signIn(peers[0]).until(`document.querySelector("#pane ins")?.textContent.endsWith("60")`)

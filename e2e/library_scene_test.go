@@ -56,7 +56,8 @@ func (s libraryScene) pages() map[string]string {
 	if s.write("") == "" { // these show nothing that others wrote
 		pages["add"], pages["upload"], pages["rest"] = "add", "add?kind=upload", "rest?source=handbook"
 	}
-	if corpus := filepath.Join("..", "..", "shared", "corpus"); os.Getenv("WITAN_SCREENSHOTS") != "" && s.write("") == "" {
+	corpus := filepath.Join("..", "..", "shared", "corpus")
+	if _, err := os.Stat(corpus); err == nil && os.Getenv("WITAN_SCREENSHOTS") != "" && s.write("") == "" {
 		s.run("import", filepath.Join(corpus, "banking.jsonl"), "--source", "banking")
 		s.run("confirm", "--source", "banking", "--yes")
 		s.run("import", filepath.Join(corpus, "policies"), "--source", "policies")
