@@ -21,8 +21,8 @@ type ranker func(query string, limit int) []string
 func indexOf(files [][]text) *search.Index {
 	x := search.New()
 	for _, file := range files {
-		for _, t := range file {
-			x.Add(t.id, t.body)
+		for i, t := range file {
+			x.Put(search.Document{ID: t.id, Text: t.body, Thread: file[0].id, Place: uint64(i)})
 		}
 	}
 	return x
@@ -37,7 +37,7 @@ func idsOf(hits []search.Hit) (ids []string) {
 
 func witan(z quiz) ranker {
 	x := indexOf(z.files)
-	return func(query string, limit int) []string { return idsOf(search.Rank(query, limit, nil, x)) }
+	return func(query string, limit int) []string { return idsOf(search.Meaning{}.Answer(query, limit, nil, x)) }
 }
 
 // withEmbeddings is Witan with the model at url, once that has embedded every text.
@@ -63,7 +63,7 @@ func withEmbeddings(tb testing.TB, url string, z quiz) ranker {
 		if meaning.Vector == nil {
 			panic(must(embedder.Status()).Failure)
 		}
-		return idsOf(meaning.Rank(query, limit, nil, x))
+		return idsOf(meaning.Answer(query, limit, nil, x))
 	}
 }
 
