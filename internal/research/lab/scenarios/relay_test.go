@@ -1,6 +1,8 @@
 package scenarios
 
 import (
+	"crypto/ed25519"
+	"slices"
 	"testing"
 	"time"
 
@@ -16,6 +18,10 @@ import (
 // behind leaves the laptop with no other neighbour than the relay.
 func (s *stage) behind(laptop *lab.Peer, relay *hostile) {
 	s.t.Helper()
+	// Until they have met, perhaps neither has the other's address, and they could never meet again.
+	s.await(aWhile, "the laptop meets the relay", func() bool {
+		return slices.ContainsFunc(laptop.Mesh().Connected(), func(key ed25519.PublicKey) bool { return key.Equal(relay.Key.Public()) })
+	})
 	s.must(laptop.Kill())
 	laptop.Machine.Isolate(relay.Machine)
 	s.must(laptop.Restart())
