@@ -1,10 +1,14 @@
 package member
 
 import (
+	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/witan/witan/endorse"
 	"github.com/witan/witan/internal/community/roster"
+	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/quorum"
 )
 
@@ -54,6 +58,14 @@ func (m *Member) PreviewRevoke(name string) (RevocationPreview, error) {
 		return RevocationPreview{}, err
 	}
 	p := RevocationPreview{Members: texts(keys), Confirmed: summary.Claims[quorum.Confirmed], Warnings: warningsWithout(r, keys)}
+	returning, err := returningAfter(tier, shifts)
+	if err != nil {
+		return RevocationPreview{}, err
+	}
+	if len(returning) > 0 {
+		p.Warnings = append(p.Warnings, fmt.Sprintf("replaced or retracted text would be served again, since what took its place would fall: %s (%d in all); "+
+			"have other members accept those replacements first", strings.Join(returning[:min(len(returning), maxReturning)], ", "), len(returning)))
+	}
 	for _, s := range shifts {
 		n := &p.Falling
 		if s.To == quorum.Confirmed {
@@ -69,6 +81,29 @@ func (m *Member) PreviewRevoke(name string) (RevocationPreview, error) {
 		p.Claims = append(p.Claims, Shift{summarize(c), s.To.String()})
 	}
 	return p, nil
+}
+
+// returningAfter returns the confirmed claims that are hidden only by claims which would fall.
+func returningAfter(tier *shared.Tier, shifts []shared.Shift) (ids []string, _ error) {
+	falls := map[endorse.ID]bool{}
+	for _, s := range shifts {
+		falls[s.Claim] = s.To == quorum.Candidate
+	}
+	for _, s := range shifts {
+		c, err := tier.Standing(s.Claim)
+		if err == nil && falls[c.ID] && !c.Replaced() {
+			for err == nil && falls[c.ID] && !c.Replaces.IsZero() {
+				c, err = tier.Standing(c.Replaces)
+			}
+			if err == nil && !falls[c.ID] && c.Status == quorum.Confirmed && !c.Content.IsEmpty() {
+				ids = append(ids, c.ID.String())
+			}
+		}
+		if err != nil && !errors.Is(err, shared.ErrUnknownClaim) {
+			return nil, err
+		}
+	}
+	return ids, nil
 }
 
 func keysOf(members []roster.Member) (keys []endorse.Key) {

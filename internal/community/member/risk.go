@@ -196,5 +196,9 @@ func (o TuneOptions) Propose(pop quorum.Population, current *quorum.Params) (t T
 	}
 	t.Proposal, err = quorum.Tune(pop,
 		quorum.Goal{Hostile: *cmp.Or(o.Hostile, &hostile), Ceiling: o.Ceiling, Eviction: o.Eviction, Stuck: o.Stuck, Effort: o.Effort})
+	if now := t.CurrentRates; err == nil && now != nil && t.Rates.PoisonCeiling > max(now.PoisonCeiling, t.Goal.Ceiling) {
+		t.Notes = append(t.Notes, fmt.Sprintf("The rule in force is safer against poison, with a ceiling of %.2g against %.2g. Keep it, unless the other figures matter more to you.",
+			quorum.RoundUp(now.PoisonCeiling, 2), quorum.RoundUp(t.Rates.PoisonCeiling, 2)))
+	}
 	return t, err
 }

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/witan/witan/internal/tiers/shared"
+
+	"github.com/witan/witan/quorum"
 )
 
 func nothing() error { return nil }
@@ -33,6 +35,26 @@ func TestRevocationPreviewSaysWhatTheRevocationDoes(t *testing.T) {
 	}
 	if once := must(steward.Explain(falls)).Once; !once.From.Before(once.Until) || !strings.Contains(once.Ended, "revocation") {
 		t.Errorf("the fallen claim's timeline has %+v", once)
+	}
+}
+
+func TestRevocationPreviewNamesWhatWouldBeServedAgain(t *testing.T) {
+	w := newWorld(t, 5, team)
+	steward := w.peers[0]
+	old := w.offer(Draft{Text: "a pet costs 120"}, 4)
+	w.offer(Draft{Text: "a pet costs 130", Replaces: old}, 3)
+	if p := must(steward.PreviewRevoke(w.peers[2].ID())); !strings.Contains(strings.Join(p.Warnings, " "), "would fall: "+old) {
+		t.Errorf("the warnings are %q", p.Warnings)
+	}
+	if must(steward.Revoke(w.peers[2].ID())); steward.claim(old).ReplacedBy != "" {
+		t.Error("it stayed replaced")
+	}
+}
+
+func TestTuneSaysWhenTheRuleInForceIsSafer(t *testing.T) {
+	pop, unanimous := quorum.Population{Families: []quorum.Family{{Voters: 5, Catch: 0.6, FalseReject: 0.13}}}, quorumOf(5)
+	if notes := must(TuneOptions{}.Propose(pop, &unanimous)).Notes; !strings.Contains(strings.Join(notes, " "), "in force is safer") {
+		t.Errorf("the notes are %q", notes)
 	}
 }
 

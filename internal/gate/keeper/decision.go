@@ -138,14 +138,15 @@ func (t *txn) conflicts(r *request, b tiers.Block) (ids []string) {
 				}
 			}
 		}
-	case b.IsNote():
-		// Between agents' notes in one scope the reviewer decides, and can say that the new replaces the old.
+	default:
 		return slices.DeleteFunc(t.Conflicts(r.For.reach(), b.Text), func(id string) bool {
 			rival, _ := t.Block(id)
-			return decide.MayReplace(rival, b.Scope())
+			if t.suspended(rival, tiers.Read) {
+				return true
+			}
+			// Between agents' notes in one scope the reviewer decides, and can say that the new replaces the old.
+			return b.IsNote() && decide.MayReplace(rival, b.Scope()) || !b.IsNote() && id == r.Replaces
 		})
-	default:
-		return slices.DeleteFunc(t.Conflicts(r.For.reach(), b.Text), func(id string) bool { return id == r.Replaces })
 	}
 	return nil
 }

@@ -102,6 +102,26 @@ func (t *txn) inPublic(p caller) caller {
 	return p
 }
 
+// forSigning takes off a pane the trusted texts that a signed verdict must not rest on. What a
+// text replaces in its own scope stays, since no person would see it either.
+func (t *txn) forSigning(pane gate.Pane, r *request) gate.Pane {
+	if !pane.Shared {
+		return pane
+	}
+	content := &pane.Values[0].Candidates[0]
+	content.Conflicts = slices.DeleteFunc(content.Conflicts, func(c gate.Released) bool { return t.isUnshared(r.For, c.ID) })
+	if old := t.replaced(r); t.isUnshared(r.For, old.ID) && old.Scope() != r.For.scope() {
+		pane.Replaces = ""
+	}
+	return pane
+}
+
+// isUnshared reports whether id is a block that lies outside what p's verdicts may give away.
+func (t *txn) isUnshared(p caller, id string) bool {
+	b, local := t.Block(id)
+	return local && (b.Subject != "" || !slices.Contains(t.inPublic(p).Agent.Namespaces, b.Namespace))
+}
+
 // related answers an inquiry. It ranks only over what the pane may show, so nothing else can move the order.
 func (g *Gate) related(q inquiry) ([]gate.Released, error) {
 	if q.text == "" {

@@ -1,6 +1,7 @@
 package keeper
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -65,6 +66,28 @@ func TestASignedVerdictRestsOnNothingPrivate(t *testing.T) {
 	p.do(gate.Op{Op: gate.Flag, ID: claimID("c1").String(), Reason: "too heavy"})
 	w.reviews()
 	equal(t, "a flag", textsOf(seen.Related), "A bag costs 50 dollars")
+}
+
+func TestNoPrivateConflictOrReplacedTextSwaysASignedVerdict(t *testing.T) {
+	w := newWorld(t)
+	w.joins()
+	w.Configure(func(s *Setup) { s.Shares = func(namespace string) bool { return namespace == "support" } })
+	var seen []gate.Pane
+	w.hires("model", func(pane gate.Pane) (gate.Verdict, error) { seen = append(seen, pane); return gate.Accept, nil })
+	private := w.types("The discount is 37 percent")
+
+	if verdict := w.verdictOn(offerOf("c1", "The discount is 11 percent")); verdict != gate.Accept {
+		t.Errorf("a wrong guess at a private figure got %s, and the right one would be accepted", verdict)
+	}
+	w.talk(gate.Agent{Name: "desk", Namespaces: []string{"support", "default"}}).
+		expect(gate.ReplyAck, gate.Op{Op: gate.Propose, Text: "The discount is 12 percent", Replaces: private})
+	w.reviews()
+	if shown := string(must(json.Marshal(seen))); len(seen) != 2 || strings.Contains(shown, "37 percent") {
+		t.Errorf("the reviewer was shown %s", shown)
+	}
+	if pane := w.waiting(); pane.Replaces == "" || len(pane.Values[0].Candidates[0].Conflicts) == 0 {
+		t.Errorf("a person is not shown what it goes against: %+v", pane)
+	}
 }
 
 func TestAFlagIsNotWeighedAgainstWhatServesFewer(t *testing.T) {

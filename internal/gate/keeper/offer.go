@@ -2,6 +2,7 @@ package keeper
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -54,7 +55,7 @@ func (g *Gate) ReviewOffer(ctx context.Context, o shared.Offer) (gate.Verdict, d
 		if answer, _ := t.try(decide.Gate, decide.Action{Verb: decide.Advance}, d); answer.Next != nil {
 			reviewers = t.Reviewers
 		}
-		return append([]gate.Pane{ForAutomaticReview(t.offerPane(o, d), o)}, t.retractedPanes(o)...), nil
+		return append([]gate.Pane{ForAutomaticReview(t.forSigning(t.offerPane(o, d), d.request), o)}, t.retractedPanes(o)...), nil
 	})
 	if len(reviewers) == 0 {
 		return gate.Skip, decide.Principal{}, err
@@ -130,7 +131,8 @@ func (t *txn) retractedPanes(o shared.Offer) (panes []gate.Pane) {
 	for _, text := range o.Replaced {
 		if o.IsRetraction() && text != "" {
 			alone := shared.Offer{Claim: o.Replaces, Use: o.Use, Text: text}
-			panes = append(panes, t.offerPane(alone, t.decisionOnOffer(alone)))
+			d := t.decisionOnOffer(alone)
+			panes = append(panes, t.forSigning(t.offerPane(alone, d), d.request))
 		}
 	}
 	return panes
@@ -144,6 +146,8 @@ func (t *txn) decisionOnOffer(o shared.Offer) *decision {
 	b.Label = tiers.Untrusted
 	d := t.newDecision(r, []tiers.Block{b})
 	c := &d.values[0].Candidates[0]
+	// If a private text could hold back an accept, the one guess that is accepted would give its figure away.
+	c.Conflict = slices.ContainsFunc(t.conflicts(r, b), func(id string) bool { return !t.isUnshared(r.For, id) })
 	c.Long = o.Use == tiers.Read && toRead(o, versionIn(o)) > maxAutomatic
 	if part, named := edition.Parse(o.Text); named {
 		for _, p := range passage.Cut(part.Text) {

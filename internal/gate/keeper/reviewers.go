@@ -161,7 +161,7 @@ func (t *txn) nextQuestion(id string) *question {
 	if t.waits(r) {
 		d := t.decisionOn(r)
 		if next := t.step(decide.Gate, decide.Action{Verb: decide.Advance}, d).Next; next != nil {
-			pane := t.paneOn(d, *next)
+			pane := t.forSigning(t.paneOn(d, *next), r)
 			return &question{t.reviewer(next.Reviewer), next.Value, d.values[next.Value].Candidates[next.Candidate], pane, t.inquiryFor(d, pane.Shared)}
 		}
 	}

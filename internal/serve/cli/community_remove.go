@@ -113,7 +113,7 @@ func leaveCommand(e *env) *cobra.Command {
 				return err
 			}
 			e.warn(plan.Warnings)
-			e.notef("This peer's agents lose %s.", count(plan.Confirmed, "confirmed claim"))
+			e.notef("This peer's agents lose all that the community has: %s, with replaced versions and retractions.", count(plan.Confirmed, "confirmed claim"))
 			if n := len(plan.Superseded); n > 0 {
 				e.notef("The community has suspended %s of this peer's own, which will be superseded.", count(n, "block"))
 			}

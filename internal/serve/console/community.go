@@ -104,7 +104,7 @@ func (u user) leave(r *http.Request) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	loss := fmt.Sprintf("this peer deletes its copy of the community, and its agents lose %s", count(planned.Confirmed, "confirmed claim"))
+	loss := fmt.Sprintf("this peer deletes its copy of the community, with its %s", count(planned.Confirmed, "confirmed claim"))
 	if ask, ok := unconfirmed(r, question{Title: "Leave " + planned.Name + "?", Warnings: append([]string{loss}, planned.Warnings...), Yes: "Leave"}); ok {
 		return ask, nil
 	}
