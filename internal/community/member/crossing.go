@@ -24,16 +24,85 @@ import (
 // A crossing is a newly confirmed claim, to be set beside its neighbours once it is released.
 type crossing struct {
 	due time.Time
-	// outdates is a claim that this peer's Reviewer found it to have made untrue.
-	outdates endorse.ID
-	by       Judge
+	// Outdates is a claim that this peer's Reviewer found it to have made untrue.
+	Outdates endorse.ID `json:"outdates,omitzero"`
+	By       Judge      `json:"by,omitzero"`
+}
+
+// A secondLook is one that this peer was drawn for.
+type secondLook struct {
+	due      time.Time
+	attempts int
 }
 
 const (
+	// These two outlast a restart, since nothing else would bring two released lessons together again. Their times are drawn afresh.
+	crossingTable kv.Table[crossing] = "member.crossings"
+	secondLookSet kv.Set             = "member.second-looks"
+
 	askedAgainSet kv.Set = "member.asked-again" // claims that have had their second look
 	// contradictionTable holds the pairs of released lessons that have the same words and other figures.
 	contradictionTable kv.Table[endorse.ID] = "member.contradictions" // the later → the earlier
 )
+
+// loadCrossings takes up the work that an earlier run left.
+func (v *volunteer) loadCrossings(tier *shared.Tier) error {
+	v.crossings, v.secondLooks = map[endorse.ID]crossing{}, map[endorse.ID]secondLook{}
+	err := v.space.View(func(tx *kv.Tx) error {
+		for key, x := range crossingTable.Under(tx) {
+			id, _ := endorse.ParseID(key[0]) // saveCrossings wrote it
+			v.crossings[id] = x
+		}
+		for key := range secondLookSet.Under(tx) {
+			id, _ := endorse.ParseID(key[0])
+			v.secondLooks[id] = secondLook{due: v.crossingTime(id)}
+		}
+		return nil
+	})
+	for id := range v.crossings {
+		err = errors.Join(err, v.watchForCrossing(tier, id))
+	}
+	return err
+}
+
+// saveCrossings stores, in one write, what has been planned or done since it last ran.
+func (v *volunteer) saveCrossings() error {
+	if len(v.unsaved) == 0 {
+		return nil
+	}
+	return v.space.Update(func(tx *kv.Tx) error {
+		for _, id := range v.unsaved {
+			if x, ok := v.crossings[id]; ok {
+				crossingTable.Put(tx, claimKey(id), x)
+			} else {
+				crossingTable.Delete(tx, claimKey(id))
+			}
+			if _, ok := v.secondLooks[id]; ok {
+				secondLookSet.Add(tx, claimKey(id))
+			} else {
+				secondLookSet.Delete(tx, claimKey(id))
+			}
+		}
+		v.unsaved = nil
+		return nil
+	})
+}
+
+// crossingTime spreads the second looks by lot, so that the first to find a fault spares the rest.
+func (v *volunteer) crossingTime(id endorse.ID) time.Time {
+	return v.now().Add(v.settings.Load().Settle + time.Duration(v.lots.draw("crossing", id)*float64(v.round())))
+}
+
+func (v *volunteer) planCrossing(id endorse.ID, x crossing) {
+	v.crossings[id], v.unsaved = x, append(v.unsaved, id)
+}
+
+func (v *volunteer) endCrossing(id endorse.ID) {
+	if _, planned := v.crossings[id]; planned {
+		delete(v.crossings, id)
+		v.unsaved = append(v.unsaved, id)
+	}
+}
 
 func (v *volunteer) watchForCrossing(tier *shared.Tier, id endorse.ID) error {
 	c, err := tier.Standing(id)
@@ -42,11 +111,10 @@ func (v *volunteer) watchForCrossing(tier *shared.Tier, id endorse.ID) error {
 	case err != nil && !errors.Is(err, shared.ErrUnknownClaim):
 		return err
 	case c.Status == quorum.Evicted || c.Use != endorse.UseRead || c.Content.IsEmpty():
-		delete(v.crossings, id)
+		v.endCrossing(id)
 	case c.Status == quorum.Confirmed && x.due.IsZero() && (watched || len(v.crossings) < maxCrossings):
-		// The lot spreads the second looks, so that the first to find a fault spares the rest.
-		x.due = v.now().Add(v.settings.Load().Settle + time.Duration(v.lots.draw("crossing", id)*float64(v.round())))
-		v.crossings[id] = x
+		x.due = v.crossingTime(id)
+		v.planCrossing(id, x)
 	}
 	return nil
 }
@@ -66,25 +134,35 @@ func (v *volunteer) nextCrossing(now time.Time) (_ endorse.ID, wait time.Duratio
 	return endorse.ID{}, wait
 }
 
+// nextSecondLook returns the one that has been due longest, if any is.
+func (v *volunteer) nextSecondLook(now time.Time) (next endorse.ID) {
+	for id, look := range v.secondLooks {
+		if !look.due.After(now) {
+			next, now = id, look.due
+		}
+	}
+	return next
+}
+
 // passing holds the guards that end by themselves.
 var passing = []shared.Guard{shared.GuardSettle, shared.GuardStrict, shared.GuardCatchUp, shared.GuardSilence, shared.GuardRecount}
 
 // cross plans a second look at the later claim of each pair that a released one is in.
 func (v *volunteer) cross(tier *shared.Tier, id endorse.ID) error {
 	planned := v.crossings[id]
-	delete(v.crossings, id)
 	x, err := tier.Explain(id)
-	switch {
+	if err == nil && v.sinceJoining(x) && slices.Contains(passing, x.Withheld) {
+		planned.due = v.now().Add(v.round())
+		v.crossings[id] = planned
+		return nil
+	}
+	switch v.endCrossing(id); {
 	case errors.Is(err, shared.ErrUnknownClaim) || err == nil && !v.sinceJoining(x):
 		return nil
 	case err != nil:
 		return err
-	case slices.Contains(passing, x.Withheld):
-		planned.due = v.now().Add(v.round())
-		v.crossings[id] = planned
-		return nil
-	case x.Released && !planned.outdates.IsZero():
-		return v.retractLesson(tier, planned.outdates, planned.by)
+	case x.Released && !planned.Outdates.IsZero():
+		return v.retractLesson(tier, planned.Outdates, planned.By)
 	}
 	others, err := v.neighbours(tier, x.Claim)
 	for _, other := range others {
@@ -99,11 +177,27 @@ func (v *volunteer) cross(tier *shared.Tier, id endorse.ID) error {
 		if err != nil {
 			return err
 		}
-		if v.lots.draw("second look", later.ID)*float64(len(tier.Roster().Voters())) < looksPerCrossing && !slices.Contains(v.secondLooks, later.ID) {
-			v.secondLooks = append(v.secondLooks[max(0, len(v.secondLooks)-maxCrossings):], later.ID)
+		if v.lots.draw("second look", later.ID)*float64(len(tier.Roster().Voters())) < looksPerCrossing {
+			v.planSecondLook(later.ID)
 		}
 	}
 	return err
+}
+
+// planSecondLook makes room by dropping the oldest, since they pile up on a peer that has no Reviewer.
+func (v *volunteer) planSecondLook(id endorse.ID) {
+	if _, planned := v.secondLooks[id]; planned {
+		return
+	}
+	if len(v.secondLooks) >= maxCrossings {
+		v.endSecondLook(v.nextSecondLook(untilRestart))
+	}
+	v.secondLooks[id], v.unsaved = secondLook{due: v.now()}, append(v.unsaved, id)
+}
+
+func (v *volunteer) endSecondLook(id endorse.ID) {
+	delete(v.secondLooks, id)
+	v.unsaved = append(v.unsaved, id)
 }
 
 func isLesson(c shared.Claim) bool {
@@ -143,9 +237,17 @@ func (v *volunteer) neighbours(tier *shared.Tier, c shared.Claim) (near []shared
 	return near, nil
 }
 
+// untilRestart is when a second look is due once its attempts are used up.
+var untilRestart = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
+
 // lookAgain puts the later of two released lessons to the Reviewer, whose pane now has the earlier.
 func (v *volunteer) lookAgain(ctx context.Context, tier *shared.Tier, id endorse.ID) error {
+	look := v.secondLooks[id]
+	v.endSecondLook(id)
 	c, err := tier.Claim(id)
+	if errors.Is(err, shared.ErrUnknownClaim) {
+		return nil // it was a community's that this peer has left
+	}
 	if err != nil || c.Status != quorum.Confirmed || c.Replaced() || c.Own.Objects() {
 		return err
 	}
@@ -162,6 +264,12 @@ func (v *volunteer) lookAgain(ctx context.Context, tier *shared.Tier, id endorse
 	verdict, by, err := v.reviewer.ReviewOffer(ctx, offer)
 	if err != nil {
 		v.log.Warn("the reviewer gave no answer on a claim", "claim", id, "error", err)
+		if look.attempts++; look.attempts >= maxAttempts {
+			look.due = untilRestart
+		} else {
+			look.due = v.now().Add(v.round() << (2 * look.attempts))
+		}
+		v.secondLooks[id] = look
 		return v.unmark(askedAgainSet, id)
 	}
 	if verdict.Plain() != gate.Reject {

@@ -1,6 +1,7 @@
 package member
 
 import (
+	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -145,5 +146,41 @@ func TestBackdatingGivesNoPrecedence(t *testing.T) {
 	must(w.peers[0].Accept(copied, Judge{}))
 	if !must(must(w.peers[0].Tier()).Precedes(must(endorse.ParseID(honest)), must(endorse.ParseID(copied)))) {
 		t.Error("the backdated claim comes first")
+	}
+}
+
+func TestARestartOrAnOutageForgetsNoSecondLook(t *testing.T) {
+	down := func() (gate.Verdict, error) { return gate.Skip, errors.New("down") }
+	for name, trouble := range map[string]func(*world, *peer){
+		"a restart before the release": func(_ *world, p *peer) { p.work(); p.restart() },
+		"a restart before the look":    func(w *world, p *peer) { w.releaseAndWork(p); p.restart() },
+		"an outage":                    func(w *world, p *peer) { p.answer = down; w.releaseAndWork(p) },
+	} {
+		w, p := watching(t)
+		w.offer(Draft{Text: "A bag costs 50 dollars"}, 3)
+		later := w.offer(Draft{Text: "A bag costs 15 dollars"}, 3)
+		trouble(w, p)
+		p.answer = always(gate.Reject)
+		w.releaseAndWork(p)
+		if w.volunteer(p); !p.retracts(later) {
+			t.Errorf("after %s, both lessons stay", name)
+		}
+		p.restart()
+		if p.work(); len(p.worker.crossings)+len(p.worker.secondLooks) > 0 {
+			t.Errorf("after %s, what is done is planned again", name)
+		}
+	}
+}
+
+func TestARestartForgetsNoOutdatedLesson(t *testing.T) {
+	w := newWorld(t, 3, team)
+	old, p := w.offer(Draft{Text: "The office is in Berlin"}, 3), w.peers[2]
+	w.settle()
+	w.offer(Draft{Text: "We have moved to Munich"}, 2)
+	p.answer = always(gate.Replacing(old))
+	w.volunteer(p)
+	p.restart()
+	if w.releaseAndWork(p); !p.retracts(old) {
+		t.Error("the outdated lesson stays")
 	}
 }

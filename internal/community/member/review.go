@@ -64,7 +64,10 @@ func (v *volunteer) review(ctx context.Context, tier *shared.Tier, id endorse.ID
 	}
 	v.forget(id)
 	if old := outdatedBy(verdict); !old.IsZero() && len(v.crossings) < maxCrossings {
-		v.crossings[id] = crossing{outdates: old, by: judgeOf(by)}
+		v.planCrossing(id, crossing{Outdates: old, By: judgeOf(by)})
+		if err := v.saveCrossings(); err != nil {
+			return err
+		}
 	}
 	return v.signAnswer(id, verdict.Plain(), judgeOf(by), c.Status)
 }

@@ -26,9 +26,10 @@ type volunteer struct {
 	turn   int
 	// spentOn is the part of spent that went to each author, since this peer started.
 	spentOn map[endorse.Key]budget
-	// These two are crossing.go's. Like spot checks, they are not kept across a restart.
+	// These are crossing.go's. The maps are nil until they are loaded, and unsaved lists where they differ from the store.
 	crossings   map[endorse.ID]crossing
-	secondLooks []endorse.ID
+	secondLooks map[endorse.ID]secondLook
+	unsaved     []endorse.ID
 }
 
 // plan is a claim that this peer may come to judge.
@@ -43,7 +44,7 @@ type plan struct {
 func newVolunteer(m *Member) *volunteer {
 	return &volunteer{
 		Member: m, lots: m.key.Seed(), texts: search.New(),
-		served: map[endorse.Key]int{}, spentOn: map[endorse.Key]budget{}, crossings: map[endorse.ID]crossing{},
+		served: map[endorse.Key]int{}, spentOn: map[endorse.Key]budget{},
 	}
 }
 
@@ -70,21 +71,29 @@ func (v *volunteer) step(ctx context.Context) (time.Duration, error) {
 		return min(wait, idle), nil
 	}
 	id, wait := v.next(s, now)
-	switch {
-	case !id.IsZero():
+	if !id.IsZero() {
 		return 0, v.review(ctx, tier, id)
-	case len(v.secondLooks) > 0 && s.SpotChecks:
-		id, v.secondLooks = v.secondLooks[0], v.secondLooks[1:]
+	}
+	if id := v.nextSecondLook(now); !id.IsZero() && s.SpotChecks {
 		return 0, v.lookAgain(ctx, tier, id)
 	}
 	return min(wait, idle), nil
 }
 
 func (v *volunteer) update(tier *shared.Tier, changed map[endorse.ID]struct{}, queries []string, ready bool) error {
+	if v.crossings == nil {
+		if err := v.loadCrossings(tier); err != nil {
+			v.crossings = nil
+			return err
+		}
+	}
 	for id := range changed {
 		if err := v.watchForCrossing(tier, id); err != nil {
 			return err
 		}
+	}
+	if err := v.saveCrossings(); err != nil {
+		return err
 	}
 	if v.plans == nil && !ready && len(queries) == 0 {
 		return nil
