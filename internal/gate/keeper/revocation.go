@@ -209,8 +209,7 @@ func (t *txn) stillServed(r *revocation, root tiers.Block) (here bool) {
 		}
 	}
 	for _, b := range copies {
-		fromSource := r.Source != "" && slices.Contains(b.Sources, r.Source) && r.Scope.Covers(b.Scope())
-		if b.Sound(t.Now) && !r.Reaches(b.ID) && !fromSource {
+		if b.Sound(t.Now) && !r.Reaches(b.ID) && !r.IsOfSource(b) {
 			r.served[b.ID] = gate.Served{ID: b.ID, Scope: b.Scope(), Sources: b.Sources}
 			here = here || b.Scope().Covers(root.Scope())
 		}

@@ -42,7 +42,7 @@ func (t *txn) hadRead(note tiers.Block) []string {
 			if b.Label != tiers.Untrusted || named[source] {
 				continue
 			}
-			if named[source] = true; strings.HasPrefix(source, "host:web:") {
+			if named[source] = true; strings.HasPrefix(source, local.SitePrefix) {
 				sites = append(sites, source)
 			} else {
 				others = append(others, source)

@@ -107,6 +107,18 @@ func TestShellCommandNamesItsSitesAndFiles(t *testing.T) {
 	}
 }
 
+func TestFileThatIsReadThroughALinkIsNamedToo(t *testing.T) {
+	dir := scratch(t, tree{"a.md": ""}).UserHome
+	if err := os.Symlink("a.md", filepath.Join(dir, "link.md")); err != nil {
+		t.Skip("no links here:", err)
+	}
+	e := parsed(t, encodeJSON(map[string]any{"cwd": dir, "tool_name": "Read", "tool_input": map[string]string{"file_path": "link.md"}}))
+	got := strings.ReplaceAll(strings.Join(e.Report(false).Sources, ","), dir+string(os.PathSeparator), "")
+	if !strings.HasPrefix(got, "file:link.md,file:a.md") {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestCallWithoutAnIDIsAnnouncedByItsFingerprint(t *testing.T) {
 	call := toolname.Fingerprint("memory_write", map[string]any{"text": "a", "n": 1.0})
 	const input = `"tool_input":{"text":"a","n":1.0},`

@@ -41,8 +41,14 @@ func (e Event) sources() (sources []string, asked string) {
 			sources = append(sources, "web:"+strings.TrimRight(strings.ToLower(u.Hostname()), "."))
 		}
 	}
-	for _, file := range slices.Concat(files, filesIn(command, dir)) {
+	files = append(files, filesIn(command, dir)...)
+	for _, file := range files {
 		sources = append(sources, "file:"+file)
+	}
+	for _, file := range files { // what is read through a link falls with the file that it leads to
+		if target, err := filepath.EvalSymlinks(file); err == nil {
+			sources = append(sources, "file:"+target)
+		}
 	}
 	var distinct []string
 	for _, source := range sources {

@@ -18,10 +18,10 @@ type Cascade struct {
 	Superseding bool
 
 	roots map[string]bool
-	// The blocks that came straight from source are roots too. Those up to lastRoot have been queued.
-	source   string
+	// The blocks that came straight from a source, under any of its names, are roots too.
+	// lastRoot holds, for each name, the last of them that has been queued.
+	lastRoot map[string]uint64
 	scope    tiers.Scope
-	lastRoot uint64
 
 	reached map[string]bool
 	// Generations are taken in the order of their ids, which is the store's own.
@@ -60,14 +60,23 @@ func CascadeOf(roots ...string) *Cascade {
 // from a source, and reports whether there are any. Those that come later join it.
 func (tx *Tx) CascadeOfSource(source string, scope tiers.Scope) (*Cascade, bool) {
 	c := CascadeOf()
-	c.source, c.scope = source, scope
+	c.lastRoot, c.scope = map[string]uint64{}, scope
+	for _, name := range spellings(source) {
+		c.lastRoot[name] = 0
+	}
 	c.reachNewRoots(tx)
 	return c, len(c.next) > 0
 }
 
 // IsRoot reports whether the walk starts from b.
 func (c *Cascade) IsRoot(b tiers.Block) bool {
-	return c.roots[b.ID] || len(b.Derivation.Parents) == 0 && slices.Contains(b.Sources, c.source) && c.scope.Covers(b.Scope())
+	return c.roots[b.ID] || len(b.Derivation.Parents) == 0 && c.IsOfSource(b)
+}
+
+// IsOfSource reports whether b has the walk's source among its own, and is in the walk's scope.
+func (c *Cascade) IsOfSource(b tiers.Block) bool {
+	named := func(source string) bool { _, ok := c.lastRoot[source]; return ok }
+	return slices.ContainsFunc(b.Sources, named) && c.scope.Covers(b.Scope())
 }
 
 // Reaches reports whether the walk has come to id, though it may not have yielded it yet.
@@ -80,17 +89,16 @@ func (c *Cascade) reach(id string) {
 }
 
 func (c *Cascade) reachNewRoots(tx *Tx) {
-	if c.source == "" {
-		return
-	}
-	for key, id := range catalog.Scan(tx.Tx, kv.Range{Under: kv.Key{origin, c.source}, From: kv.Seq(c.lastRoot + 1)}) {
-		c.lastRoot = kv.ParseSeq(key[0])
-		if c.scope != (tiers.Scope{}) {
-			if b, _ := tx.Block(id); !c.scope.Covers(b.Scope()) {
-				continue
+	for source, last := range c.lastRoot {
+		for key, id := range catalog.Scan(tx.Tx, kv.Range{Under: kv.Key{origin, source}, From: kv.Seq(last + 1)}) {
+			c.lastRoot[source] = kv.ParseSeq(key[0])
+			if c.scope != (tiers.Scope{}) {
+				if b, _ := tx.Block(id); !c.scope.Covers(b.Scope()) {
+					continue
+				}
 			}
+			c.reach(id)
 		}
-		c.reach(id)
 	}
 }
 
