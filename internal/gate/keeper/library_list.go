@@ -188,7 +188,7 @@ func (q TextQuery) corpora(namespaces []string) (corpora []local.Corpus) {
 	reach := local.Reach{Namespaces: namespaces, Subject: q.Subject}
 	corpora = slices.Concat(reach.Trusted(), only(true, reach.Trusted()))
 	if q.State != TextServed {
-		corpora = slices.Concat(corpora, reach.Evidence(), reach.Backlog(), only(true, reach.Backlog()))
+		corpora = slices.Concat(corpora, reach.Evidence(), reach.Expired(), reach.Backlog(), only(true, reach.Backlog()))
 	}
 	for _, namespace := range namespaces {
 		if q.Subject == "" {

@@ -73,7 +73,7 @@ func (g *Gate) find(p caller, query string, meaning search.Meaning, limit int, r
 		return nil, err
 	}
 	best := func(t *txn, n int) (ids []string) {
-		// An index also holds what has expired, is suspended or was refused here, and that must lend no word.
+		// An index also holds what is suspended or was refused here, and that must lend no word.
 		readable := func(id string) bool { _, ok := t.readable(p, id); return ok }
 		for _, hit := range meaning.Answer(query, n, readable, indexes...) {
 			ids = append(ids, hit.ID)

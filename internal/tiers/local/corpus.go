@@ -53,7 +53,7 @@ func (r Reach) corpora(kind string) (corpora []Corpus) {
 
 // AllCorpora returns corpora that hold every searchable block once, for the owner.
 func (tx *Tx) AllCorpora() (corpora []Corpus) {
-	for _, kind := range []string{trustedCorpus, evidenceCorpus, backlogCorpus, itemsOf + trustedCorpus, itemsOf + backlogCorpus} {
+	for _, kind := range []string{trustedCorpus, evidenceCorpus, backlogCorpus, expiredCorpus, itemsOf + trustedCorpus, itemsOf + backlogCorpus} {
 		for namespace := range Distinct(tx, searchable, kind) {
 			for subject := range Distinct(tx, searchable, kind, namespace) {
 				corpora = append(corpora, Corpus{kind, namespace, subject})
@@ -88,10 +88,12 @@ func (c Corpus) Items() Corpus { return Corpus{itemsOf + c.kind, c.place, c.subj
 func (c Corpus) key(id ...string) kv.Key { return append(kv.Key{c.kind, c.place, c.subject}, id...) }
 
 func (tx *Tx) index(b tiers.Block) {
-	for _, corpus := range corporaOf(b) {
+	corpora := tx.corporaNow(b)
+	for _, corpus := range corpora {
 		searchable.Add(tx.Tx, corpus.key(b.ID))
 	}
-	tx.onIndexes(b, func(index *search.Index) { index.Put(documentOf(b)) })
+	tx.awaitExpiry(b)
+	tx.onIndexes(b, corpora, func(index *search.Index) { index.Put(documentOf(b)) })
 	for _, key := range statementKeys(b) {
 		statements.Add(tx.Tx, key)
 	}
@@ -106,10 +108,14 @@ func (tx *Tx) index(b tiers.Block) {
 }
 
 func (tx *Tx) unindex(b tiers.Block) {
-	for _, corpus := range corporaOf(b) {
+	corpora := corporaEver(b)
+	for _, corpus := range corpora {
 		searchable.Delete(tx.Tx, corpus.key(b.ID))
 	}
-	tx.onIndexes(b, func(index *search.Index) { index.Remove(b.ID) })
+	if !b.ExpiresAt.IsZero() {
+		expiring.Delete(tx.Tx, expiringKey(b))
+	}
+	tx.onIndexes(b, corpora, func(index *search.Index) { index.Remove(b.ID) })
 	for _, key := range statementKeys(b) {
 		statements.Delete(tx.Tx, key)
 	}
@@ -121,16 +127,16 @@ func (tx *Tx) unindex(b tiers.Block) {
 	}
 }
 
-// indexedIn returns every corpus that has b, those for people too.
-func indexedIn(b tiers.Block) []Corpus {
+// withPeoples adds to some of b's corpora the one for people that has it, if any does.
+func withPeoples(b tiers.Block, corpora []Corpus) []Corpus {
 	if corpus, ok := corpusForPeople(b); ok {
-		return append(corporaOf(b), corpus)
+		return append(corpora, corpus)
 	}
-	return corporaOf(b)
+	return corpora
 }
 
-func (tx *Tx) onIndexes(b tiers.Block, change func(*search.Index)) {
-	for _, corpus := range indexedIn(b) {
+func (tx *Tx) onIndexes(b tiers.Block, corpora []Corpus, change func(*search.Index)) {
+	for _, corpus := range withPeoples(b, corpora) {
 		onDisk := corpus.mayBeSaved() && saved.Note(tx.Tx, corpus.key(), b.ID)
 		tx.OnCommit(func() { tx.tier.indexes.change(corpus, onDisk, change) })
 	}

@@ -15,6 +15,9 @@ import (
 // Indexes returns the search index of each corpus, loading those not in memory.
 // Loading holds up no writer. It must not be called inside a transaction.
 func (t *Tier) Indexes(corpora ...Corpus) ([]*search.Index, error) {
+	if err := t.moveExpired(); err != nil {
+		return nil, err
+	}
 	indexes := make([]*search.Index, len(corpora))
 	for i, corpus := range corpora {
 		var err error
@@ -65,7 +68,7 @@ func (tx *Tx) load(ctx context.Context, corpus Corpus) (_ *search.Index, read in
 			if err := ctx.Err(); err != nil {
 				return nil, 0, err
 			}
-			if b, ok := tx.Block(id); ok && slices.Contains(indexedIn(b), corpus) {
+			if b, ok := tx.Block(id); ok && slices.Contains(withPeoples(b, tx.corporaNow(b)), corpus) {
 				kept.Put(documentOf(b))
 			} else {
 				kept.Remove(id)

@@ -17,3 +17,6 @@ const (
 	// bytesAsOneBlock is the text that costs about as much to rewrite as a block's own rows.
 	bytesAsOneBlock = 8 << 10
 )
+
+// expiredAtOnce is how many expired blocks one write takes out of the indexes.
+const expiredAtOnce = 256

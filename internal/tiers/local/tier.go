@@ -25,10 +25,11 @@ const (
 
 // Tier is the local tier. It is safe for concurrent use.
 type Tier struct {
-	space   *kv.Space
-	now     func() time.Time
-	indexes indexCache
-	disk    *saved.Indexes
+	space    *kv.Space
+	now      func() time.Time
+	indexes  indexCache
+	disk     *saved.Indexes
+	expiries expiryWatch
 }
 
 // Open returns the local tier of db. It reads nothing until asked.
