@@ -31,7 +31,7 @@ func TestReadingAboutSomeoneErasedDoesNotStoreTheirName(t *testing.T) {
 	p.do(gate.Op{Op: gate.Forget, ID: "mabsent"})
 	must(p.Items(ItemQuery{Query: "Berlin"}))
 	must(p.Memories(t.Context(), MemoryQuery{Query: "Berlin"}))
-	must(p.DeleteMemories(""))
+	must(p.DeleteMemories("", Occasion{}))
 	must(0, p.DeleteItem([]string{"users"}))
 	must(w.Announce(openAgent, scope, Announcement{Session: "s"}))
 	has(t, must(w.Context(openAgent, scope, Prompt{Session: "s", Text: calcPrompt})), "calc", true)

@@ -52,7 +52,7 @@ func (t *txn) apply(who decide.Principal, d *decision, effect decide.Effect) {
 		d.outcome.Revoked = e.Blocks
 		t.revokeRejected(e.Blocks, who)
 	case decide.Supersede:
-		d.outcome.Superseded = t.supersede(e.By, d.replaced, d.text(decide.Ref{}))
+		d.outcome.Superseded = t.supersede(e.By, d.replaced, d.text(decide.Ref{}), !d.OwnMetadata)
 	case decide.Uphold:
 		t.uphold(d, e)
 	case decide.Sign:
@@ -170,6 +170,9 @@ func (t *txn) trust(d *decision, e decide.Trust) {
 
 	// The original no longer waits, unless the accept was for one call or one of its readers alone.
 	original, _ := t.Block(b.ID)
+	if original.Status == tiers.Superseded && original.Scope() == e.Scope {
+		outlived.Delete(t.rows, outlivedKey(original))
+	}
 	if d.Kind != gate.KindCall && original.Scope() == e.Scope && (original.IsNote() || original.Label == tiers.Untrusted && !e.SingleUse) {
 		t.Accept(original)
 		t.fileAccepted(original)
@@ -245,6 +248,7 @@ func (t *txn) uphold(d *decision, e decide.Uphold) {
 	target, isBlock := t.Block(d.Target)
 	switch {
 	case d.Keep:
+		t.keepFromImports(t.original(target))
 		t.supersedeBlocks(e.By, []string{t.original(target).ID}, target.Sources...)
 	case d.Kind == gate.KindForget:
 		t.forgetNote(d.For, target, e.By)

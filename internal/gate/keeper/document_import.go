@@ -200,7 +200,9 @@ func (in *intake) tally(v *version) (revived bool) {
 		b, _ := in.Block(ref.Block)
 		_, refused := in.standing(b)
 		fresh := b.Decision == in.NextEntry() // which this batch has yet to write
-		if b.Status == tiers.Superseded {
+		if in.staysOutlived(b) {
+			refused = true
+		} else if b.Status == tiers.Superseded {
 			b, fresh, revived = in.SetStatus(b, tiers.Quarantined), true, true
 		}
 		if fresh {
@@ -214,6 +216,17 @@ func (in *intake) tally(v *version) (revived bool) {
 		in.report.Blocks = append(in.report.Blocks, b.ID)
 	}
 	return revived
+}
+
+// staysOutlived reports whether an imported block that is not served has a text that was deleted or corrected here, and supersedes it if so.
+func (t *txn) staysOutlived(b tiers.Block) bool {
+	if b.Status != tiers.Quarantined && b.Status != tiers.Superseded || !outlived.Has(t.rows, outlivedKey(b)) {
+		return false
+	}
+	if b.Status == tiers.Quarantined {
+		t.SetStatus(b, tiers.Superseded)
+	}
+	return true
 }
 
 // passagesOf stores those of a new version's passages that the document does not have yet.

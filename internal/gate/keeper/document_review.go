@@ -109,7 +109,7 @@ func (t *txn) documentPane(d *document) gate.Pane {
 		Text: next.text, Warnings: visible.Cautions(v.Name + "\n" + added),
 	}
 	if next.left > 0 {
-		content.Warnings = append(content.Warnings, fmt.Sprintf("passages that stay out, because their text was rejected, revoked or erased: %d", next.left))
+		content.Warnings = append(content.Warnings, fmt.Sprintf("passages that stay out, because their text was deleted, corrected, rejected, revoked or erased: %d", next.left))
 	}
 	if v.Hidden != "" {
 		content.Warnings = append(content.Warnings, "its file has text that a reader would not see; an accept does not trust that")

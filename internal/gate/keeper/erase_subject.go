@@ -167,7 +167,7 @@ func (e *subjectErasure) isMentionedIn(b tiers.Block) bool {
 
 func (e *subjectErasure) findRows(t *txn) {
 	scopeAt := func(i int) func(kv.Key) bool { return func(key kv.Key) bool { return e.has(key[i], key[i+1]) } }
-	for _, table := range []string{string(reports), string(sessionReports), string(hostRequests), string(sessionPrompts), string(announced), string(helped), string(refusals), string(sharedTexts), string(displayCounts)} {
+	for _, table := range []string{string(reports), string(sessionReports), string(hostRequests), string(sessionPrompts), string(announced), string(helped), string(refusals), string(outlived), string(sharedTexts), string(displayCounts)} {
 		doom(e, t, kv.Table[any](table), func(key kv.Key, _ any) bool { return scopeAt(1)(key) })
 	}
 	doom(e, t, pinned, func(key kv.Key, _ pinRow) bool { return scopeAt(0)(key) })

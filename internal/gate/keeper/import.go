@@ -41,7 +41,10 @@ func (o Owner) Import(source, namespace string, pieces []gate.Piece) (gate.Impor
 			if !known {
 				b.ID, b.Policy, b.Decision = t.newID('m', b.Scope(), "imported"), t.policy.Version(), t.NextEntry()
 				stored = t.Add(under(no, b))
-			} else if fresh { // its source has it again, so it is up for review again
+			}
+			if t.staysOutlived(stored) {
+				refused, fresh = true, !known
+			} else if known && fresh { // its source has it again, so it is up for review again
 				stored = t.SetStatus(stored, tiers.Quarantined)
 			}
 			if fresh {

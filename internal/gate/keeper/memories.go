@@ -18,7 +18,7 @@ import (
 )
 
 // These operations treat what is trusted about one subject as a list of facts, for programs that
-// know mem0's calls. A fact is an ordinary note. Its metadata is that note's last line, so reviewers see it too.
+// know mem0's calls. A fact is an ordinary note.
 
 // A Memory is a fact about a conversation's subject.
 type Memory struct {
@@ -29,6 +29,8 @@ type Memory struct {
 	Created  time.Time       `json:"created"`
 	Updated  time.Time       `json:"updated"`
 	Expires  time.Time       `json:"expires,omitzero"`
+
+	occasion Occasion
 }
 
 // A MemoryQuery selects a subject's memories: one by its id, or a page of the best matches and then the latest others.
@@ -59,24 +61,6 @@ const (
 	pending   ChangeEvent = "PENDING"
 	refused   ChangeEvent = "REJECTED"
 )
-
-const metadataLine = "\nMetadata: "
-
-func factText(text string, metadata json.RawMessage) string {
-	if _, forged := splitFact(text); len(metadata) == 0 && forged == nil {
-		return text
-	} else if len(metadata) == 0 { // or a customer's last line would pass for the program's metadata
-		metadata = json.RawMessage("{}")
-	}
-	return text + metadataLine + string(metadata)
-}
-
-func splitFact(note string) (text string, metadata json.RawMessage) {
-	if at := strings.LastIndex(note, metadataLine+"{"); at >= 0 && json.Valid([]byte(note[at+len(metadataLine):])) {
-		return note[:at], json.RawMessage(note[at+len(metadataLine):])
-	}
-	return note, nil
-}
 
 func (c *Conversation) needSubject() error {
 	if c.Subject == "" {
@@ -137,7 +121,11 @@ func (c *Conversation) Memories(ctx context.Context, q MemoryQuery) ([]Memory, e
 			if first.ID != t.original(page[i]).ID {
 				m.Created = first.ValidFrom.Truncate(time.Second)
 			}
-			m.Text, m.Metadata = splitFact(r.Text)
+			m.Text, _ = splitFact(r.Text)
+			if all, from := t.metadataOf(page[i]); all != nil {
+				m.Metadata, m.occasion = json.RawMessage(oneLineJSON(all)), all.occasion()
+				t.release(c.caller, gate.Search, from...)
+			}
 			memories[i] = m
 		}
 		return memories, nil
@@ -190,16 +178,17 @@ func pageOf(hits []search.Hit, load func(string) (tiers.Block, bool), rest iter.
 	return all[min(offset, len(all)):], scores
 }
 
-// DeleteMemories supersedes one of the subject's memories, or with no id all of them, and cancels those that
-// wait. What the owner typed goes only if a reviewer agrees.
-func (c *Conversation) DeleteMemories(id string) ([]Change, error) {
+// DeleteMemories supersedes one of the subject's memories, or with no id all of an occasion, and cancels those
+// that wait. What the owner typed goes only if a reviewer agrees.
+func (c *Conversation) DeleteMemories(id string, of Occasion) ([]Change, error) {
 	if err := c.needSubject(); err != nil {
 		return nil, err
 	}
 	return write(c.gate, func(t *txn) ([]Change, error) {
 		var doomed []tiers.Block
+		covered := func(b tiers.Block) bool { return id == "" && of.covers(t.occasionOf(b)) }
 		if b, ok := t.current(c.caller, id); id == "" {
-			doomed = slices.Collect(t.about(c.caller))
+			doomed = slices.Collect(where(t.about(c.caller), covered))
 		} else if ok && c.owns(b) {
 			// A correction can give two memories one text, and they are listed as one.
 			doomed = slices.AppendSeq([]tiers.Block{b}, where(t.Trusted(b.Content), func(twin tiers.Block) bool {
@@ -221,7 +210,7 @@ func (c *Conversation) DeleteMemories(id string) ([]Change, error) {
 		// Or one that was added a moment ago would come back once it is accepted.
 		for _, note := range slices.Collect(t.List(local.Filter{Subject: c.Subject, Namespace: c.Namespace, Status: tiers.Quarantined, Label: tiers.Composed})) {
 			r := t.waitingOn(note.ID)
-			if r != nil && r.isNote() && c.owns(note) && !note.Held && (id == "" || id == note.ID || slices.ContainsFunc(doomed, r.corrects(t))) {
+			if r != nil && r.isNote() && c.owns(note) && !note.Held && (covered(note) || id == note.ID || slices.ContainsFunc(doomed, r.corrects(t))) {
 				t.supersedeBlocks(c.principal(), []string{note.ID}, note.Sources...)
 				t.cancelRequestsOn(note.ID)
 				if id == note.ID {

@@ -120,7 +120,9 @@ func (c *Conversation) factsOf(ctx context.Context, a Addition) (facts []fact, t
 	}
 	var texts []string
 	for _, m := range known {
-		texts = append(texts, clip(m.Text, maxRelatedText))
+		if m.occasion == metadata(a.Metadata).occasion() {
+			texts = append(texts, clip(m.Text, maxRelatedText))
+		}
 	}
 	drawn, err := extractor.Facts(ctx, lines, texts)
 	if err != nil {
@@ -135,27 +137,27 @@ func (c *Conversation) factsOf(ctx context.Context, a Addition) (facts []fact, t
 // addFact returns a change that is pending under its note's id, if it has stored one.
 func (t *txn) addFact(p caller, a Addition, f fact, twins []search.Hit) (Change, error) {
 	change := Change{Event: pending, Text: f.text, Time: t.Now}
-	var metadata json.RawMessage
-	if len(a.Metadata) > 0 {
-		metadata = json.RawMessage(oneLineJSON(a.Metadata))
-	}
+	own, r := metadata(a.Metadata), t.newRequest(gate.KindNote, p, tiers.Read)
 	if a.Replaces != "" {
 		old, ok := t.current(p, a.Replaces)
 		if !ok || !p.owns(old) {
 			return change, errors.New("this subject has no such memory; it may have been deleted, or still wait for review")
 		}
-		if _, kept := splitFact(old.Text); a.Metadata == nil {
-			metadata = kept
+		if r.OwnMetadata = own != nil; own == nil {
+			_, own = splitFact(old.Text)
 		}
 		if !a.Forever {
 			a.Expires = cmp.Or(a.Expires, old.ExpiresAt)
 		}
 	}
 	for _, hit := range twins {
-		// Metadata such as a ticket's number does not make a fact new.
+		// Metadata such as a ticket's number does not make a fact new. Another occasion does, since each is listed and deleted by itself.
 		b, ok := t.readable(p, hit.ID)
 		text, _ := splitFact(b.Text)
 		if !ok || !p.owns(b) || a.Replaces != "" || !strings.EqualFold(strings.TrimRight(text, ". "), strings.TrimRight(f.text, ". ")) {
+			continue
+		}
+		if t.occasionOf(b) != own.occasion() {
 			continue
 		}
 		if a.Expires.Equal(b.ExpiresAt) {
@@ -163,11 +165,11 @@ func (t *txn) addFact(p caller, a Addition, f fact, twins []search.Hit) (Change,
 		}
 		a.Replaces = b.ID
 	}
-	note := p.block(tiers.Composed, tiers.ByWrite, string(gate.KindNote), factText(f.text, metadata), p.source())
+	note := p.block(tiers.Composed, tiers.ByWrite, string(gate.KindNote), factText(f.text, own), p.source())
 	if note.ExpiresAt = a.Expires; f.span.Block != "" {
 		note.Derivation.Cited = []tiers.Span{f.span}
 	}
-	reply, err := t.compose(t.newRequest(gate.KindNote, p, tiers.Read), note, a.Replaces)
+	reply, err := t.compose(r, note, a.Replaces)
 	switch stored, isBlock := t.Block(reply.ID); {
 	case reply.Reply != gate.ReplyAck:
 		change.Event = refused

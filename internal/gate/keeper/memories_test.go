@@ -55,9 +55,9 @@ func TestMemoryKeepsItsIDAndMetadataThroughItsHistory(t *testing.T) {
 	if _, err := w.customer("ben").AddMemories(t.Context(), a); !errors.Is(err, gate.ErrInvalid) {
 		t.Fatalf("another subject's correction: %v", err)
 	}
-	equal(t, "another subject's history and delete", eventsOf(append(must(w.customer("ben").History(first.ID)), must(w.customer("ben").DeleteMemories(first.ID))...)))
+	equal(t, "another subject's history and delete", eventsOf(append(must(w.customer("ben").History(first.ID)), must(w.customer("ben").DeleteMemories(first.ID, Occasion{}))...)))
 
-	equal(t, "a delete", eventsOf(must(w.customer("ana").DeleteMemories(first.ID))), deleted)
+	equal(t, "a delete", eventsOf(must(w.customer("ana").DeleteMemories(first.ID, Occasion{}))), deleted)
 	equal(t, "history", eventsOf(must(w.customer("ana").History(first.ID))), added, updated, deleted)
 	w.revokes("agent:" + mediatedAgent.Name)
 	equal(t, "history, once revoked", eventsOf(must(w.customer("ana").History(first.ID))))
@@ -78,7 +78,7 @@ func TestDeletingAllReachesImportsAndWhatWaitsButNotTypedText(t *testing.T) {
 	w.keeps("", "Everybody's.")
 	w.adds("ana", saying("Waiting."))
 	equal(t, "before", w.factsOf("ana"), "Typed.", "Imported.")
-	equal(t, "events", eventsOf(must(w.customer("ana").DeleteMemories(""))), pending, deleted)
+	equal(t, "events", eventsOf(must(w.customer("ana").DeleteMemories("", Occasion{}))), pending, deleted)
 	equal(t, "after", w.factsOf("ana"), "Typed.")
 	equal(t, "what waits", []gate.Kind{w.waiting().Kind}, gate.KindForget)
 	equal(t, "everybody's", w.customer("ana").finds("everybody"), "Everybody's.")
@@ -155,7 +155,7 @@ func TestDeletingReachesEveryMemoryThatIsListedAsOne(t *testing.T) {
 	a := saying("Likes tea.")
 	a.Replaces = w.adds("ana", saying("Likes coffee.")).ID
 	w.adds("ana", a)
-	must(w.customer("ana").DeleteMemories(must(w.customer("ana").Memories(t.Context(), MemoryQuery{}))[0].ID))
+	must(w.customer("ana").DeleteMemories(must(w.customer("ana").Memories(t.Context(), MemoryQuery{}))[0].ID, Occasion{}))
 	equal(t, "what is left", w.factsOf("ana"))
 }
 

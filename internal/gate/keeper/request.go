@@ -31,6 +31,8 @@ type request struct {
 	Keep bool `json:"keep,omitempty"`
 	// Replaces is the block or claim that a note corrects, or an earlier version of that.
 	Replaces string `json:"replaces,omitempty"`
+	// OwnMetadata means that the note inherits none from it.
+	OwnMetadata bool `json:"own_metadata,omitempty"`
 	// Flags is the one that it reports as wrong, if it is a flag's correction.
 	Flags string `json:"flags,omitempty"`
 	// Cites is the block that lists what a lesson or a correction rests on.

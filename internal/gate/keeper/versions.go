@@ -19,6 +19,25 @@ const versionLinks kv.Table[versionLink] = "version-links" // original
 type versionLink struct {
 	First string `json:"first,omitempty"`
 	Next  string `json:"next,omitempty"`
+	// Inherits lists the earlier versions whose metadata this one has too.
+	Inherits []string `json:"inherits,omitempty"`
+}
+
+func (t *txn) linkOf(original string) versionLink {
+	link, _ := versionLinks.Get(t.rows, kv.Key{original})
+	return link
+}
+
+// outlived holds the imported texts that were deleted or corrected here. Their file knows nothing of that,
+// so importing it again, under any name, must not bring them back. A person's confirm of one does.
+const outlived kv.Set = "outlived" // content, namespace, subject
+
+func outlivedKey(b tiers.Block) kv.Key { return kv.Key{b.Content, b.Namespace, b.Subject} }
+
+func (t *txn) keepFromImports(original tiers.Block) {
+	if original.Derivation.Op == tiers.ByImport {
+		outlived.Add(t.rows, outlivedKey(original))
+	}
 }
 
 // original returns the block that b confirms, or else b. A subject's copy of a wider text stands for itself.
@@ -38,16 +57,14 @@ func (t *txn) versionsFrom(id string) iter.Seq[tiers.Block] {
 			if b = t.original(b); !yield(b) {
 				return
 			}
-			link, _ := versionLinks.Get(t.rows, kv.Key{b.ID})
-			b, ok = t.Block(link.Next)
+			b, ok = t.Block(t.linkOf(b.ID).Next)
 		}
 	}
 }
 
 func (t *txn) firstVersion(b tiers.Block) string {
 	id := t.original(b).ID
-	link, _ := versionLinks.Get(t.rows, kv.Key{id})
-	return cmp.Or(link.First, id)
+	return cmp.Or(t.linkOf(id).First, id)
 }
 
 // current returns the latest version that p may read of a block, or else the claim with that id.
@@ -74,24 +91,28 @@ func (t *txn) replaced(r *request) (old tiers.Block) {
 }
 
 // supersede puts one text in the place of another.
-func (t *txn) supersede(by decide.Principal, old, next tiers.Block) []string {
+func (t *txn) supersede(by decide.Principal, old, next tiers.Block, inherit bool) []string {
 	old, next = t.original(old), t.original(next)
 	if old.ID == next.ID {
 		return nil
 	}
-	t.linkVersions(old, next)
+	t.linkVersions(old, next, inherit)
+	t.keepFromImports(old)
 	t.cancelRequestsOn(old.ID)
 	return t.supersedeBlocks(by, []string{old.ID}, old.Sources...).Superseded
 }
 
 // linkVersions joins no two scopes, and nothing that is in a chain already, which could close a circle.
-func (t *txn) linkVersions(old, next tiers.Block) {
+func (t *txn) linkVersions(old, next tiers.Block, inherit bool) {
 	if old.Scope() != next.Scope() || versionLinks.Has(t.rows, kv.Key{next.ID}) {
 		return
 	}
-	first := t.firstVersion(old)
-	versionLinks.Put(t.rows, kv.Key{old.ID}, versionLink{first, next.ID})
-	versionLinks.Put(t.rows, kv.Key{next.ID}, versionLink{First: first})
+	link := versionLink{First: t.firstVersion(old)}
+	if inherit {
+		link.Inherits = t.bequest(old)
+	}
+	versionLinks.Put(t.rows, kv.Key{old.ID}, versionLink{link.First, next.ID, t.linkOf(old.ID).Inherits})
+	versionLinks.Put(t.rows, kv.Key{next.ID}, link)
 }
 
 // unlinkNext makes old the latest version again, if the next is one of some blocks.

@@ -54,13 +54,19 @@ type MemoryID struct {
 // DeleteMemory stops serving one.
 var DeleteMemory = post("delete-memory", "/v1/planner/memories/delete", "Delete a fact about the conversation's subject; it stays in the history",
 	func(ctx context.Context, p planner, in MemoryID) ([]keeper.Change, error) {
-		return ofKnownSubject(ctx, p, in.Conversation, func(c *keeper.Conversation) ([]keeper.Change, error) { return c.DeleteMemories(in.ID) })
+		return ofKnownSubject(ctx, p, in.Conversation, func(c *keeper.Conversation) ([]keeper.Change, error) { return c.DeleteMemories(in.ID, keeper.Occasion{}) })
 	})
+
+// MemoriesOfOccasion names all of a subject's memories, or those of one run or agent.
+type MemoriesOfOccasion struct {
+	Conversation
+	keeper.Occasion
+}
 
 // DeleteMemories stops serving them all.
 var DeleteMemories = post("delete-memories", "/v1/planner/memories/delete-all", "Delete every fact about the conversation's subject; they stay in the history",
-	func(ctx context.Context, p planner, in Conversation) ([]keeper.Change, error) {
-		return ofKnownSubject(ctx, p, in, func(c *keeper.Conversation) ([]keeper.Change, error) { return c.DeleteMemories("") })
+	func(ctx context.Context, p planner, in MemoriesOfOccasion) ([]keeper.Change, error) {
+		return ofKnownSubject(ctx, p, in.Conversation, func(c *keeper.Conversation) ([]keeper.Change, error) { return c.DeleteMemories("", in.Occasion) })
 	})
 
 // MemoryHistory lists the versions of one.

@@ -166,7 +166,7 @@ func (in importCall) describe(w io.Writer, r importing.Report) {
 		fmt.Fprintf(w, "Some will be found only in conversations about their subject: %s\n", someOf(r.Subjects))
 	}
 	if r.Revoked > 0 {
-		fmt.Fprintf(w, "Staying out, because the same text was rejected, revoked or erased: %d. To lift any no but an erasure: peer confirm ID\n", r.Revoked)
+		fmt.Fprintf(w, "Staying out, because the same text was deleted, corrected, rejected, revoked or erased: %d. To lift any no but an erasure: peer confirm ID\n", r.Revoked)
 	}
 	if r.Waiting == (keeper.Changes{}) {
 		fmt.Fprintf(w, "Nothing waits: there is no change to review in %s.\n", count(r.Documents, "document"))

@@ -161,10 +161,7 @@ class Memory:
         """
         ids = _mem0.identity(user_id=user_id, agent_id=agent_id, run_id=run_id)
         subject = _mem0.subject_of(ids)
-        if len(ids) == 1:
-            changes = self._conversation(subject)._post("memories/delete-all")
-        else:
-            changes = [c for m in self._select(ids, None, None) for c in self._about(m["id"], "memories/delete")]
+        changes = self._conversation(subject)._post("memories/delete-all", **_mem0.stored_metadata(None, ids))
         results = [{"id": _mem0.public_id(change["id"], subject), "event": change["event"]} for change in changes]
         if waiting := sum(result["event"] == "PENDING" for result in results):
             event, message = "PENDING", f"Of {len(results)} deletions, {waiting} must wait for review."
@@ -205,7 +202,7 @@ class Memory:
         self,
         given: Mapping[str, str | None],
         filters: Mapping[str, Any] | None,
-        most: int | None,
+        most: int,
         query: str = "",
         threshold: float = 0,
     ) -> list[dict[str, Any]]:
