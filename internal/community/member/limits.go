@@ -106,5 +106,5 @@ const quicklyIndexed = 1000
 // Limit: claims that would fall, and that would rise, in the preview of a member's revocation. Past it: only counted.
 const maxShifts = 200
 
-// maxReturning is how many of the replaced claims that would return a preview names.
+// Limit: replaced claims that a preview names among those that would return. Past it: the rest are not named.
 const maxReturning = 3
