@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"math/bits"
-	"strings"
 	"time"
 )
 
@@ -27,7 +26,7 @@ const (
 
 func cardOf(d Document) card {
 	c := make(card, placeAt, idAt+len(d.ID))
-	if strings.ContainsAny(d.Text, "?？؟") {
+	if asks(d.Text) {
 		c[0] = 1
 	}
 	if d.Thread != "" {

@@ -19,39 +19,44 @@ const (
 
 // fuse adds closeness in meaning to the words' matches. It adds scores and not
 // ranks, so that a wide lead in either counts for more than a narrow one.
-func (p *pool) fuse(matches []match, query []token, m Meaning, k int) []match {
+func (r *ranking) fuse(k int) []match {
+	matches := r.byTerms(r.terms, max(k, shortlist))
 	cosines, closest := make(map[int]float64, len(matches)), 0.0
 
 	// A document that still waits for its vector is taken to be as close as the next one down.
 	presumed := 0.0
 	for _, found := range slices.Backward(matches) {
-		if cosine, ok := p.closeness(m, found.id()); ok {
+		if cosine, ok := r.closeness(r.meaning, found.id()); ok {
 			presumed = max(cosine, 0)
 		}
 		cosines[found.number], closest = presumed, max(closest, presumed)
 	}
-	for _, near := range p.nearest(m, max(k, shortlist)) {
-		cosine, _ := p.closeness(m, near.id)
+	for _, near := range r.nearest(r.meaning, max(k, shortlist)) {
+		cosine, _ := r.closeness(r.meaning, near.id)
 		if cosine < related {
 			continue
 		}
-		found, live := p.find(near.id)
+		found, live := r.find(near.id)
 		if _, listed := cosines[found.number]; live && !listed {
 			matches = append(matches, found)
 			cosines[found.number], closest = cosine, max(closest, cosine)
 		}
 	}
 
-	worth, exact := meaningWeight*rarity(1, p.docs)*scoreUnit, p.exactMatch(query)
+	exact := r.exactMatch(r.query)
+	r.cosines = cosines
 	for i, found := range matches {
-		cosine := cosines[found.number]
 		if exact(found.number) {
-			cosine = closest // so that meaning lifts nothing past it
+			cosines[found.number] = closest // so that meaning lifts nothing past it
 		}
-		matches[i].score += int64(worth * cosine)
+		matches[i].score += r.pointsForMeaning(found.number)
 	}
 	slices.SortFunc(matches, compareMatches)
 	return matches[:min(k, len(matches))]
+}
+
+func (r *ranking) pointsForMeaning(number int) int64 {
+	return int64(meaningWeight * rarity(1, r.docs) * scoreUnit * r.cosines[number])
 }
 
 // exactMatch returns a test for the documents on which words know better than a

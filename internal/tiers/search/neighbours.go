@@ -1,30 +1,46 @@
 package search
 
 import (
-	"maps"
 	"slices"
 	"sort"
+	"strings"
 )
 
 // In a conversation the answer is often a short turn, and the turn before it has the question's words.
-// So the best matches lend each of their terms to their neighbours, at a share of its worth. A neighbour
+// So the best matches lend each of their terms, and their meaning, to their neighbours, at a share of its worth. A neighbour
 // counts the loan or its own, whichever is more: to repeat a word that is beside it earns it nothing.
 //
 // The numbers were set on the tuning half of the questions in testdata.
-var (
+const (
 	// lenders is how many of the best matches lend, and leastOfLender how near the best they must be.
 	lenders       = 20
 	leastOfLender = 0.25
-
-	// The shares for the nearest neighbour, and the next.
-	toLater        = [reach]float64{0.5, 0.3}
-	toEarlier      = [reach]float64{0.4, 0.2}
-	afterAQuestion = 0.8
-	// needsOwn
-	needsOwn = true
+	// reach is how many neighbours on each side borrow.
+	reach = 2
+	// shortText is the words up to which a borrower gets a whole share. A longer one has its own context.
+	shortText = 30
+	// toAnswer is the share for the text that follows a question.
+	toAnswer = 0.95
 )
 
-const reach = 2
+// The other shares, for the nearest neighbour and the next.
+var (
+	toLater   = [reach]float64{0.7, 0.5}
+	toEarlier = [reach]float64{0.4, 0.2}
+)
+
+// asks reports whether a text has a question that the next may answer. One in a title is answered under it, and one in an address is none.
+func asks(text string) bool {
+	for line := range strings.Lines(text) {
+		if lineCount(line) != bodyCount {
+			continue
+		}
+		if strings.ContainsAny(line, "？؟") || strings.Contains(line, "? ") || strings.HasSuffix(strings.TrimRight(line, "\r\n\"'”)!"), "?") {
+			return true
+		}
+	}
+	return false
+}
 
 // A borrower is a document, and what each of the query's terms is worth to it.
 type borrower struct {
@@ -34,19 +50,20 @@ type borrower struct {
 	answers bool
 }
 
-// withNeighbours is [pool.byTerms] once documents have borrowed.
-func (p *pool) withNeighbours(terms []queryTerm, k int, readable func(id string) bool) []match {
-	matches := p.byTerms(terms, max(k, lenders))
-	if len(terms) < 2 {
+// withNeighbours is [ranking.best] once documents have borrowed.
+func (r *ranking) withNeighbours(k int, readable func(id string) bool) []match {
+	matches := r.best(max(k, lenders))
+	if len(r.terms) < 2 && r.meaning.Vector == nil {
 		return matches[:min(k, len(matches))] // a loan could only put a text without the word above one with it
 	}
 	borrowers := map[int]*borrower{}
 	lend := func(worth []int64, to match, share float64) *borrower {
 		b := borrowers[to.number]
 		if b == nil {
-			b = &borrower{match: to, worth: p.worth(terms, to.number)}
+			b = &borrower{match: to, worth: r.worth(to.number)}
 			b.score, borrowers[to.number] = sum(b.worth), b
 		}
+		share *= min(1, shortText/float64(max(1, lengthOf(r.class(to.number)))))
 		for i, points := range worth {
 			b.worth[i] = max(b.worth[i], int64(share*float64(points)))
 		}
@@ -56,25 +73,25 @@ func (p *pool) withNeighbours(terms []queryTerm, k int, readable func(id string)
 		if float64(lender.score) < leastOfLender*float64(matches[0].score) {
 			break
 		}
-		earlier, later := p.neighbours(lender)
+		earlier, later := r.neighbours(lender)
 		if len(earlier)+len(later) == 0 || readable != nil && !readable(lender.id()) {
 			continue
 		}
-		worth := p.worth(terms, lender.number)
+		worth := r.worth(lender.number)
 		for i, m := range earlier {
 			lend(worth, m, toEarlier[i])
 		}
 		for i, m := range later {
 			if lend(worth, m, toLater[i]); i == 0 && lender.card.asks() {
-				lend(worth, m, afterAQuestion).answers = true
+				lend(worth, m, toAnswer).answers = true
 			}
 		}
 	}
 
 	matches = slices.DeleteFunc(matches, func(m match) bool { return borrowers[m.number] != nil })
-	for b := range maps.Values(borrowers) {
+	for _, b := range borrowers {
 		// The row of a table that lies next to a match is no match for that.
-		if b.score > 0 || b.answers || !needsOwn {
+		if b.score > 0 || b.answers {
 			b.score = sum(b.worth)
 			matches = append(matches, b.match)
 		}
@@ -90,15 +107,15 @@ func sum(all []int64) (total int64) {
 	return total
 }
 
-// worth returns what each term adds to a document's own score.
-func (p *pool) worth(terms []queryTerm, number int) []int64 {
-	worth, damping := make([]int64, len(terms)), damping(p.class(number), p.meanLength())
-	for i, t := range terms {
-		if count := p.term(t.key).count(number); count > 0 {
+// worth returns what each term, and then meaning, adds to a document's own score.
+func (r *ranking) worth(number int) []int64 {
+	worth, damping := make([]int64, len(r.terms), len(r.terms)+1), damping(r.class(number), r.meanLength())
+	for i, t := range r.terms {
+		if count := r.term(t.key).count(number); count > 0 {
 			worth[i] = points(t.weight, count, damping)
 		}
 	}
-	return worth
+	return append(worth, r.pointsForMeaning(number))
 }
 
 // neighbours returns the live documents on each side of one, in its thread and its index, the nearest first.

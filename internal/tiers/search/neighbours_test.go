@@ -38,6 +38,10 @@ func TestTheRowBesideAMatchIsNoMatch(t *testing.T) {
 	if got := ids(Meaning{}.Answer("Bo Chen", 5, nil, table)); !slices.Equal(got, []string{"row1", "row3"}) {
 		t.Errorf("got %v", got)
 	}
+	faq := threadOf("faq", "# Can I pay late?\n\nYes, at bank.example/pay?late=1", "# Is there an app?\n\nNo.")
+	if got := ids(Meaning{}.Answer("pay late", 5, nil, faq)); !slices.Equal(got, []string{"faq0"}) {
+		t.Errorf("got %v", got)
+	}
 }
 
 func TestNothingIsLentAcrossFilesOrIndexes(t *testing.T) {

@@ -13,7 +13,7 @@ type pool struct {
 	parts   []pooled
 	docs    int
 	length  int64
-	terms   map[string]*term
+	decoded map[string]*term
 }
 
 type pooled struct {
@@ -31,7 +31,7 @@ type term struct {
 }
 
 func newPool(over ...*Index) *pool {
-	p := &pool{terms: map[string]*term{}}
+	p := &pool{decoded: map[string]*term{}}
 	buckets, seen := 0, map[*Index]bool{nil: true}
 	for _, x := range over {
 		if seen[x] {
@@ -59,7 +59,7 @@ func (p *pool) frequency(key string) (docs int) {
 }
 
 func (p *pool) term(key string) *term {
-	if t := p.terms[key]; t != nil {
+	if t := p.decoded[key]; t != nil {
 		return t
 	}
 	t := &term{shortest: lengthClasses - 1}
@@ -71,7 +71,7 @@ func (p *pool) term(key string) *term {
 	for _, posting := range t.postings {
 		t.peak, t.shortest = max(t.peak, posting.count), min(t.shortest, posting.class)
 	}
-	p.terms[key] = t
+	p.decoded[key] = t
 	return t
 }
 
