@@ -95,7 +95,7 @@ func (f fleet) serve(customers int) {
 	f.tells("erased 1 subject", "erase", "--subject", gone, "--yes")
 	_, err := factsOf(gone) // no check may store the name again
 	_, unread := api.MemoryHistory.Call(f.t.Context(), f.agent, api.MemoryID{Conversation: newTicket(gone), ID: "m1"})
-	_, undeleted := api.DeleteMemories.Call(f.t.Context(), f.agent, newTicket(gone))
+	_, undeleted := api.DeleteMemories.Call(f.t.Context(), f.agent, api.MemoriesOfOccasion{Conversation: newTicket(gone)})
 	if err := errors.Join(err, unread, undeleted); err != nil {
 		f.t.Error(err)
 	}
