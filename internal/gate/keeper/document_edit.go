@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/witan/witan/gate"
-	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
 )
 
@@ -51,11 +50,7 @@ func (t *txn) blocksOfDocument(d *document) (ids []string) {
 	for _, kept := range documentHistory.Under(t.rows, d.ID) { // which has those from before a rename
 		ids = append(ids, (&version{Passages: kept.Passages}).without()...)
 	}
-	for b := range t.List(local.Filter{Source: d.Source, Namespace: d.Scope.Namespace, Subject: d.Scope.Subject, Label: tiers.Untrusted}) {
-		if b.Derivation.Document == d.ID {
-			ids = append(ids, b.ID)
-		}
-	}
+	ids = slices.AppendSeq(ids, t.ImportedFor(d.ID))
 	return slices.DeleteFunc(sortedSet(slices.Concat(ids, d.Served.without())), func(id string) bool {
 		_, stored := t.Block(id)
 		return !stored

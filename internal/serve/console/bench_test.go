@@ -11,7 +11,8 @@ import (
 	"github.com/witan/witan/internal/tiers/local"
 )
 
-// BenchmarkPages reports, for each page, its median time with 100,000 blocks over that with 1,000.
+// BenchmarkPages reports, for each page, its best time with 100,000 blocks over that with 1,000. It does so
+// just after all of them were accepted, when the store still steps over the rows of what waited, and once it is compacted.
 func BenchmarkPages(b *testing.B) {
 	words := strings.Fields("card fee account savings limit transfer refund dispute travel reward annual monthly gold green business personal")
 	var sites []*site
@@ -35,6 +36,14 @@ func BenchmarkPages(b *testing.B) {
 		first := must(s.node.Gate.List(local.Filter{}, 1))[0]
 		sites, ids = append(sites, s), append(ids, strings.NewReplacer("BLOCK", first.ID, "DOCUMENT", first.Derivation.Document))
 	}
+	b.Run("fresh", func(b *testing.B) { timePages(b, sites, ids) })
+	for _, s := range sites {
+		must(0, s.node.Home.Store.Scrub(b.Context()))
+	}
+	b.Run("compacted", func(b *testing.B) { timePages(b, sites, ids) })
+}
+
+func timePages(b *testing.B, sites []*site, ids []*strings.Replacer) {
 	for name, page := range map[string]string{
 		"review": "review", "review-source": "review?source=source-0", "decisions": "decisions", "held": "held",
 		"library": "library", "everything": "library?state=any&namespace=default", "source": "library?source=source-0", "no-match": "library?state=rejected",
@@ -54,9 +63,10 @@ func BenchmarkPages(b *testing.B) {
 					times[i] = append(times[i], time.Since(began))
 				}
 			}
-			median := func(i int) float64 { return slices.Sorted(slices.Values(times[i]))[len(times[i])/2].Seconds() }
-			b.ReportMetric(median(1)/median(0), "×small")
-			b.ReportMetric(median(1)*1000, "ms-large")
+			// A page takes less than one turn on a busy processor, so any other figure measures the neighbours.
+			small, large := slices.Min(times[0]).Seconds(), slices.Min(times[1]).Seconds()
+			b.ReportMetric(large/small, "×small")
+			b.ReportMetric(large*1000, "ms-large")
 			b.ReportMetric(0, "ns/op")
 		})
 	}

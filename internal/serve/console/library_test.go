@@ -177,6 +177,8 @@ func TestAnEditIsReviewedAsItsDifferenceAndKeptInTheHistory(t *testing.T) {
 	s.finds(t, "bag", "# Bags\n\nA bag costs 60.\u200b")
 	s.shows(t, "text?version=1&id="+id, "A bag costs 50.", "How it has changed since")
 
+	s.imports("handbook", "", article("Bags", "A bag costs 70.")) // which is never served
+	s.imports("handbook", "", article("Bags", "A bag costs 80."))
 	s.submits(t, "erase", s.form("erase?target="+id, url.Values{}))
 	for _, b := range must(s.node.Gate.List(local.Filter{}, -1)) {
 		if b.Text != "" {

@@ -29,6 +29,9 @@ func facetsOf(b tiers.Block) []facet {
 	if b.Subject != "" {
 		facets = append(facets, facet{"subject", b.Subject})
 	}
+	if b.Derivation.Document != "" && b.Label == tiers.Untrusted {
+		facets = append(facets, facet{"document", b.Derivation.Document})
+	}
 	if b.Held {
 		facets = append(facets, facet{"held", ""})
 	}
@@ -150,6 +153,17 @@ func matching[T, V any](tx *Tx, index kv.Table[T], facets []facet, r kv.Range, l
 					more = at != ""
 					break
 				}
+			}
+		}
+	}
+}
+
+// ImportedFor yields the id of every block that was imported for any version of a document.
+func (tx *Tx) ImportedFor(document string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, id := range catalog.Under(tx.Tx, "document", document) {
+			if !yield(id) {
+				return
 			}
 		}
 	}
