@@ -121,9 +121,10 @@ func (v View) listOwn(t *txn, q TextQuery, page *Texts) {
 
 func (v View) listCommunity(t *txn, q TextQuery, list ClaimLister, page *Texts) error {
 	filter, namespaces, last := shared.Filter{Use: tiers.Read, Limit: q.Limit + 1}, v.within(t, q.Namespace), fromCommunity
-	if q.State == TextServed {
+	switch q.State {
+	case TextServed:
 		filter.Status = []quorum.Status{quorum.Confirmed}
-	} else if q.State == TextHeld || q.State == TextRevoked {
+	case TextHeld, TextRevoked:
 		return nil
 	}
 	filter.After, _ = endorse.ParseID(q.After) // anything else starts from the first

@@ -59,7 +59,9 @@ func (c *Colleague) InCommunity() bool { return c.all.gate().Setup().Claims != n
 func (c *Colleague) Read(id string) (keeper.Reading, error) { return c.view().Read(id) }
 
 // Edition returns the text of an earlier version of a document.
-func (c *Colleague) Edition(id string, number int) (string, error) { return c.view().Edition(id, number) }
+func (c *Colleague) Edition(id string, number int) (string, error) {
+	return c.view().Edition(id, number)
+}
 
 // Consequences returns the notes and calls that came of some blocks or claims.
 func (c *Colleague) Consequences(ids []string, limit int) (keeper.Consequences, error) {

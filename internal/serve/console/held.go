@@ -44,7 +44,8 @@ func (c colleague) restore(r *http.Request) (result outcome, err error) {
 		return outcome{}, fmt.Errorf("%w: tick some notes first", gate.ErrInvalid)
 	}
 	result.Next = link("held", "revocation", r.PostFormValue("revocation"))
-	verb, done := "Restored", 0
+	var done int
+	verb := "Restored"
 	if r.PostForm.Has("discard") {
 		verb = "Discarded"
 		done, err = c.Discard(notes)

@@ -59,13 +59,13 @@ func markLookAlikes(chars []char) {
 	}
 	words := wordsOf(chars)
 	for i, w := range words.all {
-		switch {
-		case w.script == latin || w.script == turkish:
+		switch w.script {
+		case latin, turkish:
 			markMixedWord(w.chars)
 			if w.script == latin && !words.near(i, turkish) {
 				mark(w.chars, func(r rune) bool { return r == dotlessI })
 			}
-		case w.script == doubtful:
+		case doubtful:
 			mark(w.chars, func(r rune) bool { return isTwin(r) && !words.speak(i, homeOf(r)) })
 		}
 	}
