@@ -76,10 +76,11 @@ func (s shelf) remove(from, to int) { s.each(from, to, (*Tx).Remove) }
 func (s shelf) wantExact() (read int) {
 	s.t.Helper()
 	s.ok(s.View(func(tx *Tx) (err error) {
-		built, loaded := search.New(), search.New()
+		built := search.New()
 		for b := range tx.members(Trusted(customer)) {
 			built.Put(documentOf(b))
 		}
+		var loaded *search.Index
 		loaded, read, err = tx.load(context.Background(), Trusted(customer))
 		if got, want := search.Rank("parcel box", 2*shelved, nil, loaded), search.Rank("parcel box", 2*shelved, nil, built); !slices.Equal(got, want) {
 			s.t.Errorf("the loaded index finds %d blocks and a new one %d, or they differ in order or score", len(got), len(want))
