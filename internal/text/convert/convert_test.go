@@ -4,6 +4,8 @@ import (
 	"archive/zip"
 	"bytes"
 	"fmt"
+	"runtime"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"time"
@@ -253,5 +255,31 @@ func FuzzMarkupIsAlwaysRead(f *testing.F) {
 		readRST(text)
 		readMDX(text)
 		_, _ = readHTML([]byte(text)) // it may be nested too deeply
+	})
+}
+
+// The parts are fuzzed, since few changes to a whole archive would get past its checksums.
+func FuzzWordPartsAreReadWithoutAPanic(f *testing.F) {
+	f.Add(`<p><pPr><pStyle val="h"/><numPr><ilvl val="1"/><numId val="1"/></numPr></pPr><hyperlink id="r"><r><rPr><vanish/><sz val="2"/><color val="FFFFFF"/></rPr>`+
+		`<t>a</t><footnoteReference id="2"/></r></hyperlink></p><tbl><tr><tc><tcPr><gridSpan val="2"/></tcPr><p><r><t>b</t></r></p></tc></tr></tbl>`,
+		`<style styleId="h"><name val="heading 2"/><basedOn val="h"/></style><footnote id="2"><p><r><t>c</t></r></p></footnote>`,
+		`<abstractNum abstractNumId="0"><lvl ilvl="1"><start val="4"/><numFmt val="lowerRoman"/><lvlText val="%1(%2)"/></lvl></abstractNum><num numId="1"><abstractNumId val="0"/></num>`)
+	f.Fuzz(func(_ *testing.T, body, styles, numbering string) {
+		_, _ = readWord([]byte(docx(body, "styles.xml", styles, "footnotes.xml", styles, "numbering.xml", numbering)))
+	})
+}
+
+// The library reports damage by a panic of its own. One of the runtime's in our code would refuse a file that may be sound.
+func FuzzAPDFPageIsReadOrRefused(f *testing.F) {
+	f.Add("BT /Mapped 9 Tf <00010004> Tj /F 12 Tf 72 700 Td (a) Tj [(b) -300 <63>] TJ T* 3 Tr (c) ' ET q 1 0 0 1 5 5 cm 1 g 0 0 9 9 re W n f /Clear gs /Form Do /Picture Do Q", "BT /F 9 Tf (d) Tj ET")
+	f.Fuzz(func(t *testing.T, content, form string) {
+		defer func() {
+			if cause, ok := recover().(runtime.Error); ok {
+				if _, below, _ := strings.Cut(string(debug.Stack()), "\npanic("); !strings.Contains(strings.Join(strings.SplitN(below, "\n", 4)[:3], ""), "ledongthuc") {
+					t.Fatal(cause, below)
+				}
+			}
+		}()
+		_, _ = readPDF([]byte(pages(form, content)))
 	})
 }

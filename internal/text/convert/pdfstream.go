@@ -46,7 +46,9 @@ func unpacked(v pdf.Value) []byte {
 
 // interpret calls do with each operator of a program and its operands.
 func interpret(program []byte, do func(operator string, operands []pdf.Value)) {
-	// The library interprets only a stream in a PDF.
+	// The library never returns from a hexadecimal string that is open at the end. This comment is an error inside one.
+	program = append(slices.Clip(program), "\n%%\n"...)
+	// It interprets only a stream in a PDF.
 	file := fmt.Appendf(nil, "%%PDF-1.4\n1 0 obj\n<</Length %d>>\nstream\n%s\nendstream\nendobj\n", len(program), program)
 	file = fmt.Appendf(file, "xref\n1 1\n0000000009 00000 n \ntrailer\n<</Size 2/Root 1 0 R>>\nstartxref\n%d\n%%%%EOF", len(file))
 	r, err := pdf.NewReader(bytes.NewReader(file), int64(len(file)))
