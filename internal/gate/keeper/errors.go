@@ -66,7 +66,8 @@ func asMisuse(err error) error {
 
 // checkExpiry refuses a time that neither CBOR nor JSON can write, though JSON reads some of them.
 func checkExpiry(t time.Time) error {
-	if _, err := t.MarshalText(); err != nil {
+	_, asGiven := t.MarshalText()
+	if _, inUTC := t.UTC().MarshalText(); asGiven != nil || inUTC != nil {
 		return invalid("the expiry must be an RFC 3339 time, in a year up to 9999")
 	}
 	return nil
