@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"syscall"
 	"testing"
 	"time"
@@ -46,7 +47,10 @@ func BenchmarkTargetLineage(b *testing.B) {
 	for _, notes := range []int{small, large} {
 		p := newPeer(b)
 		p.writeAndRecall(notes)
-		file := filepath.Join(p.dir, "lineage.json")
+		file := filepath.Join(b.TempDir(), "lineage.json")
+		// A child's peak starts from its parent's, so this process gives up its own.
+		debug.FreeOSMemory()
+		noError(b, os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
 		cpu, peak := p.cost("export", "--format", "prov", file)
 		written, err := os.Stat(file)
 		noError(b, err)

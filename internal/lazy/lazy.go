@@ -58,7 +58,9 @@ func (p Pattern) FindSubmatch(b []byte) [][]byte { return p.compiled().FindSubma
 func (p Pattern) FindStringSubmatch(s string) []string { return p.compiled().FindStringSubmatch(s) }
 
 // FindStringSubmatchIndex is [regexp.Regexp.FindStringSubmatchIndex].
-func (p Pattern) FindStringSubmatchIndex(s string) []int { return p.compiled().FindStringSubmatchIndex(s) }
+func (p Pattern) FindStringSubmatchIndex(s string) []int {
+	return p.compiled().FindStringSubmatchIndex(s)
+}
 
 // FindAll is [regexp.Regexp.FindAll].
 func (p Pattern) FindAll(b []byte, n int) [][]byte { return p.compiled().FindAll(b, n) }
@@ -70,25 +72,37 @@ func (p Pattern) FindAllIndex(b []byte, n int) [][]int { return p.compiled().Fin
 func (p Pattern) FindAllString(s string, n int) []string { return p.compiled().FindAllString(s, n) }
 
 // FindAllStringIndex is [regexp.Regexp.FindAllStringIndex].
-func (p Pattern) FindAllStringIndex(s string, n int) [][]int { return p.compiled().FindAllStringIndex(s, n) }
+func (p Pattern) FindAllStringIndex(s string, n int) [][]int {
+	return p.compiled().FindAllStringIndex(s, n)
+}
 
 // FindAllStringSubmatch is [regexp.Regexp.FindAllStringSubmatch].
-func (p Pattern) FindAllStringSubmatch(s string, n int) [][]string { return p.compiled().FindAllStringSubmatch(s, n) }
+func (p Pattern) FindAllStringSubmatch(s string, n int) [][]string {
+	return p.compiled().FindAllStringSubmatch(s, n)
+}
 
 // FindAllStringSubmatchIndex is [regexp.Regexp.FindAllStringSubmatchIndex].
-func (p Pattern) FindAllStringSubmatchIndex(s string, n int) [][]int { return p.compiled().FindAllStringSubmatchIndex(s, n) }
+func (p Pattern) FindAllStringSubmatchIndex(s string, n int) [][]int {
+	return p.compiled().FindAllStringSubmatchIndex(s, n)
+}
 
 // ReplaceAll is [regexp.Regexp.ReplaceAll].
 func (p Pattern) ReplaceAll(b, with []byte) []byte { return p.compiled().ReplaceAll(b, with) }
 
 // ReplaceAllString is [regexp.Regexp.ReplaceAllString].
-func (p Pattern) ReplaceAllString(s, with string) string { return p.compiled().ReplaceAllString(s, with) }
+func (p Pattern) ReplaceAllString(s, with string) string {
+	return p.compiled().ReplaceAllString(s, with)
+}
 
 // ReplaceAllLiteralString is [regexp.Regexp.ReplaceAllLiteralString].
-func (p Pattern) ReplaceAllLiteralString(s, with string) string { return p.compiled().ReplaceAllLiteralString(s, with) }
+func (p Pattern) ReplaceAllLiteralString(s, with string) string {
+	return p.compiled().ReplaceAllLiteralString(s, with)
+}
 
 // ReplaceAllStringFunc is [regexp.Regexp.ReplaceAllStringFunc].
-func (p Pattern) ReplaceAllStringFunc(s string, with func(string) string) string { return p.compiled().ReplaceAllStringFunc(s, with) }
+func (p Pattern) ReplaceAllStringFunc(s string, with func(string) string) string {
+	return p.compiled().ReplaceAllStringFunc(s, with)
+}
 
 // Split is [regexp.Regexp.Split].
 func (p Pattern) Split(s string, n int) []string { return p.compiled().Split(s, n) }

@@ -54,7 +54,9 @@ type MemoryID struct {
 // DeleteMemory stops serving one.
 var DeleteMemory = post("delete-memory", "/v1/planner/memories/delete", "Delete a fact about the conversation's subject; it stays in the history",
 	func(ctx context.Context, p planner, in MemoryID) ([]keeper.Change, error) {
-		return ofKnownSubject(ctx, p, in.Conversation, func(c *keeper.Conversation) ([]keeper.Change, error) { return c.DeleteMemories(in.ID, keeper.Occasion{}) })
+		return ofKnownSubject(ctx, p, in.Conversation, func(c *keeper.Conversation) ([]keeper.Change, error) {
+			return c.DeleteMemories(in.ID, keeper.Occasion{})
+		})
 	})
 
 // MemoriesOfOccasion names all of a subject's memories, or those of one run or agent.
