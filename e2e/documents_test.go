@@ -206,6 +206,23 @@ func TestErasingAPassageLeavesItInNoVersionAndNoFile(t *testing.T) {
 	check(t, "files that hold it", fmt.Sprint(p.holders(secret)), "[]")
 }
 
+func TestErasingADocumentsPassagesLeavesItsNameInNoFile(t *testing.T) {
+	t.Parallel()
+	const name = "q7xkw9jv3yp5rb8tn2hd6"
+	p, dir := newPeer(t), t.TempDir()
+	for _, pay := range []string{"80", "90"} {
+		putFile(t, filepath.Join(dir, name+".md"), "# Bands\n\nThe salary is "+pay+".\n")
+		p.run("import", dir)
+		p.run("confirm", "--source", dir, "--yes")
+	}
+	if p.holders(name) == nil {
+		t.Fatal("the test cannot see into the store")
+	}
+	p.run("erase", ask[[]hit](p, "search", "salary")[0].ID, "--yes")
+	p.run("import", dir)
+	check(t, "files that hold it", fmt.Sprint(p.holders(name)), "[]")
+}
+
 // BenchmarkTargetReimport imports a confirmed folder again, unchanged and with one file changed, at two sizes.
 func BenchmarkTargetReimport(b *testing.B) {
 	took := map[string][]float64{}

@@ -63,6 +63,19 @@ func TestConsoleAcceptsNothingThatWasNotOnScreen(t *testing.T) {
 	})
 }
 
+func TestConsoleAcceptsAShortNoteAboveLongRelatedTexts(t *testing.T) {
+	browser := newBrowser(t)
+	p := newPeer(t).up()
+	p.run("remember", "Parcels ship from the depot.\n"+strings.Repeat("Depot parcels ship daily.\n", 80))
+	p.mcp("").call("ack", "memory_write", arguments{"text": "Parcels ship from the depot on Fridays"})
+	browser.signIn(p).shows("Related, and trusted already")
+	eventually(t, "the accept, with no scrolling", func() bool {
+		evaluate[bool](browser, `window.scrollTo = () => {}; true`)
+		browser.press("a")
+		return len(p.waitingAtGate()) == 0
+	})
+}
+
 func TestConsoleTakesNoVerdictMeantForThePaneBefore(t *testing.T) {
 	browser := newBrowser(t)
 	p := newPeer(t).up()

@@ -27,7 +27,7 @@ import (
 type document struct {
 	ID     string      `json:"id"`
 	Source string      `json:"source"`
-	File   string      `json:"file"`
+	File   string      `json:"file"` // empty once it is erased
 	Scope  tiers.Scope `json:"scope"`
 	// Import is the scope that the import was given. Only another with the same one can find the document gone.
 	Import  tiers.Scope `json:"import"`
@@ -52,6 +52,8 @@ type version struct {
 	Seq      uint64    `json:"seq,omitempty"`
 	Since    time.Time `json:"since,omitzero"`
 	Rejected bool      `json:"rejected,omitempty"`
+	// By names the person whose edit it is, if it is one.
+	By string `json:"by,omitempty"`
 }
 
 type passageRef struct {

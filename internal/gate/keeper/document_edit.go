@@ -34,14 +34,53 @@ func (o Owner) EditDocument(id, text string) (pane string, err error) {
 		case expired(first, t.Now):
 			return "", fmt.Errorf("this document is %w: it has expired; upload it afresh", gate.ErrUnavailable)
 		}
-		in := intake{txn: t, by: ownerAt(tiers.Scope{Namespace: d.Scope.Namespace}), queue: true}
+		in := intake{txn: t, by: ownerAt(tiers.Scope{Namespace: d.Scope.Namespace}), queue: true, editor: o.who.Name}
 		in.Run = ImportRun{d.Source, t.Count("imports"), d.Import}
 		in.take(edited, passages)
 		in.finish(o.who)
-		if d, _ = t.document(id); d.Pending == nil {
-			return "", nil
+		if d, _ = t.document(id); d.Pending != nil {
+			return d.Pending.ID, nil
+		} else if in.report.Revoked == len(passages) {
+			return "", invalid("all of that text was rejected, revoked or erased before, so it stays out")
 		}
-		return d.Pending.ID, nil
+		return "", nil
+	})
+}
+
+// A Namesake is the document that an imported one becomes a version of.
+type Namesake struct {
+	ID, Name string
+	// Served means that agents read another text under that name, and Draft is the pane of another that waits.
+	Served bool
+	Draft  string
+}
+
+// Namesakes returns one for each of a batch's documents, whether or not it exists yet.
+func (g *Gate) Namesakes(batch Batch) ([]Namesake, error) {
+	return read(g, func(t *txn) (all []Namesake, _ error) {
+		for _, text := range batch.Documents {
+			id := t.documentID(batch.Run.Source, tiers.Scope{Namespace: batch.Namespace, Subject: text.Subject}, text.File, text.Key)
+			d, _ := t.document(id)
+			hash := batch.hashOf(text)
+			n := Namesake{ID: id, Name: text.Name(), Served: t.assemble(d.Served, t.isServed).text != "" && d.Served.Hash != hash}
+			if d.waits() && d.Pending.Hash != hash && len(d.Pending.Passages) > 0 {
+				n.Draft = d.Pending.ID
+			}
+			all = append(all, n)
+		}
+		return all, nil
+	})
+}
+
+// PanesOf returns the ids of the panes that wait for those documents.
+func (g *Gate) PanesOf(namesakes []Namesake) ([]string, error) {
+	return read(g, func(t *txn) (panes []string, _ error) {
+		for _, n := range namesakes {
+			if d, _ := t.document(n.ID); d.waits() {
+				panes = append(panes, d.Pending.ID)
+			}
+		}
+		return panes, nil
 	})
 }
 

@@ -142,6 +142,8 @@ type intake struct {
 	Batch
 	by    caller
 	queue bool
+	// editor is the person who typed it, if one did.
+	editor string
 
 	report gate.Imported
 	// fresh are the blocks that are newly up for review, and stale those that nobody need review any more.
@@ -161,12 +163,9 @@ func (in *intake) take(text gate.Document, passages []passage.Passage) {
 	scope := tiers.Scope{Namespace: in.by.Namespace, Subject: text.Subject}
 	id := in.documentID(in.Run.Source, scope, text.File, text.Key)
 	d, _ := in.document(id)
-	before := *d
+	before, nameless := *d, d.Served != nil && d.File == ""
 	d.ID, d.Source, d.File, d.Scope, d.Import, d.MovedTo = id, in.Run.Source, text.File, scope, in.Run.Scope, ""
-	if last, _ := documentsOf.Get(in.rows, kv.Key{d.Source, d.File, id}); last <= in.Run.Number {
-		documentsOf.Put(in.rows, kv.Key{d.Source, d.File, id}, in.Run.Number)
-	}
-	next := &version{Hash: in.hashOf(text)}
+	next, keptOut := &version{Hash: in.hashOf(text), By: in.editor}, false
 	switch {
 	case d.Pending != nil && d.Pending.Hash == next.Hash:
 		next = d.Pending
@@ -176,10 +175,14 @@ func (in *intake) take(text gate.Document, passages []passage.Passage) {
 		if passages == nil {
 			passages = cut(text)
 		}
-		next.Passages, next.Hidden = in.passagesOf(d, text, passages), in.keepHidden(d, text)
+		if keptOut = in.keepsOut(d, text, passages); keptOut {
+			in.report.Revoked += len(passages)
+		} else {
+			next.Passages, next.Hidden = in.passagesOf(d, text, passages), in.keepHidden(d, text)
+		}
 	}
 	revived := in.tally(next)
-	unchanged := d.Served != nil && slices.Equal(next.Passages, d.Served.Passages) && !revived
+	unchanged := keptOut || d.Served != nil && slices.Equal(next.Passages, d.Served.Passages) && !revived
 	switch {
 	case next == d.Pending:
 	case unchanged:
@@ -189,9 +192,39 @@ func (in *intake) take(text gate.Document, passages []passage.Passage) {
 		in.withdraw(d)
 		in.propose(d, next, in.queue)
 	}
+	if nameless && d.Pending == nil {
+		return // an erased document gets its name back only with some new text
+	}
+	if last, _ := documentsOf.Get(in.rows, kv.Key{d.Source, d.File, id}); last <= in.Run.Number {
+		documentsOf.Put(in.rows, kv.Key{d.Source, d.File, id}, in.Run.Number)
+	}
 	if before != *d {
 		in.saveDocument(d)
 	}
+}
+
+// keepsOut reports whether an accept of some passages would change nothing: a no stands against each, and none of the document is left to supersede.
+func (in *intake) keepsOut(d *document, text gate.Document, passages []passage.Passage) bool {
+	if in.Append || len(passages) == 0 {
+		return false
+	}
+	refused := map[string]bool{}
+	for _, ref := range d.Served.refs() {
+		b, _ := in.Block(ref.Block)
+		if in.mayBeServed(b) {
+			return false
+		} else if _, no := in.standing(b); no {
+			refused[ref.Own] = true
+		}
+	}
+	line := 1
+	for _, p := range passages {
+		if _, no := in.standing(in.blockOf(d, text, "text", p.Text)); !no && !refused[local.NewID('h', ownPart(p.Raw, p.Line-line))] {
+			return false
+		}
+		line += strings.Count(p.Raw, "\n")
+	}
+	return true
 }
 
 // tally reports on a version's passages, and puts the superseded ones up for review again, since their source still has them.

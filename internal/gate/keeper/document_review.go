@@ -120,6 +120,9 @@ func (t *txn) documentPane(d *document) gate.Pane {
 		Shared:   v.Change != gate.Deleted && d.Scope.Subject == "" && t.shares(d.Scope.Namespace),
 		Document: &v, Text: next.text, Values: []gate.Value{{Use: use, Candidates: []gate.Candidate{content}}},
 	}
+	if by := d.Pending.By; by != "" {
+		pane.Reasons, pane.Values[0].Candidates[0].Lineage = []string{"edited by " + by}, []tiers.Op{}
+	}
 	if target.IsList(use) {
 		pane.Question = "May this be added to the list? A tool whose profile names the list can then be given it unasked."
 		if v.Change == gate.Deleted {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/decide"
+	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
 )
@@ -40,6 +41,7 @@ func (o Owner) Erase(ids ...string) (report gate.Revocation, contents []string, 
 				t.dropPending(d.ID)
 			}
 		}
+		t.eraseNames(e.holders)
 		for _, b := range e.named {
 			t.refuse(b.Content, decide.Refusal{Scope: b.Scope(), Use: decide.AnyUse, How: decide.WasErased, By: o.who})
 		}
@@ -62,6 +64,54 @@ func (o Owner) PreviewErase(ids ...string) (report gate.Revocation, contents []s
 		return nil
 	})
 	return report, contents, err
+}
+
+// eraseNames takes the name from each document that has lost its last passage with these blocks.
+// Its row stays, with hashes alone, so that the passages stay out under any heading.
+func (t *txn) eraseNames(erased []tiers.Block) {
+	gone := map[string]bool{"": false}
+	for _, b := range erased {
+		id := b.Derivation.Document
+		if _, met := gone[id]; met {
+			continue
+		}
+		d, stored := t.document(id)
+		d.ID = id
+		all := t.blocksOfDocument(d)
+		current := append(d.Served.without(), d.Pending.without()...)
+		if !stored { // it was deleted or renamed
+			current = all
+		}
+		if gone[id] = !slices.ContainsFunc(current, t.keepsText); !gone[id] {
+			continue
+		}
+		for _, block := range all {
+			t.Unname(block)
+		}
+		if stored {
+			t.dropPending(id)
+			d, _ = t.document(id)
+			documentsOf.Delete(t.rows, kv.Key{d.Source, d.File, id})
+			d.File = ""
+			t.saveDocument(d)
+		}
+	}
+	if len(gone) == 1 {
+		return
+	}
+	for key, a := range answers.Under(t.rows) {
+		for i, d := range a.Documents {
+			if gone[d.ID] {
+				a.Documents[i].File, a.Final = "", FinalChanged
+				answers.Put(t.rows, key, a)
+			}
+		}
+	}
+}
+
+func (t *txn) keepsText(id string) bool {
+	b, stored := t.Block(id)
+	return stored && !b.Erased && b.Type != TypeHidden
 }
 
 func (t *txn) erasureOf(ids []string, by decide.Principal) (*erasure, error) {
@@ -113,7 +163,8 @@ func (t *txn) orphaned(e *erasure) (contents []string) {
 // its text, if any: an erased text's bytes must not reach the disk again.
 func under(no decide.Refusal, b tiers.Block) tiers.Block {
 	if no.How == decide.WasErased && !b.Dropped {
-		b.Text, b.Document, b.Derivation.Task, b.Status, b.Erased = "", "", nil, tiers.Invalid, true
+		local.DropName(&b)
+		b.Text, b.Derivation.Task, b.Status, b.Erased = "", nil, tiers.Invalid, true
 	}
 	return b
 }

@@ -63,6 +63,17 @@ type Text struct {
 	Community, Shared bool
 	// Pending is the pane that waits for it, or for a change to it.
 	Pending string
+
+	// earlierOf is the document, for a passage that only its earlier versions have.
+	earlierOf string
+}
+
+// row is the same for texts that are listed as one: a document's earlier passages, in one state.
+func (text Text) row() string {
+	if text.earlierOf != "" {
+		return text.earlierOf + " " + string(text.State)
+	}
+	return text.ID
 }
 
 // A folding makes texts of blocks, and looks at each document once.
@@ -77,6 +88,8 @@ type foldedDocument struct {
 	Text
 	// passages holds, by their ids, those that this row stands for.
 	passages map[string]foldedBlock
+	// current has the ids of all that its served and waiting versions have.
+	current map[string]bool
 }
 
 // A foldedBlock is an original with its state, and the block through which agents read it, if they do.
@@ -116,15 +129,21 @@ func (t *txn) foldBlock(b tiers.Block) foldedBlock {
 // rowOf returns the row that stands for a block, and all the blocks that it stands for.
 func (f folding) rowOf(b tiers.Block) (Text, map[string]foldedBlock) {
 	original := f.original(b)
-	if d := f.foldDocument(original.Derivation.Document); d != nil {
-		if _, ok := d.passages[original.ID]; ok {
-			return d.Text, d.passages
-		}
+	d := f.foldDocument(original.Derivation.Document)
+	if d != nil && d.passages[original.ID].ID != "" {
+		return d.Text, d.passages
 	}
 	one := f.foldBlock(original)
+	earlier := d != nil && !d.current[one.ID] && one.Type != TypeHidden && slices.Contains([]TextState{TextRevoked, TextSuperseded, TextErased}, one.state)
+	if earlier && one.state == d.State {
+		return d.Text, d.passages
+	}
 	text := Text{
 		ID: one.ID, Kind: KindNote, State: one.state, Name: one.Document, Source: strings.Join(one.Sources, ", "),
 		Excerpt: one.Text, Scope: one.Scope(), Time: one.ValidFrom, Shared: f.isShared(one.serving),
+	}
+	if earlier {
+		text.earlierOf = d.ID
 	}
 	if one.Derivation.Document != "" {
 		text.Kind, text.Title = KindPassage, passage.Title(one.Text)
@@ -137,6 +156,18 @@ func (f folding) rowOf(b tiers.Block) (Text, map[string]foldedBlock) {
 		}
 	}
 	return text, map[string]foldedBlock{one.ID: one}
+}
+
+// earlierPassages returns all the blocks that share a row with a passage of an earlier version.
+func (f folding) earlierPassages(text Text) map[string]foldedBlock {
+	blocks := map[string]foldedBlock{}
+	for id := range f.ImportedFor(text.earlierOf) {
+		b, _ := f.Block(id)
+		if other, its := f.rowOf(b); other.row() == text.row() {
+			blocks[id] = its[id]
+		}
+	}
+	return blocks
 }
 
 func (t *txn) isShared(serving tiers.Block) bool {
@@ -165,12 +196,12 @@ func (f folding) foldDocument(id string) *foldedDocument {
 		return nil
 	}
 	first := slices.MinFunc(all, func(a, b foldedBlock) int { return prominence(a.state) - prominence(b.state) })
-	folded := &foldedDocument{passages: map[string]foldedBlock{}, Text: Text{
+	folded := &foldedDocument{passages: map[string]foldedBlock{}, current: map[string]bool{}, Text: Text{
 		ID: d.ID, Kind: KindDocument, State: first.state, Title: passage.Title(first.Text), Name: cmp.Or(first.Document, d.File),
 		Source: d.Source, Excerpt: first.Text, Scope: d.Scope,
 	}}
 	for _, p := range all {
-		if p.state == first.state || p.state == TextWaiting {
+		if folded.current[p.ID] = true; p.state == first.state || p.state == TextWaiting {
 			folded.passages[p.ID], folded.Shared = p, folded.Shared || f.isShared(p.serving)
 		}
 		if p.state == first.state && p.ValidFrom.After(folded.Time) {

@@ -103,11 +103,14 @@ func (v View) listOwn(t *txn, q TextQuery, page *Texts) {
 	f, listedAt, last, passed := t.fold(), map[string]uint64{}, "", 0
 	for b := range v.newest(t, filters...) {
 		text, blocks := f.rowOf(b)
-		if _, known := listedAt[text.ID]; !known {
-			listedAt[text.ID] = latest(blocks)
+		earlierVersion := q.State == "" && (text.earlierOf != "" || text.Kind == KindPassage && text.State == TextSuperseded)
+		if _, known := listedAt[text.row()]; !known && !earlierVersion {
+			if text.earlierOf != "" {
+				blocks = f.earlierPassages(text)
+			}
+			listedAt[text.row()] = latest(blocks)
 		}
-		earlierVersion := text.Kind == KindPassage && text.State == TextSuperseded && q.State == ""
-		listed := listedAt[text.ID] == b.Seq && text.matches(q.State) && !earlierVersion &&
+		listed := listedAt[text.row()] == b.Seq && text.matches(q.State) && !earlierVersion &&
 			(isListed(b, text) || b.Derivation.Op == tiers.ByCall && q.Source != "")
 		if passed++; listed && len(page.Rows) == q.Limit || passed > maxPassedOver {
 			page.After = last
@@ -166,10 +169,10 @@ func (v View) search(q TextQuery) (Texts, error) {
 		horizon := q.Skip + max(q.Limit+1, maxMatches)
 		search.Rank(q.Words, horizon, func(id string) bool {
 			text, listed := f.hit(q, namespaces, id)
-			if !listed || met[text.ID] || !text.matches(q.State) {
+			if !listed || met[text.row()] || !text.matches(q.State) {
 				return false
 			}
-			if met[text.ID] = true; page.Matches >= q.Skip && len(page.Rows) < q.Limit {
+			if met[text.row()] = true; page.Matches >= q.Skip && len(page.Rows) < q.Limit {
 				page.Rows = append(page.Rows, text)
 			}
 			page.Matches++

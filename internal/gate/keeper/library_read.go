@@ -21,6 +21,8 @@ type Reading struct {
 	Body string
 	// LeftOut counts the passages that Body lacks, because they were refused or taken back.
 	LeftOut int
+	// KeptOut are its passages that a person can bring back, each by confirming it alone.
+	KeptOut []string
 	// Blocks are its passages, or its one block.
 	Blocks  []string
 	Uses    []string
@@ -133,6 +135,9 @@ func (t *txn) readWhole(folded *foldedDocument) Reading {
 	}
 	r := Reading{Text: folded.Text, FromFiles: len(t.sourceState(d.Source).Roots) > 0}
 	whole := t.assemble(shown, func(b tiers.Block) bool {
+		if _, no := t.standing(b); (no || b.Status == tiers.Invalid) && !b.Erased && !expired(b, t.Now) && !t.isServed(b) {
+			r.KeptOut = append(r.KeptOut, b.ID)
+		}
 		p, ok := folded.passages[b.ID]
 		if ok = ok && (p.state != TextWaiting || folded.State != TextServed); ok {
 			r.Blocks, r.Uses = append(r.Blocks, b.ID), p.serving.Uses
@@ -252,9 +257,15 @@ func (v View) Consequences(ids []string, limit int) (Consequences, error) {
 	})
 }
 
-// Rows returns the texts that some blocks belong to, each once, leaving out any that is not in view.
+// Rows returns the texts that some blocks belong to, each once, leaving out any that is not in view. A document stands for its earlier versions.
 func (v View) Rows(ids []string) ([]Text, error) {
-	return read(v.gate, func(t *txn) ([]Text, error) { return v.rows(t, ids), nil })
+	return read(v.gate, func(t *txn) ([]Text, error) {
+		rows, met := v.rows(t, ids), map[string]bool{}
+		for _, text := range rows {
+			met[text.ID] = true
+		}
+		return slices.DeleteFunc(rows, func(text Text) bool { return met[text.earlierOf] }), nil
+	})
 }
 
 func (v View) rows(t *txn, ids []string) (rows []Text) {

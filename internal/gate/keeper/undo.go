@@ -27,6 +27,8 @@ const (
 	FinalCall    Finality = "call"    // an agent waits for it
 	FinalRemoval Finality = "removal" // it revokes or forgets
 	FinalChoice  Finality = "choice"  // it picks among texts, rewords one, or confirms one passage of a document
+	FinalChanged Finality = "changed" // its text has been replaced or taken back since
+	FinalShared  Finality = "shared"  // its text has been shared since
 )
 
 const undone how = "undone"
@@ -192,12 +194,34 @@ func (v View) Answers(asked string, limit int) ([]Answered, error) {
 			if len(a.Shown) > 0 { // a flag's target, or a whole call, comes last
 				a.Text = clip(t.blockOrClaim(a.Shown[len(a.Shown)-1]).Text, queryBytes)
 			}
+			if a.Final == "" && !a.Undone {
+				a.Final = t.finalSince(a)
+			}
 			if found = append(found, a.Answered); len(found) == limit {
 				break
 			}
 		}
 		return found, nil
 	})
+}
+
+// finalSince says what has made an answer final since it was given, if anything has.
+func (t *txn) finalSince(a keptAnswer) Finality {
+	mayBeShared := func(id string) bool {
+		made, _ := t.Block(id)
+		return t.isShared(made)
+	}
+	switch {
+	case a.Left != t.fingerprint(a):
+		return FinalChanged
+	case t.joined() && slices.ContainsFunc(a.Made, mayBeShared) && len(t.preview(a.undoing(decide.Gate)).Claims) > 0:
+		return FinalShared
+	}
+	return ""
+}
+
+func (a keptAnswer) undoing(by decide.Principal) *revocation {
+	return &revocation{takeBack: takeBack{How: undone, Scope: a.Scope, By: by}, Cascade: local.CascadeOf(a.Made...)}
 }
 
 func (v View) seesAnswer(t *txn, a keptAnswer) bool {
@@ -212,11 +236,11 @@ func (o Owner) Undo(v View, number uint64) (string, error) {
 		case !ok || !v.seesAnswer(t, a):
 			return "", errNotInView
 		case a.Undone:
-			return "", fmt.Errorf("%w: that answer has been undone already", gate.ErrDecided)
+			return "", fmt.Errorf("undo is %w: that answer has been undone already", gate.ErrUnavailable)
 		case a.Final != "":
-			return "", fmt.Errorf("%w: that answer was final", gate.ErrDecided)
+			return "", fmt.Errorf("undo is %w: that answer was final", gate.ErrUnavailable)
 		case a.Left != t.fingerprint(a):
-			return "", fmt.Errorf("%w: its text has changed since, so it cannot be undone; look it up in the library", gate.ErrDecided)
+			return "", fmt.Errorf("undo is %w: its text has changed since, so it cannot be undone; look it up in the library", gate.ErrUnavailable)
 		}
 		if err := t.takeBackAccept(o.who, a); err != nil {
 			return "", err
@@ -235,7 +259,7 @@ func (o Owner) Undo(v View, number uint64) (string, error) {
 }
 
 func (t *txn) takeBackAccept(by decide.Principal, a keptAnswer) error {
-	r := &revocation{takeBack: takeBack{How: undone, Scope: a.Scope, By: by}, Cascade: local.CascadeOf(a.Made...)}
+	r := a.undoing(by)
 	for _, id := range a.Made {
 		made, _ := t.Block(id)
 		if r.sources = made.Sources; a.Documents != nil {
@@ -245,7 +269,7 @@ func (t *txn) takeBackAccept(by decide.Principal, a keptAnswer) error {
 	if len(a.Made) == 0 {
 		t.log(local.Entry{Event: local.EventDecision, Actor: by.Name, Namespace: a.Scope.Namespace, Subject: a.Scope.Subject, Result: string(undone), Request: a.Asked, Blocks: a.Shown})
 	} else if t.takeBackAtOnce(r); t.sends {
-		return fmt.Errorf("%w: it has been shared since, so it can only be superseded or revoked", gate.ErrDecided)
+		return fmt.Errorf("undo is %w: it has been shared since, so it can only be superseded or revoked", gate.ErrUnavailable)
 	}
 	return nil
 }

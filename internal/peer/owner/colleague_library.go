@@ -123,10 +123,23 @@ func (c *Colleague) EditDocument(id, text string) (string, error) {
 	return c.all.gate().EditDocument(old.ID, text)
 }
 
-// Upload puts files up for review as documents of a source.
-func (c *Colleague) Upload(ctx context.Context, source string, scope tiers.Scope, files []importing.File) (importing.Report, error) {
+// Namesakes returns the documents that an upload would make versions of.
+func (c *Colleague) Namesakes(ctx context.Context, source string, scope tiers.Scope, files []importing.File) ([]keeper.Namesake, error) {
 	if err := c.need(people.Reviewer, scope.Namespace); err != nil {
-		return importing.Report{}, err
+		return nil, err
 	}
-	return importing.Upload(ctx, c.all, importing.Job{Source: source, Scope: scope}, files)
+	return importing.Namesakes(ctx, c.all.gate().Gate, importing.Job{Source: source, Scope: scope}, files)
+}
+
+// Upload puts files up for review as documents of a source. It also returns the panes that then wait for their [Colleague.Namesakes].
+func (c *Colleague) Upload(ctx context.Context, source string, scope tiers.Scope, files []importing.File, namesakes []keeper.Namesake) (importing.Report, []string, error) {
+	if err := c.need(people.Reviewer, scope.Namespace); err != nil {
+		return importing.Report{}, nil, err
+	}
+	report, err := importing.Upload(ctx, c.all, importing.Job{Source: source, Scope: scope}, files)
+	if err != nil {
+		return report, nil, err
+	}
+	panes, err := c.all.gate().PanesOf(namesakes)
+	return report, panes, err
 }

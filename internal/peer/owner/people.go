@@ -1,6 +1,7 @@
 package owner
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -132,4 +133,20 @@ func (c *Colleague) OwnLink() (people.Link, error) { return c.all.OwnLink() }
 func (c *Colleague) SignOut(id string) error {
 	_, err := c.all.node.People.SignOut(c.person.Name, id)
 	return err
+}
+
+// NamespacesInUse returns those that hold a text, that an agent or a person has, or that are shared, with the default and any more.
+func (o *Owner) NamespacesInUse(more ...string) ([]string, error) {
+	names, err := o.Namespaces()
+	agents, agentsErr := o.node.Registry.Agents()
+	everyone, peopleErr := o.People()
+	for _, agent := range agents {
+		names = append(names, agent.Namespaces...)
+	}
+	for _, p := range everyone {
+		names = append(names, p.Namespaces...)
+	}
+	names = slices.Concat(names, more, o.SharedNamespaces(), []string{keeper.DefaultNamespace})
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "" || keeper.CheckNamespace(name) != nil })
+	return slices.Compact(slices.Sorted(slices.Values(names))), cmp.Or(err, agentsErr, peopleErr)
 }

@@ -21,6 +21,7 @@ type button struct {
 
 var finalities = map[keeper.Finality]string{
 	keeper.FinalSigned: "signed", keeper.FinalCall: "a call", keeper.FinalRemoval: "removes text", keeper.FinalChoice: "no undo",
+	keeper.FinalChanged: "changed since", keeper.FinalShared: "shared since",
 }
 
 func init() { functions["finality"] = func(f keeper.Finality) string { return finalities[f] } }
@@ -105,6 +106,8 @@ func allows(p sealedPane) string {
 		return "Signs this peer's one vote for it. Once enough members agree, every member's agents " + usage(p.Use) + "."
 	case p.Document != nil && p.Document.Change == gate.Deleted:
 		return capital(readers) + " stop reading this document."
+	case p.Document != nil && p.Text == "":
+		return "All of this text stays out, so " + readers + " read none of this document."
 	case p.Background.ReplacesClaim:
 		return fmt.Sprintf("From now on, %s %s. They read the community's text too, until its members replace it.", readers, usage(p.Use))
 	case p.ShowsDifference() || p.Replaces != "":

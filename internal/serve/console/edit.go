@@ -47,11 +47,11 @@ type addPage struct {
 
 func (c colleague) add(query url.Values) (_ any, err error) {
 	p := addPage{Scope: scopeOf(query), Kind: cmp.Or(query.Get("kind"), "document"), Source: cmp.Or(query.Get("source"), usualSource)}
-	if p.Namespaces, err = c.Namespaces(); err != nil {
-		return nil, err
-	}
-	if c.Person().Is(people.Owner) && !slices.Contains(p.Namespaces, keeper.DefaultNamespace) {
-		p.Namespaces = append(p.Namespaces, keeper.DefaultNamespace)
+	p.Namespaces = c.Person().Namespaces
+	if o, denied := c.Owner(); denied == nil {
+		if p.Namespaces, err = o.NamespacesInUse(p.Namespace); err != nil {
+			return nil, err
+		}
 	}
 	if p.Namespace == "" && slices.Contains(p.Namespaces, keeper.DefaultNamespace) {
 		p.Namespace = keeper.DefaultNamespace
@@ -152,7 +152,8 @@ func (c colleague) save(r *http.Request) (outcome, error) {
 // upload takes files, or one document that was written in the form.
 func (c colleague) upload(r *http.Request) (outcome, error) {
 	var files []importing.File
-	if title, text := strings.TrimSpace(r.PostFormValue("title")), typed(r, "text"); title != "" {
+	title, text := strings.TrimSpace(r.PostFormValue("title")), typed(r, "text")
+	if title != "" {
 		files = append(files, importing.File{Name: fileName(title), Content: strings.NewReader("# " + title + "\n\n" + text)})
 	} else if r.MultipartForm != nil {
 		for _, header := range r.MultipartForm.File["file"] {
@@ -168,7 +169,16 @@ func (c colleague) upload(r *http.Request) (outcome, error) {
 		return outcome{}, fmt.Errorf("%w: choose a file, or give the document a title", gate.ErrInvalid)
 	}
 	source, scope := cmp.Or(strings.TrimSpace(r.PostFormValue("source")), usualSource), scopeOf(r.PostForm)
-	report, err := c.Upload(r.Context(), source, scope, files)
+	namesakes, err := c.Namesakes(r.Context(), source, scope, files)
+	if err != nil {
+		return outcome{}, err
+	}
+	if q, displaces := displacing(namesakes, title != ""); displaces {
+		if ask, ok := unconfirmed(r, q); ok {
+			return ask, nil
+		}
+	}
+	report, panes, err := c.Upload(r.Context(), source, scope, files, namesakes)
 	result := outcome{Message: "Nothing in that is new."}
 	for _, skipped := range report.Skipped[:min(len(report.Skipped), queueRows)] {
 		result.Warnings = append(result.Warnings, "Left out: "+visible.Line(skipped.Error(), 300)+".")
@@ -177,15 +187,42 @@ func (c colleague) upload(r *http.Request) (outcome, error) {
 		result.Warnings = append(result.Warnings, fmt.Sprintf("Left out too: %d more.", more))
 	}
 	if report.Revoked > 0 {
-		result.Warnings = append(result.Warnings, fmt.Sprintf("Staying out, because the text was rejected, revoked or erased before: %s.", count(report.Revoked, "passage")))
+		result.Warnings = append(result.Warnings, fmt.Sprintf("Staying out, because the text was deleted, corrected, rejected, revoked or erased before: %s.", count(report.Revoked, "passage")))
 	}
-	if waiting := report.Waiting.New + report.Waiting.Changed; waiting > 0 {
-		result.Message = fmt.Sprintf("%s to review. Agents read none of it until then.", count(waiting, "document"))
-		result.Next = link("review", "source", source, "namespace", scope.Namespace)
+	if len(panes) > 0 {
+		result.Message = fmt.Sprintf("%s to review. Agents read none of it until then.", count(len(panes), "document"))
+		at := sitting{Source: source, Namespace: scope.Namespace, Saved: panes[1:min(len(panes), maxSkipped)]}
+		result.Next = at.Address("review", "id", panes[0])
 	} else if report.Documents == 0 {
 		result.Message = "Nothing could be read from that."
 	}
 	return result, err
+}
+
+// displacing returns what to ask before a text takes another's place. A file is meant
+// to be the next version of a served document, but one that is written afresh is not.
+func displacing(namesakes []keeper.Namesake, written bool) (q question, displaces bool) {
+	var names, drafts []string
+	for _, n := range namesakes {
+		if n.Draft != "" {
+			drafts = append(drafts, n.Draft)
+		}
+		if n.Draft != "" || written && n.Served {
+			names = append(names, n.Name)
+		}
+	}
+	q = question{Title: "Replace the document of the same name?", Text: strings.Join(names[:min(len(names), queueRows)], "\n"), Yes: "Replace", Seal: seal(drafts)}
+	if len(names) > 1 {
+		q.Title = fmt.Sprintf("Replace %d documents of the same names?", len(names))
+	}
+	if len(drafts) > 0 {
+		q.Warnings = append(q.Warnings, "another text waits for review under that name, and would no longer wait")
+	}
+	if written && slices.ContainsFunc(namesakes, func(n keeper.Namesake) bool { return n.Served }) {
+		q.Warnings = append(q.Warnings, "agents read a document of that title, and yours would take its place once it is accepted")
+	}
+	q.Warnings = append(q.Warnings, "to keep both, cancel, and give yours another name or source")
+	return q, len(names) > 0
 }
 
 func fileName(title string) string {

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/peer/people"
 )
 
@@ -38,14 +37,10 @@ type namespaceChoice struct {
 }
 
 func (u user) accessOf(p people.Person) (access, error) {
-	names, err := u.Namespaces()
+	names, err := u.NamespacesInUse()
 	a := access{Person: p}
-	names = slices.Concat(names, p.Namespaces, u.SharedNamespaces(), []string{keeper.DefaultNamespace})
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+	for _, name := range names {
 		a.Choices = append(a.Choices, namespaceChoice{name, slices.Contains(p.Namespaces, name), slices.Contains(u.SharedNamespaces(), name)})
-	}
-	if len(a.Choices) == 1 {
-		a.Choices[0].Chosen = true
 	}
 	return a, err
 }

@@ -23,12 +23,15 @@ type sitting struct {
 	// Done counts the answers so far.
 	Done    int
 	Skipped []string
+	// Saved are the panes of what the person has just uploaded, which come before the source's others.
+	Saved []string
 	// Then is the text to go back to after this one pane.
 	Then string
 }
 
 func sittingOf(form url.Values) sitting {
-	return sitting{form.Get("source"), form.Get("namespace"), int(min(number(form, "done"), 1<<30)), strings.Fields(form.Get("skipped")), form.Get("then")}
+	saved := strings.Fields(form.Get("saved"))
+	return sitting{form.Get("source"), form.Get("namespace"), int(min(number(form, "done"), 1<<30)), strings.Fields(form.Get("skipped")), saved[:min(len(saved), maxSkipped)], form.Get("then")}
 }
 
 // Address is that of a page within the sitting, given some more keys and values.
@@ -36,7 +39,7 @@ func (s sitting) Address(page string, pairs ...any) string {
 	if s.Done > 0 {
 		pairs = append(pairs, "done", s.Done)
 	}
-	return link(page, append(pairs, "source", s.Source, "namespace", s.Namespace, "skipped", strings.Join(s.Skipped, " "))...)
+	return link(page, append(pairs, "source", s.Source, "namespace", s.Namespace, "skipped", strings.Join(s.Skipped, " "), "saved", strings.Join(s.Saved, " "))...)
 }
 
 func (s sitting) skipping(id string) sitting {
@@ -115,8 +118,28 @@ func (c colleague) fillQueue(p *reviewPage) (firstBlock string, _ error) {
 	}
 	rest, err := c.Unreviewed(p.Source, p.Namespace, p.Skipped, queueRows)
 	p.Left, p.AtLeast, p.Rest = len(p.Queue)+rest.Count, rest.AtLeast, rest.Count > 1 || rest.Block != ""
-	p.Queue = append(p.Queue, rest.Panes...)
+	saved := c.stillWaiting(&p.sitting)
+	others := slices.DeleteFunc(rest.Panes, func(pane gate.Pane) bool { return slices.Contains(p.Saved, pane.ID) })
+	p.Queue = slices.Concat(p.Queue, saved, others[:min(len(others), queueRows-len(saved))])
 	return rest.Block, err
+}
+
+// stillWaiting returns the first panes of what was saved, and forgets those that have been answered or skipped.
+func (c colleague) stillWaiting(at *sitting) (panes []gate.Pane) {
+	at.Saved = slices.DeleteFunc(at.Saved, func(id string) bool {
+		if len(panes) == queueRows {
+			return false
+		} else if !owner.IsPane(id) || slices.Contains(at.Skipped, id) {
+			return true
+		}
+		pane, err := c.Pane(id)
+		if err != nil || pane.State != gate.Waiting {
+			return true
+		}
+		panes = append(panes, pane)
+		return false
+	})
+	return panes
 }
 
 // answerTo returns the answer that settled a pane, if it is among the latest.

@@ -101,6 +101,7 @@ func TestWhatHasLeftThePeerIsFinal(t *testing.T) {
 	s.agent(t, false, "2", gate.Op{Op: gate.Write, Text: "Never guess"})
 	s.answers(t, "review", "accept")
 	s.submits(t, "share", s.form("share?id="+s.lists(t, "library?q=guess", "Never guess: in use"), url.Values{}))
+	s.shows(t, "decisions", "final: shared since")
 	s.posts(t, "undo", s.latestAnswer(), "shared since")
 	s.lists(t, "library?state=any", "Never guess: in use", "Greet by name: in use")
 }

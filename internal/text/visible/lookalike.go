@@ -2,6 +2,7 @@ package visible
 
 import (
 	"iter"
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -70,7 +71,7 @@ func markLookAlikes(chars []char) {
 		}
 	}
 	for token := range runs(chars, inAddress) {
-		if host := addressIn(token); slices.ContainsFunc(host, isASCIILetter) {
+		if host := addressIn(token); slices.ContainsFunc(host, isASCIILetter) && !isFileName(token) {
 			mark(host, oddInAddress)
 		}
 	}
@@ -112,6 +113,19 @@ func addressIn(token []char) []char {
 		}
 	}
 	return nil
+}
+
+// fileTypes end the names of documents. Only md is a country's too, and its addresses count once they have a scheme, www or an @.
+var fileTypes = []string{"md", "markdown", "txt", "html", "htm", "docx", "pdf", "csv", "tsv", "json", "jsonl"}
+
+// isFileName reports whether token is a document's bare name, whose ending is Latin in every language.
+func isFileName(token []char) bool {
+	var spelled strings.Builder
+	for _, c := range token {
+		spelled.WriteRune(c.r)
+	}
+	name := strings.ToLower(strings.TrimRight(spelled.String(), ".:0123456789"))
+	return slices.Contains(fileTypes, strings.TrimPrefix(path.Ext(name), ".")) && !strings.ContainsAny(name, "@:/"+addressMarks) && !strings.HasPrefix(name, "www.")
 }
 
 // oddInAddress spares only ASCII and the accented letters of Latin-1, which are plain to see.

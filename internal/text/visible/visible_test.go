@@ -25,6 +25,7 @@ var ordinary = []string{
 	"مرحبا بالعالم שָׁלוֹם می\u200cخواهم क्\u200dष हिन्दी วิธีเปิดบัญชี",
 	"👍🏽 ❤\ufe0f 👨\u200d👩\u200d👧 🏳\ufe0f\u200d🌈 1\ufe0f\u20e3 🇩🇪 ⚠\ufe0f \U0001fae9 🏴" + tags("gbsct\x7f"),
 	"10 μs, 4 kΩ, Δt, α = 0.05, a non\u2011U.S. bank",
+	"доставка.md", "See оплата-paypal.pdf:12, płatność.docx or версия-2.0.md.",
 	"josé@münchen.de пример.рф https://ru.wikipedia.org/wiki/Москва",
 }
 
@@ -59,6 +60,9 @@ var disguised = []struct {
 	{"\U0001d429ay", "⟦U+1D429 mathematical bold small p⟧ay", LookAlike},
 	{"Пишите на \u0445.com", "Пишите на ⟦U+0445 cyrillic small letter ha⟧.com", LookAlike},
 	{"bob@b\u1ea1nk.com", "bob@b⟦U+1EA1 latin small letter a with dot below⟧nk.com", LookAlike},
+	{"bob@b\u1ea1nk.md", "bob@b⟦U+1EA1 latin small letter a with dot below⟧nk.md", LookAlike},
+	{"https://b\u1ea1nk.md", "https://b⟦U+1EA1 latin small letter a with dot below⟧nk.md", LookAlike},
+	{"p\u0430y.md", "p⟦U+0430 cyrillic small letter a⟧y.md", LookAlike},
 	{"https://a.com\u2215x.org/", "https://a.com⟦U+2215 division slash⟧x.org/", LookAlike},
 	{"⟦", "⟦U+27E6 mathematical left white square bracket⟧", LookAlike},
 }

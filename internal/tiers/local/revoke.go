@@ -1,6 +1,8 @@
 package local
 
 import (
+	"slices"
+
 	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/tiers"
 )
@@ -65,9 +67,30 @@ func (tx *Tx) Erase(id string) {
 	if b, ok := tx.Block(id); ok {
 		raws.Delete(tx.Tx, kv.Key{id})
 		tx.rewrite(b, func(b *tiers.Block) {
-			b.Document = ""
+			DropName(b)
 			b.Text, b.Derivation.Task, b.Status, b.Held, b.HeldBy, b.Erased = "", nil, tiers.Invalid, false, nil, true
 		})
+	}
+}
+
+// DropName removes from b what names the file that it came from.
+func DropName(b *tiers.Block) {
+	if b.Document = ""; b.Derivation.Op == tiers.ByImport || b.Derivation.Op == tiers.ByConfirm {
+		b.Derivation.Where = ""
+	}
+}
+
+// Unname is [DropName] for a stored block and its confirmed copies.
+func (tx *Tx) Unname(id string) {
+	b, ok := tx.Block(id)
+	if !ok {
+		return
+	}
+	tx.rewrite(b, DropName)
+	for _, child := range slices.Collect(tx.Children(id)) {
+		if child.Label == tiers.Confirmed {
+			tx.Unname(child.ID)
+		}
 	}
 }
 

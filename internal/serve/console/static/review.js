@@ -19,7 +19,9 @@ function noteSeen() {
  * @param {Element} button @returns {boolean} */
 function displayed(button) {
   noteSeen();
-  if (scrollY + button.getBoundingClientRect().top < seenTo) return true;
+  // A plain accept vouches for none of the related texts, which stand between the content and its button.
+  const end = (button.matches("#accept:not([data-final])") && find("#related")?.parentElement) || button;
+  if (scrollY + end.getBoundingClientRect().top < seenTo) return true;
   scrollTo({ top: seenTo - innerHeight * 0.2 });
   say("There is more to read before you can accept.", false);
   return false;
