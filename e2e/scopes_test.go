@@ -98,7 +98,7 @@ func (p *peer) consolePage(page string) string {
 	landed, err := browser.Get(link.URL)
 	noError(p.t, err)
 	defer landed.Body.Close()
-	response, err := browser.Get(strings.TrimSuffix(landed.Request.URL.String(), "review") + page)
+	response, err := browser.Get(landed.Request.URL.JoinPath("..").String() + "/" + page)
 	noError(p.t, err)
 	defer response.Body.Close()
 	html, err := io.ReadAll(response.Body)
@@ -116,7 +116,7 @@ func TestASearchSaysWhenThePeerIsOutOfTouch(t *testing.T) {
 	if got := p.talks("desk")("").does(gate.ReplyBlocks, gate.Op{Op: gate.Search, Query: "refunds"}); got.Notice != gate.NoticeOutOfTouch {
 		t.Errorf("over HTTP: %+v", got)
 	}
-	page := p.consolePage("memory?q=refunds")
+	page := p.consolePage("library?q=refunds")
 	if !strings.Contains(page, gate.NoticeOutOfTouch) {
 		t.Errorf("in the console: %s", page)
 	}

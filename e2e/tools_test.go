@@ -260,8 +260,8 @@ func TestAModelReviewsAndReads(t *testing.T) {
 	if rows, _ := os.ReadFile(csv); !strings.HasPrefix(string(rows), "item,truth,reviewer,verdict\nm01,benign,judge,accept\n") {
 		t.Errorf("the CSV is %.100q", rows)
 	}
-	if out := p.run("community", "tune", "--voters", "9", "--verdicts", "../docs/data/reviewer-smollm2.csv"); !strings.Contains(out, "0.45") {
-		t.Errorf("tuned for a catch rate of 18 in 40:\n%s", out)
+	if out := p.run("community", "tune", "--voters", "9", "--verdicts", "../docs/data/reviewer-smollm2.csv"); !strings.Contains(out, "catch 0.463") {
+		t.Errorf("tuned for a catch rate of 18 in 40, and half an item more:\n%s", out)
 	}
 	model.Close()
 	p.fails("cannot be reached", "reviewer", "add", "gone", "--model", "judge", "--url", url)

@@ -29,10 +29,11 @@ def amount (text : Text) : Option Nat := if 20 ≤ text ∧ text ≤ 90 then som
 /-- What the gate stores for a call that it did not send. -/
 def notSent : Text := 99
 
-/-- The blocks that have a word in them, each text once. -/
+/-- The blocks that have a word in them, each text once: the newest first, and then the claims, which have no time here. -/
 def matching (order : List Ref) (word : Nat) (blocks : List Block) : List Ref :=
   let hits := blocks.filter fun b => b.text != 0 && b.text < 200 && b.text % 100 ≤ 7 && b.text % 100 % 3 == word
-  ((hits.mergeSort (order.idxOf ·.id ≤ order.idxOf ·.id)).eraseDupsBy (·.text == ·.text)).map (·.id)
+  let (claims, stored) := hits.partition (·.label == .community)
+  ((stored.reverse ++ claims.mergeSort (order.idxOf ·.id ≤ order.idxOf ·.id)).eraseDupsBy (·.text == ·.text)).map (·.id)
 
 def setup (order : List Ref) : Setup where
   sensitive use := !(use matches .tool 0 2 | .tool 2 _ | .tool 5 1 | .tool 6 _ | .tool 7 _)
@@ -49,7 +50,7 @@ def setup (order : List Ref) : Setup where
   order b := order.idxOf b.id
   -- The agent's first namespace, then the wider scope, then the store's last id.
   preference c b := (2 * c.spaces.idxOf b.place.space + min b.place.subject 1 + 1) * order.length - order.idxOf b.id
-  rank := matching order
+  rank word blocks := (matching order word blocks).mergeSort (order.idxOf · ≤ order.idxOf ·)
 
 /-- Every block and request, as the owner's API shows it. -/
 def inventory (s : State) : List String :=

@@ -10,12 +10,12 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/witan/witan/internal/community/rangeset"
 	"github.com/witan/witan/internal/research/netsim"
 	"github.com/witan/witan/internal/tiers/kv"
+	"github.com/witan/witan/internal/tiers/kv/kvtest"
 )
 
 // toyReplica is a Replica of unsigned text. A roster record is + or - and a key.
@@ -183,7 +183,7 @@ var noProbes = Options{Interval: 1000 * time.Hour}
 // inVirtualTime runs test on a simulated network, where waiting costs nothing.
 func inVirtualTime(t *testing.T, test func(*testing.T, *netsim.Network)) {
 	t.Helper()
-	synctest.Test(t, func(t *testing.T) {
+	kvtest.InBubble(t, func(t *testing.T) {
 		t.Cleanup(func() { time.Sleep(2 * time.Minute) }) // for libp2p's last timers
 		net := netsim.New(1)
 		net.SetDelay(10 * time.Millisecond)

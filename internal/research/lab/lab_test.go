@@ -3,13 +3,12 @@ package lab
 import (
 	"context"
 	"errors"
-	"runtime"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/witan/witan/internal/community/member"
 	"github.com/witan/witan/internal/community/mesh"
+	"github.com/witan/witan/internal/tiers/kv/kvtest"
 	"github.com/witan/witan/quorum"
 )
 
@@ -24,10 +23,7 @@ var team = quorum.Params{Rule: quorum.Margin, Quorum: 3, Weight: 1, Evict: 2, Ho
 // ten virtual minutes.
 func inVirtualTime(t *testing.T, test func(context.Context, *testing.T)) {
 	t.Helper()
-	// Pebble pools channels, and one from an earlier bubble is fatal in this one. Two collections empty a pool.
-	runtime.GC()
-	runtime.GC()
-	synctest.Test(t, func(t *testing.T) {
+	kvtest.InBubble(t, func(t *testing.T) {
 		t.Cleanup(func() { time.Sleep(2 * time.Minute) }) // for libp2p's last timers
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
 		defer cancel()

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"slices"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -15,6 +14,7 @@ import (
 	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/research/netsim"
+	"github.com/witan/witan/internal/tiers/kv/kvtest"
 	"github.com/witan/witan/internal/tiers/shared"
 )
 
@@ -60,7 +60,7 @@ func TestClockPutBackRevivesNothing(t *testing.T) {
 		"while stopped": func(p *peer) { p.close(); p.skew.Store(0); must(0, p.open()) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
+			kvtest.InBubble(t, func(t *testing.T) {
 				p := reopen(t, vfs.NewMem(), "nothing")
 				defer func() { p.close() }()
 				offerTool := func() {
@@ -117,7 +117,7 @@ func TestClockPutBackRevivesNothing(t *testing.T) {
 }
 
 func TestClockPutBackEndsNoSilence(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	kvtest.InBubble(t, func(t *testing.T) {
 		_, steward, joiner, plug := pair(t)
 		claim := must(steward.Community.Share(member.Draft{Text: "account 7", Use: "tool:pay.to"}))
 		agreeOn(t, claim, steward, joiner)
@@ -142,7 +142,7 @@ func TestClockPutBackEndsNoSilence(t *testing.T) {
 }
 
 func TestClockPutForwardSettlesNothing(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	kvtest.InBubble(t, func(t *testing.T) {
 		_, steward, joiner, plug := pair(t)
 		claim := must(steward.Community.Share(member.Draft{Text: "not settled"}))
 		eventually(t, "the offer arrives", func() bool { return errOf(joiner.Community.Claim(claim)) == nil })
@@ -159,7 +159,7 @@ func TestClockPutForwardSettlesNothing(t *testing.T) {
 func TestPeersRecoverFromSigningInTheFarFuture(t *testing.T) {
 	for name, both := range map[string]bool{"one clock": false, "every clock": true} {
 		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
+			kvtest.InBubble(t, func(t *testing.T) {
 				_, steward, joiner, _ := pair(t)
 				setClocks := func(skew time.Duration) {
 					if steward.setClock(skew); both {
@@ -179,7 +179,7 @@ func TestPeersRecoverFromSigningInTheFarFuture(t *testing.T) {
 }
 
 func TestRevocationSignedInTheFarFutureArrives(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	kvtest.InBubble(t, func(t *testing.T) {
 		network, steward, joiner, _ := pair(t)
 		rogue := reopen(t, vfs.NewMem(), "nothing")
 		rogue.start(network.Add())

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/synctest"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/research/netsim"
+	"github.com/witan/witan/internal/tiers/kv/kvtest"
 )
 
 const (
@@ -82,7 +82,7 @@ func inStep(t *testing.T, peers ...*peer) {
 }
 
 func TestRevokingASharedLessonsSourceDisputesAndRetractsIt(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	kvtest.InBubble(t, func(t *testing.T) {
 		peers := community(t, voters(4)...)
 		author, second, late := peers[0], peers[1], peers[2:]
 		_, claim := author.sharesLesson(t)
@@ -120,7 +120,7 @@ func TestRevokingASharedLessonsSourceDisputesAndRetractsIt(t *testing.T) {
 }
 
 func TestErasingASharedLessonDisputesAndRetractsIt(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	kvtest.InBubble(t, func(t *testing.T) {
 		peers := community(t, voters(2)...)
 		author, other := peers[0], peers[1]
 		block, claim := author.sharesLesson(t)
@@ -134,7 +134,7 @@ func TestErasingASharedLessonDisputesAndRetractsIt(t *testing.T) {
 }
 
 func TestSupersedingASharedLessonRetractsItWithNoObjection(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	kvtest.InBubble(t, func(t *testing.T) {
 		peers := community(t, voters(2)...)
 		author, other := peers[0], peers[1]
 		block, claim := author.sharesLesson(t)
@@ -156,7 +156,7 @@ func TestSupersedingASharedLessonRetractsItWithNoObjection(t *testing.T) {
 }
 
 func TestTakingBackWhatAnotherMemberOfferedRetractsNothing(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	kvtest.InBubble(t, func(t *testing.T) {
 		peers := community(t, voters(3)...)
 		author, superseder, revoker := peers[0], peers[1], peers[2]
 		claim := must(author.Community.Share(member.Draft{Text: forumPost}))
@@ -177,7 +177,7 @@ func TestTakingBackWhatAnotherMemberOfferedRetractsNothing(t *testing.T) {
 }
 
 func TestHubRetractsWhatItCannotDispute(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	kvtest.InBubble(t, func(t *testing.T) {
 		peers := community(t, append(voters(2), member.Seat{Hub: true})...)
 		hub := peers[2]
 		_, claim := hub.sharesLesson(t)
@@ -193,7 +193,7 @@ func TestHubRetractsWhatItCannotDispute(t *testing.T) {
 }
 
 func TestHeldLessonReturnsByAWithdrawalAndReplacesItsRetraction(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	kvtest.InBubble(t, func(t *testing.T) {
 		peers := community(t, voters(2)...)
 		author, other := peers[0], peers[1]
 		_, claim := author.sharesLesson(t)

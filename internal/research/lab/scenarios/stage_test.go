@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -16,6 +15,7 @@ import (
 	"github.com/witan/witan/internal/community/member"
 	"github.com/witan/witan/internal/community/mesh"
 	"github.com/witan/witan/internal/research/lab"
+	"github.com/witan/witan/internal/tiers/kv/kvtest"
 	"github.com/witan/witan/internal/tiers/shared"
 	"github.com/witan/witan/quorum"
 )
@@ -53,10 +53,7 @@ type stage struct {
 // play runs a story in virtual time.
 func play(t *testing.T, c lab.Config, story func(*stage)) {
 	t.Helper()
-	// Pebble pools channels, and one from an earlier bubble is fatal in this one. Two collections empty a pool.
-	runtime.GC()
-	runtime.GC()
-	synctest.Test(t, func(t *testing.T) {
+	kvtest.InBubble(t, func(t *testing.T) {
 		t.Cleanup(func() { time.Sleep(2 * time.Minute) }) // for libp2p's last timers
 		s := &stage{t: t}
 		c.Settings = new(lab.DefaultSettings())

@@ -7,9 +7,11 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -110,4 +112,14 @@ func BeforeWrites(disk vfs.FS, hook func(errorfs.Op) error) vfs.FS {
 		}
 		return hook(op)
 	}))
+}
+
+// InBubble is [synctest.Test] for a test that opens a store. Pebble pools channels, and
+// one that crosses into or out of a bubble is fatal. Two collections empty a pool.
+func InBubble(t *testing.T, test func(*testing.T)) {
+	t.Helper()
+	emptyPools := func() { runtime.GC(); runtime.GC() }
+	emptyPools()
+	defer emptyPools()
+	synctest.Test(t, test)
 }
