@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -43,7 +44,13 @@ func besideBaseline(b *testing.B, baseline fts5.Server, size int) {
 		defer r.stop()
 	}
 	m.measureWarm("identifier", old, func(r *rival, e entry) { r.mustFind(e.ticket, e.ticket) })
-	m.measureWarm("two-words", old, func(r *rival, e entry) { r.mustFind(e.customer, e.customer) })
+	m.measureWarm("two-words", old, func(r *rival, e entry) {
+		if r == m.theirs {
+			r.mustFind(e.customer, "-1") // in a large store, short texts with one of the names can crowd it out
+		} else {
+			r.mustFind(e.customer, e.customer)
+		}
+	})
 	m.measureWarm("common-words", old, func(r *rival, e entry) { r.mustFind(e.phrase, "-1") }) // any ticket
 	var last entry
 	m.measureWarm("write", source.next, func(r *rival, e entry) { r.write(e); last = e })
@@ -114,7 +121,7 @@ func (m *match) takeTurns(turn func(*rival)) {
 // measureFirstAnswer times a search for a ticket from before any process runs.
 // One start of each is not counted, since it may have to upgrade a kept store.
 func (m *match) measureFirstAnswer(sought func() entry) {
-	took, cpu, peak := map[*rival][]time.Duration{}, map[*rival][]time.Duration{}, map[*rival]float64{}
+	took, cpu, memory := map[*rival][]time.Duration{}, map[*rival][]time.Duration{}, map[*rival]float64{}
 	for round := range 1 + *coldStarts {
 		e := sought()
 		m.takeTurns(func(r *rival) {
@@ -124,13 +131,13 @@ func (m *match) measureFirstAnswer(sought func() entry) {
 			r.mustFind(e.ticket, e.ticket)
 			if round > 0 {
 				took[r], cpu[r] = append(took[r], time.Since(began)), append(cpu[r], r.cpuTime())
-				peak[r] = max(peak[r], r.peakMiB())
+				memory[r] = max(memory[r], r.residentMiB())
 			}
 		})
 	}
 	m.report("first", "ms", func(r *rival) float64 { return quantileMS(took[r], 0.5) })
 	m.report("first-cpu", "ms", func(r *rival) float64 { return quantileMS(cpu[r], 0.5) })
-	m.report("first-peak", "MiB", func(r *rival) float64 { return peak[r] })
+	m.report("first-memory", "MiB", func(r *rival) float64 { return memory[r] })
 }
 
 // measureWarm has both servers make the same calls, a few at a time. Processor time
@@ -212,10 +219,16 @@ func (r *rival) cpuTime() (total time.Duration) {
 	return total
 }
 
-// peakMiB adds up the processes' peaks, so pages of the binary that both use count twice.
-func (r *rival) peakMiB() (total float64) {
+// residentMiB adds up the processes' memory, with the pages that they share counted once.
+func (r *rival) residentMiB() (total float64) {
 	for _, pid := range r.pids() {
-		total += peakMiB(pid)
+		rollup, err := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", pid))
+		noError(r.b, err)
+		_, share, _ := strings.Cut(string(rollup), "Pss:")
+		var kiB float64
+		_, err = fmt.Sscan(share, &kiB)
+		noError(r.b, err)
+		total += kiB / 1024
 	}
 	return total
 }
