@@ -39,6 +39,13 @@ func timeRevocation(b *testing.B, claims int) float64 {
 		}
 	}
 	b.ReportMetric(quantileMS(took, 0.5), "search-before-p50-ms")
+	b.ReportMetric(p.peakMiB(), "peak-before-MiB")
+	p.stop()
+	restarted := time.Now()
+	if agent = p.up().mcp(p.agentToken("other")); !finds(1) {
+		b.Fatal("a restart lost a claim")
+	}
+	b.ReportMetric(time.Since(restarted).Seconds(), "restart-and-search-s")
 
 	took = nil
 	began, done := time.Now(), make(chan time.Duration, 1)

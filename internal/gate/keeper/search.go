@@ -159,12 +159,17 @@ func only(items bool, corpora []local.Corpus) []local.Corpus {
 
 // shortlist returns the first of ids that p may read and that fit one reply, each text once.
 func (t *txn) shortlist(p caller, ids []string, limit int) (blocks []tiers.Block) {
-	room := maxReplyBytes
+	room, said := maxReplyBytes, []saying{}
 	for _, id := range ids {
 		b, ok := t.readable(p, id)
-		if !ok || len(b.Text) > room || slices.ContainsFunc(blocks, func(f tiers.Block) bool { return repeats(f, b) }) {
+		if !ok || len(b.Text) > room {
 			continue
 		}
+		says := sayingOf(b)
+		if slices.ContainsFunc(said, says.repeats) {
+			continue
+		}
+		said = append(said, says)
 		if blocks, room = append(blocks, b), room-len(b.Text); len(blocks) == limit {
 			break
 		}
@@ -172,10 +177,23 @@ func (t *txn) shortlist(p caller, ids []string, limit int) (blocks []tiers.Block
 	return blocks
 }
 
+// A saying is what a block is compared by, worked out once.
+type saying struct {
+	text, label string
+	lesson      search.Bare
+}
+
+func sayingOf(b tiers.Block) saying {
+	s := saying{text: b.Text, label: labelOf(b)}
+	if isLesson(b) {
+		s.lesson = search.BareOf(b.Text)
+	}
+	return s
+}
+
 // repeats is false of two files with one text, such as two customers' notes: each says something by its name.
-func repeats(a, b tiers.Block) bool {
-	x, y := labelOf(a), labelOf(b)
-	return a.Text == b.Text && (x == y || x == "" || y == "") || isLesson(a) && isLesson(b) && search.Restates(a.Text, b.Text)
+func (a saying) repeats(b saying) bool {
+	return a.text == b.text && (a.label == b.label || a.label == "" || b.label == "") || a.lesson != "" && a.lesson.Restates(b.lesson)
 }
 
 // labelOf leaves out a claim's collection, which this peer's own copy of it does not have.

@@ -1,7 +1,6 @@
 package search
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"maps"
@@ -94,8 +93,13 @@ func (d *draft) writeDocuments(s *segment) (numbers []int, live []uint64) {
 	}
 	s.weight = len(docs)
 
-	slices.SortFunc(docs, func(a, b int) int { return bytes.Compare(d.cards[a].id(), d.cards[b].id()) })
+	hashes := make([]int, len(d.cards))
 	for _, doc := range docs {
+		hashes[doc] = hashID(d.cards[doc].id()).hash
+	}
+	slices.SortFunc(docs, func(a, b int) int { return cmp.Compare(hashes[a], hashes[b]) })
+	for _, doc := range docs {
+		s.idHashes.add(hashes[doc])
 		s.byID.add(numbers[doc])
 	}
 	docs = slices.DeleteFunc(docs, func(doc int) bool { return d.cards[doc].thread() == 0 })

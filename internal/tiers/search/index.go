@@ -97,8 +97,9 @@ func (x *Index) card(id string) card {
 	if doc, ok := x.draft.live[id]; ok {
 		return x.draft.cards[doc]
 	}
+	hashed := hashID([]byte(id))
 	for _, p := range x.parts {
-		if number, ok := p.find(id); ok {
+		if number, ok := p.find(hashed); ok {
 			return p.card(number)
 		}
 	}
@@ -111,8 +112,9 @@ func (x *Index) remove(id string) bool {
 		delete(x.draft.live, id)
 		return true
 	}
+	hashed := hashID([]byte(id))
 	for i, p := range x.parts {
-		if number, ok := p.find(id); ok {
+		if number, ok := p.find(hashed); ok {
 			x.parts = slices.Clone(x.parts)
 			if x.parts[i] = p.without(number); x.parts[i].docs <= p.held()/2 {
 				x.merge(func(q part) bool { return q.segment == p.segment })

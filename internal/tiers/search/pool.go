@@ -108,8 +108,9 @@ func (p *pool) class(number int) lengthClass {
 }
 
 func (p *pool) find(id string) (match, bool) {
+	hashed := hashID([]byte(id))
 	for i := range p.parts {
-		if number, ok := p.parts[i].find(id); ok {
+		if number, ok := p.parts[i].find(hashed); ok {
 			return p.parts[i].match(number), true
 		}
 	}

@@ -3,6 +3,7 @@ package search
 import (
 	"bytes"
 	"encoding/binary"
+	"hash/crc32"
 	"iter"
 	"math/bits"
 	"slices"
@@ -21,7 +22,8 @@ type segment struct {
 
 	classes  []lengthClass // by bucket
 	cards    table         // by number, and empty for a free slot
-	byID     column        // numbers
+	idHashes column        // sorted, so that looking for an id that is not here reads no card
+	byID     column        // numbers, in that order
 	byThread column        // the numbers of those that have a thread
 
 	// A term is a stem, an identifier or a pair of words. One that begins with spellingMark is a word
@@ -39,7 +41,8 @@ const bucketSize = 64
 // fields lists what is encoded, in order.
 func (s *segment) fields() []*[]byte {
 	return []*[]byte{
-		&s.classes, (*[]byte)(&s.cards.ends), &s.cards.items, (*[]byte)(&s.byID), (*[]byte)(&s.byThread),
+		&s.classes, (*[]byte)(&s.cards.ends), &s.cards.items,
+		(*[]byte)(&s.idHashes), (*[]byte)(&s.byID), (*[]byte)(&s.byThread),
 		(*[]byte)(&s.terms.ends), &s.terms.items, (*[]byte)(&s.postings.ends), &s.postings.items, (*[]byte)(&s.letters), &s.lengths,
 	}
 }
@@ -199,14 +202,23 @@ func (p part) numbers(yield func(int) bool) {
 	}
 }
 
+// A hashedID is an id that can be looked for in many segments.
+type hashedID struct {
+	bytes []byte
+	hash  int
+}
+
+func hashID(id []byte) hashedID { return hashedID{id, int(crc32.ChecksumIEEE(id) >> 1)} }
+
 // find returns the number of the live document with an id.
-func (p part) find(id string) (number int, ok bool) {
-	wanted := []byte(id)
-	i, ok := sort.Find(p.held(), func(i int) int { return bytes.Compare(wanted, p.card(p.byID.at(i)).id()) })
-	if !ok {
-		return 0, false
+func (p part) find(id hashedID) (number int, ok bool) {
+	i := sort.Search(p.held(), func(i int) bool { return p.idHashes.at(i) >= id.hash })
+	for ; i < p.held() && p.idHashes.at(i) == id.hash; i++ {
+		if number := p.byID.at(i); bytes.Equal(p.card(number).id(), id.bytes) {
+			return number, p.isLive(number)
+		}
 	}
-	return p.byID.at(i), p.isLive(p.byID.at(i))
+	return 0, false
 }
 
 // appendPostings adds the live postings of a term, with first added to each one's bucket.

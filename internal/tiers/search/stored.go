@@ -9,7 +9,7 @@ import (
 )
 
 // edition must change whenever a text would give other bytes than it does now. Older segments are then built again.
-const edition = "1"
+const edition = "2"
 
 // A Segment is a piece of an index, as it can be stored.
 type Segment struct {

@@ -52,7 +52,7 @@ func TestTheEditionChangesWithTheBytes(t *testing.T) {
 	x := New()
 	x.Put(Document{ID: "a", Thread: "t", Place: 3, Time: time.Unix(1e9, 0), Text: "# Cash back\n## Refunds\n" +
 		"Isn't ORD-77123, getUser_v2, $2,500.00, C++ or 🔥 due on 5 March 2026? Hauptstraße l'école неделя 年费 الخادم"})
-	if got, want := checkOf(x.Segments(nil)[0].Data), "-ee7d4788.1"; got != want {
+	if got, want := checkOf(x.Segments(nil)[0].Data), "-4e986542.2"; got != want {
 		t.Errorf("the check is %s, and was %s", got, want)
 	}
 }

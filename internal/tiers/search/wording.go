@@ -1,11 +1,12 @@
 package search
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/witan/witan/internal/lazy"
 )
 
 // A Wording is what a text says, as far as its words can tell: enough to choose
@@ -16,9 +17,9 @@ type Wording struct {
 }
 
 var (
-	figure      = regexp.MustCompile(`\d+(?:[.,:]\d+)*`)
-	name        = regexp.MustCompile(`[\pL\d,] +\p{Lu}\pL+(?: +\p{Lu}\pL+)*`)
-	sentenceEnd = regexp.MustCompile(`\n|[.!?] |[。！？]`)
+	figure      = lazy.Regexp(`\d+(?:[.,:]\d+)*`)
+	name        = lazy.Regexp(`[\pL\d,] +\p{Lu}\pL+(?: +\p{Lu}\pL+)*`)
+	sentenceEnd = lazy.Regexp(`\n|[.!?] |[。！？]`)
 )
 
 func stems(text string) (words []string) {
@@ -107,14 +108,16 @@ func common(a, b []string) (both []string) {
 	return both
 }
 
-// Restates reports whether two texts differ only in case, articles, the punctuation
-// after a word, and which part comes first. "Ann owes Bob" does not restate "Bob owes Ann".
-func Restates(a, b string) bool {
-	x, y := bare(a), bare(b)
-	return len(x) == len(y) && strings.Contains(" "+x+x, " "+y)
+// Bare is a text without its case, its articles and the punctuation after a word.
+type Bare string
+
+// Restates reports whether two differ only in which part comes first. "Ann owes Bob" does not restate "Bob owes Ann".
+func (a Bare) Restates(b Bare) bool {
+	return len(a) == len(b) && strings.Contains(string(" "+a+a), string(" "+b))
 }
 
-func bare(text string) string {
+// BareOf strips a text.
+func BareOf(text string) Bare {
 	var b strings.Builder
 	for word := range strings.FieldsSeq(text) {
 		// A capital A can be a name, as in "plan A".
@@ -122,7 +125,7 @@ func bare(text string) string {
 			b.WriteString(strings.ToLower(word) + " ")
 		}
 	}
-	return b.String()
+	return Bare(b.String())
 }
 
 // Gist returns as much of a text as fits in size bytes: its headings, and the sentences
