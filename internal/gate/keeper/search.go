@@ -159,13 +159,13 @@ func only(items bool, corpora []local.Corpus) []local.Corpus {
 
 // shortlist returns the first of ids that p may read and that fit one reply, each text once.
 func (t *txn) shortlist(p caller, ids []string, limit int) (blocks []tiers.Block) {
-	room, said := maxReplyBytes, []saying{}
+	room, said := maxReplyBytes, []likeness{}
 	for _, id := range ids {
 		b, ok := t.readable(p, id)
 		if !ok || len(b.Text) > room {
 			continue
 		}
-		says := sayingOf(b)
+		says := likenessOf(b)
 		if slices.ContainsFunc(said, says.repeats) {
 			continue
 		}
@@ -177,14 +177,14 @@ func (t *txn) shortlist(p caller, ids []string, limit int) (blocks []tiers.Block
 	return blocks
 }
 
-// A saying is what a block is compared by, worked out once.
-type saying struct {
+// A likeness is what a block is compared by, worked out once.
+type likeness struct {
 	text, label string
 	lesson      search.Bare
 }
 
-func sayingOf(b tiers.Block) saying {
-	s := saying{text: b.Text, label: labelOf(b)}
+func likenessOf(b tiers.Block) likeness {
+	s := likeness{text: b.Text, label: labelOf(b)}
 	if isLesson(b) {
 		s.lesson = search.BareOf(b.Text)
 	}
@@ -192,7 +192,7 @@ func sayingOf(b tiers.Block) saying {
 }
 
 // repeats is false of two files with one text, such as two customers' notes: each says something by its name.
-func (a saying) repeats(b saying) bool {
+func (a likeness) repeats(b likeness) bool {
 	return a.text == b.text && (a.label == b.label || a.label == "" || b.label == "") || a.lesson != "" && a.lesson.Restates(b.lesson)
 }
 
