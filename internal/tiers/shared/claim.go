@@ -92,9 +92,10 @@ func (v *view) standing(id endorse.ID, row *claimRow) Claim {
 		c.Withheld = v.withholds(id, row)
 		c.Released = c.Withheld == ""
 	}
-	if c.Withheld == GuardRival {
+	switch c.Withheld {
+	case GuardRival:
 		c.Rivals = v.rivals(id, row)
-	} else if c.Withheld == GuardAuthor {
+	case GuardAuthor:
 		c.Barred = v.barredSponsors(row)
 	}
 	return c
