@@ -204,8 +204,9 @@ func (in *intake) take(text gate.Document, passages []passage.Passage) {
 }
 
 // keepsOut reports whether an accept of some passages would change nothing: a no stands against each, and none of the document is left to supersede.
+// A document that was never served is stored all the same, since a no is lifted by confirming one of its blocks.
 func (in *intake) keepsOut(d *document, text gate.Document, passages []passage.Passage) bool {
-	if in.Append || len(passages) == 0 {
+	if in.Append || len(passages) == 0 || d.Served == nil {
 		return false
 	}
 	refused := map[string]bool{}

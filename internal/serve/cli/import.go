@@ -139,7 +139,7 @@ func (in importCall) report(e *env, r importing.Report) error {
 	if r.Beside.Prefix != "" {
 		e.notef("The source has other files from elsewhere, and keeps them. These are named %s…", r.Beside.Prefix)
 	}
-	found := len(r.Blocks) > 0 || r.Waiting != keeper.Changes{}
+	found := len(r.Blocks)+r.Revoked > 0 || r.Waiting != keeper.Changes{}
 	err := e.print(r, func(w io.Writer) {
 		if found {
 			in.describe(w, r)
