@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/tiers/shared"
+	"github.com/witan/witan/quorum"
 	"github.com/witan/witan/tiers"
 )
 
@@ -298,14 +300,21 @@ func TestARevokedOrSupersededSourceComesBackOnlyAsEachAllows(t *testing.T) {
 	w.serves(t, "dollars")
 }
 
-func TestAnExpiredRecordLendsNoWordToItsNeighbour(t *testing.T) {
-	w := publishes(t, shelf{"fees.md": fees})
+func TestARecordThatCannotBeReadLendsNoWordToItsNeighbour(t *testing.T) {
 	const question, answer = "Which caterer have you hired?", "Fenwick."
-	w.syncs(gate.Document{File: "talk.jsonl", Key: "1", Text: question, Expires: w.now().Add(time.Hour)}, gate.Document{File: "talk.jsonl", Key: "2", Text: answer})
-	w.acceptsVersions()
-	if found := must(w.Search(t.Context(), gate.Query{Text: "caterer hired"})); len(found) != 2 || found[1].Text != answer {
-		t.Fatalf("found %+v", found)
+	for _, withhold := range []func(*world){
+		func(w *world) { w.pass(2 * time.Hour) },
+		func(w *world) {
+			w.joins().has("c1", "read", question, shared.Claim{Status: quorum.Disputed, Own: quorum.Accept})
+		},
+	} {
+		w := publishes(t, shelf{"fees.md": fees})
+		w.syncs(gate.Document{File: "talk.jsonl", Key: "1", Text: question, Expires: w.now().Add(time.Hour)}, gate.Document{File: "talk.jsonl", Key: "2", Text: answer})
+		w.acceptsVersions()
+		if found := must(w.Search(t.Context(), gate.Query{Text: "caterer hired"})); len(found) != 2 || found[1].Text != answer {
+			t.Fatalf("found %+v", found)
+		}
+		withhold(w)
+		w.serves(t, "caterer hired")
 	}
-	w.pass(2 * time.Hour)
-	w.serves(t, "caterer hired")
 }
