@@ -51,6 +51,21 @@ func TestMetadataOutlivesEveryKindOfCorrection(t *testing.T) {
 	equal(t, "without what a revoked version gave", w.memoriesOf("ana"), `Lives in Munich.{"ticket":8}`)
 }
 
+func TestUndoingACorrectionKeepsInheritedMetadata(t *testing.T) {
+	w := newWorld(t)
+	id := w.adds("ana", sayingWith("Lives in Berlin.", `{"run_id":"r"}`)).ID
+	w.answers(gate.Accept)
+	must(w.Remember(gate.Memory{Text: "Lives in Oslo.", Subject: "ana", Replaces: id}))
+	a := saying("Lives in Rome.")
+	a.Replaces = id
+	w.adds("ana", a)
+	w.answers(gate.Accept)
+	must(w.Undo(w.WholeView(), must(w.WholeView().Answers("", 1))[0].Number))
+	equal(t, "undone", w.memoriesOf("ana"), `Lives in Oslo.{"run_id":"r"}`)
+	w.answers(gate.Accept)
+	equal(t, "accepted again", w.memoriesOf("ana"), `Lives in Rome.{"run_id":"r"}`)
+}
+
 func TestCorrectionThatGivesMetadataHasOnlyThat(t *testing.T) {
 	w := newWorld(t)
 	w.hires("judge", acceptAll)

@@ -117,9 +117,10 @@ func (t *txn) linkVersions(old, next tiers.Block, inherit bool) {
 
 // unlinkNext makes old the latest version again, if the next is one of some blocks.
 func (t *txn) unlinkNext(old tiers.Block, among []string) {
-	if link, _ := versionLinks.Get(t.rows, kv.Key{old.ID}); slices.Contains(among, link.Next) {
+	if link := t.linkOf(old.ID); slices.Contains(among, link.Next) {
 		versionLinks.Delete(t.rows, kv.Key{link.Next})
-		versionLinks.Put(t.rows, kv.Key{old.ID}, versionLink{First: link.First})
+		link.Next = ""
+		versionLinks.Put(t.rows, kv.Key{old.ID}, link)
 	}
 }
 
