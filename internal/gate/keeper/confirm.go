@@ -134,20 +134,6 @@ func (g *Gate) OfSource(source string, scope tiers.Scope) (ids []string, refused
 	return ids, refused, err
 }
 
-// NextUnconfirmed returns the id of a source's first block after the given Seq
-// that could be confirmed and has not been. It returns "" if there is none.
-func (g *Gate) NextUnconfirmed(source string, after uint64) (string, error) {
-	return read(g, func(t *txn) (string, error) {
-		for b := range t.List(local.Filter{Source: source, After: after}) {
-			confirmed := slices.ContainsFunc(slices.Collect(t.Children(b.ID)), func(child tiers.Block) bool { return child.Allows(tiers.Read, t.Now) })
-			if _, refused := t.standing(b); t.confirmable(b) && !confirmed && !refused {
-				return b.ID, nil
-			}
-		}
-		return "", nil
-	})
-}
-
 func isEvidence(b tiers.Block) bool {
 	return b.Derivation.Op == tiers.ByImport || b.Derivation.Op == tiers.ByCall
 }

@@ -14,8 +14,10 @@ const indexInterval = 5 * time.Second
 // openIndexes keeps the search indexes up to date, in memory and on disk, so that no agent waits for one to be built.
 func (n *Node) openIndexes() error {
 	n.onWake(func(ctx context.Context) {
-		for n.Community.WarmIndex(); wait.Sleep(ctx, indexInterval) == nil; n.saveIndexes() {
+		n.Community.WarmIndex()
+		for wait.Sleep(ctx, indexInterval) == nil {
 			n.Community.WarmIndex()
+			n.saveIndexes()
 		}
 	})
 	n.onClose(func() error {

@@ -31,7 +31,6 @@ type gateViews interface {
 
 	PaneFor(block, use string) (gate.Pane, error)
 	Confirmed(id, use string) (bool, error)
-	NextUnconfirmed(source string, after uint64) (string, error)
 
 	Audit(f keeper.AuditFilter, limit int) ([]local.Entry, error)
 	Suggest(f keeper.AuditFilter) (keeper.Suggestions, error)

@@ -46,8 +46,6 @@ func newPool(over ...*Index) *pool {
 	return p
 }
 
-func (p *pool) size() (docs int, length int64) { return p.docs, p.length }
-
 // frequency returns how many documents have the term.
 func (p *pool) frequency(key string) (docs int) {
 	for i := range p.parts {

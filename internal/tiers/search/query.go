@@ -22,12 +22,11 @@ type queryTerm struct {
 
 // weigh turns a query into terms, heaviest first.
 func (p *pool) weigh(query []token) []queryTerm {
-	docs, _ := p.size()
 	weights := map[string]float64{}
 	add := func(share float64, keys ...string) {
 		for _, key := range keys {
 			if having := p.frequency(key); having > 0 {
-				weights[key] = max(weights[key], share*rarity(having, docs))
+				weights[key] = max(weights[key], share*rarity(having, p.docs))
 			}
 		}
 	}
@@ -52,7 +51,7 @@ func (p *pool) weigh(query []token) []queryTerm {
 				having += p.frequency(key)
 			}
 			for _, key := range compounds {
-				weights[key] = max(weights[key], insideWeight*rarity(min(having, docs), docs))
+				weights[key] = max(weights[key], insideWeight*rarity(min(having, p.docs), p.docs))
 			}
 		}
 	}

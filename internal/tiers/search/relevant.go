@@ -40,9 +40,8 @@ const (
 // It goes by words alone, and corrects none.
 func Relevant(prompt string, limit int, over ...*Index) (ids []string) {
 	p := newPool(over...)
-	docs, _ := p.size()
 	terms, asked := p.surprises(prompt)
-	byChance := math.Log(float64(docs*len(terms))) * crowding
+	byChance := math.Log(float64(p.docs*len(terms))) * crowding
 	needed := max(leastSurprise, leastShare*asked, min(margin+byChance, 0.99*asked)) // all of a short prompt is enough
 	for _, found := range p.byTerms(terms, 4*limit) {
 		if shared := p.shared(found.number, terms); shared >= needed && len(ids) < limit {
@@ -54,7 +53,6 @@ func Relevant(prompt string, limit int, over ...*Index) (ids []string) {
 
 // surprises returns the terms of a prompt that some document has, weighed by their surprise, and the prompt's own.
 func (p *pool) surprises(prompt string) (terms []queryTerm, asked float64) {
-	docs, _ := p.size()
 	var all []float64
 	seen := map[string]bool{}
 	for _, t := range p.promptTokens(prompt) {
@@ -64,7 +62,7 @@ func (p *pool) surprises(prompt string) (terms []queryTerm, asked float64) {
 		}
 		seen[key] = true
 		having, guess := p.frequency(key), t.chance(key)
-		chance := (float64(max(having-1, 0)) + guessWeight*guess) / float64(docs+guessWeight)
+		chance := (float64(max(having-1, 0)) + guessWeight*guess) / float64(p.docs+guessWeight)
 		// However large a memory is that lacks an everyday word, the prompt is not about that word.
 		surprise := -math.Log(max(chance, guess/2))
 		if all = append(all, surprise); having > 0 {
