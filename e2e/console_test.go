@@ -168,6 +168,7 @@ func TestConsoleLosesNoDecisionAndMakesNoneTwice(t *testing.T) {
 	first.shows("You are not signed in")
 
 	first.signIn(p).shows("Tests run with make")
+	agent.Close() // or it would start another peer, and the answer could arrive after all
 	p.kill()
 	first.shows("The peer does not answer")
 	first.press("a")
