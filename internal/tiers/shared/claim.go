@@ -53,7 +53,7 @@ type Claim struct {
 	Rivals []endorse.ID
 	// Barred are the members for whom GuardAuthor withholds it.
 	Barred []endorse.Key
-	// Upheld means that this peer saw it confirmed, though it may since be suspended.
+	// Upheld means that it has been confirmed, as far as this peer can tell, though it may since be suspended.
 	Upheld bool
 
 	// When this peer first saw the claim, and last saw it become confirmed.

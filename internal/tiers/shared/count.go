@@ -1,6 +1,7 @@
 package shared
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/witan/witan/endorse"
@@ -86,7 +87,8 @@ func (s *state) tally(row *claimRow, entries []*entry, now endorse.Time) {
 			row.Terms = &terms{Content: c.Content, Use: c.Use, Expires: c.Expires, Replaces: c.Replaces}
 		}
 	}
-	standings := quorum.Standings(votes(entries))
+	verdicts := votes(entries)
+	standings := quorum.Standings(verdicts)
 	row.Status, row.Accepts, row.Rejects = s.electorate.rule.Status(standings), 0, 0
 	for _, standing := range standings {
 		row.Accepts += count(standing.Kind == quorum.Accept)
@@ -95,10 +97,10 @@ func (s *state) tally(row *claimRow, entries []*entry, now endorse.Time) {
 	if row.Seen == 0 {
 		row.Seen = now
 	}
-	// No verdict takes a standing away: only a revocation or a higher quorum leaves too few.
-	quorate := len(standings) >= s.electorate.rule.Quorum
-	row.Upheld = row.Status == quorum.Confirmed ||
-		row.Upheld && (row.Status == quorum.Disputed || row.Status == quorum.Candidate && quorate)
+	row.Upheld = s.electorate.upholds(row.Upheld, row.Status, len(standings))
+	if !row.Upheld && row.Status != quorum.Evicted && row.Terms != nil && !row.Terms.Replaces.IsZero() {
+		row.Upheld = s.electorate.upheldByDates(verdicts)
+	}
 	row.Suspended = row.Upheld && (row.Suspended || row.Status != quorum.Confirmed)
 	row.dateOpening(now)
 	switch confirmed := row.Status == quorum.Confirmed; {
@@ -115,6 +117,27 @@ func (s *state) tally(row *claimRow, entries []*entry, now endorse.Time) {
 		row.Passed = row.Passed || released
 		row.HeldBack = s.holdsBack(row)
 	}
+}
+
+// upholds reports whether a claim is upheld now, given whether it was.
+// No verdict takes a standing away: only a revocation or a higher quorum leaves too few.
+func (e *electorate) upholds(was bool, status quorum.Status, standings int) bool {
+	return status == quorum.Confirmed || was && (status == quorum.Disputed || status == quorum.Candidate && standings >= e.rule.Quorum)
+}
+
+// upheldByDates is what a peer would hold that had met the verdicts one by one, as they are dated.
+// Without it, one that was away while a correction was confirmed and disputed would serve the old text.
+func (e *electorate) upheldByDates(verdicts []quorum.Verdict) (upheld bool) {
+	slices.SortFunc(verdicts, func(a, b quorum.Verdict) int {
+		return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Voter, b.Voter))
+	})
+	for i, v := range verdicts {
+		if i+1 == len(verdicts) || verdicts[i+1].Kind != v.Kind { // a run of one kind moves a claim one way
+			standings := quorum.Standings(verdicts[:i+1])
+			upheld = e.upholds(upheld, e.rule.Status(standings), len(standings))
+		}
+	}
+	return upheld
 }
 
 // confirmationTime is now, unless the clock has gone back: a heartbeat from

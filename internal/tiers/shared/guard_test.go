@@ -307,6 +307,17 @@ func TestOneVoterCannotBringBackAReplacedClaim(t *testing.T) {
 	}
 }
 
+func TestReplacementThatIsFirstMetSuspendedHidesTheOldText(t *testing.T) {
+	for accepters, want := range map[int]Guard{2: "", 3: GuardReplaced} {
+		p, old := released(t)
+		renewal := p.replace(old, "refunds take two days")
+		missed := append(p.verdicts(renewal.ID(), endorse.Accept, []int{1, 2, 3}[:accepters]...), p.offer(1, renewal, "refunds take two days"))
+		p.store(append(missed, p.verdicts(renewal.ID(), endorse.Dispute, 4)...)...)
+		p.wantStatus(renewal.ID(), quorum.Disputed)
+		p.wantGuard(old, want)
+	}
+}
+
 func TestRevokingAReplacementsVoterBringsBackTheClaim(t *testing.T) {
 	p, old := released(t)
 	p.store(p.verdicts(old, endorse.Accept, 0, 4)...)

@@ -87,8 +87,8 @@ type claimRow struct {
 	ConfirmedAt endorse.Time  `cbor:"8,keyasint,omitempty"` // zero unless confirmed
 	Terms       *terms        `cbor:"9,keyasint,omitempty"` // nil until an offer comes
 	Content     contentState  `cbor:"10,keyasint,omitempty"`
-	// Upheld means that this peer saw it confirmed, and that since then it has been
-	// neither evicted nor a candidate with fewer standings than the quorum.
+	// Upheld means that this peer saw it confirmed, or for a replacement that the verdicts' dates
+	// show it was, and that since then it has been neither evicted nor a candidate short of standings.
 	Upheld bool `cbor:"11,keyasint,omitempty"`
 	// Successors replace this claim, and are upheld or themselves replaced.
 	Successors []successor `cbor:"12,keyasint,omitempty"`
