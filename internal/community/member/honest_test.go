@@ -372,6 +372,21 @@ func TestSpotCheckDisputesWhatItFindsWrong(t *testing.T) {
 	}
 }
 
+func TestSpotCheckOutlastsARestart(t *testing.T) {
+	w := newWorld(t, 5, team)
+	p := w.peers[4]
+	p.answer = always(gate.Reject)
+	p.configure(func(s *Settings) { s.Budget = 0 })
+	p.work()
+	claim := w.offer(Draft{Text: "poison that got through"}, 3)
+	p.work()
+	p.restart()
+	p.configure(func(s *Settings) { s.Budget = 1 })
+	if p.work(); p.claim(claim).Status != "disputed" {
+		t.Errorf("it was not checked: %+v", p.claim(claim))
+	}
+}
+
 func TestNewcomerDoesNotSpotCheckThePast(t *testing.T) {
 	w := newWorld(t, 3, team)
 	w.offer(Draft{Text: "settled long ago"}, 3)

@@ -1,6 +1,7 @@
 package member
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -54,7 +55,7 @@ func (v *volunteer) review(ctx context.Context, tier *shared.Tier, id endorse.ID
 	}
 	if first, err := v.takeLook(askedSet, id); err != nil || !first {
 		v.forget(id)
-		return err
+		return cmp.Or(err, v.unmark(drawnSet, id))
 	}
 	v.takeTurn(v.sponsor(p))
 

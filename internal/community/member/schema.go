@@ -19,6 +19,7 @@ const (
 	// Sets of claims.
 	askedSet    kv.Set = "member.asked"    // put to the Reviewer, which gets one look
 	skippedSet  kv.Set = "member.skipped"  // the owner will not judge them
+	drawnSet    kv.Set = "member.drawn"    // for a spot check, which may be still to come
 	searchedSet kv.Set = "member.wanted"   // an agent searched for something like them
 	disputedSet kv.Set = "member.disputed" // since this peer accepted them
 	revokedSet  kv.Set = "member.revoked"  // this peer offered them, and then revoked or disputed them

@@ -55,7 +55,7 @@ func (v *volunteer) step(ctx context.Context) (time.Duration, error) {
 		v.plans = nil // they would miss these changes
 		return idleRecheck, nil
 	}
-	ready := v.reviewer != nil && v.reviewer.ReviewsOffers()
+	ready := v.hasReviewer()
 	if err := v.update(tier, changed, queries, ready); err != nil {
 		return 0, err
 	}
@@ -79,6 +79,8 @@ func (v *volunteer) step(ctx context.Context) (time.Duration, error) {
 	}
 	return min(wait, idle), nil
 }
+
+func (v *volunteer) hasReviewer() bool { return v.reviewer != nil && v.reviewer.ReviewsOffers() }
 
 func (v *volunteer) update(tier *shared.Tier, changed map[endorse.ID]struct{}, queries []string, ready bool) error {
 	if v.crossings == nil {
@@ -131,12 +133,24 @@ func (v *volunteer) load(tier *shared.Tier) error {
 			return err
 		}
 	}
+	if err := v.loadSpotChecks(tier); err != nil {
+		return err
+	}
 	return v.space.View(func(tx *kv.Tx) error {
 		for _, at := range spendingTable.Under(tx) {
 			v.spent = append(v.spent, at)
 		}
 		return nil
 	})
+}
+
+// loadSpotChecks plans again those that were drawn and not made.
+func (v *volunteer) loadSpotChecks(tier *shared.Tier) error {
+	drawn, err := v.marked(tier, drawnSet, func(c shared.Claim) bool { return c.Status == quorum.Confirmed && c.Own == 0 })
+	for _, c := range drawn {
+		err = cmp.Or(err, v.consider(tier, c.ID))
+	}
+	return err
 }
 
 // consider brings the plan for one claim up to date.
@@ -155,11 +169,14 @@ func (v *volunteer) consider(tier *shared.Tier, id endorse.ID) error {
 	v.forget(id)
 	p := &plan{status: x.Status, due: v.now()}
 	if x.Status == quorum.Confirmed {
-		if v.drawsSpotCheck(x) {
-			p.authors = []endorse.Key{{}} // spot checks take turns like one more author
-			v.plans[id] = p
+		if !v.drawsSpotCheck(x) {
+			return nil
 		}
-		return nil
+		p.authors = []endorse.Key{{}} // spot checks take turns like one more author
+		if v.plans[id] = p; !v.hasReviewer() || !v.settings.Load().SpotChecks {
+			return nil
+		}
+		return v.mark(drawnSet, id) // it may wait an hour for the budget, and must outlast a restart
 	}
 	for _, offer := range x.Offers {
 		p.authors = append(p.authors, offer.Author)
