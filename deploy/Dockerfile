@@ -12,9 +12,10 @@ COPY --from=build /peer /usr/local/bin/peer
 USER 10001:10001
 # The home is a folder inside the volume, whose own mode the peer may not control.
 VOLUME /var/lib/witan
+# The API stays inside the container until it is given an address, and with that a certificate.
 ENV WITAN_HOME=/var/lib/witan/home \
     WITAN_LISTEN=/ip4/0.0.0.0/tcp/7420,/ip4/0.0.0.0/udp/7420/quic-v1 \
-    WITAN_API=0.0.0.0:7421 \
+    WITAN_API=127.0.0.1:7421 \
     WITAN_METRICS=127.0.0.1:7422 \
     WITAN_LOG_FORMAT=json
 EXPOSE 7420/tcp 7420/udp 7421/tcp

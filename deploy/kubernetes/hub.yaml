@@ -43,7 +43,6 @@ spec:
             - {name: WITAN_LISTEN, value: /ip4/0.0.0.0/tcp/7420}
             - {name: WITAN_ANNOUNCE, value: "/dns4/$(POD).witan-hub.$(NAMESPACE).svc/tcp/7420"}
             - {name: WITAN_METRICS, value: "0.0.0.0:7422"}
-            - {name: WITAN_API, value: "127.0.0.1:7421"}
           ports:
             - {name: mesh, containerPort: 7420}
             - {name: metrics, containerPort: 7422}

@@ -46,6 +46,7 @@ spec:
             - {name: WITAN_LISTEN, value: /ip4/0.0.0.0/tcp/7420}
             - {name: WITAN_ANNOUNCE, value: "/dns4/$(POD).witan-peer.$(NAMESPACE).svc/tcp/7420"}
             - {name: WITAN_METRICS, value: "0.0.0.0:7422"}
+            - {name: WITAN_API, value: "0.0.0.0:7421"}
             - {name: WITAN_API_HOST, value: "$(POD).witan-peer,$(POD).witan-peer.$(NAMESPACE).svc"}
             - {name: WITAN_JOIN_FILE, value: /etc/witan/join/invitation}
             - {name: WITAN_TLS_CERT, value: /etc/witan/tls/tls.crt}
