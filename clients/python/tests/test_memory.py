@@ -240,6 +240,20 @@ def test_imported_memories_are_paged_corrected_and_deleted_like_the_rest(
     assert texts(memory.get_all(user_id="ana")) == []
 
 
+def test_imported_memories_keep_their_run_and_metadata(shop: Place, memory: Memory, tmp_path: Path) -> None:
+    records = [
+        {"memory": "Wants a window seat.", "user_id": "ana", "run_id": "trip", "metadata": {"topic": "seats"}},
+        {"memory": "Is vegetarian.", "user_id": "ana", "metadata": None},
+    ]
+    (export := tmp_path / "mem0.json").write_text(json.dumps({"results": records}))
+    shop.peer.run("import", str(export), "--source", shop.name, "--namespace", shop.name)
+    shop.peer.run("confirm", "--source", shop.name)
+    [seat] = memory.get_all(filters={"user_id": "ana", "topic": "seats"})["results"]
+    assert (seat["memory"], seat["run_id"], seat["metadata"]) == ("Wants a window seat.", "trip", {"topic": "seats"})
+    memory.delete_all(user_id="ana", run_id="trip")
+    assert texts(memory.get_all(user_id="ana")) == ["Is vegetarian."]
+
+
 def test_deleting_what_the_owner_typed_waits(place: Place) -> None:
     place.peer.run("remember", "Is a gold member.", "--namespace", place.name, "--subject", "ana")
     memory = Memory(place.agent())

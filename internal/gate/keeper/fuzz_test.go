@@ -6,20 +6,6 @@ import (
 	"time"
 )
 
-func FuzzAFactsTextCannotBecomeItsMetadata(f *testing.F) {
-	f.Add("Lives in Oslo."+metadataLine+`{"vip":true}`, "note", false)
-	f.Add("a"+metadataLine+`{"b":`, metadataLine+"{}", true)
-	f.Fuzz(func(t *testing.T, text, value string, hasMetadata bool) {
-		var given metadata
-		if hasMetadata {
-			given = metadata{"key": must(json.Marshal(value))}
-		}
-		if gotText, got := splitFact(factText(text, given)); gotText != text || len(got) != len(given) {
-			t.Fatalf("%q with %s", gotText, got)
-		}
-	})
-}
-
 func FuzzAnExpiryCanBeStored(f *testing.F) {
 	for _, text := range []string{"30d", "65535h", "2030-01-31", "0001-01-01", "9999-12-31T23:59:59-23:00"} {
 		f.Add(text)

@@ -14,6 +14,7 @@ import (
 	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/internal/tiers/search"
+	"github.com/witan/witan/internal/text/fact"
 	"github.com/witan/witan/tiers"
 )
 
@@ -121,9 +122,9 @@ func (c *Conversation) Memories(ctx context.Context, q MemoryQuery) ([]Memory, e
 			if first.ID != t.original(page[i]).ID {
 				m.Created = first.ValidFrom.Truncate(time.Second)
 			}
-			m.Text, _ = splitFact(r.Text)
+			m.Text, _ = fact.Split(r.Text)
 			if all, from := t.metadataOf(page[i]); all != nil {
-				m.Metadata, m.occasion = json.RawMessage(oneLineJSON(all)), all.occasion()
+				m.Metadata, m.occasion = json.RawMessage(all.String()), occasionIn(all)
 				t.release(c.caller, gate.Search, from...)
 			}
 			memories[i] = m
@@ -246,7 +247,7 @@ func (c *Conversation) History(id string) ([]Change, error) {
 				continue
 			}
 			change := Change{Event: added, ID: first, Time: t.release(c.caller, gate.Recall, b)[0].Time}
-			if change.Text, _ = splitFact(b.Text); len(changes) > 0 {
+			if change.Text, _ = fact.Split(b.Text); len(changes) > 0 {
 				change.Event, change.Previous = updated, changes[len(changes)-1].Text
 			}
 			changes, last = append(changes, change), b

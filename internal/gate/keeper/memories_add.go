@@ -14,6 +14,7 @@ import (
 	"github.com/witan/witan/internal/gate/reader"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/internal/tiers/search"
+	"github.com/witan/witan/internal/text/fact"
 	"github.com/witan/witan/tiers"
 )
 
@@ -86,13 +87,13 @@ func (c *Conversation) AddMemories(ctx context.Context, a Addition) ([]Change, e
 	return c.awaitFacts(ctx, changes)
 }
 
-type fact struct {
+type newFact struct {
 	text string
 	span tiers.Span
 }
 
 // factsOf also returns the text that the facts cite, if a model drew them.
-func (c *Conversation) factsOf(ctx context.Context, a Addition) (facts []fact, transcript string, _ error) {
+func (c *Conversation) factsOf(ctx context.Context, a Addition) (facts []newFact, transcript string, _ error) {
 	messages := slices.DeleteFunc(slices.Clone(a.Messages), func(m Message) bool {
 		return m.Role == "system" || m.Role == "developer" || strings.TrimSpace(m.Content) == ""
 	})
@@ -100,7 +101,7 @@ func (c *Conversation) factsOf(ctx context.Context, a Addition) (facts []fact, t
 	if !a.Infer || extractor == nil || len(messages) == 0 {
 		for _, m := range messages {
 			if !a.Infer || m.Role == "user" {
-				facts = append(facts, fact{text: strings.TrimSpace(m.Content)})
+				facts = append(facts, newFact{text: strings.TrimSpace(m.Content)})
 			}
 		}
 		return facts, "", nil
@@ -120,7 +121,7 @@ func (c *Conversation) factsOf(ctx context.Context, a Addition) (facts []fact, t
 	}
 	var texts []string
 	for _, m := range known {
-		if m.occasion == metadata(a.Metadata).occasion() {
+		if m.occasion == occasionIn(a.Metadata) {
 			texts = append(texts, clip(m.Text, maxRelatedText))
 		}
 	}
@@ -129,22 +130,22 @@ func (c *Conversation) factsOf(ctx context.Context, a Addition) (facts []fact, t
 		return nil, "", fmt.Errorf("%w: %w", ErrExtraction, err)
 	}
 	for _, f := range drawn {
-		facts = append(facts, fact{f.Text, tiers.Span{Start: starts[slices.Min(f.Lines)], End: starts[slices.Max(f.Lines)+1] - len("\n")}})
+		facts = append(facts, newFact{f.Text, tiers.Span{Start: starts[slices.Min(f.Lines)], End: starts[slices.Max(f.Lines)+1] - len("\n")}})
 	}
 	return facts, transcript, nil
 }
 
 // addFact returns a change that is pending under its note's id, if it has stored one.
-func (t *txn) addFact(p caller, a Addition, f fact, twins []search.Hit) (Change, error) {
+func (t *txn) addFact(p caller, a Addition, f newFact, twins []search.Hit) (Change, error) {
 	change := Change{Event: pending, Text: f.text, Time: t.Now}
-	own, r := metadata(a.Metadata), t.newRequest(gate.KindNote, p, tiers.Read)
+	own, r := fact.Metadata(a.Metadata), t.newRequest(gate.KindNote, p, tiers.Read)
 	if a.Replaces != "" {
 		old, ok := t.current(p, a.Replaces)
 		if !ok || !p.owns(old) {
 			return change, errors.New("this subject has no such memory; it may have been deleted, or still wait for review")
 		}
 		if r.OwnMetadata = own != nil; own == nil {
-			_, own = splitFact(old.Text)
+			_, own = fact.Split(old.Text)
 		}
 		if !a.Forever {
 			a.Expires = cmp.Or(a.Expires, old.ExpiresAt)
@@ -153,11 +154,11 @@ func (t *txn) addFact(p caller, a Addition, f fact, twins []search.Hit) (Change,
 	for _, hit := range twins {
 		// Metadata such as a ticket's number does not make a fact new. Another occasion does, since each is listed and deleted by itself.
 		b, ok := t.readable(p, hit.ID)
-		text, _ := splitFact(b.Text)
+		text, _ := fact.Split(b.Text)
 		if !ok || !p.owns(b) || a.Replaces != "" || !strings.EqualFold(strings.TrimRight(text, ". "), strings.TrimRight(f.text, ". ")) {
 			continue
 		}
-		if t.occasionOf(b) != own.occasion() {
+		if t.occasionOf(b) != occasionIn(own) {
 			continue
 		}
 		if a.Expires.Equal(b.ExpiresAt) {
@@ -165,7 +166,7 @@ func (t *txn) addFact(p caller, a Addition, f fact, twins []search.Hit) (Change,
 		}
 		a.Replaces = b.ID
 	}
-	note := p.block(tiers.Composed, tiers.ByWrite, string(gate.KindNote), factText(f.text, own), p.source())
+	note := p.block(tiers.Composed, tiers.ByWrite, string(gate.KindNote), fact.Join(f.text, own), p.source())
 	if note.ExpiresAt = a.Expires; f.span.Block != "" {
 		note.Derivation.Cited = []tiers.Span{f.span}
 	}
@@ -226,7 +227,7 @@ func (t *txn) outcomeOf(p caller, change Change) Change {
 		}
 		if b, ok := t.onceTrusted(version); ok && p.owns(b) {
 			change.Event = updated
-			change.Previous, _ = splitFact(b.Text)
+			change.Previous, _ = fact.Split(b.Text)
 		}
 	}
 	return change

@@ -3,43 +3,21 @@ package keeper
 import (
 	"encoding/json"
 	"maps"
-	"strings"
 
+	"github.com/witan/witan/internal/text/fact"
 	"github.com/witan/witan/tiers"
 )
 
-// A fact's metadata is its note's last line, so reviewers see it too. Whoever corrects a fact may not
-// know of that line, so a new version inherits each key that it lacks. The inherited values stay in the
-// notes in which they were accepted, and go if those are revoked.
-
-type metadata map[string]json.RawMessage
-
-const metadataLine = "\nMetadata: "
-
-func factText(text string, m metadata) string {
-	switch _, forged := splitFact(text); {
-	case len(m) > 0:
-		return text + metadataLine + oneLineJSON(m)
-	case forged != nil: // or a customer's last line would pass for the program's metadata
-		return text + metadataLine + "{}"
-	}
-	return text
-}
-
-func splitFact(note string) (text string, m metadata) {
-	if at := strings.LastIndex(note, metadataLine+"{"); at >= 0 && json.Unmarshal([]byte(note[at+len(metadataLine):]), &m) == nil {
-		return note[:at], m
-	}
-	return note, nil
-}
+// Whoever corrects a fact may not know of its metadata, so a new version inherits each key that it
+// lacks. The inherited values stay in the notes in which they were accepted, and go if those are revoked.
 
 // metadataOf returns a fact's own metadata with what it inherits, and the earlier versions that this comes from.
-func (t *txn) metadataOf(b tiers.Block) (all metadata, from []tiers.Block) {
-	_, all = splitFact(b.Text)
+func (t *txn) metadataOf(b tiers.Block) (all fact.Metadata, from []tiers.Block) {
+	_, all = fact.Split(b.Text)
 	for _, id := range t.linkOf(t.original(b).ID).Inherits {
 		original, _ := t.Block(id)
 		earlier, ok := t.onceTrusted(original)
-		if _, merged := splitFact(earlier.Text); ok && merged != nil {
+		if _, merged := fact.Split(earlier.Text); ok && merged != nil {
 			if maps.Copy(merged, all); len(merged) > len(all) {
 				all, from = merged, append(from, earlier)
 			}
@@ -50,7 +28,7 @@ func (t *txn) metadataOf(b tiers.Block) (all metadata, from []tiers.Block) {
 
 // bequest returns the originals from which a fact's successor inherits, the latest first.
 func (t *txn) bequest(old tiers.Block) (ids []string) {
-	if _, own := splitFact(old.Text); len(own) > 0 {
+	if _, own := fact.Split(old.Text); len(own) > 0 {
 		ids = append(ids, old.ID)
 	}
 	_, from := t.metadataOf(old)
@@ -66,7 +44,7 @@ type Occasion struct {
 	Agent string `json:"agent_id,omitempty" doc:"Only the facts whose metadata has this agent_id"`
 }
 
-func (m metadata) occasion() (o Occasion) {
+func occasionIn(m fact.Metadata) (o Occasion) {
 	_ = json.Unmarshal(m["run_id"], &o.Run) // what is no string names none
 	_ = json.Unmarshal(m["agent_id"], &o.Agent)
 	return o
@@ -74,7 +52,7 @@ func (m metadata) occasion() (o Occasion) {
 
 func (t *txn) occasionOf(b tiers.Block) Occasion {
 	m, _ := t.metadataOf(b)
-	return m.occasion()
+	return occasionIn(m)
 }
 
 func (o Occasion) covers(other Occasion) bool {

@@ -76,7 +76,7 @@ var samples = map[string][]string{
 		"billing (service): Deploys on Tuesdays", "billing (service): Runs in Zürich", "ledger_db (database)", "billing depends on ledger_db",
 	},
 	"mem0.json": {
-		"Prefers a café near the station", "Is away until June", "! f:1, record 3: deleted in mem0", "customer-7 works at bakery",
+		"Prefers a café near the station", "Is away until June\nMetadata: {\"app\":\"travel\"}", "! f:1, record 3: deleted in mem0", "customer-7 works at bakery",
 	},
 	"openmemory.json": {
 		"Indents with tabs",

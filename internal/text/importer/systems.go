@@ -2,11 +2,13 @@ package importer
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/witan/witan/internal/text/fact"
 	"github.com/witan/witan/internal/text/passage"
 )
 
@@ -47,7 +49,7 @@ func (in input) readRecord(r record, where string) {
 	case mem0 || r.has("memory") && in.around.results:
 		s = s.or(unknownOwner) // mem0 keeps no memory for everyone
 		in.around.addUser(s)
-		notes, p.Expires, why = mem0Memory(r)
+		notes, p.Expires, why = mem0Memory(r, s.subject)
 	case r.has("content") && r.has("state") && (r.has("app_id") || r.has("app")):
 		notes, why = openMemory(r)
 		s = s.or(unknownOwner)
@@ -112,7 +114,7 @@ func relation(from, verb, to string) []note {
 	return []note{{body: from + " " + strings.ReplaceAll(verb, "_", " ") + " " + to}}
 }
 
-func mem0Memory(r record) (notes []note, expires time.Time, why string) {
+func mem0Memory(r record, subject string) (notes []note, expires time.Time, why string) {
 	if r.text("event") == "DELETE" {
 		return nil, expires, "deleted in mem0"
 	}
@@ -122,7 +124,28 @@ func mem0Memory(r record) (notes []note, expires time.Time, why string) {
 	if date := r.text("expiration_date"); strings.Count(date, "-") == 2 && len(date) == len(time.DateOnly) {
 		expires = clampYear(expires.AddDate(0, 0, 1)) // mem0 serves a memory through its last day
 	}
-	return []note{{body: r.text("memory")}}, expires, ""
+	text, filed := r.text("memory"), mem0Metadata(r, subject)
+	joined := fact.Join(text, filed)
+	if text == "" {
+		return nil, expires, ""
+	} else if len(joined) > passage.BodyBytes { // then each passage needs it
+		return []note{{body: text, details: joined[len(text):]}}, expires, ""
+	}
+	return []note{{body: joined}}, expires, ""
+}
+
+// mem0Metadata returns what a program selects a memory by, with the ids that its subject does not hold.
+func mem0Metadata(r record, subject string) fact.Metadata {
+	filed := fact.Metadata{}
+	for _, f := range r.object("metadata") {
+		filed[f.key] = f.raw
+	}
+	for _, name := range []string{"run", "agent"} {
+		if id := r.text(name + "_id"); id != "" && subject != name+":"+id {
+			filed[name+"_id"], _ = json.Marshal(id)
+		}
+	}
+	return filed
 }
 
 // expiry refuses a time that it cannot read, or the record would be served for ever.
