@@ -83,6 +83,36 @@ func TestAWrappedToolRunsOnlyOnConfirmedValues(t *testing.T) {
 	}
 }
 
+func TestAcceptsDoNotPassToAnotherServerWithTheSameToolName(t *testing.T) {
+	t.Parallel()
+	p := newPeer(t).up()
+	p.run("config", "set", "gate.wait", "0s")
+	first := p.wrapTestServer()
+	h := p.mcp("")
+	accepted, typed := arguments{"to": "ana@example.com"}, arguments{"to": "ben@example.com"}
+	accept := func(call arguments) {
+		h.call("pending", "send", call)
+		p.run("review", "accept", p.waitingAtGate()[0].ID)
+	}
+	accept(accepted)
+	p.run("remember", "ben@example.com", "--use", "tool:send.to")
+
+	p.run("tool", "remove", "shop")
+	p.run(append([]string{"tool", "add", "shop", "--yes", "--"}, wraptest.Command(first)...)...)
+	h.call("handle", "send", accepted)
+
+	p.wrapTestServer()
+	accept(accepted)
+	h.call("handle", "send", typed)
+	unused := arguments{}
+	accept(unused)
+
+	p.run("tool", "remove", "shop")
+	p.wrapTestServer()
+	h.call("pending", "send", accepted)
+	h.call("pending", "send", unused)
+}
+
 func TestAMisbehavingServerReachesTheOwnerAndNotThePlanner(t *testing.T) {
 	t.Parallel()
 	p := newPeer(t).up()

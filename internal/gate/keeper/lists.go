@@ -107,6 +107,30 @@ func (o Owner) Unlist(name, text string, scope tiers.Scope) (gate.Revocation, er
 	})
 }
 
+// EndAccepts supersedes the values that were accepted for some tools' parameters, so that calls with them ask
+// again. What the owner typed for those tools stays, and so do named lists and every no.
+func (g *Gate) EndAccepts(tools []string) error {
+	if len(tools) == 0 {
+		return nil
+	}
+	return g.update(func(t *txn) error {
+		var accepted []tiers.Block
+		for _, use := range slices.Collect(t.Uses()) {
+			if slices.ContainsFunc(tools, func(tool string) bool { return use == toolSource(tool) || strings.HasPrefix(use, toolSource(tool)+".") }) {
+				accepted = slices.AppendSeq(accepted, where(t.TrustedFor(use), func(b tiers.Block) bool { return b.Label == tiers.Confirmed }))
+			}
+		}
+		for _, r := range requests.Under(t.rows) { // an accept that no retry has used is one too
+			if r.Kind == gate.KindCall && slices.Contains(tools, r.Tool) && (r.State == gate.Waiting || r.State == gate.Accepted) {
+				t.conclude(&r, gate.Cancelled, decide.Gate)
+			}
+		}
+		t.Claims = nil // the community's word on them is about its own servers
+		t.supersedeBlocks(decide.Gate, sortedSet(idsOf(accepted)), sourcesOf(accepted)...)
+		return nil
+	})
+}
+
 // checkEntry refuses a text that no value would equal, such as a whole file of addresses.
 func checkEntry(use, text string) error {
 	if target.IsList(use) && (text != strings.TrimSpace(text) || strings.ContainsAny(text, "\r\n")) {

@@ -15,7 +15,6 @@ import (
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/tiers/kv"
-	"github.com/witan/witan/internal/toolname"
 )
 
 // ErrToolServer means that a wrapped server failed while the owner was adding it.
@@ -170,6 +169,8 @@ func (r *Registry) CheckToolServers(ctx context.Context) ([]ToolServer, error) {
 type ToolProposal struct {
 	Tools   []wrap.Pinned  `json:"tools"`
 	Refused []wrap.Refusal `json:"refused"`
+	// TakenOver names the tools that were another server's, and so lose their accepts.
+	TakenOver []string `json:"taken_over" doc:"The tools whose names another server had. What was accepted for them will be asked again."`
 }
 
 // InspectToolServer runs a server once to see what it offers. It changes nothing.
@@ -185,7 +186,11 @@ func (r *Registry) InspectToolServer(ctx context.Context, source ToolSource) (p 
 	if err != nil {
 		return p, err
 	}
-	return p, r.space.View(func(tx *kv.Tx) error { return checkToolNames(tx, source.Name, p.Tools) })
+	err = r.space.View(func(tx *kv.Tx) error {
+		p.TakenOver = takenOver(tx, source, p.Tools)
+		return checkToolNames(tx, source.Name, p.Tools)
+	})
+	return p, err
 }
 
 func (r *Registry) inspect(ctx context.Context, source ToolSource) (p ToolProposal, _ error) {
@@ -203,27 +208,6 @@ func (r *Registry) inspect(ctx context.Context, source ToolSource) (p ToolPropos
 	return p, applyProfile(source, listing, p.Tools)
 }
 
-func checkToolNames(tx *kv.Tx, server string, tools []wrap.Pinned) error {
-	holders := map[string]string{}
-	for _, other := range toolServers.Under(tx) {
-		for _, tool := range other.Tools {
-			if other.Name != server {
-				holders[tool.As] = "server " + other.Name
-			}
-		}
-	}
-	for _, tool := range tools {
-		if _, own := toolname.Operation(tool.As); own {
-			holders[tool.As] = "the peer itself"
-		}
-		if holder, taken := holders[tool.As]; taken {
-			return hint.With(fmt.Errorf("tool %s is %w, by %s", tool.As, ErrRegistered, holder), "rename this server's tools with --prefix, or pick some with --only")
-		}
-		holders[tool.As] = "another tool of this server"
-	}
-	return nil
-}
-
 // AddToolServer wraps a server, in place of any of that name, if its tools still
 // have exactly the pins that the owner confirmed.
 func (r *Registry) AddToolServer(ctx context.Context, source ToolSource, pins []string) (ToolServer, error) {
@@ -236,6 +220,9 @@ func (r *Registry) AddToolServer(ctx context.Context, source ToolSource, pins []
 		if !isDeclared(source.Spec) && !slices.Contains(pins, tool.Pin) {
 			return ToolServer{}, fmt.Errorf("%w: its tool %s is not as it was confirmed; a server must describe its tools the same way each time", ErrToolServer, tool.As)
 		}
+	}
+	if err := r.gate.EndAccepts(p.TakenOver); err != nil { // first, so that no crash leaves them to the new server
+		return ToolServer{}, err
 	}
 	s := ToolServer{Name: name, Spec: source.Spec, Rules: source.Rules, Tools: p.Tools}
 	return s, r.changeToolServer(name, func(tx *kv.Tx) error {
@@ -258,7 +245,11 @@ func (r *Registry) RemoveToolServer(name string) error {
 func (r *Registry) changeToolServer(name string, change func(*kv.Tx) error) error {
 	r.toolbox.mu.Lock()
 	defer r.toolbox.mu.Unlock()
-	if err := r.space.Update(change); err != nil {
+	err := r.space.Update(func(tx *kv.Tx) error {
+		giveUpNames(tx, name)
+		return change(tx)
+	})
+	if err != nil {
 		return err
 	}
 	if old := r.toolbox.servers[name]; old != nil {
