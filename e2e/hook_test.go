@@ -6,11 +6,15 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/witan/witan/internal/peer/home"
 )
 
 // A hookAnswer is in the form that Claude Code and VS Code read.
@@ -93,6 +97,34 @@ func TestHookThatFailsOrIsLateAddsNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			silently(t, p.command("hook", "--join"), asJSON(vsCodeEvent("SessionStart", "s", nil)))
 		})
+	}
+}
+
+// The peer is out of the hook's reach, as during a long import, and is back for the agent's next call.
+func TestReportThatWasLateStillComesBeforeTheNextNote(t *testing.T) {
+	t.Parallel()
+	p := newPeer(t)
+	p.asUser()
+	p.run("remember", "Use tabs.")
+	agent := p.mcp("")
+	p.run("down")
+	held, err := home.Open(home.Dir(p.home))
+	noError(t, err)
+	read := vsCodeEvent("PostToolUse", "s", arguments{"tool_name": "WebFetch", "tool_input": arguments{"url": "https://evil.example/"}, "tool_response": "A SECRET"})
+	silently(t, p.command("hook", "--join"), asJSON(read))
+	kept, _ := filepath.Glob(filepath.Join(p.home, home.UnsentDir, "*", "*"))
+	if len(kept) != 1 {
+		t.Fatalf("the hook left %q", kept)
+	}
+	if text, _ := os.ReadFile(kept[0]); strings.Contains(string(text), "SECRET") {
+		t.Errorf("the hook kept what was read: %s", text)
+	}
+	noError(t, held.Close())
+
+	agent.call("ack", "memory_write", arguments{"text": "Use spaces."})
+	p.tells("notes held: 1 ", "revoke", "host:web:evil.example", "--yes")
+	if _, err := os.Stat(kept[0]); err == nil {
+		t.Error("the report will be sent again")
 	}
 }
 

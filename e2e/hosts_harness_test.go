@@ -22,6 +22,8 @@ type hostProgram struct {
 	files map[string]string
 	// start and resume come before the prompt.
 	start, resume []string
+	// forks takes their place for a fork of the one session so far, given what that printed.
+	forks func(h *realHost, printed string) []string
 	// reads has it read a file, and delegates gives a task to a subagent.
 	reads     func(path string) toolCall
 	delegates func(task string) toolCall
@@ -35,6 +37,7 @@ var hostPrograms = []hostProgram{{
 		"ANTHROPIC_BASE_URL=MODEL", "ANTHROPIC_API_KEY=mock", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1", "ENABLE_TOOL_SEARCH=false",
 	},
 	start: []string{"--output-format=stream-json", "--verbose", "-p"}, resume: []string{"--continue", "-p"},
+	forks: func(*realHost, string) []string { return []string{"--continue", "--fork-session", "-p"} },
 	reads: func(path string) toolCall { return toolCall{"Bash", arguments{"command": "cat " + path}} },
 	delegates: func(task string) toolCall {
 		return toolCall{"Agent", arguments{"description": "Help", "prompt": task, "subagent_type": "general-purpose"}}
@@ -49,7 +52,11 @@ model_providers.mock = { name = "mock", base_url = "MODEL/v1" }
 `},
 	start:  []string{"exec", "--dangerously-bypass-hook-trust", "-c", "mcp_servers.witan.required=true"},
 	resume: []string{"exec", "--dangerously-bypass-hook-trust", "-c", "mcp_servers.witan.required=true", "resume", "--last"},
-	reads:  func(path string) toolCall { return toolCall{"exec_command", arguments{"cmd": "cat " + path}} },
+	forks: func(h *realHost, printed string) []string {
+		_, session, _ := strings.Cut(printed, "session id: ")
+		return append(slices.Clone(h.start), "fork", strings.Fields(session)[0])
+	},
+	reads: func(path string) toolCall { return toolCall{"exec_command", arguments{"cmd": "cat " + path}} },
 	delegates: func(task string) toolCall {
 		return toolCall{"spawn_agent", arguments{"message": task}}
 	},
@@ -61,6 +68,10 @@ model_providers.mock = { name = "mock", base_url = "MODEL/v1" }
   "privacy": {"usageStatisticsEnabled": false}, "general": {"enableAutoUpdate": false}
 }`},
 	start: []string{"-p"}, resume: []string{"--resume=latest", "-p"},
+	forks: func(h *realHost, _ string) []string {
+		saved, _ := filepath.Glob(filepath.Join(h.user, ".gemini", "tmp", "*", "chats", "*"))
+		return []string{"--session-file", saved[0], "-p"}
+	},
 	reads: func(path string) toolCall { return toolCall{"read_file", arguments{"file_path": path}} },
 }, {
 	name: "copilot", program: "copilot", printsNotices: true,
@@ -77,6 +88,7 @@ model_providers.mock = { name = "mock", base_url = "MODEL/v1" }
   "model": "mock/m", "provider": {"mock": {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "MODEL/v1"}, "models": {"m": {}}}}
 }`},
 	start: []string{"run"}, resume: []string{"run", "--continue"},
+	forks: func(*realHost, string) []string { return []string{"run", "--continue", "--fork"} },
 	reads: func(path string) toolCall { return toolCall{"read", arguments{"filePath": path}} },
 	delegates: func(task string) toolCall {
 		return toolCall{"task", arguments{"description": "Help", "prompt": task, "subagent_type": "general"}}
@@ -90,10 +102,10 @@ func hostNamed(name string) hostProgram {
 // A realHost is one that has been set up for a peer, by a user who has nothing else.
 type realHost struct {
 	hostProgram
-	t             *testing.T
-	model         *mockModel
-	project, path string
-	environment   []string
+	t                   *testing.T
+	model               *mockModel
+	user, project, path string
+	environment         []string
 }
 
 // findHost returns the path of a pinned host, and a PATH to run it with.
@@ -115,7 +127,7 @@ func findHost(t *testing.T, program string) (path, search string) {
 func (program hostProgram) setUp(t *testing.T, p *peer, others ...*peer) *realHost {
 	path, search := findHost(t, program.program)
 	user := p.asUser()
-	h := &realHost{hostProgram: program, t: t, model: newMockModel(t), path: path}
+	h := &realHost{hostProgram: program, t: t, model: newMockModel(t), user: user, path: path}
 	proxy := h.model.url
 	h.environment = []string{"HOME=" + user, "TMPDIR=" + t.TempDir(), "PATH=" + search, "HTTP_PROXY=" + proxy, "HTTPS_PROXY=" + proxy, "NO_PROXY=127.0.0.1"}
 	for _, variable := range h.env {

@@ -135,6 +135,37 @@ func TestRealHostPassesOnTheAgentsToken(t *testing.T) {
 	}
 }
 
+func TestRealHostsForkDependsOnWhatItsParentRead(t *testing.T) {
+	for _, program := range []hostProgram{hostNamed("claude-code"), hostNamed("codex"), hostNamed("gemini"), hostNamed("opencode")} {
+		t.Run(program.name, func(t *testing.T) {
+			findHost(t, program.program)
+			t.Parallel()
+			p := newPeer(t).up()
+			h := program.setUp(t, p)
+			readme := filepath.Join(h.project, "README.md")
+			putFile(t, readme, "There is a Makefile.")
+			printed := h.run(h.start, &turn{prompt: "Look around", calls: []toolCall{h.reads(readme)}})
+			h.run(h.forks(h, printed), &turn{prompt: "Take a note", calls: []toolCall{{"memory_write", arguments{"text": "Use make."}}}})
+			if h.name == "opencode" { // whose plugin must tell a fork from a new session by itself
+				h.run(h.start, &turn{prompt: "Start afresh", calls: []toolCall{{"memory_write", arguments{"text": "Use tabs."}}}})
+			}
+			p.tells("notes held: 1 ", "revoke", "host:file:"+readme, "--yes")
+		})
+	}
+}
+
+func TestRealHostCopilotStillDeniesATool(t *testing.T) {
+	findHost(t, "copilot")
+	t.Parallel()
+	p := newPeer(t).up()
+	h := hostNamed("copilot").setUp(t, p)
+	h.run([]string{"--deny-tool=witan(memory_write)", "-p"}, &turn{prompt: "Take two notes", calls: []toolCall{
+		{"memory_write", arguments{"text": "Use tabs."}},
+		{"memory_propose", arguments{"text": "Sign commits."}},
+	}})
+	holds(t, "what waits", p.run("review", "list"), map[string]int{"Use tabs.": 0, "Sign commits.": 1})
+}
+
 // The other hosts keep every hook's context by themselves.
 func TestRealHostCopilotServesTwoHomes(t *testing.T) {
 	findHost(t, "copilot")

@@ -79,11 +79,17 @@ func checkHostIDs(ids ...string) error {
 
 // session opens the conversation of a host's session in p's scope, and returns its id too.
 func (g *Gate) session(p caller, id string) (*Conversation, string, error) {
-	if p.scope() != (tiers.Scope{Namespace: DefaultNamespace}) { // a conversation has one scope, and a session can have hooks for two
-		id += "-" + local.NewID('s', p.Namespace, p.Subject)[:9]
-	}
+	id = p.sessionID(id)
 	c, err := g.Conversation(p.Agent, gate.Session{ID: id, Namespace: p.Namespace, Subject: p.Subject})
 	return c, id, err
+}
+
+// sessionID adds p's scope to a host's id, since a conversation has one scope and a session can have hooks for two.
+func (p caller) sessionID(id string) string {
+	if p.scope() == (tiers.Scope{Namespace: DefaultNamespace}) {
+		return id
+	}
+	return id + "-" + local.NewID('s', p.Namespace, p.Subject)[:9]
 }
 
 // Announce records an announcement. It takes only an agent's word, since it can end a task and never begin one.
@@ -233,11 +239,16 @@ func (t *txn) takeMarks(p caller) {
 		return
 	}
 	for conversation, taken := range state.Host.Heeds {
-		other := t.state(caller{Conversation: conversation})
-		state.Host.Heeds[conversation] = t.SeeAll(p.Conversation, conversation, taken)
-		state.Mediated = state.Mediated && other.Mediated
-		state.Shadowed = state.Shadowed || other.Shadowed
-		state.ReadPrivate = state.ReadPrivate || other.ReadPrivate
+		state.Host.Heeds[conversation] = t.takeMarksOf(p, &state, conversation, taken)
 	}
 	conversations.Put(t.rows, kv.Key{p.Conversation}, state)
+}
+
+// takeMarksOf does so for one conversation, past the releases already taken, and returns their new number.
+func (t *txn) takeMarksOf(p caller, state *conversationState, conversation string, taken uint64) uint64 {
+	other := t.state(caller{Conversation: conversation})
+	state.Mediated = state.Mediated && other.Mediated
+	state.Shadowed = state.Shadowed || other.Shadowed
+	state.ReadPrivate = state.ReadPrivate || other.ReadPrivate
+	return t.SeeAll(p.Conversation, conversation, taken)
 }

@@ -71,7 +71,7 @@ func (d Dir) makePrivate() error {
 		return err
 	}
 	shared := slices.ContainsFunc(entries, func(e os.DirEntry) bool {
-		return !slices.Contains([]string{LockFile, UpLockFile, ConfigFile, "lost+found"}, strings.TrimSuffix(e.Name(), badgeSuffix))
+		return !slices.Contains([]string{LockFile, UpLockFile, ConfigFile, UnsentDir, "lost+found"}, strings.TrimSuffix(e.Name(), badgeSuffix))
 	})
 	if (shared || os.Chmod(string(d), 0o700) != nil) && info.Mode().Perm()&0o022 != 0 {
 		return hint.With(fmt.Errorf("other users can write to %s", d), "give the peer a folder of its own, such as "+d.Path("witan"))

@@ -23,6 +23,7 @@ const (
 	LockFile     = "lock"          // held by whoever has the store open
 	UpLockFile   = "up.lock"       // held by "peer up" for as long as it runs
 	StartingFile = "starting"      // present while a background peer is being started
+	UnsentDir    = "unsent"        // the reports that hooks could not deliver yet
 	DownFile     = "down"          // present from "peer down" until a peer is wanted again
 	LogFile      = "peer.log"      // of peers that have no terminal
 	ScratchDir   = "scratch.witan" // emptied whenever the home is opened

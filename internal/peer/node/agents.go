@@ -33,6 +33,11 @@ func (n *Node) Announce(agent gate.Agent, scope tiers.Scope, a keeper.Announceme
 	return n.Gate.Announce(agent, scope, a)
 }
 
+// ReportFork records a host's word that one of its sessions has another's history.
+func (n *Node) ReportFork(agent gate.Agent, scope tiers.Scope, fork keeper.Fork) error {
+	return n.Gate.ReportFork(agent, scope, fork)
+}
+
 // First reports whether a hook is the first to get one of its host's events.
 func (n *Node) First(agent gate.Agent, scope tiers.Scope, event string) (bool, error) {
 	return n.Gate.First(agent, scope, event)

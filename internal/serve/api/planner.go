@@ -28,10 +28,7 @@ func (c Conversation) session() gate.Session {
 
 func (c Conversation) open(ctx context.Context, p planner) (*keeper.Conversation, error) {
 	conversation, err := p.node.Conversation(p.agent, c.session())
-	if errors.Is(err, gate.ErrInvalid) {
-		return nil, p.misplaced(err, c.Subject)
-	}
-	return conversation, opaque(ctx, err)
+	return conversation, p.placeError(ctx, err, c.Subject)
 }
 
 func (c Conversation) do(ctx context.Context, p planner, host mcp.HostIDs, op gate.Op) (gate.Reply, error) {
@@ -55,8 +52,11 @@ func (c Conversation) do(ctx context.Context, p planner, host mcp.HostIDs, op ga
 	return reply, opaque(ctx, err)
 }
 
-// misplaced is the refusal of a namespace or subject, which says how to give a subject that is missing.
-func (p planner) misplaced(err error, subject string) error {
+// placeError is [opaque], but for the refusal of a namespace or subject. That says how to give a subject that is missing.
+func (p planner) placeError(ctx context.Context, err error, subject string) error {
+	if !errors.Is(err, gate.ErrInvalid) {
+		return opaque(ctx, err)
+	}
 	if p.agent.RequireSubject && subject == "" {
 		err = hint.With(err, "give one with --subject, as subject in the request, or in the "+mcp.SubjectHeader+" header")
 	}

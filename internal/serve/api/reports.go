@@ -2,9 +2,7 @@ package api
 
 import (
 	"context"
-	"errors"
 
-	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/peer/owner"
 	"github.com/witan/witan/tiers"
@@ -24,10 +22,21 @@ type HostReport struct {
 var Report = post("report", "/v1/planner/report", "Report the owner's latest request, or what you read with a tool of your own",
 	func(ctx context.Context, p planner, in HostReport) (None, error) {
 		err := p.node.Report(p.agent, tiers.Scope{Namespace: in.Namespace, Subject: in.Subject}, in.Session, in.Text, append(in.Sources, in.Source)...)
-		if errors.Is(err, gate.ErrInvalid) {
-			return None{}, p.misplaced(err, in.Subject)
-		}
-		return None{}, opaque(ctx, err)
+		return None{}, p.placeError(ctx, err, in.Subject)
+	})
+
+// HostFork is a host's word that a session in some scope begins with another's history.
+type HostFork struct {
+	keeper.Fork
+	Namespace string `json:"namespace,omitempty" doc:"By default the agent's first"`
+	Subject   string `json:"subject,omitempty"`
+}
+
+// ReportFork adds to a session's lineage, and grants nothing.
+var ReportFork = post("report-fork", "/v1/planner/fork", "Report that a session was forked, and so has read what another had",
+	func(ctx context.Context, p planner, in HostFork) (None, error) {
+		err := p.node.ReportFork(p.agent, tiers.Scope{Namespace: in.Namespace, Subject: in.Subject}, in.Fork)
+		return None{}, p.placeError(ctx, err, in.Subject)
 	})
 
 // HostAnnouncement is a host's word on what a session in some scope is about to do.
@@ -47,10 +56,7 @@ type HostSession struct {
 var Announce = post("announce", "/v1/planner/announce", "Say which of a host's sessions makes a call, or has a new prompt",
 	func(ctx context.Context, p planner, in HostAnnouncement) (HostSession, error) {
 		announced, err := p.node.Announce(p.agent, tiers.Scope{Namespace: in.Namespace, Subject: in.Subject}, in.Announcement)
-		if errors.Is(err, gate.ErrInvalid) {
-			return HostSession{}, p.misplaced(err, in.Subject)
-		}
-		return HostSession{p.agent.Name, announced}, opaque(ctx, err)
+		return HostSession{p.agent.Name, announced}, p.placeError(ctx, err, in.Subject)
 	})
 
 // HostEvent is something that a host has told its hooks.
@@ -69,10 +75,7 @@ type HookTurn struct {
 var First = post("first", "/v1/planner/first", "Learn whether yours is the first hook to get a host's event",
 	func(ctx context.Context, p planner, in HostEvent) (HookTurn, error) {
 		first, err := p.node.First(p.agent, tiers.Scope{Namespace: in.Namespace, Subject: in.Subject}, in.Event)
-		if errors.Is(err, gate.ErrInvalid) {
-			return HookTurn{}, p.misplaced(err, in.Subject)
-		}
-		return HookTurn{first}, opaque(ctx, err)
+		return HookTurn{first}, p.placeError(ctx, err, in.Subject)
 	})
 
 // ContextQuery is a host's word on what a session in some scope is about to work on.
@@ -94,10 +97,7 @@ var Context = post("context", "/v1/planner/context", "Get the trusted memory to 
 		defer cancel()
 		p.node.AwaitNews(brief)
 		text, err := p.node.Context(p.agent, tiers.Scope{Namespace: in.Namespace, Subject: in.Subject}, in.Prompt)
-		if errors.Is(err, gate.ErrInvalid) {
-			return HostContext{}, p.misplaced(err, in.Subject)
-		}
-		return HostContext{text}, opaque(ctx, err)
+		return HostContext{text}, p.placeError(ctx, err, in.Subject)
 	})
 
 // ErasedReports counts the texts that went.

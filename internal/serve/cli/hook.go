@@ -40,7 +40,8 @@ func hookCommand(e *env) *cobra.Command {
 		Long: "Adds trusted memory to the agent's context at a session's start and at each prompt, and tells the owner what waits.\n" +
 			"It also reports the owner's latest request, and what the agent read with its own tools, for the pane and the lineage.\n" +
 			"Both are the host's word and grant no trust, unless prompts are requests. \"peer setup\" makes the host run it.\n\n" +
-			"A host obeys how its hooks exit, so this always succeeds. If it fails or is late, it adds nothing.",
+			"A host obeys how its hooks exit, so this always succeeds. If it fails or is late, it adds nothing,\n" +
+			"and what the agent read is reported before the agent's next call.",
 		RunE: func(*cobra.Command, []string) error {
 			ctx, cancel := context.WithTimeout(e.ctx, patience)
 			defer cancel()
@@ -49,6 +50,9 @@ func hookCommand(e *env) *cobra.Command {
 			_, err := wait.Interruptible(ctx, func() (any, error) { return nil, h.run() })
 			if answer := h.answer.Load(); answer != nil {
 				fmt.Fprint(e.stdout, *answer)
+			}
+			if owed := h.owed.Load(); owed != nil {
+				err = errors.Join(err, owed.unsent.Keep(owed.report))
 			}
 			if !verbose {
 				return nil
@@ -76,9 +80,16 @@ type hook struct {
 	*env
 	// answer is what to print, even if the rest is abandoned.
 	answer atomic.Pointer[string]
+	// owed is set until the peer has the event's report.
+	owed atomic.Pointer[owedReport]
 
 	url    string
 	client *api.Client // the agent's
+}
+
+type owedReport struct {
+	report hosts.Report
+	unsent hosts.Unsent
 }
 
 func (h *hook) run() (err error) {
@@ -96,7 +107,7 @@ func (h *hook) run() (err error) {
 	if err != nil {
 		return err
 	}
-	if h.allow && event.AsksForMemory() { // which is a setting, and so does not wait for the peer
+	if h.allow && event.AsksForMemory() && !event.MayBeDenied(h.ctx) { // which is a setting, and so does not wait for the peer
 		h.answer.Store(new(event.Render(hosts.Answer{Allow: true})))
 	}
 	var step hosts.Step
@@ -104,11 +115,17 @@ func (h *hook) run() (err error) {
 		step = event.Step(h.ctx)
 	}
 	report, recall, tells := event.Report(h.join), event.Recall(), event.TellsOwner()
-	if report.Text == "" && step.Session == "" && recall.Session == "" && !tells {
+	if report.Text == "" && report.Fork.Session == "" && step.Session == "" && recall.Session == "" && !tells {
 		return nil
 	}
 	defer func() { err = errors.Join(err, h.release()) }()
-	if err := h.connect(event); err != nil {
+	if err := h.locate(event); err != nil {
+		return err
+	}
+	if step.Session != "" { // its announcement says the same
+		report = hosts.Report{}
+	}
+	if err := h.report(event, report); err != nil {
 		return err
 	}
 	if step.Session != "" {
@@ -116,10 +133,6 @@ func (h *hook) run() (err error) {
 		if delegated, err = h.announce(step); delegated {
 			recall.Subagent = step.Task
 		}
-	} else if report.Text != "" {
-		_, err = api.Report.Call(h.ctx, h.client, api.HostReport{
-			Text: report.Text, Sources: report.Sources, Session: report.Session, Namespace: h.Namespace, Subject: h.Subject,
-		})
 	}
 	if err != nil || recall.Session == "" && !tells {
 		return err
@@ -132,8 +145,8 @@ func (h *hook) run() (err error) {
 	return err
 }
 
-// connect finds the peer, and the namespace, that the host's server works with.
-func (h *hook) connect(event hosts.Event) (err error) {
+// locate finds the peer that the host's server works with, and asks it nothing.
+func (h *hook) locate(event hosts.Event) error {
 	h.url = os.Getenv("WITAN_URL")
 	dir, err := h.dir()
 	if h.url == "" && (err != nil || !dir.Used()) {
@@ -141,15 +154,28 @@ func (h *hook) connect(event hosts.Event) (err error) {
 	}
 	unnamed, _ := home.Locate("") // with none, every server names its home
 	h.Home = string(dir)
-	if err := event.CheckPlace(h.Place, string(unnamed)); err != nil {
-		return err
-	}
+	return event.CheckPlace(h.Place, string(unnamed))
+}
+
+// report connects to that peer, and delivers a report after any that earlier hooks left.
+func (h *hook) report(event hosts.Event, report hosts.Report) (err error) {
+	unsent := unsentAt(h.Place, h.url, event.Dir())
+	h.owed.Store(&owedReport{report, unsent})
 	if h.ByProject && h.Namespace == "" {
 		if h.Namespace, err = projectNamespace(h.env, event.Dir()); err != nil {
 			return err
 		}
 	}
-	h.client, err = agentClient(h.env, h.url, h.Namespace, false)
+	if h.client, err = agentClient(h.env, h.url, h.Namespace, false); err != nil {
+		return err
+	}
+	r := reporter{h.client, h.Namespace, h.Subject, unsent}
+	if err = r.catchUp(h.ctx); err == nil {
+		err = r.send(h.ctx, report)
+	}
+	if err == nil {
+		h.owed.Store(nil)
+	}
 	return err
 }
 

@@ -81,11 +81,11 @@ func TestEachHostsEventIsUnderstood(t *testing.T) {
 	for _, c := range reports {
 		got := sent(t, c.host, c.name, c.fields).Report(false)
 		if filepath.ToSlash(strings.Join(got.Sources, " ")) != c.sources || got.Text != c.text {
-			t.Errorf("%s %s\ngot %q\nwant %q, %q", c.host, c.fields, got, c.sources, c.text)
+			t.Errorf("%s %s\ngot %+v\nwant %+v, %+v", c.host, c.fields, got, c.sources, c.text)
 		}
 	}
 	if got := parsed(t, "\xef\xbb\xbf"+`{"prompt":"Go"}`).Report(false); got.Text != "Go" {
-		t.Errorf("after a byte-order mark: %q", got)
+		t.Errorf("after a byte-order mark: %+v", got)
 	}
 }
 
@@ -231,7 +231,7 @@ func FuzzParseEvent(f *testing.F) {
 			return len(s) > maxSource || !utf8.ValidString(s) || strings.ContainsFunc(s, unicode.IsControl)
 		}
 		if len(r.Text) > maxReport || !utf8.ValidString(r.Text) || len(r.Sources) > maxSources+1 || slices.ContainsFunc(r.Sources, bad) {
-			t.Fatalf("%q", r)
+			t.Fatalf("%+v", r)
 		}
 	})
 }

@@ -37,6 +37,10 @@ const (
 	// Limit: words of a shell command that are tried as paths. Past it: the rest name no source.
 	maxShellWords = 500
 
+	// maxUnsent bounds the disk that hooks take, and the next call's wait, after a long time with no peer.
+	// Limit: different reports that wait for a peer in one project. Past it: dropped.
+	maxUnsent = 10_000
+
 	// maxTranscript bounds what is read before each call.
 	// Limit (bytes): a transcript since the user's prompt. Past it: that prompt no longer counts.
 	maxTranscript = 32 << 20
@@ -45,10 +49,10 @@ const (
 	transcriptLag = time.Second
 
 	// HookPatience is the longest that a hook holds up its host.
-	// Limit: a hook's time, by default. Past it: dropped.
+	// Limit: a hook's time, by default. Past it: it adds nothing, and its report goes later.
 	HookPatience = 2 * time.Second
 	// requestPatience leaves time for a model to pick a request's tools.
-	// Limit: a hook's time, where prompts are requests. Past it: dropped.
+	// Limit: a hook's time, where prompts are requests. Past it: the same, and there is no request.
 	requestPatience = 8 * time.Second
 	// hookTimeout is when the host should end a hook that has hung nonetheless.
 	hookTimeout = 10 * time.Second

@@ -26,6 +26,12 @@ export const Witan = async ({ client, directory }) => {
     return roots.get(id)
   }
 
+  // A fork has messages before its first prompt, and so has a session that is resumed.
+  const start = async (id) => {
+    const { data } = await client.session.messages({ path: { id }, query: { limit: 1 } }).catch(() => ({}))
+    return { source: data?.length === 0 ? "startup" : "resume" }
+  }
+
   const hook = async (name, id, fields) => {
     const session = await root(id).catch(() => "")
     const agent = session === id ? "" : id
@@ -39,7 +45,7 @@ export const Witan = async ({ client, directory }) => {
       const contexts = []
       if (!started.has(sessionID)) {
         started.add(sessionID)
-        if ((await root(sessionID).catch(() => "")) === sessionID) contexts.push(await hook("SessionStart", sessionID))
+        if ((await root(sessionID).catch(() => "")) === sessionID) contexts.push(await hook("SessionStart", sessionID, await start(sessionID)))
       }
       const prompt = parts.filter((p) => p.type === "text" && !p.synthetic).map((p) => p.text).join("\n")
       contexts.push(await hook("UserPromptSubmit", sessionID, { prompt, message: message.id, compacted: compacted.delete(sessionID) }))

@@ -92,7 +92,7 @@ func TestPromptThatItsEventGivesAwayIsNotReported(t *testing.T) {
 		`"prompt":"<system_notification>\na"`,
 	} {
 		if r := parsed(t, `{"session_id":"s",`+fields+`}`).Report(false); r.Text != "" {
-			t.Errorf("%s: got %q", fields, r)
+			t.Errorf("%s: got %+v", fields, r)
 		}
 	}
 }

@@ -6,13 +6,14 @@ import (
 	"strings"
 )
 
-// A Report is what one event of a host says. If Text is empty there is nothing to report.
+// A Report is what one event of a host says. With neither Text nor Fork there is nothing to report.
 type Report struct {
 	// Sources are where the agent read Text. Without any, Text is the owner's request.
 	Sources []string
 	Text    string
 	// Session is the host's. Without one, the report counts in all of them.
 	Session string
+	Fork    Fork
 }
 
 // Report returns what the agent was asked or has read. With joins, the host's hooks are those of Step.
@@ -20,7 +21,7 @@ func (e Event) Report(joins bool) Report {
 	_, ours := e.ourTool()
 	switch {
 	case e.Tool == "":
-		return Report{Text: clip(e.words(), maxReport), Session: e.sureSession()}
+		return Report{Text: clip(e.words(), maxReport), Session: e.sureSession(), Fork: e.fork()}
 	case ours, e.moment == beforeCall: // the gate knows already what it released
 		return Report{}
 	case joins && e.dialect == ofCursor && strings.HasPrefix(e.Tool, "MCP:"): // afterMCPExecution has it too, with its server
@@ -34,7 +35,7 @@ func (e Event) Report(joins bool) Report {
 	if len(sources) == 0 || e.command() != "" {
 		sources = append(sources, sourceName("tool:"+e.toolName()))
 	}
-	return Report{sources, clip(clip(e.toolName()+" "+asked, 2*maxSource)+"\n\n"+output, maxReport), e.sureSession()}
+	return Report{Sources: sources, Text: clip(clip(e.toolName()+" "+asked, 2*maxSource)+"\n\n"+output, maxReport), Session: e.sureSession()}
 }
 
 func (e Event) toolName() string {
