@@ -3,12 +3,12 @@ package mcp
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/lazy"
 	"github.com/witan/witan/internal/toolname"
 )
 
@@ -26,7 +26,7 @@ type HostIDs struct {
 }
 
 // fingerprinted matches the hosts that give a call no id, and whose hooks announce it by its fingerprint.
-var fingerprinted = regexp.MustCompile(`^(gemini-cli|copilot|github-copilot|opencode|cursor|visual studio code|code - oss)`)
+var fingerprinted = lazy.Regexp(`^(gemini-cli|copilot|github-copilot|opencode|cursor|visual studio code|code - oss)`)
 
 func clientName(call *mcp.CallToolRequest) string {
 	if client := call.ClientInfo(); client != nil {

@@ -97,8 +97,8 @@ func (db *DB) options() *pebble.Options {
 		FS:                    db.logs,
 		Logger:                silentLogger{},
 		EventListener:         db.listener(),
-		CacheSize:             64 << 20, // Pebble charges both memtables to it
-		MemTableSize:          16 << 20,
+		CacheSize:             40 << 20, // both memtables are charged to it, and without cgo it costs twice that in the heap
+		MemTableSize:          8 << 20,
 		MaxManifestFileSize:   1, // so that Scrub can have it start afresh
 		L0CompactionThreshold: 8, // each command leaves a small table that overlaps all the others
 		L0StopWritesThreshold: maxSublevels,
