@@ -52,13 +52,15 @@ type question struct {
 }
 
 // datedFields change as time passes, in any answer.
-var datedFields = []string{"released", "withheld", "waiting", "heard_at", "expiring_soon", "expired_lately"}
+var datedFields = []string{"released", "withheld", "waiting", "heard_at", "expiring_soon", "expired_lately", "link_expires", "stalled"}
 
 // restoredFields are those that a restore changes, by command. They have a test of their own.
 var restoredFields = map[string][]string{
 	"status":                {"suspended_tokens", "suspended_invitations"},
 	"agent list":            {"suspended"},
+	"front-end list":        {"suspended"},
 	"community invitations": {"suspended"},
+	"people list":           {"link_expires"},
 }
 
 func eachFixture(t *testing.T, test func(*testing.T, fixture)) {

@@ -286,6 +286,18 @@ func TestBlocksFromBeforeDocumentsGiveWayToTheirFile(t *testing.T) {
 	w.serves(t, "dollars", "A bag costs 50 dollars.", "A call costs 2 dollars.")
 }
 
+func TestErasingABlockFromBeforeDocumentsTakesItsFilesName(t *testing.T) {
+	w := newWorld(t)
+	old := must(w.Import("handbook", "", []gate.Piece{{Text: "Owes 35 dollars.", Where: "handbook/ana.md:3"}}))
+	w.confirmsSource("handbook")
+	w.syncs(shelf{"fees.md": "A bag costs 50 dollars."}.documents()...)
+	names := func() []string { return must(w.BeginImport("handbook", tiers.Scope{})).Files }
+	equal(t, "the files", names(), "ana.md", "fees.md")
+	_, _, err := w.Erase(old.Blocks...)
+	must(0, err)
+	equal(t, "after the erasure", names(), "fees.md")
+}
+
 func TestARevokedOrSupersededSourceComesBackOnlyAsEachAllows(t *testing.T) {
 	w := publishes(t, shelf{"fees.md": fees})
 	must(w.Supersede(t.Context(), Target{Name: "handbook"}))
