@@ -104,6 +104,14 @@ func TestRetryingTakesNoSecondUse(t *testing.T) {
 	}
 }
 
+func TestMemberWhoComesBackSpendsItsInvitation(t *testing.T) {
+	w := newWorld(t, 2, team)
+	inv := w.invite(InviteOptions{Uses: 1})
+	if back, other := w.redeem(w.peers[1], inv), w.redeem(w.stranger(), inv); back != "" || other == "" {
+		t.Errorf("the member was told %q, and then a stranger %q", back, other)
+	}
+}
+
 func TestUseTakenJustBeforeACrashIsKeptForItsKey(t *testing.T) {
 	w := newWorld(t, 1, team)
 	inv, p := w.invite(InviteOptions{}), w.stranger()

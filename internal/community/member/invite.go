@@ -260,12 +260,17 @@ func (d *delivery) admit(key endorse.Key, secret []byte) error {
 	if d.roster.Removed(key) {
 		return refusal("this key was removed from the community, which is final; join from a new home")
 	}
-	if _, admitted := d.roster.Member(key); admitted {
-		return nil
-	}
 	return d.space.Update(func(tx *kv.Tx) error {
 		row, ok := invitationTable.Get(tx, invitationKey(secret))
-		switch resumed := slices.Contains(row.Admitted, key); {
+		resumed := slices.Contains(row.Admitted, key)
+		if _, member := d.roster.Member(key); member {
+			if ok && !resumed && row.unusable(d.time()) == "" { // one who left is back, and no other key may have its use
+				row.Admitted = append(row.Admitted, key)
+				invitationTable.Put(tx, invitationKey(secret), row)
+			}
+			return nil
+		}
+		switch {
 		case !ok:
 			return refusal("it is not one that this steward issued")
 		case !d.roster.IsSteward(d.self):
