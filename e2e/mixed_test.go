@@ -107,8 +107,9 @@ func TestFirstReleaseAndThisOneStayInOneCommunity(t *testing.T) {
 				Steward                  bool
 			}
 			seats, before := ask[[]seat](old, "community", "members"), old.status()
-			old.stop()
 			old.program = ""
+			old.fails("a peer of v0.1.0 holds the home", "export", "--subject", "ana")
+			old.kill() // which leaves its endpoint behind
 			if after := old.up().status(); after.ID != before.ID || after.Digest != before.Digest {
 				t.Fatalf("the upgrade turned %+v into %+v", before, after)
 			}

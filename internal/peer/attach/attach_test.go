@@ -165,7 +165,7 @@ func impersonate(t *testing.T, server *httptest.Server, certificate []byte) (hom
 	dir := newDir(t)
 	h, err := home.Open(dir)
 	must(t, err)
-	text, err := json.Marshal(endpoint{Address: server.Listener.Addr().String(), Certificate: certificate})
+	text, err := json.Marshal(endpoint{Build: thisBuild(), Address: server.Listener.Addr().String(), Certificate: certificate})
 	must(t, errors.Join(err, dir.WriteFile(home.EndpointFile, text)))
 	return dir, h
 }

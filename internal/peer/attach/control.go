@@ -79,6 +79,11 @@ func (to *remote) control(ctx context.Context, method, path string, in, out any)
 	return err == nil && resp.StatusCode == http.StatusOK && (out == nil || json.Unmarshal(text, out) == nil)
 }
 
+// answers tells a holder from the endpoint that a dead one has left.
+func (to *remote) answers(ctx context.Context) bool {
+	return to.control(ctx, http.MethodGet, "/healthz", nil, nil)
+}
+
 // askToLeave may fail: the peer may be leaving already.
 func (to *remote) askToLeave(ctx context.Context) bool {
 	defer to.CloseIdleConnections()

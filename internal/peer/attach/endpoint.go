@@ -88,7 +88,7 @@ func listen() (net.Listener, endpoint, error) {
 	if err != nil {
 		return nil, endpoint{}, err
 	}
-	return listener, endpoint{Address: listener.Addr().String(), Certificate: certificate, PID: os.Getpid()}, nil
+	return listener, endpoint{Address: listener.Addr().String(), Certificate: certificate, PID: os.Getpid(), Build: thisBuild()}, nil
 }
 
 var errStale = errors.New("the endpoint's port now belongs to another program")

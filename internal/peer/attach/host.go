@@ -72,7 +72,7 @@ func (h *Host) publish(key string, handler http.Handler) error {
 	if err != nil {
 		return err
 	}
-	e.Holder, e.API, e.Key, e.Build = h.options.Holder, h.options.URL, key, thisBuild()
+	e.Holder, e.API, e.Key = h.options.Holder, h.options.URL, key
 	h.Serve(listener, handler)
 	text, err := json.Marshal(e)
 	if err != nil {

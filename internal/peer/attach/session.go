@@ -3,10 +3,12 @@ package attach
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"sync"
 
+	"github.com/witan/witan/internal/hint"
 	"github.com/witan/witan/internal/peer/home"
 	"github.com/witan/witan/internal/peer/node"
 	"github.com/witan/witan/internal/serve/api"
@@ -135,8 +137,8 @@ func (s *Session) elect(ctx context.Context) (_ *Host, _ *remote, err error) {
 	if err := checkAwake(s.Dir); err != nil {
 		return nil, nil, err
 	}
-	s.remote = s.reach(ctx)
-	return nil, s.remote, nil
+	s.remote, err = s.reach(ctx)
+	return nil, s.remote, err
 }
 
 func (s *Session) open() (*Host, error) {
@@ -175,22 +177,28 @@ func (s *Session) summon(ctx context.Context) error {
 }
 
 // reach returns the holder that has published an endpoint, if it is to be used.
-func (s *Session) reach(ctx context.Context) *remote {
+func (s *Session) reach(ctx context.Context) (_ *remote, err error) {
 	e, ok := readEndpoint(s.Dir)
 	if !ok {
-		return nil
+		return nil, nil
 	}
 	to := newRemote(s.Dir, e)
 	switch {
+	case e.Build.Release == "":
+		// It would pass over filters that it does not know, and export everyone for one subject.
+		if to.answers(ctx) {
+			err = hint.With(fmt.Errorf("a peer of v0.1.0 holds the home at %s", s.Dir),
+				fmt.Sprintf("stop it with Ctrl-C or kill %d, or close the host that runs its peer mcp, and try again", e.PID))
+		}
 	case e.Key == "":
-		return to
+		return to, nil
 	case !s.replaced && e.Build.olderThan(thisBuild()):
 		s.replaced = to.askToLeave(ctx)
 	case to.lend(ctx, s.Prevails, s.Lends):
-		return to
+		return to, nil
 	}
 	to.CloseIdleConnections()
-	return nil
+	return nil, err
 }
 
 // forget drops a holder that is going, unless another request already has.
@@ -201,6 +209,13 @@ func (s *Session) forget(host *Host, remote *remote) error {
 		return nil
 	}
 	return s.detach()
+}
+
+// Holds reports whether this process answers its own requests just now, and so no peer is on the network.
+func (s *Session) Holds() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.host != nil
 }
 
 // Detach lets the home go, once the requests that are running have ended. A
