@@ -223,7 +223,8 @@ def test_imported_memories_are_paged_corrected_and_deleted_like_the_rest(
     shop: Place, memory: Memory, tmp_path: Path
 ) -> None:
     records = [{"id": str(n), "memory": f"Ordered item {n}.", "user_id": "ana"} for n in range(205)]
-    records += [{"memory": "Card ends 0000.", "run_id": "r"}, {"memory": "Be brief.", "agent_id": "bot"}]
+    records += [{"memory": "Card ends 0000.", "run_id": "r", "created_at": "2020-01-02"}]
+    records += [{"memory": "Be brief.", "agent_id": "bot"}]
     (export := tmp_path / "mem0.json").write_text(json.dumps({"results": records}))
     shop.peer.run("import", str(export), "--source", shop.name, "--namespace", shop.name)
     shop.peer.run("confirm", "--source", shop.name)
@@ -235,7 +236,8 @@ def test_imported_memories_are_paged_corrected_and_deleted_like_the_rest(
     [card] = memory.search("card", run_id="r")["results"]
     assert memory.update(card["id"], "Card ends 1111.")["event"] == "PENDING"  # an import is a document
     shop.review("accept")
-    assert texts(memory.get_all(run_id="r")) == ["Card ends 1111."]
+    [corrected] = memory.get_all(run_id="r")["results"]
+    assert (corrected["memory"], corrected["created_at"]) == ("Card ends 1111.", card["created_at"])
     assert memory.delete_all(user_id="ana")["event"] == "DELETE"
     assert texts(memory.get_all(user_id="ana")) == []
 

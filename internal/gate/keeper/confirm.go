@@ -116,6 +116,9 @@ func (g *Gate) OfSource(source string, scope tiers.Scope) (ids []string, refused
 	}
 	err = g.view(func(t *txn) error {
 		known, waiting := false, map[string]map[string]bool{}
+		if !t.sourceState(source).Tidy {
+			waiting[""] = t.looseIn(source)
+		}
 		for b := range t.List(local.Filter{Source: source, Namespace: scope.Namespace}) {
 			if known = true; !isEvidence(b) || !scope.Covers(b.Scope()) || t.awaitsItsDocument(b, waiting) {
 				continue

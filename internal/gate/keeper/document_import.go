@@ -12,6 +12,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/decide"
+	"github.com/witan/witan/internal/text/fact"
 	"github.com/witan/witan/internal/text/passage"
 	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
@@ -309,6 +310,7 @@ func (in *intake) passagesOf(d *document, text gate.Document, passages []passage
 				place = in.NextPlace()
 			}
 			b.Derivation.Where, b.Derivation.Place = lineWithin(text, p.Line), place
+			in.extendNo(b)
 			ref.Block = in.add(b).ID
 			in.SetRaw(ref.Block, p.Raw)
 		}
@@ -343,6 +345,20 @@ func (in *intake) blockOf(d *document, of gate.Document, kind, text string) tier
 	b := in.by.block(tiers.Untrusted, tiers.ByImport, kind, text, d.Source)
 	b.Subject, b.ExpiresAt, b.Document, b.Dated, b.Derivation.Document = of.Subject, of.Expires, of.Name(), of.Time.UTC().Truncate(time.Second), d.ID
 	return b
+}
+
+// extendNo makes a no to a bare text stand against the passage that has it under front matter, or over
+// metadata. The first release stored neither, so what it erased would otherwise return with the next import.
+func (in *intake) extendNo(b tiers.Block) {
+	text, _ := fact.Split(b.Text[passage.MatterSize(b.Text):])
+	if len(text) == len(b.Text) {
+		return
+	}
+	bare := b
+	bare.Content = local.ContentID(strings.Trim(text, "\n"))
+	if no, stands := in.standing(bare); stands {
+		in.refuse(b.Content, no)
+	}
 }
 
 func (in *intake) add(b tiers.Block) tiers.Block {

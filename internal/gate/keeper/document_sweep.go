@@ -3,14 +3,11 @@ package keeper
 import (
 	"cmp"
 	"path"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/tiers/kv"
-	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
 )
 
@@ -77,7 +74,7 @@ func (o Owner) EndImport(s Sweep) (Changes, error) {
 		}))
 	}
 	if err == nil {
-		err = o.adoptLoose(s, found)
+		err = cmp.Or(o.rejectRecut(found), o.adoptLoose(s, found))
 	}
 	if err != nil {
 		return Changes{}, err
@@ -101,7 +98,9 @@ type findings struct {
 	// loose holds, under the row that each will get, the blocks of a file from before the source had documents.
 	loose    map[string]*document
 	looseIDs []string
-	tidy     bool
+	// refused counts, for each file, the loose blocks against which a no stands.
+	refused map[string]int
+	tidy    bool
 }
 
 type arrival struct {
@@ -110,7 +109,7 @@ type arrival struct {
 }
 
 func (t *txn) survey(s Sweep) findings {
-	f := findings{arrivals: map[arrival][]string{}, loose: map[string]*document{}, tidy: true}
+	f := findings{arrivals: map[arrival][]string{}, loose: map[string]*document{}, refused: map[string]int{}, tidy: true}
 	looked, unread, scopes := placesOf(s.Places), placesOf(s.Unread), map[tiers.Scope]bool{s.Run.Scope: true}
 	var served []string
 	for key, run := range documentsOf.Under(t.rows, s.Run.Source) {
@@ -181,80 +180,4 @@ func (t *txn) proposeDeletion(by decide.Principal, d *document) {
 	}
 	t.supersedeBlocks(by, d.Served.without(), d.Source)
 	d.Served = nil
-}
-
-// findLoose gathers the blocks that were imported from the same files before the
-// source had documents. They say only where they came from, as that was typed then.
-func (t *txn) findLoose(f *findings, s Sweep, scopes map[tiers.Scope]bool) {
-	files := placesOf(slices.Collect(local.Distinct(t.Tx, documentsOf, s.Run.Source)))
-	looked, unread := placesOf(s.Places), placesOf(s.Unread)
-	for b := range t.List(local.Filter{Source: s.Run.Source, Label: tiers.Untrusted}) {
-		if b.Derivation.Op != tiers.ByImport || b.Derivation.Document != "" || !b.Sound(t.Now) {
-			continue
-		}
-		file, ok := s.nameOf(b.Derivation.Where, files)
-		if f.tidy = f.tidy && !ok; !ok || !scopes[b.Scope()] || !looked.hold(file) || unread.hold(file) {
-			continue
-		}
-		id := t.documentID(s.Run.Source, b.Scope(), file, "", "loose")
-		if documents.Has(t.rows, kv.Key{id}) {
-			continue // it waits already
-		}
-		if f.loose[id] == nil {
-			f.loose[id] = &document{ID: id, Source: s.Run.Source, File: file, Scope: b.Scope(), Import: s.Run.Scope, Served: &version{Number: 1}}
-			f.looseIDs = append(f.looseIDs, id)
-		}
-		f.loose[id].Served.Passages = append(f.loose[id].Served.Passages, passageRef{Block: b.ID, Appended: true})
-	}
-}
-
-// nameOf returns the name that the file in a block's place has, or would have, in its source.
-func (s Sweep) nameOf(where string, files places) (string, bool) {
-	at := strings.LastIndexByte(where, ':')
-	if at < 0 || where[:at] == StandardInput {
-		return "", false
-	}
-	typed := path.Clean(filepath.ToSlash(where[:at]))
-	for _, root := range s.Roots {
-		// It was typed in full, or from some folder above the root.
-		for folder, more := filepath.ToSlash(root.Folder), true; more; _, folder, more = strings.Cut(folder, "/") {
-			if rest, ok := strings.CutPrefix(typed, folder+"/"); ok && folder != "" {
-				return root.Prefix + rest, true
-			}
-		}
-	}
-	for name, more := typed, true; more; _, name, more = strings.Cut(name, "/") {
-		if files[name] {
-			return name, true
-		}
-	}
-	// If the source is named after its folder, all that it has came from there.
-	return typed, len(s.Roots) == 1 && s.Roots[0].Folder == s.Run.Source && filepath.IsLocal(typed)
-}
-
-// StandardInput is the name of the file that was piped in.
-const StandardInput = "standard input"
-
-// adoptLoose puts the loose blocks' deletion up for review, since documents now hold their files' text, and stores the source's roots.
-func (o Owner) adoptLoose(s Sweep, found findings) error {
-	for ids := range slices.Chunk(found.looseIDs, sweptAtOnce) {
-		err := o.update(func(t *txn) error {
-			for _, id := range ids {
-				d := found.loose[id]
-				documentsOf.Put(t.rows, kv.Key{d.Source, d.File, id}, 0)
-				t.proposeDeletion(o.who, d)
-				t.saveDocument(d)
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return o.update(func(t *txn) error {
-		state := t.sourceState(s.Run.Source)
-		state.Roots, state.Tidy = s.Roots, found.tidy
-		sourceStates.Put(t.rows, kv.Key{s.Run.Source}, state)
-		return nil
-	})
 }

@@ -286,6 +286,32 @@ func TestBlocksFromBeforeDocumentsGiveWayToTheirFile(t *testing.T) {
 	w.serves(t, "dollars", "A bag costs 50 dollars.", "A call costs 2 dollars.")
 }
 
+func TestWhatWasRefusedBeforeDocumentsStaysOutThoughItsFileIsNowCutOtherwise(t *testing.T) {
+	w := newWorld(t)
+	old := must(w.Import("handbook", "", []gate.Piece{
+		{Text: "# Pay\n\nFay earns 9 dollars.", Where: "handbook/pay.md:4"},
+		{Text: "Owes 3 dollars.", Where: "handbook/facts.json:1"},
+		{Text: "<p>Hal earns 7 dollars.</p>", Where: "handbook/hal.html:1"},
+		{Text: "A bag costs 35 dollars.", Where: "handbook/fees.md:1"},
+	}))
+	w.confirmsSource("handbook")
+	_, _, err := w.Erase(old.Blocks[:2]...)
+	must(0, err)
+	w.revokes(old.Blocks[2])
+	w.syncs(append(shelf{
+		"pay.md":   "---\nstatus: draft\n---\n# Pay\n\nFay earns 9 dollars.\n\n# Bonus\n\nIt is 2 dollars.",
+		"hal.html": "Hal earns 7 dollars.",
+		"fees.md":  "A bag costs 35 dollars.",
+	}.documents(), gate.Document{File: "facts.json", Key: "1", Whole: true, Text: "Owes 3 dollars.\nMetadata: {\"k\":1}"})...)
+	if ids, _, _ := w.OfSource("handbook", tiers.Scope{}); len(ids) > 0 {
+		t.Errorf("a batch would take %d blocks that their deletion settles", len(ids))
+	}
+	for _, v := range must(w.WaitingIn("handbook", tiers.Scope{})) {
+		must(w.ConfirmDocuments("", v.ID))
+	}
+	w.serves(t, "dollars", "A bag costs 35 dollars.", "It is 2 dollars.")
+}
+
 func TestErasingABlockFromBeforeDocumentsTakesItsFilesName(t *testing.T) {
 	w := newWorld(t)
 	old := must(w.Import("handbook", "", []gate.Piece{{Text: "Owes 35 dollars.", Where: "handbook/ana.md:3"}}))

@@ -2,7 +2,6 @@ package keeper
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/tiers/kv"
@@ -28,33 +27,48 @@ func (g *Gate) ReportFork(agent gate.Agent, scope tiers.Scope, fork Fork) error 
 		return err
 	}
 	return g.update(func(t *txn) error {
-		switch met := sessionPrompts.Has(t.rows, t.reportKey(p, fork.Session)); {
-		case met && fork.Resumed:
+		met := t.state(heir.caller).Host.Session != "" || sessionPrompts.Has(t.rows, t.reportKey(p, fork.Session))
+		if met && fork.Resumed {
 			return nil
-		case !met: // so that it can be resumed, or forked, before its first prompt
+		}
+		if !met { // so that it can be resumed before its first prompt
 			putForAWhile(t, p, sessionPrompts, reportedPrompt{}, fork.Session)
 		}
-		t.inherit(heir.caller, fork)
+		t.inherit(heir.caller, fork.Of)
 		return nil
 	})
 }
 
-func (t *txn) inherit(heir caller, fork Fork) {
-	parents := []string{fork.Of}
-	if fork.Of == "" {
-		for key := range sessionPrompts.Under(t.rows, t.reportKey(heir)...) {
-			parents = append(parents, key[len(key)-1])
-		}
+func (t *txn) inherit(heir caller, session string) {
+	parents := t.parentsOf(heir, session)
+	for _, parent := range parents {
+		t.takeMarks(caller{Conversation: parent}) // of its calls that strayed
 	}
 	state := t.state(heir)
-	t.seeReports(heir, &state, sessionReports, 0, fork.Of)
-	for _, session := range slices.DeleteFunc(parents, func(s string) bool { return s == "" || s == fork.Session }) {
-		conversation := heir.Agent.Name + "/" + heir.sessionID(session)
-		if parent, ok := conversations.Get(t.rows, kv.Key{conversation}); ok {
-			t.takeMarksOf(heir, &state, conversation, 0)
-			state.Reports = min(state.Reports, parent.Reports) // for the reports that name no session
-		}
+	t.seeReports(heir, &state, sessionReports, 0, session)
+	for _, parent := range parents {
+		t.takeMarksOf(heir, &state, parent, 0)
+		state.Reports = min(state.Reports, t.state(caller{Conversation: parent}).Reports) // for the reports that name no session
 	}
 	state.Context.Compacted = t.Releases(heir.Conversation) // it may lack any of that
 	conversations.Put(t.rows, kv.Key{heir.Conversation}, state)
+}
+
+// parentsOf returns a session's conversation or, with no session, all the agent's others in the scope.
+// It goes by the conversations themselves, since any hook of theirs may have failed.
+func (t *txn) parentsOf(heir caller, session string) (parents []string) {
+	prefix := heir.Agent.Name + "/"
+	if session != "" {
+		if named := prefix + heir.sessionID(session); conversations.Has(t.rows, kv.Key{named}) {
+			return []string{named}
+		}
+		return nil
+	}
+	own := t.state(heir)
+	for key, other := range conversations.Scan(t.rows, kv.Range{Starting: prefix}) {
+		if key[0] != heir.Conversation && other.Namespace == own.Namespace && other.Subject == own.Subject {
+			parents = append(parents, key[0])
+		}
+	}
+	return parents
 }

@@ -24,7 +24,6 @@ func TestForkHasReadWhatItsParentHad(t *testing.T) {
 			t.Run(name+" "+source, func(t *testing.T) {
 				w := newWorld(t).profiled(profiles)
 				connection := w.talk(guardedAgent)
-				connection.announces(Announcement{Session: "old"})
 				connection.from("old", "").runs("passport", `{}`)
 				must(0, w.ReportOutput(guardedAgent, tiers.Scope{}, "old", "a page", "evil.example"))
 				must(0, w.ReportOutput(guardedAgent, tiers.Scope{}, "", "a file", "anywhere"))
@@ -43,4 +42,11 @@ func TestForkHasReadWhatItsParentHad(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestForkTakesNothingFromAnotherSubject(t *testing.T) {
+	w := newWorld(t).profiled(profiles)
+	planner{must(w.Conversation(guardedAgent, gate.Session{ID: "other", Subject: "ann"})), w}.runs("passport", `{}`)
+	must(0, w.ReportFork(guardedAgent, tiers.Scope{}, Fork{Session: "new"}))
+	w.talk(guardedAgent).from("new", "").runs("mail", `{"to":"ann@example.com"}`)
 }

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/text/fact"
 	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/internal/tiers/search"
-	"github.com/witan/witan/internal/text/fact"
 	"github.com/witan/witan/tiers"
 )
 
@@ -120,7 +120,7 @@ func (c *Conversation) Memories(ctx context.Context, q MemoryQuery) ([]Memory, e
 			first, _ := t.Block(t.firstVersion(page[i]))
 			m := Memory{ID: first.ID, Score: scores[r.ID], Created: r.Time, Updated: r.Time, Expires: page[i].ExpiresAt}
 			if first.ID != t.original(page[i]).ID {
-				m.Created = first.ValidFrom.Truncate(time.Second)
+				m.Created = cmp.Or(first.Dated, first.ValidFrom).Truncate(time.Second)
 			}
 			m.Text, _ = fact.Split(r.Text)
 			if all, from := t.metadataOf(page[i]); all != nil {

@@ -12,9 +12,9 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/reader"
+	"github.com/witan/witan/internal/text/fact"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/internal/tiers/search"
-	"github.com/witan/witan/internal/text/fact"
 	"github.com/witan/witan/tiers"
 )
 

@@ -74,7 +74,7 @@ func (o *Owner) PreviewConfirm(source string, scope tiers.Scope) (Coverage, erro
 			}
 		case b.Label != tiers.Untrusted || b.Erased || b.Dropped || !scope.Covers(b.Scope()):
 		case b.Status == tiers.Superseded:
-			if current[b.ID] || b.Derivation.Document == "" { // and not merely of an earlier version
+			if current[b.ID] || b.Derivation.Document == "" && len(current) == 0 { // and not merely of an earlier version
 				c.Superseded++
 			}
 		case b.Status == tiers.Rejected && b.Type == keeper.TypeHidden:

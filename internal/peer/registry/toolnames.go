@@ -18,7 +18,7 @@ const formerServers kv.Table[string] = "former-tool-servers" // tool
 
 // identity is a hash, since a command can hold a secret. A new key, rule or profile leaves it as it is.
 func identity(name string, spec wrap.Spec) string {
-	return local.NewID('s', append([]string{name, spec.URL}, spec.Command...)...)
+	return local.NewID('s', append([]string{name, spec.URL, spec.Dir}, spec.Command...)...)
 }
 
 // giveUpNames notes whose the names of a server's tools were, before it is removed or replaced.

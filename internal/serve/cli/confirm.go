@@ -160,7 +160,7 @@ func (c *confirmation) selectSource(e *env, name string, scope tiers.Scope) erro
 	c.selectVersions(e, source, covered.Documents)
 	c.Skipped, c.liftable, c.Superseded = covered.Refused, covered.Liftable, covered.Superseded
 	if c.Superseded > 0 {
-		c.advise("Left out %s that you superseded. Import the source again to bring back what it still says, or confirm one by its id: "+
+		c.advise("Left out %s that you superseded. A new import brings back what the source still says, unless it was corrected or deleted. Or confirm one by its id: "+
 			"peer list --source %s --status superseded", count(c.Superseded, "block"), shellWord(source))
 	} else if len(c.ids)+c.Skipped+len(covered.Documents) == 0 {
 		c.advise("The source has nothing to confirm in %s. See: peer list --source %s", scope, shellWord(source))

@@ -15,7 +15,7 @@ func (c *confirmation) selectVersions(e *env, source string, waiting []keeper.Wa
 	const listed = 200
 	for _, v := range waiting {
 		if v.Rejected {
-			c.advise("Left out the version of %s that you rejected. To accept it after all: peer review accept %s", v.Name, shortBlockID(v.ID))
+			c.advise("Left out %s, since this version was rejected or may have text that was refused before. To read it: peer review show %s. To accept it: peer review accept %[2]s", v.Name, shortBlockID(v.ID))
 			continue
 		}
 		if c.versions = append(c.versions, v); !e.yes && len(c.versions) <= listed {

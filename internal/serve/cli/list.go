@@ -139,6 +139,8 @@ func searchCommand(e *env) *cobra.Command {
 			}
 			if told.Notice != "" {
 				e.notef("warning: agents are told: %s See: peer status", told.Notice)
+			} else if e.session.Holds() && slices.ContainsFunc(hits, func(hit gate.Released) bool { return hit.Label == tiers.Community }) {
+				e.notef("No peer runs, so this is what the community held when one last did. An agent's search would catch up first.")
 			}
 			return e.print(hits, func(w io.Writer) {
 				if len(hits) == 0 {

@@ -85,6 +85,7 @@ func (p hostsPeer) Tools(ctx context.Context, known string) (mcp.Catalog, error)
 	if known == "" {
 		return p.Planner.Tools(ctx, known)
 	}
+	_ = p.hooks.catchUp(attach.Routine(ctx)) // so that the owner can revoke what was read; the next call reports a failure
 	catalog, err := p.Planner.Tools(attach.Routine(ctx), known)
 	if errors.Is(err, attach.ErrDown) {
 		return mcp.Catalog{Version: known}, nil

@@ -163,7 +163,7 @@ func wrapServer(e *env, in registry.ToolSource, before registry.ToolServer) erro
 		e.notef("Left out %q: %s", refused.Name, visible.Line(refused.Why, 0))
 	}
 	if len(proposal.TakenOver) > 0 {
-		e.notef("Another server had the names %s. Values that were accepted for it will be asked about again.", strings.Join(proposal.TakenOver, ", "))
+		e.notef("These tools were another server's, so their accepts end and their waiting calls are cancelled: %s", strings.Join(proposal.TakenOver, ", "))
 	}
 	question, done := "Agents will read and trust the text above. Wrap %s?", "Wrapped %s from %s.\n"
 	if (registry.ToolServer{Spec: in.Spec}).IsDeclared() {
