@@ -26,7 +26,9 @@ func (e Event) MayBeDenied(ctx context.Context) bool {
 		}
 	}
 	tool, _ := e.ourTool()
-	isOurs := func(rule string) bool { return rule == e.server || rule == e.server+"()" || rule == e.server+"("+tool+")" }
+	isOurs := func(rule string) bool {
+		return rule == e.server || rule == e.server+"()" || rule == e.server+"("+tool+")"
+	}
 	for id := strconv.Itoa(os.Getppid()); processes[id] != nil; {
 		words := processes[id]
 		if flag := slices.Index(words, "--deny-tool"); flag >= 0 && slices.ContainsFunc(words[flag:], isOurs) {
