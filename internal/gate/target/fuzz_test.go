@@ -9,7 +9,7 @@ import (
 
 // Whichever a tool takes the value for, it must not reach another host than the gate saw.
 func FuzzAHostIsTheOneThatOtherParsersFind(f *testing.F) {
-	for _, value := range []string{"ana@example.com", "https://example.com/a?b#c", "example.com/a", "https://a.example@b.example"} {
+	for _, value := range []string{"ana@example.com", "https://example.com/a?b#c", "example.com/a", "https://a.example@b.example", "0#:;"} {
 		f.Add(value)
 	}
 	f.Fuzz(func(t *testing.T, value string) {
@@ -17,7 +17,8 @@ func FuzzAHostIsTheOneThatOtherParsersFind(f *testing.F) {
 		if !ok {
 			return
 		}
-		if addresses, err := mail.ParseAddressList(value); err == nil && (len(addresses) != 1 || !strings.HasSuffix(strings.ToLower(addresses[0].Address), "@"+host)) {
+		// An empty group, as in "a#:;", is mail to nobody.
+		if addresses, _ := mail.ParseAddressList(value); len(addresses) > 0 && (len(addresses) > 1 || !strings.HasSuffix(strings.ToLower(addresses[0].Address), "@"+host)) {
 			t.Errorf("%q is at %s, and as mail goes to %v", value, host, addresses)
 		}
 		for _, link := range []string{value, "https://" + value} {
