@@ -80,7 +80,7 @@ func TestQuorumHasNoClockOrInputOutput(t *testing.T) {
 var allowedWhenServing = map[string][]string{
 	"node.Node": {
 		"Home", "Log", "Traces", "Now", "Wake", "Start", "AwaitNews", "Close", "Changed", "NextChange", // its lifecycle
-		"Authenticate", "Conversation", "IsStranger", "Tools", "Report", "Announce", "First", "Context", // for agents
+		"Authenticate", "Conversation", "IsStranger", "Tools", "Report", "ReportFork", "Announce", "First", "Context", // for agents
 		"Agent", "Request", // for front ends
 	},
 	"home.Home":         {"Dir", "OwnerToken", "Config", "Store", "OpenLog", "Close"},

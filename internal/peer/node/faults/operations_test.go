@@ -198,7 +198,9 @@ func TestAPowerCutLeavesEachOperationUndoneOrDone(t *testing.T) {
 				op.do(p)
 				got = p.outlook(t)
 			}
-			if undone := unfinished && !op.again && cmp.Equal(before, got); !undone && !cmp.Equal(after, got) {
+			torn := before // half of a write that never took effect can be in the log
+			torn.InFiles = slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.InFiles, after.InFiles))))
+			if undone := unfinished && !op.again && (cmp.Equal(before, got) || cmp.Equal(torn, got)); !undone && !cmp.Equal(after, got) {
 				t.Errorf("after %s:\n%s", at, cmp.Diff(after, got))
 			}
 			p.close()
