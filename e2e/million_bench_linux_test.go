@@ -42,8 +42,9 @@ func BenchmarkTargetMillion(b *testing.B) {
 		})
 	}
 	part("catch-up", func(b *testing.B) { measureCatchUp(b, steward, newcomer, claims) })
-	part("start-up", func(b *testing.B) { h.release(newcomer); measureStartUp(b, newcomer) })
-	part("search", func(b *testing.B) { measureFirstSearch(b, newcomer, claims) })
+	// The steward runs, since a peer that starts asks a member what it missed, and waits some seconds if none answers.
+	part("start-up", func(b *testing.B) { h.release(newcomer); defer steward.up().stop(); measureStartUp(b, newcomer) })
+	part("search", func(b *testing.B) { defer steward.up().stop(); measureFirstSearch(b, newcomer, claims) })
 	part("ten-missing", func(b *testing.B) { measureTenMissing(b, h, steward, newcomer, claims) })
 }
 
