@@ -50,8 +50,8 @@ func offerOf(tier *shared.Tier, c shared.Claim) (shared.Offer, error) {
 	return o, nil
 }
 
-// revise sets a document, or any long text, against the last version that this peer saw
-// confirmed. A link that nobody accepted would make its own bad lines look old.
+// revise sets a document, or any long text, against the last version that was
+// upheld. A link that nobody accepted would make its own bad lines look old.
 func revise(tier *shared.Tier, c shared.Claim, o *shared.Offer) error {
 	if c.Use != endorse.UseRead || !shared.MayHavePassages(c.Text) {
 		return nil
