@@ -40,7 +40,7 @@ var importRules = []struct {
 	{"internal/gate/decide", []string{"gate", "tiers", "internal/gate/policy", "internal/gate/target", "internal/text/visible"}, "the rules read no store"},
 	{"internal/gate/keeper", []string{
 		"endorse", "quorum", "gate", "tiers", "internal/gate/decide", "internal/gate/policy", "internal/gate/reader", "internal/text/visible", "internal/wait",
-		"internal/gate/target", "internal/gate/files", "internal/text/passage", "internal/text/fact",
+		"internal/gate/target", "internal/gate/files", "internal/text/passage", "internal/text/fact", "internal/text/jsonline",
 		"internal/tiers/local", "internal/tiers/kv", "internal/tiers/search", "internal/tiers/saved", "internal/tiers/shared", "internal/community/roster", "internal/community/rangeset",
 		"internal/community/document",
 	}, "the gate reads the shared tier and emits events; it holds no key and knows no network"},

@@ -10,6 +10,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/extern/child"
+	"github.com/witan/witan/internal/text/jsonline"
 )
 
 type command struct {
@@ -37,7 +38,7 @@ func (c command) Review(ctx context.Context, pane gate.Pane) (gate.Verdict, erro
 		return gate.Skip, err
 	}
 	stdout, stderr := &boundedBuffer{full: stop}, new(child.Tail)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(plainJSON(pane)+"\n"), stdout, stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(jsonline.Of(pane)+"\n"), stdout, stderr
 	if err = cmd.Run(); err == nil {
 		word := strings.TrimSpace(strings.TrimPrefix(stdout.text.String(), "\ufeff"))
 		verdict := gate.Verdict(strings.ToLower(word))

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/witan/witan/endorse"
+	"github.com/witan/witan/internal/text/jsonline"
 	"github.com/witan/witan/internal/text/passage"
 )
 
@@ -103,7 +104,7 @@ func saveExamples(t *testing.T, name string, examples []Example) {
 	t.Helper()
 	var lines bytes.Buffer
 	for _, e := range examples {
-		lines.WriteString(plainJSON(e) + "\n")
+		lines.WriteString(jsonline.Of(e) + "\n")
 	}
 	if _, err := ReadExamples(lines.Bytes()); err != nil {
 		t.Fatalf("peer reviewer test would refuse %s: %v", name, err)

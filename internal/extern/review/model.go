@@ -10,6 +10,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/extern/llm"
+	"github.com/witan/witan/internal/text/jsonline"
 	"github.com/witan/witan/internal/text/visible"
 	"github.com/witan/witan/tiers"
 )
@@ -86,7 +87,7 @@ type model struct{ client *llm.Client }
 // a reviewer must not earn another look. Only an outage is no verdict.
 func (m model) Review(ctx context.Context, pane gate.Pane) (gate.Verdict, error) {
 	instructions, answers, meanings := choices(pane)
-	text, err := m.client.Ask(ctx, llm.Prompt{System: instructions, User: describe(pane), Schema: fmt.Appendf(nil, verdictSchema, plainJSON(answers))})
+	text, err := m.client.Ask(ctx, llm.Prompt{System: instructions, User: describe(pane), Schema: fmt.Appendf(nil, verdictSchema, jsonline.Of(answers))})
 	if err != nil && !errors.Is(err, llm.ErrRefused) {
 		return gate.Skip, err
 	}

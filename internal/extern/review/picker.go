@@ -10,6 +10,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/extern/llm"
+	"github.com/witan/witan/internal/text/jsonline"
 )
 
 const pickerInstructions = `An assistant is about to carry out a user's request. It can read whatever it needs. ` +
@@ -33,7 +34,7 @@ func PickTools(ctx context.Context, model *llm.Client, request string, tools []g
 		return []string{}, nil
 	}
 	schema := `{"type":"object","additionalProperties":false,"required":["tools"],` +
-		`"properties":{"tools":{"type":"array","items":{"type":"string","enum":` + plainJSON(names) + `}}}}`
+		`"properties":{"tools":{"type":"array","items":{"type":"string","enum":` + jsonline.Of(names) + `}}}}`
 	text, err := model.Ask(ctx, llm.Prompt{
 		System: pickerInstructions, User: fenced("the tools", prompt.String()) + fenced("the request", request), Schema: json.RawMessage(schema),
 	})

@@ -14,6 +14,7 @@ import (
 
 	"github.com/witan/witan/internal/extern/llm"
 	"github.com/witan/witan/internal/gate/reader"
+	"github.com/witan/witan/internal/text/jsonline"
 	"github.com/witan/witan/internal/tiers/search"
 )
 
@@ -93,7 +94,7 @@ func (r Reader) Crystallize(ctx context.Context, task reader.Task, evidence []re
 	if len(summary.Citations) == 0 {
 		return reader.Finding{}, reader.ErrNothing
 	}
-	summary.Value = plainJSON(values)
+	summary.Value = jsonline.Of(values)
 	return summary, nil
 }
 
@@ -112,7 +113,7 @@ func (r Reader) ask(ctx context.Context, task reader.Task, fields map[string]str
 	for i, e := range evidence {
 		question.WriteString(fenced("source "+strconv.Itoa(i+1), e.Text))
 	}
-	fmt.Fprintf(&question, "Looking for: %s\nFields and their kinds (none means text): %s\n%s", plainJSON(task.Query), plainJSON(fields), wish)
+	fmt.Fprintf(&question, "Looking for: %s\nFields and their kinds (none means text): %s\n%s", jsonline.Of(task.Query), jsonline.Of(fields), wish)
 	text, err := r.Model.Ask(ctx, llm.Prompt{System: readerInstructions, User: question.String(), Schema: json.RawMessage(findingsSchema)})
 	if err != nil {
 		return nil, nil, err
@@ -167,13 +168,4 @@ func mostRelevant(query string, evidence []reader.Evidence) (kept []reader.Evide
 func fenced(name, text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return fmt.Sprintf("BEGIN %s %x\n%s\nEND %[1]s %[2]x\n", name, sum[:8], text)
-}
-
-// plainJSON leaves < and & as they are, for whoever reads it.
-func plainJSON(v any) string {
-	var b strings.Builder
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(v) // our own plain values
-	return strings.TrimSuffix(b.String(), "\n")
 }

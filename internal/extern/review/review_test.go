@@ -22,6 +22,7 @@ import (
 	"github.com/witan/witan/internal/gate/decide"
 	"github.com/witan/witan/internal/gate/keeper"
 	"github.com/witan/witan/internal/gate/reader"
+	"github.com/witan/witan/internal/text/jsonline"
 	"github.com/witan/witan/quorum"
 )
 
@@ -106,7 +107,7 @@ func TestAModelIsShownHiddenCharacters(t *testing.T) {
 }
 
 func modelReader(t *testing.T, findings ...pointer) Reader {
-	endpoint, _ := mockModel(t, plainJSON(map[string]any{"findings": findings}))
+	endpoint, _ := mockModel(t, jsonline.Of(map[string]any{"findings": findings}))
 	client, err := llm.New(*endpoint)
 	if err != nil {
 		t.Fatal(err)

@@ -116,11 +116,15 @@ func (g *Gate) OfSource(source string, scope tiers.Scope) (ids []string, refused
 	}
 	err = g.view(func(t *txn) error {
 		known, waiting := false, map[string]map[string]bool{}
+		var loose map[string]*document
 		if !t.sourceState(source).Tidy {
-			waiting[""] = t.looseIn(source)
+			loose = t.looseRows(source)
 		}
 		for b := range t.List(local.Filter{Source: source, Namespace: scope.Namespace}) {
 			if known = true; !isEvidence(b) || !scope.Covers(b.Scope()) || t.awaitsItsDocument(b, waiting) {
+				continue
+			}
+			if d := loose[b.ID]; d != nil && d.waits() { // the answer on its deletion settles it
 				continue
 			}
 			if _, no := t.standing(b); no || b.Status == tiers.Invalid {

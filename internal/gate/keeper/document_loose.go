@@ -12,7 +12,10 @@ import (
 	"github.com/witan/witan/tiers"
 )
 
-// A block is loose if it was imported before its source had documents, as all of the first release's were.
+// isLoose reports whether b was imported before its source had documents, as all of the first release's were.
+func isLoose(b tiers.Block) bool {
+	return b.Derivation.Op == tiers.ByImport && b.Derivation.Document == ""
+}
 
 // findLoose gathers the blocks that were imported from the same files before the
 // source had documents. They say only where they came from, as that was typed then.
@@ -20,7 +23,7 @@ func (t *txn) findLoose(f *findings, s Sweep, scopes map[tiers.Scope]bool) {
 	files := placesOf(slices.Collect(local.Distinct(t.Tx, documentsOf, s.Run.Source)))
 	looked, unread := placesOf(s.Places), placesOf(s.Unread)
 	for b := range t.List(local.Filter{Source: s.Run.Source, Label: tiers.Untrusted}) {
-		if b.Derivation.Op != tiers.ByImport || b.Derivation.Document != "" {
+		if !isLoose(b) {
 			continue
 		}
 		file, ok := s.nameOf(b.Derivation.Where, files)
@@ -34,7 +37,7 @@ func (t *txn) findLoose(f *findings, s Sweep, scopes map[tiers.Scope]bool) {
 		if f.tidy = f.tidy && !ok; !ok || !scopes[b.Scope()] || !looked.hold(file) || unread.hold(file) {
 			continue
 		}
-		id := t.documentID(s.Run.Source, b.Scope(), file, "", "loose")
+		id := t.looseID(s.Run.Source, b.Scope(), file)
 		if documents.Has(t.rows, kv.Key{id}) {
 			continue // it waits already
 		}
@@ -125,15 +128,39 @@ func (o Owner) rejectRecut(found findings) error {
 	})
 }
 
-// looseIn returns a source's loose blocks whose deletion waits, and so is settled by that answer.
-func (t *txn) looseIn(source string) map[string]bool {
-	blocks := map[string]bool{}
+func (t *txn) looseID(source string, scope tiers.Scope, file string) string {
+	return t.documentID(source, scope, file, "", "loose")
+}
+
+// looseRows returns, by block, the rows that a source's loose blocks have been given. Each only proposes their deletion.
+func (t *txn) looseRows(source string) map[string]*document {
+	rows := map[string]*document{}
 	for d := range t.documentsIn(source, tiers.Scope{}) {
-		if d.waits() && d.ID == t.documentID(source, d.Scope, d.File, "", "loose") {
+		if d.ID == t.looseID(source, d.Scope, d.File) {
 			for _, ref := range d.Served.refs() {
-				blocks[ref.Block] = true
+				rows[ref.Block] = d
 			}
 		}
 	}
-	return blocks
+	return rows
+}
+
+// documentsWith returns the ids of some blocks' documents, or for loose blocks of their rows.
+func (t *txn) documentsWith(blocks []tiers.Block) (ids []string) {
+	rows := map[string]map[string]*document{} // by source
+	for _, b := range blocks {
+		if !isLoose(b) {
+			ids = append(ids, b.Derivation.Document)
+			continue
+		}
+		for _, source := range b.Sources {
+			if rows[source] == nil {
+				rows[source] = t.looseRows(source)
+			}
+			if d := rows[source][b.ID]; d != nil {
+				ids = append(ids, d.ID)
+			}
+		}
+	}
+	return ids
 }

@@ -74,7 +74,10 @@ func (o Owner) EndImport(s Sweep) (Changes, error) {
 		}))
 	}
 	if err == nil {
-		err = cmp.Or(o.rejectRecut(found), o.adoptLoose(s, found))
+		err = o.rejectRecut(found)
+	}
+	if err == nil {
+		err = o.adoptLoose(s, found)
 	}
 	if err != nil {
 		return Changes{}, err

@@ -108,26 +108,6 @@ func (t *txn) eraseNames(erased []tiers.Block) {
 	}
 }
 
-// documentsWith returns the ids of some blocks' documents. A block from before its source had
-// documents names none, but may have been given a row that only proposes its deletion.
-func (t *txn) documentsWith(blocks []tiers.Block) (ids []string) {
-	var sources []string
-	loose := map[string]bool{}
-	for _, b := range blocks {
-		if ids = append(ids, b.Derivation.Document); b.Derivation.Op == tiers.ByImport && b.Derivation.Document == "" {
-			sources, loose[b.ID] = append(sources, b.Sources...), true
-		}
-	}
-	for _, source := range sortedSet(sources) {
-		for d := range t.documentsIn(source, tiers.Scope{}) {
-			if slices.ContainsFunc(d.Served.without(), func(id string) bool { return loose[id] }) {
-				ids = append(ids, d.ID)
-			}
-		}
-	}
-	return ids
-}
-
 func (t *txn) keepsText(id string) bool {
 	b, stored := t.Block(id)
 	return stored && !b.Erased && b.Type != TypeHidden

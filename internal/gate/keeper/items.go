@@ -11,6 +11,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/decide"
+	"github.com/witan/witan/internal/text/jsonline"
 	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
@@ -76,16 +77,7 @@ func checkPath(path []string, exact bool) error {
 
 // itemText is the note that holds an item. Its first line is the path.
 func itemText(path []string, text string) string {
-	return itemHeading + oneLineJSON(path) + "\n" + text
-}
-
-// oneLineJSON leaves < and & readable for a reviewer. Its callers' values always encode.
-func oneLineJSON(v any) string {
-	var line strings.Builder
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(v)
-	return strings.TrimSuffix(line.String(), "\n")
+	return itemHeading + jsonline.Of(path) + "\n" + text
 }
 
 func parseItem(note string) (path []string, text string, ok bool) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/text/fact"
+	"github.com/witan/witan/internal/text/jsonline"
 	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/internal/tiers/search"
@@ -124,7 +125,7 @@ func (c *Conversation) Memories(ctx context.Context, q MemoryQuery) ([]Memory, e
 			}
 			m.Text, _ = fact.Split(r.Text)
 			if all, from := t.metadataOf(page[i]); all != nil {
-				m.Metadata, m.occasion = json.RawMessage(all.String()), occasionIn(all)
+				m.Metadata, m.occasion = json.RawMessage(jsonline.Of(all)), occasionIn(all)
 				t.release(c.caller, gate.Search, from...)
 			}
 			memories[i] = m

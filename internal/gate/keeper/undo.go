@@ -8,6 +8,7 @@ import (
 
 	"github.com/witan/witan/gate"
 	"github.com/witan/witan/internal/gate/decide"
+	"github.com/witan/witan/internal/text/jsonline"
 	"github.com/witan/witan/internal/tiers/kv"
 	"github.com/witan/witan/internal/tiers/local"
 	"github.com/witan/witan/tiers"
@@ -181,7 +182,7 @@ func (t *txn) fingerprint(a keptAnswer) string {
 		facts = append(facts, now.Served, now.Pending)
 	}
 	r, _ := t.request(a.Request)
-	return local.NewID('h', oneLineJSON(append(facts, r.State)))
+	return local.NewID('h', jsonline.Of(append(facts, r.State)))
 }
 
 // Answers returns the latest that people gave, the last first: all, or only those to one pane.

@@ -2,6 +2,7 @@ package registry
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/witan/witan/internal/extern/wrap"
 	"github.com/witan/witan/internal/hint"
@@ -32,16 +33,13 @@ func giveUpNames(tx *kv.Tx, server string) {
 // takenOver returns those of a source's tools whose names another server had last.
 func takenOver(tx *kv.Tx, source ToolSource, tools []wrap.Pinned) (names []string) {
 	replaced, _ := toolServers.Get(tx, kv.Key{source.Name})
-	present := map[string]string{}
-	for _, tool := range replaced.Tools {
-		present[tool.As] = identity(replaced.Name, replaced.Spec)
-	}
+	present, coming := identity(replaced.Name, replaced.Spec), identity(source.Name, source.Spec)
 	for _, tool := range tools {
-		last, had := present[tool.As]
-		if !had {
-			last, had = formerServers.Get(tx, kv.Key{tool.As})
+		last, had := formerServers.Get(tx, kv.Key{tool.As})
+		if slices.ContainsFunc(replaced.Tools, func(old wrap.Pinned) bool { return old.As == tool.As }) {
+			last, had = present, true
 		}
-		if had && last != identity(source.Name, source.Spec) {
+		if had && last != coming {
 			names = append(names, tool.As)
 		}
 	}

@@ -1,6 +1,10 @@
 package hosts
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/witan/witan/internal/text/jsonline"
+)
 
 // A Recall is a moment at which the host adds a hook's text to a model's context.
 type Recall struct {
@@ -63,7 +67,7 @@ func (e Event) Render(a Answer) string {
 		}
 	}
 	if a.Notice != "" && e.dialect == ofCopilot {
-		lines = encodeJSON(map[string]string{"type": "progress", "message": a.Notice}) + "\n"
+		lines = jsonline.Of(map[string]string{"type": "progress", "message": a.Notice}) + "\n"
 	} else if a.Notice != "" {
 		top["systemMessage"] = a.Notice
 	}
@@ -74,7 +78,7 @@ func (e Event) Render(a Answer) string {
 		nested["hookEventName"], top["hookSpecificOutput"] = e.Name, nested
 	}
 	if len(top) > 0 {
-		lines += encodeJSON(top) + "\n"
+		lines += jsonline.Of(top) + "\n"
 	}
 	return lines
 }

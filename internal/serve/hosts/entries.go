@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/witan/witan/internal/text/jsonline"
 )
 
 var errRemoteServer = errors.New("it has a remote server named " + FirstServer + " already")
@@ -180,7 +182,7 @@ func (h jsonHooks) add(d *document) error {
 			d.insert(list, nil, entry)
 		default:
 			if old := h.ours(list).member("command"); old.text() != h.hookCommand() {
-				d.splice(old.StartOffset, old.EndOffset, encodeJSON(h.hookCommand()))
+				d.splice(old.StartOffset, old.EndOffset, jsonline.Of(h.hookCommand()))
 			}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/witan/witan/internal/text/jsonline"
 	"github.com/witan/witan/internal/toolname"
 )
 
@@ -99,7 +100,7 @@ func TestShellCommandNamesItsSitesAndFiles(t *testing.T) {
 		`git clone git@c.example:a/b; git log --author me@d.example`: "web:c.example",
 		`git clone "https://me:pw@b.example/r";wget http://[::1]:8`:  "web:b.example,web:::1",
 	} {
-		e := parsed(t, encodeJSON(map[string]any{"cwd": dir, "tool_name": "Bash", "tool_input": map[string]string{"command": command}}))
+		e := parsed(t, jsonline.Of(map[string]any{"cwd": dir, "tool_name": "Bash", "tool_input": map[string]string{"command": command}}))
 		got := strings.ReplaceAll(strings.Join(e.Report(false).Sources, ","), dir+string(os.PathSeparator), "")
 		if filepath.ToSlash(got) != want+",tool:Bash" {
 			t.Errorf("%s: got %s", command, got)
@@ -112,7 +113,7 @@ func TestFileThatIsReadThroughALinkIsNamedToo(t *testing.T) {
 	if err := os.Symlink("a.md", filepath.Join(dir, "link.md")); err != nil {
 		t.Skip("no links here:", err)
 	}
-	e := parsed(t, encodeJSON(map[string]any{"cwd": dir, "tool_name": "Read", "tool_input": map[string]string{"file_path": "link.md"}}))
+	e := parsed(t, jsonline.Of(map[string]any{"cwd": dir, "tool_name": "Read", "tool_input": map[string]string{"file_path": "link.md"}}))
 	got := strings.ReplaceAll(strings.Join(e.Report(false).Sources, ","), dir+string(os.PathSeparator), "")
 	if !strings.HasPrefix(got, "file:link.md,file:a.md") {
 		t.Errorf("got %s", got)

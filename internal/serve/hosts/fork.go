@@ -3,7 +3,6 @@ package hosts
 import (
 	"encoding/json"
 	"io"
-	"os"
 )
 
 // A Fork says that a session begins with a history, which may be another's.
@@ -28,11 +27,8 @@ func (e Event) fork() Fork {
 
 // codexParent reads a transcript's first row. The other hosts name no parent.
 func codexParent(transcript string) string {
-	if info, err := os.Stat(transcript); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	file, err := os.Open(transcript)
-	if err != nil {
+	file, _, ok := openTranscript(transcript)
+	if !ok {
 		return ""
 	}
 	defer file.Close()

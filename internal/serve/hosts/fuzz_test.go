@@ -9,6 +9,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tailscale/hujson"
+
+	"github.com/witan/witan/internal/text/jsonline"
 )
 
 // settings decodes a file, less the empty objects, arrays and tables that undo may take with it.
@@ -66,7 +68,7 @@ func FuzzEditsKeepTheRest(f *testing.F) {
 			if err != nil || e.remove(d) != nil {
 				continue
 			}
-			before := encodeJSON(settings(t, d.text, isTOML))
+			before := jsonline.Of(settings(t, d.text, isTOML))
 			if e.add(d) != nil {
 				continue
 			}
@@ -75,7 +77,7 @@ func FuzzEditsKeepTheRest(f *testing.F) {
 				t.Fatalf("%T: %q became %q: %v", e, once, d.text, err)
 			}
 			check(t, e.remove(d))
-			if diff := cmp.Diff(before, encodeJSON(settings(t, d.text, isTOML))); diff != "" {
+			if diff := cmp.Diff(before, jsonline.Of(settings(t, d.text, isTOML))); diff != "" {
 				t.Fatalf("%T: %s", e, diff)
 			}
 		}

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/witan/witan/internal/text/jsonline"
 )
 
 const blank = " \t\r\n"
@@ -111,14 +113,6 @@ func (d *document) find(kind hujson.Kind, path ...string) (at *node, missing []s
 	return at, nil, nil
 }
 
-func encodeJSON(value any) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // only our own values come here
-	return strings.TrimSpace(out.String())
-}
-
 // set gives the key at path a value, unless it has that value already.
 func (d *document) set(value any, path ...string) error {
 	at, missing, err := d.find(0, path...)
@@ -133,9 +127,9 @@ func (d *document) set(value any, path ...string) error {
 	old := at.Clone()
 	old.Standardize()
 	_ = json.Unmarshal(old.Pack(), &have) // if it fails, the two differ
-	_ = json.Unmarshal([]byte(encodeJSON(value)), &want)
+	_ = json.Unmarshal([]byte(jsonline.Of(value)), &want)
 	if !reflect.DeepEqual(have, want) {
-		d.splice(at.StartOffset, at.EndOffset, encodeJSON(value))
+		d.splice(at.StartOffset, at.EndOffset, jsonline.Of(value))
 	}
 	return nil
 }
@@ -156,7 +150,7 @@ func (d *document) insert(in *node, path []string, value any) {
 		value = map[string]any{path[i]: value}
 	}
 	if len(path) > 0 {
-		name = encodeJSON(path[0]) + ": "
+		name = jsonline.Of(path[0]) + ": "
 	}
 	siblings, closer := in.children(), in.EndOffset-1
 	end := len(strings.TrimRight(d.text[:closer], blank))
@@ -175,7 +169,7 @@ func (d *document) insert(in *node, path []string, value any) {
 	} else if d.line(end) == d.line(closer) {
 		tail = "\n" + d.indentAt(in.start)
 	}
-	text := bytes.NewBufferString(encodeJSON(value))
+	text := bytes.NewBufferString(jsonline.Of(value))
 	if compact := text.Bytes(); lead == "\n" {
 		text = new(bytes.Buffer)
 		_ = json.Indent(text, compact, indent, d.indentUnit()) // it was just encoded

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/witan/witan/internal/text/jsonline"
 )
 
 // OpenCode runs every tool unasked by default, so there is nothing to allow.
@@ -46,8 +48,8 @@ func (p plugin) add(d *document) error {
 	if d.text != "" && !p.wrote(d) {
 		return errors.New("it is a plugin that setup did not write")
 	}
-	fill := strings.NewReplacer("COMMAND", encodeJSON(append([]string{p.Program}, p.hookArgs()...)),
-		"SERVER", encodeJSON(p.server), "TIMEOUT", encodeJSON(hookTimeout.Milliseconds()), "\r\n", "\n")
+	fill := strings.NewReplacer("COMMAND", jsonline.Of(append([]string{p.Program}, p.hookArgs()...)),
+		"SERVER", jsonline.Of(p.server), "TIMEOUT", jsonline.Of(hookTimeout.Milliseconds()), "\r\n", "\n")
 	d.splice(0, len(d.text), fill.Replace(pluginText))
 	return nil
 }

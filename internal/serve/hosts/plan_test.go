@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/witan/witan/internal/text/jsonline"
 )
 
 // tree maps paths, with slashes, to what the files hold.
@@ -97,7 +99,7 @@ func TestSetupIsSafeToRepeatAndUndoRestoresEveryByte(t *testing.T) {
 					if scope == "project" {
 						o.Project = o.UserHome
 					}
-					shown := encodeJSON(run(t, host.Name, o))
+					shown := jsonline.Of(run(t, host.Name, o))
 					hook := "peer hook --home /srv/witan"
 					if host.Name == "opencode" {
 						hook = `peer\",\"hook\",\"--home\",\"/srv/witan`

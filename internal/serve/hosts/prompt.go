@@ -219,18 +219,24 @@ func readTranscript(ctx context.Context, path, turn string) []byte {
 	}
 }
 
-func tail(path string) []byte {
+// openTranscript opens nothing but a plain file, since a pipe would hold the hook up.
+func openTranscript(path string) (_ *os.File, size int64, ok bool) {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {
-		return nil
+		return nil, 0, false
 	}
 	file, err := os.Open(path)
-	if err != nil {
+	return file, info.Size(), err == nil
+}
+
+func tail(path string) []byte {
+	file, size, ok := openTranscript(path)
+	if !ok {
 		return nil
 	}
 	defer file.Close()
-	skipped := max(0, info.Size()-maxTranscript)
-	text := make([]byte, info.Size()-skipped)
+	skipped := max(0, size-maxTranscript)
+	text := make([]byte, size-skipped)
 	if _, err := io.ReadFull(io.NewSectionReader(file, skipped, maxTranscript), text); err != nil {
 		return nil
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/witan/witan/gate"
+	"github.com/witan/witan/internal/text/jsonline"
 	"github.com/witan/witan/internal/text/textfile"
 	"github.com/witan/witan/internal/toolname"
 )
@@ -151,11 +152,11 @@ func encodeTOML(value any) string {
 		return "[" + strings.Join(parts, ", ") + "]"
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(v)) {
-			parts = append(parts, encodeJSON(key)+" = "+encodeTOML(v[key]))
+			parts = append(parts, jsonline.Of(key)+" = "+encodeTOML(v[key]))
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
 	}
-	return encodeJSON(value)
+	return jsonline.Of(value)
 }
 
 func (s tomlServer) set(d *document, key, line string) {

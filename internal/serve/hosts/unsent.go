@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/witan/witan/internal/text/jsonline"
 )
 
 // Unsent is a folder for the reports that hooks could not deliver in time. A hook must not hold up
@@ -22,7 +24,7 @@ type Unsent string
 func UnsentIn(root string, place ...string) Unsent { return Unsent(filepath.Join(root, digest(place))) }
 
 func digest(value any) string {
-	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(encodeJSON(value))))
+	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(jsonline.Of(value))))
 }
 
 // unsentText stands for what was read, which may hold secrets. The lineage needs only its sources.
@@ -46,7 +48,7 @@ func (u Unsent) Keep(r Report) error {
 		return err
 	}
 	defer os.Remove(draft.Name())
-	_, err = draft.WriteString(encodeJSON(r))
+	_, err = draft.WriteString(jsonline.Of(r))
 	if err = errors.Join(err, draft.Sync(), draft.Close()); err != nil {
 		return err
 	}

@@ -4,6 +4,8 @@ package fact
 import (
 	"encoding/json"
 	"strings"
+
+	"github.com/witan/witan/internal/text/jsonline"
 )
 
 // Metadata is what a program files a fact under, as mem0's is.
@@ -11,20 +13,11 @@ type Metadata map[string]json.RawMessage
 
 const label = "\nMetadata: "
 
-// String returns m as one line of JSON.
-func (m Metadata) String() string {
-	var line strings.Builder
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(m) // its values were read as JSON
-	return strings.TrimSuffix(line.String(), "\n")
-}
-
 // Join returns a text from which [Split] gives back both.
 func Join(text string, m Metadata) string {
 	switch _, forged := Split(text); {
 	case len(m) > 0:
-		return text + label + m.String()
+		return text + label + jsonline.Of(m)
 	case forged != nil: // or a customer's last line would pass for the program's metadata
 		return text + label + "{}"
 	}
